@@ -1,0 +1,82 @@
+import { concludeEffect } from "./effect.js";
+import { canLapse, unpark } from "./gate.js";
+import { cancel } from "./lifecycle.js";
+import type { Gate, Todo } from "./model.js";
+import { personOnly, Refusal, unknownId } from "./refusal.js";
+import { isFinished } from "./retention.js";
+import { patched } from "./state.js";
+import type { Transition } from "./transition.js";
+import { brief } from "./words.js";
+
+export interface AnswerGate {
+  gate: string;
+  verdict: "approved" | "rejected" | "answered";
+  answer?: string;
+  note?: string;
+  /** The revision of the todo's workspace now. A pinned approval covers it. */
+  revision?: string;
+}
+
+export function answerGate(tx: Transition, command: AnswerGate): { gate: string } | Refusal {
+  const { verdict, answer, note } = command;
+  const gate = tx.state.gates.get(command.gate);
+  if (!gate) return unknownId("gate", command.gate);
+  const refusal = personOnly(tx.actor, "answer a gate");
+  if (refusal) return refusal;
+  const repins = canLapse(gate) && gate.pinRevision && verdict === "approved" && gate.revision !== command.revision;
+  if (gate.status !== "pending" && !repins) {
+    if (gate.status === verdict && gate.answer === answer) return { gate: gate.id };
+    return new Refusal("gate_decided", `${gate.id} is already ${gate.status}.`, "loopx gate list --all");
+  }
+
+  const said = [answer ?? verdict, note].filter(Boolean).join(": ");
+  tx.emit({ type: `gate_${verdict}`, goal: gate.goal, gate: gate.id, todo: gate.blocks[0], text: said });
+  tx.patch("gates", gate.id, {
+    status: verdict,
+    answer,
+    note,
+    decidedAt: tx.now,
+    decidedBy: tx.actor.id,
+    lapsed: null,
+    revision: verdict === "approved" && gate.pinRevision ? command.revision : null,
+  });
+  const heard = `${said} (asked: ${brief(gate.question, 120)})`;
+  tx.patch("goals", gate.goal, {
+    stalledTurns: null,
+    ...(gate.blocksGoal && { answer: heard }),
+    ...(gate.kind === "worker" && { rateLimit: null }),
+  });
+  if (gate.effect !== undefined) {
+    if (verdict !== "answered") concludeEffect(tx, gate.effect, verdict === "approved", "a person");
+    return { gate: gate.id };
+  }
+
+  const waiting = gate.blocks.flatMap((id) => tx.state.todos.get(id) ?? []).filter((todo) => !isFinished(todo));
+  if (verdict === "rejected") {
+    for (const todo of waiting) cancel(tx, todo, `${gate.id} was rejected`);
+    if (gate.blocksGoal && tx.goal(gate.goal).status === "active") {
+      tx.emit({ type: "goal_paused", goal: gate.goal, text: `${gate.id} was rejected` });
+      tx.patch("goals", gate.goal, { status: "paused" });
+    }
+    return { gate: gate.id };
+  }
+  for (const todo of waiting) restart(tx, todo, gate, verdict, heard);
+  unpark(tx, gate);
+  return { gate: gate.id };
+}
+
+function restart(tx: Transition, todo: Todo, gate: Gate, verdict: AnswerGate["verdict"], answer: string): void {
+  tx.patch("todos", todo.id, { answer, stalledTurns: null, stallCause: null, turnCount: null });
+  if (gate.kind === "scope" && verdict === "approved") tx.patch("todos", todo.id, { strays: null });
+  if (gate.kind === "review") {
+    for (const review of tx.state.todos.values()) {
+      if (review.reviews === todo.id && !isFinished(review)) tx.patch("todos", review.id, { reviewRounds: null });
+    }
+  }
+  if (gate.kind === "deadline" && todo.monitor && (todo.monitor.deadline ?? Infinity) <= tx.now) {
+    tx.patch("todos", todo.id, { monitor: patched(todo.monitor, { deadline: null }) });
+  }
+  if (gate.kind === "probe_errors" && todo.polling) {
+    tx.patch("todos", todo.id, { polling: patched(todo.polling, { errors: null }), dueAt: null });
+  }
+}

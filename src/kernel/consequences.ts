@@ -1,0 +1,101 @@
+// What follows from time, and from other changes, without anyone asking for it.
+import { approvalOf, boardOf, dependencyBlockers, dueAtOf } from "./board.js";
+import { trackClosing } from "./closure.js";
+import { askAboutEffects, timeOutEffect } from "./effect.js";
+import { canLapse, lapse, lapseIfMoved, openGate, withdraw } from "./gate.js";
+import { isEnded, liveTurnOn } from "./lookup.js";
+import type { Gate, Todo } from "./model.js";
+import { askAboutDeadline } from "./monitor.js";
+import { approvalQuestion } from "./plan.js";
+import { expire } from "./release.js";
+import { isFinished } from "./retention.js";
+import type { Transition } from "./transition.js";
+
+function unfinishedOf(tx: Transition, gate: Gate): Todo[] {
+  return gate.blocks.flatMap((id) => tx.state.todos.get(id) ?? []).filter((todo) => !isFinished(todo));
+}
+
+function awaitsApproval(tx: Transition, candidates: Todo[]): Todo[] {
+  if (candidates.length === 0) return [];
+  const board = boardOf(tx);
+  return candidates.filter(
+    (todo) =>
+      dueAtOf(todo) <= tx.now &&
+      !approvalOf(board, todo, todo.needsApproval as string) &&
+      !board.gatesOn.get(todo.id)?.some((gate) => gate.status === "pending") &&
+      dependencyBlockers(board, todo).length === 0,
+  );
+}
+
+function askForApproval(tx: Transition, todo: Todo): void {
+  const { goal, needsApproval: grants, pinRevision } = todo;
+  openGate(tx, { goal, kind: "approval", question: approvalQuestion(todo), blocks: [todo.id], grants, pinRevision });
+}
+
+/**
+ * Brings the state up to `now`. A reader does this in memory and a writer commits it, so what time
+ * alone changes shows at once. The steps run in the order that they fell due, so a gate that a
+ * reader was shown has the same id when a later writer records it.
+ */
+export function catchUp(tx: Transition): void {
+  const { state, now } = tx;
+  const steps: [at: number, run: () => void][] = [];
+  for (const turn of state.turns.values()) {
+    if (turn.status === "open" && turn.leaseExpiresAt <= now) steps.push([turn.leaseExpiresAt, () => expire(tx, turn)]);
+  }
+  for (const effect of state.effects.values()) {
+    if (effect.status !== "running" || effect.timeoutAt > now) continue;
+    const timeOut = (): void => {
+      timeOutEffect(tx, effect);
+      askAboutEffects(tx);
+    };
+    steps.push([effect.timeoutAt, timeOut]);
+  }
+  const overdue = new Set<string>();
+  for (const gate of state.gates.values()) {
+    if (gate.status === "pending" && gate.kind === "deadline") overdue.add(gate.blocks[0] as string);
+    if (!canLapse(gate)) continue;
+    const todos = unfinishedOf(tx, gate);
+    const expiresAt = (gate.decidedAt ?? 0) + (gate.expiresMs ?? Infinity);
+    if (todos.length > 0 && expiresAt <= now) steps.push([expiresAt, () => lapse(tx, gate, "the approval expired")]);
+    // Work under way changes files by its nature; an effect checks the pin for itself.
+    else if (
+      todos.some((todo) => !liveTurnOn(state, todo) && (todo.workspace ?? tx.actor.workspace) === tx.actor.workspace)
+    ) {
+      steps.push([now, () => lapseIfMoved(tx, gate)]);
+    }
+  }
+  const timed: Todo[] = [];
+  for (const todo of state.todos.values()) {
+    if ((!todo.monitor && !todo.needsApproval) || isFinished(todo)) continue;
+    const deadline = todo.monitor?.deadline ?? Infinity;
+    if (deadline <= now && !overdue.has(todo.id)) steps.push([deadline, () => askAboutDeadline(tx, todo)]);
+    if (todo.needsApproval && dueAtOf(todo) > 0) timed.push(todo);
+  }
+  for (const todo of awaitsApproval(tx, timed)) steps.push([dueAtOf(todo), () => askForApproval(tx, todo)]);
+  tx.automatic = true;
+  for (const [, run] of steps.sort((a, b) => a[0] - b[0])) run();
+  tx.automatic = false;
+}
+
+/** Runs after every command that changed something. */
+export function followUp(tx: Transition): void {
+  tx.automatic = true;
+  const busyGoals = new Set<string>();
+  const candidates: Todo[] = [];
+  for (const todo of tx.state.todos.values()) {
+    if (isFinished(todo)) continue;
+    busyGoals.add(todo.goal);
+    if (todo.needsApproval && !isEnded(tx.goal(todo.goal))) candidates.push(todo);
+  }
+  trackClosing(tx, busyGoals);
+  for (const gate of [...tx.state.gates.values()]) {
+    const isOpen = gate.status === "pending" ? !gate.blocksGoal : canLapse(gate);
+    if (!isOpen || unfinishedOf(tx, gate).length > 0) continue;
+    if (gate.status === "pending") withdraw(tx, gate, "its todos have ended");
+    else tx.patch("gates", gate.id, { used: true });
+  }
+  for (const todo of awaitsApproval(tx, candidates)) askForApproval(tx, todo);
+  askAboutEffects(tx);
+  tx.automatic = false;
+}

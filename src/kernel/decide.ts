@@ -1,0 +1,112 @@
+// The kernel's way in: a command gives events or a named refusal.
+import { answerGate } from "./answer.js";
+import { type Board, boardOf } from "./board.js";
+import { claim, renew } from "./claim.js";
+import { abandonGoal, closeGoal, recordClosing } from "./closure.js";
+import { catchUp, followUp } from "./consequences.js";
+import { recordReadback, recordReceipt, startEffect } from "./effect.js";
+import { askGate, withdrawGate } from "./gate.js";
+import { editGoal, pauseGoal, resumeGoal, startGoal } from "./goal.js";
+import { cancelTodo, reopenTodo } from "./lifecycle.js";
+import type { Actor, Checkout } from "./model.js";
+import { recordProbe, takeProbes } from "./monitor.js";
+import { addTodos, editTodo, splitTodo } from "./plan.js";
+import { setQuota, spendSlot } from "./quota.js";
+import { Refusal } from "./refusal.js";
+import { interrupt, release } from "./release.js";
+import { addNote, registerAgent } from "./roster.js";
+import type { Event, State } from "./state.js";
+import { Transition } from "./transition.js";
+import { recordCheck, writeBack } from "./writeback.js";
+
+const RULES = {
+  startGoal,
+  editGoal,
+  pauseGoal,
+  resumeGoal,
+  closeGoal,
+  abandonGoal,
+  recordClosing,
+  setQuota,
+  spendSlot,
+  addTodos,
+  editTodo,
+  splitTodo,
+  cancelTodo,
+  reopenTodo,
+  claim,
+  renew,
+  release,
+  interrupt,
+  recordCheck,
+  writeBack,
+  askGate,
+  answerGate,
+  withdrawGate,
+  takeProbes,
+  recordProbe,
+  startEffect,
+  recordReceipt,
+  recordReadback,
+  registerAgent,
+  addNote,
+};
+
+type Rules = typeof RULES;
+
+/** One transition. */
+export type Step = { [K in keyof Rules]: { type: K } & Parameters<Rules[K]>[1] }[keyof Rules];
+
+/** A batch is accepted whole or not at all. */
+export type Command = Step | { type: "batch"; steps: Step[] };
+
+export type ResultOf<C extends Command> = C extends { type: infer K extends keyof Rules }
+  ? Exclude<ReturnType<Rules[K]>, Refusal>
+  : unknown[];
+
+/** Who gives a command, and what their workspace looked like if the command depends on it. */
+export interface Caller {
+  actor: Actor;
+  checkout?: Checkout;
+}
+
+export interface Outcome<R> {
+  result: R | Refusal;
+  /** What to commit. After a refusal it holds observations at most. */
+  events: Event[];
+  state: State;
+}
+
+function run(tx: Transition, command: Command): unknown {
+  if (command.type !== "batch") {
+    const { type, ...input } = command;
+    return (RULES[type] as (tx: Transition, input: unknown) => unknown)(tx, input);
+  }
+  const results: unknown[] = [];
+  for (const step of command.steps) {
+    const result = run(tx, step);
+    if (result instanceof Refusal) return new Refusal(result.code, result.message, result.hint);
+    results.push(result);
+  }
+  return results;
+}
+
+export function decide<C extends Command>(state: State, command: C, caller: Caller, now: number): Outcome<ResultOf<C>> {
+  const tx = new Transition(state, now, caller.actor, caller.checkout);
+  catchUp(tx);
+  const caughtUp = tx.events.length;
+  const result = run(tx, command) as ResultOf<C> | Refusal;
+  if (result instanceof Refusal) {
+    return result.keepsObservations ? { result, events: tx.events, state: tx.state } : { result, events: [], state };
+  }
+  if (tx.events.length === caughtUp) return { result, events: [], state: tx.state };
+  followUp(tx);
+  return { result, events: tx.events, state: tx.state };
+}
+
+/** The state as it stands at `now`, with what time alone has changed. Nothing is recorded. */
+export function look(state: State, caller: Caller, now: number): Board {
+  const tx = new Transition(state, now, caller.actor, caller.checkout);
+  catchUp(tx);
+  return boardOf(tx);
+}

@@ -1,0 +1,247 @@
+// May this agent run, and on what? `should-run` reports this, and `claim` obeys it.
+import { type Blocker, type Board, bestRunnable, blockers, dueAtOf } from "./board.js";
+import { closingQuestion, closingState } from "./closure.js";
+import { needsReadback } from "./effect.js";
+import { currentGoals, isEnded, openTurnOf, START_GOAL_HINT } from "./lookup.js";
+import type { Gate, Goal, Todo, Turn } from "./model.js";
+import { describeCause, type Stall, stallOf } from "./progress.js";
+import { capReached, windowFull, windowUse } from "./quota.js";
+import type { AskReason, StopReason, WaitReason } from "./refusal.js";
+import { brief, count, roughly } from "./words.js";
+
+type Verdict =
+  | { decision: "continue"; reason: "todo_ready" | "turn_open" }
+  | { decision: "repair"; reason: "reconcile_effect" | "replan" | "self_repair" }
+  | { decision: "wait"; reason: WaitReason }
+  | { decision: "ask"; reason: AskReason }
+  | { decision: "stop"; reason: StopReason };
+
+export type Decision = Verdict & {
+  message: string;
+  next?: string;
+  goal?: Goal;
+  todo?: Todo;
+  turn?: Turn;
+  gate?: Gate;
+  stall?: Stall;
+  /** When time alone could change the decision. */
+  changesAt?: number;
+};
+
+const CLAIM = "loopx todo claim";
+
+/** Rows 1 to 3: what holds whichever todo is meant. */
+export function standstill(board: Board, goal: Goal): Decision | undefined {
+  const { state, actor, now } = board;
+  if (isEnded(goal))
+    return { decision: "stop", reason: "goal_closed", message: `The goal ${goal.id} is ${goal.status}.`, goal };
+  if (goal.status === "paused") {
+    return {
+      decision: "stop",
+      reason: "goal_paused",
+      message: `The goal ${goal.id} is paused until a person resumes it.`,
+      goal,
+    };
+  }
+  const named = state.turns.get(actor.turn ?? "");
+  const turn = openTurnOf(board) ?? openTurnOf({ ...board, actor: { ...actor, turn: undefined } });
+  if (named?.launched && named.status !== "open") {
+    return {
+      decision: "wait",
+      reason: "turn_ended",
+      message: `${named.id} has ended. The runner starts the next turn, so this worker can exit.`,
+      goal,
+    };
+  }
+  if (turn) {
+    const own = { goal: state.goals.get(turn.goal), todo: state.todos.get(turn.todo), turn };
+    const isHolder = actor.turn === turn.id || (actor.session !== undefined && actor.session === turn.session);
+    const message = `${turn.agent} has a turn open on ${turn.todo}, for another ${roughly(turn.leaseExpiresAt - now)}.`;
+    if (isHolder) return { decision: "continue", reason: "turn_open", message, next: "loopx todo update", ...own };
+    return { decision: "wait", reason: "turn_open", message, changesAt: turn.leaseExpiresAt, ...own };
+  }
+  for (const effect of state.effects.values()) {
+    if (!needsReadback(effect) || (effect.goal ?? goal.id) !== goal.id) continue;
+    const message = `Nobody knows yet whether the effect "${effect.id}" happened. Its readback has to say before work goes on.`;
+    return {
+      decision: "repair",
+      reason: "reconcile_effect",
+      message,
+      next: `loopx effect reconcile ${effect.id}`,
+      goal,
+    };
+  }
+  return undefined;
+}
+
+/** The part of row 4 that says no. */
+export function overBudget({ state, now }: Board, goal: Goal): Decision | undefined {
+  const cap = capReached(state, goal, now);
+  if (cap) {
+    const message = `The goal ${goal.id} has reached ${cap.what}. A person can raise it with "loopx quota set ${cap.flag}".`;
+    return { decision: "ask", reason: "cap_reached", message, next: "loopx quota status", goal };
+  }
+  const full = windowFull(state, goal, now);
+  if (full) {
+    const message = `The quota of ${full.what} is used up${full.until ? `; there is room again in ${roughly(full.until - now)}` : ""}.`;
+    return {
+      decision: "wait",
+      reason: "quota_exhausted",
+      message,
+      next: "loopx quota status",
+      goal,
+      changesAt: full.until,
+    };
+  }
+  if (goal.rateLimit && goal.rateLimit.until > now) {
+    const message = `The worker was rate limited; it may try again in ${roughly(goal.rateLimit.until - now)}.`;
+    return { decision: "wait", reason: "rate_limited", message, goal, changesAt: goal.rateLimit.until };
+  }
+  return undefined;
+}
+
+function runnable(goal: Goal, todo: Todo): Decision {
+  const stall = stallOf(goal, todo);
+  if (!stall || stall.class === "retry") {
+    return {
+      decision: "continue",
+      reason: "todo_ready",
+      message: `${todo.id} is ready.`,
+      next: CLAIM,
+      goal,
+      todo,
+      stall,
+    };
+  }
+  const remedy = stall.class === "replan" ? "Split or replace it" : "Mend the environment";
+  const message = `${todo.id} made no progress in ${count(stall.turns, "turn")}: ${describeCause(stall.cause)}. ${remedy} in this turn.`;
+  return { decision: "repair", reason: stall.class, message, next: CLAIM, goal, todo, stall };
+}
+
+function earliest(times: (number | undefined)[], now: number): number | undefined {
+  let first: number | undefined;
+  for (const time of times) if (time !== undefined && (first === undefined || time < first)) first = time;
+  return first === undefined ? undefined : Math.max(first, now);
+}
+
+/** Rows 5 and 6: nothing is runnable. */
+function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
+  const { now } = board;
+  const held = board.unfinished
+    .filter((todo) => todo.goal === goal.id)
+    .map((todo) => ({ todo, blockers: blockers(board, todo) }));
+  const first = (matches: (blocker: Blocker) => boolean | undefined): Blocker | undefined =>
+    held.find((item) => item.blockers.some(matches))?.blockers.find(matches);
+  const monitors = held
+    .filter((item) => item.todo.monitor && item.blockers.every(({ code }) => code !== "dependency_open"))
+    .map((item) => item.todo);
+  const stale = first(({ code }) => code === "stale_evidence");
+  const turns = board.openTurns.filter((turn) => turn.goal === goal.id);
+  const closing = held.length === 0 ? closingState(goal, now) : undefined;
+  const changesAt = earliest(
+    [
+      ...held.flatMap((item) => item.blockers.map((blocker) => blocker.until)),
+      ...monitors.flatMap((todo) => [
+        todo.polling?.errors && gate ? undefined : Math.max(dueAtOf(todo), todo.probingUntil ?? 0),
+        (todo.monitor?.deadline ?? 0) > now ? todo.monitor?.deadline : undefined,
+      ]),
+      ...turns.map((turn) => turn.leaseExpiresAt),
+      ...[...board.state.effects.values()].map((effect) =>
+        effect.status === "running" ? effect.timeoutAt : undefined,
+      ),
+      goal.closing?.status === "running" ? goal.closing.until : undefined,
+    ],
+    now,
+  );
+  const ask = (reason: AskReason, message: string, next: string): Decision => ({
+    decision: "ask",
+    reason,
+    message,
+    next,
+    goal,
+    changesAt,
+  });
+  const wait = (reason: WaitReason, message: string, next?: string): Decision => ({
+    decision: "wait",
+    reason,
+    message,
+    next,
+    goal,
+    changesAt,
+  });
+
+  if (gate) return ask("gate_pending", `A person has to answer ${gate.id}.`, "loopx gate list");
+  if (closing === "passed") return ask("confirm_closure", closingQuestion(goal), "loopx review-packet");
+  const orphan = first((blocker) => blocker.cancelled !== undefined);
+  if (orphan) return ask("dependency_cancelled", orphan.message, orphan.hint as string);
+  if (closing === "running") return wait("peers_working", "The goal's closing checks are running.");
+  const peer = first(({ code, kept }) => (code === "already_claimed" && !kept) || code === "scope_conflict");
+  if (peer) return wait("peers_working", peer.message);
+  if (stale) return wait("monitor_pending", stale.message, stale.hint);
+  if (monitors[0]) return wait("monitor_pending", `Waiting on ${monitors[0].id}: ${brief(monitors[0].text, 60)}`);
+  const early = first(({ code }) => code === "not_due");
+  if (early) return wait("not_due", early.message);
+  const other = first(({ code }) => code !== "dependency_open") ?? first(() => true);
+  return wait("not_eligible", other?.message ?? "The work needs another agent or checkout.", other?.hint);
+}
+
+export function decideGoal(board: Board, goal: Goal): Decision {
+  const gate = board.pendingGates.find((pending) => pending.goal === goal.id);
+  const decide = (): Decision => {
+    const stopped = standstill(board, goal);
+    if (stopped) return stopped;
+    const todo = bestRunnable(board, goal.id);
+    if (todo) return overBudget(board, goal) ?? runnable(goal, todo);
+    if (gate || !goal.closing || closingState(goal, board.now) !== "failed") return idle(board, goal, gate);
+    const message =
+      goal.closing.status === "failed"
+        ? `Every todo has ended, but a closing check fails: ${brief(goal.closing.check.command, 80)}`
+        : "Every todo has ended, but the closing checks never finished.";
+    return overBudget(board, goal) ?? { decision: "repair", reason: "replan", message, next: CLAIM, goal };
+  };
+  return { ...decide(), gate };
+}
+
+const RANK = { continue: 0, repair: 0, ask: 1, wait: 2, stop: 3 };
+
+/** The decision for one goal, or across all: run, then ask, then wait, then stop. */
+export function decision(board: Board, named?: Goal): Decision {
+  const shareUsed = (goal: Goal): number => {
+    const use = windowUse(board.state, goal, board.now);
+    return (use.slots + use.reserved) / goal.quota.share;
+  };
+  const goals = named ? [named] : currentGoals(board.state);
+  if (goals.length > 1) goals.sort((a, b) => shareUsed(a) - shareUsed(b));
+  const all = goals.map((goal) => decideGoal(board, goal)).sort((a, b) => RANK[a.decision] - RANK[b.decision]);
+  const [best] = all;
+  if (!best)
+    return { decision: "stop", reason: "no_goal", message: "This project has no goal yet.", next: START_GOAL_HINT };
+  return {
+    ...best,
+    gate: best.gate ?? all.find((other) => other.gate)?.gate,
+    changesAt: mayRun(best)
+      ? undefined
+      : earliest(
+          all.map((other) => other.changesAt),
+          board.now,
+        ),
+  };
+}
+
+export function mayRun({ decision }: Decision): boolean {
+  return decision === "continue" || decision === "repair";
+}
+
+export type TodoClass = "waiting" | "retry" | "replan" | "self_repair" | "blocking" | "closure";
+
+/** Why an unfinished todo is not simply ready, or nothing if it is. */
+export function classify(board: Board, todo: Todo, found = blockers(board, todo)): TodoClass | undefined {
+  const goal = board.state.goals.get(todo.goal) as Goal;
+  const awaitsOthers = found.some(({ code }) => code === "dependency_open");
+  const asked = board.gatesOn.get(todo.id)?.some((gate) => gate.status === "pending");
+  if (asked || found.some(({ code, cancelled }) => cancelled || (code === "gate_pending" && !awaitsOthers)))
+    return "blocking";
+  if (found.some(({ code, kept }) => code !== "already_claimed" || kept)) return "waiting";
+  const isLastLook = goal.starter === todo.id && goal.finished.done > 0;
+  return stallOf(goal, todo)?.class ?? (todo.origin === "closure" || isLastLook ? "closure" : undefined);
+}

@@ -1,0 +1,168 @@
+// Actions on the outside world, which must never happen twice: intent first, then a receipt.
+import { approvalOf, boardOf, gateOn } from "./board.js";
+import { lapseIfMoved, openGate, pendingGates, withdraw } from "./gate.js";
+import { DEFAULTS, PATIENCE } from "./limits.js";
+import { callersGoal, callersTurn, isEnded, openTurnOf, refuseIfEnded } from "./lookup.js";
+import type { Effect } from "./model.js";
+import { Refusal, unknownId } from "./refusal.js";
+import type { Transition } from "./transition.js";
+import { brief } from "./words.js";
+
+/** Unknown, and still worth asking its readback. Otherwise a person is asked. */
+export function needsReadback(effect: Effect): boolean {
+  return effect.status === "unknown" && effect.readback !== undefined && (effect.unknowns ?? 0) < PATIENCE.readbacks;
+}
+
+function refuseUnapproved(tx: Transition, authority: string): Refusal | undefined {
+  const turn = openTurnOf(tx);
+  if (!turn) {
+    return new Refusal(
+      "not_approved",
+      `This effect needs "${authority}", which only an open turn on an approved todo holds.`,
+      "loopx quota should-run",
+    );
+  }
+  const todo = tx.todo(turn.todo);
+  const approval = approvalOf(boardOf(tx), todo, authority);
+  if (approval) lapseIfMoved(tx, approval);
+  const board = boardOf(tx);
+  const gate = gateOn(board, todo);
+  if (gate) {
+    const message = `${todo.id} waits for a person to answer ${gate.id}${gate.lapsed ? `: ${gate.lapsed}` : ""}.`;
+    return new Refusal("gate_pending", message, "loopx todo update").keepingObservations();
+  }
+  if (approvalOf(board, todo, authority)) return undefined;
+  return new Refusal(
+    "not_approved",
+    `Nobody has granted "${authority}" to ${todo.id}.`,
+    `loopx gate ask "May ${todo.id} ${authority}?" --grants ${authority}`,
+  );
+}
+
+export interface StartEffect extends Pick<Effect, "command" | "commandDigest" | "readback"> {
+  key: string;
+  goal?: string;
+  timeoutMs?: number;
+  needsApproval?: string;
+  retry?: boolean;
+}
+
+/** Records the intent. `started` is false when the key's own history says not to run it. */
+export function startEffect(tx: Transition, command: StartEffect): { key: string; started: boolean } | Refusal {
+  const { key } = command;
+  const before = tx.state.effects.get(key);
+  if (before && before.commandDigest !== command.commandDigest) {
+    return new Refusal(
+      "key_conflict",
+      `The key "${key}" belongs to another command: ${brief(before.command)}`,
+      "loopx effect list",
+    );
+  }
+  if (before && !(before.status === "failed" && (before.absent || command.retry))) return { key, started: false };
+  const goal = tx.state.goals.size === 0 ? undefined : callersGoal(tx, command.goal);
+  if (goal instanceof Refusal) return goal;
+  const named = tx.actor.turn === undefined ? undefined : callersTurn(tx);
+  const refusal =
+    (named instanceof Refusal ? named : undefined) ??
+    (goal && refuseIfEnded(goal)) ??
+    (goal?.status === "paused"
+      ? new Refusal("goal_paused", `The goal ${goal.id} is paused until a person resumes it.`)
+      : undefined) ??
+    (command.needsApproval === undefined ? undefined : refuseUnapproved(tx, command.needsApproval));
+  if (refusal) return refusal;
+  const turn = openTurnOf(tx);
+  tx.emit({
+    type: "effect_started",
+    goal: goal?.id,
+    todo: turn?.todo,
+    turn: turn?.id,
+    effect: key,
+    text: command.command,
+  });
+  tx.put("effects", {
+    id: key,
+    goal: goal?.id,
+    turn: turn?.id,
+    command: command.command,
+    commandDigest: command.commandDigest,
+    readback: command.readback ?? before?.readback,
+    status: "running",
+    attempt: (before?.attempt ?? 0) + 1,
+    startedAt: tx.now,
+    timeoutAt: tx.now + (command.timeoutMs ?? DEFAULTS.effectTimeoutMs),
+  });
+  return { key, started: true };
+}
+
+function settleEffect(tx: Transition, effect: Effect, status: Effect["status"], text?: string): void {
+  tx.emit({ type: `effect_${status}`, goal: effect.goal, effect: effect.id, text, observed: true });
+  tx.patch("effects", effect.id, { status, endedAt: effect.endedAt ?? tx.now });
+  if (status === "unknown") return;
+  for (const gate of pendingGates(tx, (pending) => pending.effect === effect.id))
+    withdraw(tx, gate, `the effect turned out ${status}`);
+}
+
+export function timeOutEffect(tx: Transition, effect: Effect): void {
+  settleEffect(tx, { ...effect, endedAt: effect.timeoutAt }, "unknown", "no receipt came before its timeout");
+}
+
+export function concludeEffect(tx: Transition, key: string, happened: boolean, witness: string): void {
+  settleEffect(
+    tx,
+    tx.state.effects.get(key) as Effect,
+    happened ? "applied" : "failed",
+    `${witness} says that it ${happened ? "happened" : "did not happen"}`,
+  );
+  if (!happened) tx.patch("effects", key, { absent: true });
+}
+
+export interface Receipt extends Pick<Effect, "attempt" | "exitCode" | "outputBlob"> {
+  key: string;
+}
+
+/** With no exit code the command was cut off, and may or may not have acted. */
+export function recordReceipt(tx: Transition, receipt: Receipt): { key: string } | Refusal {
+  const { key, exitCode, outputBlob } = receipt;
+  const effect = tx.state.effects.get(key);
+  if (!effect) return unknownId("effect", key);
+  const status = exitCode === undefined ? "unknown" : exitCode === 0 ? "applied" : "failed";
+  // A success is believed however late it comes; anything else must not undo newer knowledge.
+  const outdated = effect.attempt !== receipt.attempt || effect.status === "failed";
+  if (effect.status === "applied" || (outdated && status !== "applied")) return { key };
+  settleEffect(tx, effect, status, exitCode ? `exit ${exitCode}` : undefined);
+  tx.patch("effects", key, { exitCode, outputBlob });
+  return { key };
+}
+
+export interface Readback {
+  key: string;
+  attempt: number;
+  command: string;
+  /** Absent when the readback could not tell. */
+  happened?: boolean;
+}
+
+export function recordReadback(tx: Transition, readback: Readback): { key: string } | Refusal {
+  const { key, happened } = readback;
+  const effect = tx.state.effects.get(key);
+  if (!effect) return unknownId("effect", key);
+  if (effect.attempt !== readback.attempt || effect.status === "applied" || effect.status === "running") return { key };
+  if (happened !== undefined) concludeEffect(tx, key, happened, "its readback");
+  else {
+    tx.emit({ type: "readback_unknown", goal: effect.goal, effect: key, observed: true });
+    tx.patch("effects", key, { unknowns: (effect.unknowns ?? 0) + 1, absent: null });
+  }
+  tx.patch("effects", key, { readback: readback.command });
+  return { key };
+}
+
+/** Asks a person about each unknown effect that no readback will settle. */
+export function askAboutEffects(tx: Transition): void {
+  for (const effect of [...tx.state.effects.values()]) {
+    if (effect.status !== "unknown" || needsReadback(effect)) continue;
+    const goal = tx.state.goals.get(effect.goal ?? "");
+    if (!goal || isEnded(goal) || pendingGates(tx, (gate) => gate.effect === effect.id).length > 0) continue;
+    const question = `Did the effect "${effect.id}" happen? It ran "${brief(effect.command, 120)}", and no receipt came. Approve if it did; reject if it did not, and it may run again.`;
+    openGate(tx, { goal: goal.id, kind: "effect", effect: effect.id, question, blocks: [], blocksGoal: true });
+  }
+}

@@ -1,0 +1,85 @@
+// Finding the goal, todo or turn that a command means.
+import type { Goal, Todo, Turn } from "./model.js";
+import { Refusal, unknownId } from "./refusal.js";
+import type { State } from "./state.js";
+import type { View } from "./transition.js";
+import { listed } from "./words.js";
+
+export const START_GOAL_HINT = 'loopx start-goal --goal-text "…"';
+
+export function isEnded(goal: Goal): boolean {
+  return goal.status === "closed" || goal.status === "abandoned";
+}
+
+/** The goals meant when none is named: the active ones, else the paused ones, else the newest. */
+export function currentGoals(state: State): Goal[] {
+  const goals = [...state.goals.values()].sort((a, b) => a.createdAt - b.createdAt);
+  for (const status of ["active", "paused"]) {
+    const found = goals.filter((goal) => goal.status === status);
+    if (found.length > 0) return found;
+  }
+  return goals.slice(-1);
+}
+
+export function findGoal(state: State, id: string | undefined): Goal | Refusal {
+  if (id !== undefined) return state.goals.get(id) ?? unknownId("goal", id);
+  const goals = currentGoals(state);
+  if (goals.length > 1) {
+    const choices = listed(
+      goals.map((goal) => goal.id),
+      20,
+    );
+    return new Refusal("usage", `There are several goals: ${choices}. Name one with --goal-id.`, "loopx goal list");
+  }
+  return goals[0] ?? new Refusal("no_goal", "This project has no goal yet.", START_GOAL_HINT);
+}
+
+/** As `findGoal`, but a caller in a turn means that turn's goal. */
+export function callersGoal(view: View, id: string | undefined): Goal | Refusal {
+  const named = view.state.turns.get(view.actor.turn ?? "");
+  return findGoal(view.state, id ?? (named ?? openTurnOf(view))?.goal);
+}
+
+export function refuseIfEnded(goal: Goal): Refusal | undefined {
+  return isEnded(goal)
+    ? new Refusal("goal_closed", `The goal ${goal.id} is ${goal.status}.`, START_GOAL_HINT)
+    : undefined;
+}
+
+export function findTodo(state: State, id: string): Todo | Refusal {
+  return state.todos.get(id) ?? unknownId("todo", id);
+}
+
+/** The turn that holds a todo's lease now. */
+export function liveTurnOn(state: State, todo: Todo): Turn | undefined {
+  const turn = todo.turn === undefined ? undefined : state.turns.get(todo.turn);
+  return turn?.status === "open" ? turn : undefined;
+}
+
+export function openTurnOf({ state, actor }: View): Turn | undefined {
+  const turn = state.turns.get(actor.turn ?? state.agents.get(actor.id)?.turn ?? "");
+  return turn?.status === "open" ? turn : undefined;
+}
+
+/** The turn that the caller may write to: the one that it names, else its latest. */
+export function callersTurn({ state, actor }: View, todoId?: string): Turn | Refusal {
+  if (todoId !== undefined && !state.todos.has(todoId)) return unknownId("todo", todoId);
+  if (actor.turn !== undefined && !state.turns.has(actor.turn)) return unknownId("turn", actor.turn);
+  const turn = state.turns.get(actor.turn ?? state.agents.get(actor.id)?.turn ?? "");
+  if (!turn || turn.status === "written_back" || turn.status === "released") {
+    const message = actor.turn ? `${actor.turn} has already ended.` : `${actor.id} has no open turn.`;
+    return new Refusal("no_turn", message, turn?.launched && actor.turn ? undefined : "loopx todo claim");
+  }
+  if (todoId !== undefined && turn.todo !== todoId) {
+    return new Refusal(
+      "no_turn",
+      `${actor.id} has no turn on ${todoId}; its turn is on ${turn.todo}.`,
+      `loopx todo show ${turn.todo}`,
+    );
+  }
+  if (turn.status === "lost") {
+    const message = `The lease of ${turn.id} ran out and ${turn.todo} was claimed again, so this turn can no longer write. Its files are untouched.`;
+    return new Refusal("lease_lost", message, "loopx quota should-run");
+  }
+  return turn;
+}

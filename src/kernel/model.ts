@@ -1,0 +1,332 @@
+// The records that a project holds. They are stored as they stand here, so a field that is empty
+// is left out rather than set to null. Times are epoch milliseconds.
+
+export interface Quota {
+  slots?: number;
+  windowMs: number;
+  windowTokens?: number;
+  windowCostUsd?: number;
+  maxTurns?: number;
+  maxTokens?: number;
+  maxCostUsd?: number;
+  deadline?: number;
+  share: number;
+  stallLimit?: number;
+  todoTurns?: number;
+}
+
+/** A figure that is absent was never reported, which is not the same as zero. */
+export interface Usage {
+  tokens?: number;
+  costUsd?: number;
+}
+
+export interface Check {
+  command: string;
+  timeoutMs?: number;
+}
+
+/** What loopx saw when it ran a check. */
+export interface CheckResult {
+  command: string;
+  outcome: "passed" | "failed" | "timed_out" | "cannot_start";
+  exitCode?: number;
+  durationMs: number;
+  /** Names the failure whatever its timings and line numbers. Absent when the check was silent. */
+  fingerprint?: string;
+  failures?: number;
+  summary?: string;
+  outputBlob?: string;
+}
+
+export type Closing =
+  | { status: "running"; since: number; until: number }
+  | { status: "passed"; revision: string }
+  | { status: "failed"; revision: string; check: Check; result: CheckResult };
+
+export interface Goal {
+  id: string;
+  objective: string;
+  status: "active" | "paused" | "closed" | "abandoned";
+  createdAt: number;
+  quota: Quota;
+  check?: Check;
+  scope?: string[];
+  protect?: string[];
+  private?: string[];
+  guards?: string[];
+  sources?: string[];
+  /** The unfinished todo that stands for the objective itself. */
+  starter?: string;
+  /** Lifetime totals. */
+  spent: Usage & { turns: number };
+  finished: { done: number; verified: number; cancelled: number };
+  /** Turns since the last progress on any todo. */
+  stalledTurns?: number;
+  rateLimit?: { until: number; inARow: number };
+  /** Checks of todos that an agent cancelled. They still have to pass before the goal closes. */
+  shedChecks?: Check[];
+  testsChanged?: string[];
+  /** The closing checks. Present only while no todo is unfinished. */
+  closing?: Closing;
+  /** What a person last said to a gate on the whole goal. */
+  answer?: string;
+  ending?: { at: number; verified: boolean; revision?: string; note?: string };
+}
+
+export type Probe = { command: string } | { url: string } | { file: string };
+
+export interface Monitor {
+  probe: Probe;
+  maxEveryMs: number;
+  timeoutMs?: number;
+  until?: string;
+  failOn?: string;
+  deadline?: number;
+}
+
+/** What polling a monitor has found so far. */
+export interface Polling {
+  intervalMs: number;
+  digest?: string;
+  summary?: string;
+  errors?: number;
+  polledAt?: number;
+  head?: string;
+  revision?: string;
+}
+
+/** Changes out of scope that an earlier turn left behind, and the manifest from before them. */
+export interface Strays {
+  workspace: string;
+  manifestBlob: string;
+  paths: string[];
+}
+
+/** The part of a todo that its author chooses. */
+export interface TodoPlan {
+  text: string;
+  priority: number;
+  check?: Check;
+  after?: string[];
+  reviews?: string;
+  needsApproval?: string;
+  pinRevision?: boolean;
+  requires?: string[];
+  /** Relative to the project's root, like every workspace here, so that the folder can move. */
+  workspace?: string;
+  scope?: string[];
+  notBefore?: number;
+  everyMs?: number;
+  monitor?: Monitor;
+}
+
+export interface Todo extends TodoPlan {
+  id: string;
+  goal: string;
+  /** Rises with age; breaks ties in priority. */
+  order: number;
+  /** "claimed" is not stored: it is an open todo whose turn is open. */
+  status: "open" | "blocked" | "done" | "cancelled";
+  origin: "person" | "agent" | "starter" | "closure" | "monitor";
+  createdAt: number;
+  finishedAt?: number;
+  verified?: boolean;
+  notes?: string[];
+  answer?: string;
+  /** The latest turn, whatever became of it. */
+  turn?: string;
+  recentTurns?: string[];
+  /** Turns since it was added or a person last answered. */
+  turnCount?: number;
+  /** Agents that wrote back on it. */
+  authors?: string[];
+  keptFor?: { agent: string; until: number };
+  dueAt?: number;
+  /** Revisions, evidence files and failures that are no longer news. */
+  seen?: string[];
+  stalledTurns?: number;
+  stallCause?: StallCause;
+  lastCheck?: CheckResult;
+  /** The failure count after the previous turn. */
+  failures?: number;
+  lastEvidence?: string;
+  /** Whether the check passed before the first turn. */
+  passedAtFirst?: boolean;
+  testsChanged?: string[];
+  strays?: Strays[];
+  hadGate?: boolean;
+  reviewRounds?: number;
+  polling?: Polling;
+  /** A poller has taken the probe until then. */
+  probingUntil?: number;
+}
+
+export type StallCause =
+  | "no_change"
+  | "same_revision"
+  | "same_evidence"
+  | "same_failure"
+  | "more_failures"
+  | "empty_todo"
+  | "released"
+  | "lease_expired"
+  | "worker_died"
+  | "check_cannot_start";
+
+export interface EvidenceFile {
+  path: string;
+  size: number;
+  sha256: string;
+}
+
+export interface Evidence {
+  revision: string;
+  head?: string;
+  /** The first few of `changedCount` paths; `changedBlob` lists all that differed. */
+  changed: string[];
+  changedCount: number;
+  changedBlob?: string;
+  testsChanged?: string[];
+  checkFilesChanged?: string[];
+  files?: EvidenceFile[];
+  text?: string;
+  check?: CheckResult;
+}
+
+export interface Turn extends Usage {
+  id: string;
+  goal: string;
+  todo: string;
+  agent: string;
+  session?: string;
+  machine: string;
+  workspace: string;
+  /** An expired turn may still write back. It is lost once its todo is claimed again. */
+  status: "open" | "expired" | "lost" | "written_back" | "released";
+  claimedAt: number;
+  leaseTtlMs: number;
+  leaseExpiresAt: number;
+  endedAt?: number;
+  revision: string;
+  head?: string;
+  manifestBlob?: string;
+  /** The runner started a worker for it. */
+  launched?: boolean;
+  /** Scopes of turns that shared the workspace with it. */
+  peerScope?: string[];
+  /** Files that a check wrote during the turn, each with the content id that it left. */
+  checkWrote?: [path: string, id: string][];
+  /** It already counts towards its todo's stall. */
+  counted?: boolean;
+  slots?: number;
+  settled?: boolean;
+  progress?: boolean;
+  note?: string;
+  evidence?: Evidence;
+}
+
+export interface Gate {
+  id: string;
+  goal: string;
+  /** Who or what asked. Only a question or an approval can grant, and so lapse. */
+  kind:
+    | "question"
+    | "approval"
+    | "parked"
+    | "stall"
+    | "scope"
+    | "review"
+    | "deadline"
+    | "probe_errors"
+    | "effect"
+    | "worker";
+  question: string;
+  status: "pending" | "approved" | "rejected" | "answered" | "withdrawn";
+  blocks: string[];
+  blocksGoal?: boolean;
+  options?: string[];
+  grants?: string;
+  pinRevision?: boolean;
+  expiresMs?: number;
+  effect?: string;
+  askedAt: number;
+  askedBy: string;
+  decidedAt?: number;
+  decidedBy?: string;
+  answer?: string;
+  note?: string;
+  /** The revision that a pinned approval covers. */
+  revision?: string;
+  /** Its todos have ended, so the approval covers nothing more, even if one is reopened. */
+  used?: boolean;
+  /** Why an approval no longer holds. */
+  lapsed?: string;
+}
+
+export interface Agent {
+  id: string;
+  capabilities?: string[];
+  seenAt: number;
+  /** Its latest turn, and its latest that was written back. */
+  turn?: string;
+  writtenTurn?: string;
+}
+
+export interface Effect {
+  /** The effect's key. */
+  id: string;
+  goal?: string;
+  turn?: string;
+  /** For display, with secrets masked; `commandDigest` identifies it. */
+  command: string;
+  commandDigest: string;
+  readback?: string;
+  status: "running" | "applied" | "failed" | "unknown";
+  attempt: number;
+  startedAt: number;
+  timeoutAt: number;
+  endedAt?: number;
+  exitCode?: number;
+  outputBlob?: string;
+  /** Readbacks that could not tell. */
+  unknowns?: number;
+  /** A readback or a person said that it did not happen. */
+  absent?: boolean;
+}
+
+/** What a goal spent in one short slice of its window; `at` is the slice's latest charge. */
+export interface Spend extends Usage {
+  id: string;
+  goal: string;
+  at: number;
+  slots: number;
+}
+
+export interface Note {
+  id: string;
+  goal?: string;
+  text: string;
+  at: number;
+  by: string;
+}
+
+/** Who gives a command. All of it is self-declared. */
+export interface Actor {
+  id: string;
+  person: boolean;
+  machine: string;
+  workspace: string;
+  session?: string;
+  /** The turn that the caller named. */
+  turn?: string;
+  capabilities?: string[];
+}
+
+/** The caller's workspace as it was just before the command. */
+export interface Checkout {
+  revision: string;
+  head?: string;
+  /** No file differs from `head`. */
+  clean: boolean;
+}

@@ -1,0 +1,83 @@
+import type { Actor } from "./model.js";
+
+/** Codes that mean the request itself was wrong, rather than refused by a rule. */
+export type UsageCode = "usage" | "unknown_id" | "limit_exceeded";
+
+export type BlockerCode =
+  | "dependency_open"
+  | "gate_pending"
+  | "capability_missing"
+  | "wrong_workspace"
+  | "scope_conflict"
+  | "self_review"
+  | "not_due"
+  | "already_claimed"
+  | "stale_evidence"
+  | "todo_finished"
+  | "not_claimable";
+
+export type StopReason = "no_goal" | "goal_paused" | "goal_closed";
+export type AskReason = "cap_reached" | "gate_pending" | "confirm_closure" | "dependency_cancelled";
+export type WaitReason =
+  | "turn_open"
+  | "turn_ended"
+  | "quota_exhausted"
+  | "rate_limited"
+  | "peers_working"
+  | "monitor_pending"
+  | "not_due"
+  | "not_eligible";
+
+export type RefusalCode =
+  | UsageCode
+  | BlockerCode
+  | StopReason
+  | AskReason
+  | WaitReason
+  | "reconcile_effect"
+  | "nothing_runnable"
+  | "human_only"
+  | "id_conflict"
+  | "cycle"
+  | "no_turn"
+  | "lease_lost"
+  | "lease_expired"
+  | "no_writeback"
+  | "no_evidence"
+  | "evidence_missing"
+  | "check_failed"
+  | "out_of_scope"
+  | "todos_open"
+  | "gate_decided"
+  | "key_conflict"
+  | "not_approved";
+
+/** A rule's answer when it says no. It is returned, never thrown. */
+export class Refusal {
+  constructor(
+    readonly code: RefusalCode,
+    readonly message: string,
+    /** A command to run next. Agents follow it, so it never discards data or gets round a person. */
+    readonly hint?: string,
+    /** What was observed on the way to the refusal is kept. */
+    readonly keepsObservations = false,
+  ) {}
+
+  keepingObservations(): Refusal {
+    return new Refusal(this.code, this.message, this.hint, true);
+  }
+}
+
+export function unknownId(kind: "goal" | "todo" | "gate" | "effect" | "turn", id: string): Refusal {
+  const hint = { goal: "goal list", effect: "effect list", turn: "history" }[kind as string];
+  return new Refusal("unknown_id", `There is no ${kind} "${id}".`, `loopx ${hint ?? `${kind} list --all`}`);
+}
+
+export function personOnly(actor: Actor, action: string): Refusal | undefined {
+  if (actor.person) return undefined;
+  return new Refusal(
+    "human_only",
+    `Only a person may ${action}, and "${actor.id}" is an agent. Leave it to the owner, who sees open questions in the status.`,
+    "loopx status",
+  );
+}

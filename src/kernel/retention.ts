@@ -1,0 +1,122 @@
+// Which records every command needs, and which a store may set aside until a command names them.
+import { KEPT } from "./limits.js";
+import type { Agent, Effect, Gate, Todo, Turn } from "./model.js";
+import { emptyState, type Records, type State, TABLES, type Table } from "./state.js";
+
+export function isFinished(todo: Todo): boolean {
+  return todo.status === "done" || todo.status === "cancelled";
+}
+
+export function dependenciesOf(todo: Todo): string[] {
+  return todo.reviews ? [...(todo.after ?? []), todo.reviews] : (todo.after ?? []);
+}
+
+/** False when `splitLive` is sure to keep the record. */
+export function mayBeRetired<T extends Table>(table: T, record: Records[T], state: State): boolean {
+  switch (table) {
+    case "todos":
+      return isFinished(record as Todo);
+    case "turns":
+      return (record as Turn).status !== "open";
+    case "gates":
+      return (record as Gate).status !== "pending";
+    case "effects":
+      return !isUnsettled(record as Effect);
+    case "agents":
+      return state.turns.get((record as Agent).turn ?? "")?.status !== "open";
+    default:
+      return table === "spends" || table === "notes";
+  }
+}
+
+function isUnsettled(effect: Effect): boolean {
+  return effect.status === "running" || effect.status === "unknown";
+}
+
+export function splitLive(state: State, now: number): { live: State; retired: State } {
+  const todos = new Set<string>();
+  const turns = new Set<string | undefined>();
+  const agents = new Set(newest([...state.agents.values()], (agent) => agent.seenAt, KEPT.idleAgents));
+  for (const todo of state.todos.values()) {
+    if (isFinished(todo)) continue;
+    todos.add(todo.id);
+    for (const id of dependenciesOf(todo)) todos.add(id);
+    turns.add(todo.turn);
+  }
+  for (const turn of state.turns.values()) {
+    if (turn.status !== "open") continue;
+    turns.add(turn.id);
+    todos.add(turn.todo);
+    agents.add(turn.agent);
+  }
+  for (const agent of state.agents.values()) {
+    if (agent.capabilities) agents.add(agent.id);
+    if (agents.has(agent.id)) turns.add(agent.turn).add(agent.writtenTurn);
+  }
+  const notes = new Set(
+    [undefined, ...state.goals.keys()].flatMap((goal) => {
+      const own = [...state.notes.values()].filter((note) => note.goal === goal);
+      return newest(own, (note) => Number(note.id.slice(1)), KEPT.notes);
+    }),
+  );
+  const isLive: { [T in Table]: (record: Records[T]) => boolean } = {
+    counters: () => true,
+    goals: () => true,
+    todos: (todo) => todos.has(todo.id),
+    turns: (turn) => turns.has(turn.id),
+    gates: (gate) =>
+      gate.status === "pending" ||
+      (gate.status === "approved" && !gate.used && gate.blocks.some((id) => todos.has(id))),
+    agents: (agent) => agents.has(agent.id),
+    effects: isUnsettled,
+    spends: (spend) => spend.at > now - (state.goals.get(spend.goal)?.quota.windowMs ?? 0),
+    notes: (note) => notes.has(note.id),
+  };
+  const parts = { live: emptyState(), retired: emptyState() };
+  const divide = <T extends Table>(table: T): void => {
+    for (const record of state[table].values()) {
+      parts[isLive[table](record) ? "live" : "retired"][table].set(record.id, record);
+    }
+  };
+  TABLES.forEach(divide);
+  return parts;
+}
+
+function newest<T extends { id: string }>(records: T[], age: (record: T) => number, kept: number): string[] {
+  return records
+    .sort((a, b) => age(b) - age(a))
+    .slice(0, kept)
+    .map((record) => record.id);
+}
+
+/** Retired records that a command needs: some by id, or all of a table. */
+export type Need = { [T in Table]?: readonly (string | undefined)[] | "all" };
+
+/**
+ * The ids that a need names and the state lacks. A todo brings its dependencies and its turn, a
+ * turn its todo, and an agent its turns, so a store asks again until nothing new is missing.
+ */
+export function missing(state: State, need: Need): [Table, string][] {
+  const named = (table: Table): string[] => {
+    const ids = need[table];
+    return ids === undefined || ids === "all" ? [] : ids.filter((id) => id !== undefined);
+  };
+  const wanted = Object.fromEntries(TABLES.map((table) => [table, named(table)])) as Record<Table, string[]>;
+  for (const id of named("agents")) {
+    const agent = state.agents.get(id);
+    for (const turn of [agent?.turn, agent?.writtenTurn]) if (turn) wanted.turns.push(turn);
+  }
+  for (const id of wanted.turns) {
+    const turn = state.turns.get(id);
+    if (turn?.status === "expired" || (turn && named("turns").includes(id))) wanted.todos.push(turn.todo);
+  }
+  for (const id of named("todos")) {
+    const todo = state.todos.get(id);
+    if (!todo) continue;
+    for (const dependency of dependenciesOf(todo)) wanted.todos.push(dependency);
+    if (todo.turn) wanted.turns.push(todo.turn);
+  }
+  return TABLES.flatMap((table) =>
+    wanted[table].filter((id) => !state[table].has(id)).map((id): [Table, string] => [table, id]),
+  );
+}

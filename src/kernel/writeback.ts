@@ -1,0 +1,248 @@
+// Ending a turn with evidence, and deciding whether its todo is done.
+import { boardOf, dependencyBlockers, gateBlocker } from "./board.js";
+import { type Claim, claim } from "./claim.js";
+import { checkFailed } from "./closure.js";
+import { park } from "./gate.js";
+import { finish, reopen } from "./lifecycle.js";
+import { KEPT, PATIENCE } from "./limits.js";
+import { callersTurn, isEnded, liveTurnOn } from "./lookup.js";
+import type { Checkout, CheckResult, Evidence, EvidenceFile, Todo, Turn, Usage } from "./model.js";
+import { insertTodo, notePlanChange } from "./plan.js";
+import { countTurn, evidenceDigest, pardon, remember, whyNoProgress } from "./progress.js";
+import { charge } from "./quota.js";
+import { personOnly, Refusal } from "./refusal.js";
+import { isFinished } from "./retention.js";
+import { checkFilesAmong, type FileChange, testsAmong } from "./scope.js";
+import { patched } from "./state.js";
+import type { Transition, View } from "./transition.js";
+import { brief, listed } from "./words.js";
+import { assess, carryOver, noteChangedTests, type Work } from "./work.js";
+
+export interface CheckRun {
+  result: CheckResult;
+  /** Files that the check wrote and that the turn had not touched. */
+  wrote?: FileChange[];
+}
+
+export interface WriteBack extends Usage {
+  todo?: string;
+  status?: "done" | "blocked" | "changes-requested";
+  note?: string;
+  evidenceText?: string;
+  evidenceFiles?: EvidenceFile[];
+  followUps?: string[];
+  handoffTo?: string;
+  acceptScope?: boolean;
+  work: Work;
+  changedBlob?: string;
+  check?: CheckRun;
+  /** For a todo that has to be claimed first. */
+  claim?: Pick<Claim, "manifestBlob" | "leftovers">;
+  /** Set when the runner writes back for a worker that did not. */
+  worker?: { died: boolean; vouches: boolean };
+}
+
+/** `todo complete ID` from a caller with no turn on that todo claims it first. */
+export function claimsFirst(view: View, command: Pick<WriteBack, "todo" | "status">): boolean {
+  if (command.todo === undefined || view.actor.turn !== undefined) return false;
+  if (command.status !== "done" && command.status !== "changes-requested") return false;
+  const own = callersTurn(view, command.todo);
+  if (!(own instanceof Refusal)) return false;
+  const todo = view.state.todos.get(command.todo);
+  return own.code !== "lease_lost" || (todo !== undefined && !isFinished(todo) && !liveTurnOn(view.state, todo));
+}
+
+function evidenceOf(tx: Transition, todo: Todo, own: FileChange[], command: WriteBack): Evidence {
+  const { revision, head } = tx.checkout as Checkout;
+  const some = (paths: string[]): string[] | undefined =>
+    paths.length > 0 ? paths.slice(0, KEPT.testPaths) : undefined;
+  return patched<Evidence>(
+    { revision, changed: own.slice(0, KEPT.changedPaths).map(({ path }) => path), changedCount: own.length },
+    {
+      head,
+      changedBlob: command.changedBlob,
+      testsChanged: some(testsAmong(own)),
+      checkFilesChanged: some(checkFilesAmong([todo.check?.command, tx.goal(todo.goal).check?.command], own)),
+      files: command.evidenceFiles,
+      text: command.evidenceText,
+      check: command.check?.result.command === todo.check?.command ? command.check?.result : undefined,
+    },
+  );
+}
+
+function whyNotDone(tx: Transition, todo: Todo, evidence: Evidence, note: string | undefined): Refusal | undefined {
+  if (isFinished(todo)) {
+    return new Refusal(
+      "todo_finished",
+      `${todo.id} was ${todo.status} during this turn. The turn can still be written back.`,
+      "loopx todo update",
+    );
+  }
+  const board = boardOf(tx);
+  const blocker = gateBlocker(board, todo) ?? dependencyBlockers(board, todo)[0];
+  if (blocker) return new Refusal(blocker.code, `It cannot be done yet. ${blocker.message}`, "loopx todo update");
+  if (!todo.check) {
+    const shown = evidence.changedCount > 0 || evidence.files || evidence.text !== undefined || note !== undefined;
+    const message = `${todo.id} has no check and no file changed, so say what shows that it is done, with --evidence-path, --evidence or --note.`;
+    return shown ? undefined : new Refusal("no_evidence", message);
+  }
+  if (!evidence.check)
+    return new Refusal("check_failed", `The check of ${todo.id} changed while it ran.`, "loopx todo complete");
+  if (evidence.check.outcome === "passed") return undefined;
+  return checkFailed(
+    evidence.check,
+    `${todo.id} is not done. Mend it and complete again, or write back what you have.`,
+    "loopx todo update",
+  );
+}
+
+/** Keeps what a check showed while its turn stays open. */
+export function recordCheck(tx: Transition, command: { check: CheckRun; first?: boolean }): { turn: string } | Refusal {
+  const turn = callersTurn(tx);
+  if (turn instanceof Refusal) return turn;
+  const { result, wrote = [] } = command.check;
+  const passed = result.outcome === "passed";
+  tx.emit({
+    type: passed ? "check_passed" : "check_failed",
+    goal: turn.goal,
+    todo: turn.todo,
+    turn: turn.id,
+    text: result.summary && brief(result.summary, 200),
+    observed: true,
+  });
+  tx.append(
+    "turns",
+    turn.id,
+    "checkWrote",
+    wrote.map(({ path, id }) => [path, id]),
+  );
+  const todo = tx.todo(turn.todo);
+  if (todo.check?.command === result.command) {
+    tx.patch("todos", todo.id, {
+      lastCheck: result,
+      passedAtFirst: command.first ? (todo.passedAtFirst ?? passed) : undefined,
+    });
+  }
+  return { turn: turn.id };
+}
+
+function refuseMisuse(tx: Transition, turn: Turn, command: WriteBack): Refusal | undefined {
+  if (turn.workspace !== tx.actor.workspace) {
+    return new Refusal(
+      "wrong_workspace",
+      `${turn.id} was claimed in the checkout "${turn.workspace}" (from the project's root). Write it back from there.`,
+    );
+  }
+  if (command.status === "changes-requested" && !tx.todo(turn.todo).reviews) {
+    return new Refusal("usage", `${turn.todo} is not a review, so it cannot request changes.`);
+  }
+  return command.acceptScope ? personOnly(tx.actor, "accept changes that are out of scope") : undefined;
+}
+
+export function writeBack(
+  tx: Transition,
+  command: WriteBack,
+): { turn: string; todo: string; progress: boolean; followUps: string[] } | Refusal {
+  const claimedNow = claimsFirst(tx, command);
+  const claimed = claimedNow && claim(tx, { todo: command.todo, ...command.claim });
+  if (claimed instanceof Refusal) return claimed;
+  const turn = callersTurn(tx, command.todo);
+  if (turn instanceof Refusal) return turn;
+  const misuse = refuseMisuse(tx, turn, command);
+  if (misuse) return misuse;
+
+  const todo = tx.todo(turn.todo);
+  const { own, violations } = assess(tx.state, turn, command.work);
+  const strayed = violations.length > 0 && !command.acceptScope;
+  if (strayed && !command.worker && command.status !== "blocked") {
+    const message = `These changes are outside the scope of ${todo.id}, or protected: ${listed(violations, 20)}. Move or undo them, or ask a person with "todo update --status blocked --note WHY".`;
+    return new Refusal("out_of_scope", message, `loopx todo show ${todo.id}`);
+  }
+  const evidence = evidenceOf(tx, todo, own, command);
+  const cause = (done: boolean): ReturnType<typeof whyNoProgress> =>
+    whyNoProgress(todo, evidence, done, command.worker?.died ?? false);
+  const provedByCheck = todo.passedAtFirst === false && evidence.check?.outcome === "passed";
+  const wantsDone =
+    command.status === "done" || (!strayed && Boolean(command.worker && (provedByCheck || command.worker.vouches)));
+  const lateProgress = wantsDone ? !todo.check || evidence.check?.outcome === "passed" : !cause(false);
+  if (lateProgress) pardon(tx, turn);
+  const notDone = wantsDone ? whyNotDone(tx, tx.todo(todo.id), evidence, command.note) : undefined;
+  if (notDone && !command.worker) {
+    if (notDone.code !== "check_failed" || !command.check || claimedNow) return notDone;
+    recordCheck(tx, { check: command.check });
+    return notDone.keepingObservations();
+  }
+
+  // For a recurring todo, done means this round.
+  const done = wantsDone && !notDone && !todo.everyMs;
+  const stalled = command.status === "changes-requested" ? undefined : cause(done);
+  const unchangedPoll =
+    todo.everyMs && !turn.launched && evidence.files && evidenceDigest(evidence) === todo.lastEvidence;
+  const progress = todo.everyMs ? !unchangedPoll && !stalled : !stalled;
+  tx.emit({
+    type: done ? "todo_done" : "turn_written_back",
+    goal: turn.goal,
+    todo: todo.id,
+    turn: turn.id,
+    text: command.note,
+  });
+  tx.patch("turns", turn.id, {
+    status: "written_back",
+    endedAt: tx.now,
+    progress,
+    note: command.note,
+    evidence,
+    checkWrote: null,
+    peerScope: null,
+  });
+  if (tx.state.agents.has(turn.agent)) tx.patch("agents", turn.agent, { writtenTurn: turn.id, seenAt: tx.now });
+  charge(tx, turn.id, { slots: unchangedPoll ? 0 : 1, tokens: command.tokens, costUsd: command.costUsd });
+  if (turn.launched) tx.patch("goals", turn.goal, { rateLimit: null });
+  if (strayed) carryOver(tx, turn, command.work);
+  else {
+    noteChangedTests(tx, turn, own);
+    const elsewhere = todo.strays?.filter((strays) => strays.workspace !== turn.workspace);
+    tx.patch("todos", todo.id, { strays: elsewhere?.length ? elsewhere : null });
+  }
+  tx.include("todos", todo.id, "authors", todo.everyMs ? [] : [turn.agent]);
+  if (command.note !== undefined) tx.append("todos", todo.id, "notes", [command.note], todo.everyMs && KEPT.notes);
+  tx.patch("todos", todo.id, {
+    lastCheck: evidence.check,
+    keptFor: command.handoffTo ? { agent: command.handoffTo, until: tx.now + turn.leaseTtlMs } : undefined,
+  });
+  if (done) finish(tx, todo.id, "done", todo.check !== undefined);
+  else if (!isFinished(todo)) remember(tx, todo, evidence);
+
+  const texts = isEnded(tx.goal(turn.goal)) ? [] : (command.followUps ?? []);
+  const followUps = texts.map((text) => insertTodo(tx, turn.goal, { text }, tx.actor.person ? "person" : "agent"));
+  if (followUps.length > 0) notePlanChange(tx, todo.id);
+  if (!isFinished(tx.todo(todo.id))) raiseQuestions(tx, todo, command, strayed ? violations : []);
+  countTurn(tx, turn, stalled);
+  return { turn: turn.id, todo: todo.id, progress, followUps };
+}
+
+function raiseQuestions(tx: Transition, todo: Todo, { status, note }: WriteBack, violations: string[]): void {
+  if (violations.length > 0) {
+    const why = note === undefined ? "" : `\nThe worker says: ${note}`;
+    const question = `${todo.id} changed files outside its scope, or protected ones: ${listed(violations, 20)}.${why}\nApprove to keep these changes, or answer to have them undone.`;
+    park(tx, todo, "scope", question);
+  } else if (status === "blocked") park(tx, todo, "parked", note as string);
+  else if (status === "changes-requested") requestChanges(tx, todo, note as string);
+}
+
+function requestChanges(tx: Transition, review: Todo, findings: string): void {
+  const reviewed = tx.todo(review.reviews as string);
+  const rounds = (review.reviewRounds ?? 0) + 1;
+  tx.patch("todos", review.id, { reviewRounds: rounds });
+  const note = `Review ${review.id} requests changes: ${findings}`;
+  if (isFinished(reviewed)) reopen(tx, reviewed, note);
+  else tx.append("todos", reviewed.id, "notes", [note]);
+  if (rounds >= PATIENCE.reviewRounds) {
+    park(
+      tx,
+      tx.todo(reviewed.id),
+      "review",
+      `${review.id} has requested changes to ${reviewed.id} ${rounds} times. Which side is right? The latest findings: ${findings}`,
+    );
+  }
+}

@@ -1,0 +1,123 @@
+// The journal is the truth: one commit a line, only ever appended to. A line counts only if its
+// parent is the head, so whether it counts depends on earlier bytes alone.
+import { closeSync, fstatSync, fsyncSync, linkSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { errnoOf, LoopxError } from "../../system/errors.js";
+import { claimedSum, SEAL_BYTES, seal, unseal } from "../../system/seal.js";
+import { type Commit, refuseNewerFormat } from "../store.js";
+import { type Line, linesBackward, linesForward, readAt } from "./lines.js";
+
+export const JOURNAL = "journal.jsonl";
+
+export interface Entry extends Commit {
+  sum: string;
+  parent: string | null;
+}
+
+/** A commit that counts, and where its line lies. */
+export interface Head {
+  seq: number;
+  sum: string;
+  /** How many events the journal holds up to here. */
+  events: number;
+  start: number;
+  end: number;
+}
+
+export function damaged(what: string): LoopxError {
+  const message = `The project's state is damaged: ${what}. Nothing was changed or reset.`;
+  return new LoopxError("damaged_state", message, { hint: "loopx doctor" });
+}
+
+export function encode(commit: Commit, parent: string | null): { sum: string; bytes: Buffer } {
+  const { format, seq, eventsBefore, at, actor, events } = commit;
+  // Without the nonce, two writers with the same command in the same millisecond would both see their line win.
+  const nonce = Math.random().toString(36).slice(2, 10);
+  const { sum, bytes } = seal(JSON.stringify({ format, seq, parent, nonce, eventsBefore, at, actor, events }));
+  // The first newline ends whatever a killed writer left unfinished.
+  return { sum, bytes: Buffer.concat([Buffer.from("\n"), bytes, Buffer.from("\n")]) };
+}
+
+function parsed(text: string): { format?: unknown } | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Nothing for a torn line. A line that is whole but does not match its sum was altered. */
+function decode({ bytes, start }: Line): Entry | undefined {
+  const entry = unseal<Entry>(bytes.at(-1) === 13 ? bytes.subarray(0, -1) : bytes);
+  const whole = entry ?? parsed(bytes.toString());
+  refuseNewerFormat(whole?.format);
+  if (!entry && whole?.format !== undefined)
+    throw damaged(`the line at byte ${start} of ${JOURNAL} does not match its checksum`);
+  return entry;
+}
+
+/** The commits that follow `from`, or all of them. */
+export function* commitsAfter(fd: number, from: Head | undefined): Generator<{ entry: Entry; head: Head }> {
+  let head = from;
+  for (const line of linesForward(fd, from?.end ?? 0, fstatSync(fd).size)) {
+    const entry = decode(line);
+    const seq = head?.seq ?? 0;
+    // A writer that lost a race leaves a line for a place that is taken.
+    if (!entry || entry.seq <= seq) continue;
+    if (entry.seq !== seq + 1 || entry.parent !== (head?.sum ?? null)) {
+      throw damaged(`commit ${seq + 1} is missing or unreadable before byte ${line.start} of ${JOURNAL}`);
+    }
+    head = {
+      seq: entry.seq,
+      sum: entry.sum,
+      events: entry.eventsBefore + entry.events.length,
+      start: line.start,
+      end: line.start + line.bytes.length,
+    };
+    yield { entry, head };
+  }
+  if (!head) throw damaged(`${JOURNAL} has no valid first commit`);
+}
+
+export function* commitsBackFrom(fd: number, head: Head): Generator<Entry> {
+  let wanted: { seq: number; sum: string | null } = head;
+  for (const line of linesBackward(fd, head.end)) {
+    const entry = claimedSum(line.bytes) === wanted.sum ? decode(line) : undefined;
+    if (entry?.seq !== wanted.seq) continue;
+    yield entry;
+    wanted = { seq: entry.seq - 1, sum: entry.parent };
+  }
+  if (wanted.seq > 0) throw damaged(`commit ${wanted.seq} is missing or unreadable in ${JOURNAL}`);
+}
+
+/** Whether the journal still has this commit where it was. */
+export function holds(fd: number, head: Head): boolean {
+  return fstatSync(fd).size >= head.end && claimedSum(readAt(fd, head.start, SEAL_BYTES)) === head.sum;
+}
+
+export function syncFolder(dir: string): void {
+  // Windows cannot open a folder, and needs no such sync.
+  if (process.platform === "win32") return;
+  const fd = openSync(dir, "r");
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Publishes a whole journal or none, and never over another. False if one is already there. */
+export function createJournal(path: string, bytes: Buffer): boolean {
+  const draft = `${path}.${Math.random().toString(36).slice(2)}.tmp`;
+  try {
+    writeFileSync(draft, bytes, { flag: "wx", flush: true });
+    linkSync(draft, path);
+  } catch (error) {
+    if (errnoOf(error) === "EEXIST") return false;
+    throw error;
+  } finally {
+    rmSync(draft, { force: true });
+  }
+  syncFolder(dirname(path));
+  return true;
+}

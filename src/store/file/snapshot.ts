@@ -1,0 +1,50 @@
+// state.json: a readable cache of the live state at one commit. Any doubt about it means a rebuild.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Records, type State, stateOf, TABLES, type Table } from "../../kernel/state.js";
+import { unlessMissing } from "../../system/errors.js";
+import { seal, unseal } from "../../system/seal.js";
+import { FORMAT, refuseNewerFormat } from "../store.js";
+import type { Head } from "./journal.js";
+import type { IndexHeads } from "./retired.js";
+
+export const SNAPSHOT = "state.json";
+
+export interface Snapshot {
+  /** The sum of the project's first commit. */
+  project: string;
+  head: Head;
+  index: IndexHeads;
+  state: State;
+}
+
+type Stored = Omit<Snapshot, "state"> & { format: number; live: { [T in Table]: Records[T][] } };
+
+export function readSnapshot(dir: string): (Snapshot & { bytes: number }) | undefined {
+  const bytes = unlessMissing(() => readFileSync(join(dir, SNAPSHOT)));
+  const stored = bytes && unseal<Stored>(bytes);
+  refuseNewerFormat(stored?.format);
+  if (!bytes || stored?.format !== FORMAT) return undefined;
+  return {
+    project: stored.project,
+    head: stored.head,
+    index: stored.index,
+    state: stateOf(stored.live),
+    bytes: bytes.length,
+  };
+}
+
+/** Gives the size of what it wrote. */
+export async function writeSnapshot(dir: string, { state, ...position }: Snapshot): Promise<number> {
+  const tables = TABLES.map(
+    (table) => `\n"${table}":[${[...state[table].values()].map((record) => `\n${JSON.stringify(record)}`)}]`,
+  );
+  const { bytes } = seal(`${JSON.stringify({ format: FORMAT, ...position }).slice(0, -1)},"live":{${tables}}}\n`);
+  const { default: writeFileAtomic } = await import("write-file-atomic");
+  // write-file-atomic ignores a short write, so the hook writes the data, and throws as it should.
+  writeFileAtomic.sync(join(dir, SNAPSHOT), "", {
+    fsync: false,
+    tmpfileCreated: (draft) => writeFileSync(draft, bytes),
+  });
+  return bytes.length;
+}

@@ -1,0 +1,221 @@
+import { closeSync, constants, fdatasyncSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Outcome } from "../../kernel/decide.js";
+import { type Need, splitLive } from "../../kernel/retention.js";
+import { applyChange, copyState, emptyState, type State } from "../../kernel/state.js";
+import { bestEffort, LoopxError, unlessMissing } from "../../system/errors.js";
+import { type Author, type Commit, FIRST_EVENT, FORMAT, type Reading, type Store, withRetired } from "../store.js";
+import {
+  commitsAfter,
+  commitsBackFrom,
+  createJournal,
+  damaged,
+  encode,
+  type Head,
+  holds,
+  JOURNAL,
+  syncFolder,
+} from "./journal.js";
+import { appendRetired, findRetired, IndexDamaged } from "./retired.js";
+import { readSnapshot, type Snapshot, writeSnapshot } from "./snapshot.js";
+
+/** Every command parses the journal's tail, so it is kept short next to the snapshot. */
+const MIN_TAIL_BYTES = 24 * 1024;
+const TAIL_SHARE = 1 / 8;
+
+/** The state at `head`, and the snapshot that it grew from. */
+interface Loaded extends Snapshot {
+  base: { end: number; bytes: number };
+}
+
+/** Creates the state folder. False if the project was connected already. */
+export function createFileStore(dir: string, author: Author): boolean {
+  mkdirSync(dir, { recursive: true });
+  writeFileSync(join(dir, ".gitignore"), "*\n");
+  const first: Commit = {
+    format: FORMAT,
+    seq: 1,
+    eventsBefore: 0,
+    at: Date.now(),
+    actor: author,
+    events: [FIRST_EVENT],
+  };
+  const created = createJournal(join(dir, JOURNAL), encode(first, null).bytes.subarray(1));
+  syncFolder(dirname(dir));
+  return created;
+}
+
+export class FileStore implements Store {
+  private loaded: Loaded | undefined;
+
+  constructor(readonly dir: string) {}
+
+  read(need: Need = {}): Promise<Reading> {
+    return this.withJournal(constants.O_RDONLY, async (fd) => {
+      const { loaded, state } = await this.load(fd, need);
+      if (loaded.base.end === 0 && isDue(loaded)) await this.compact(fd);
+      return { state, now: Date.now(), seq: loaded.head.seq };
+    });
+  }
+
+  transact<R>(
+    need: Need,
+    author: Author,
+    decide: (state: State, now: number) => Outcome<R>,
+  ): Promise<Outcome<R> & { now: number }> {
+    return this.withJournal(constants.O_RDWR | constants.O_APPEND, async (fd) => {
+      const { withLock } = await import("./lock.js");
+      // Most of the reading is done before the lock, so that it is held briefly.
+      this.refresh(fd);
+      const outcome = await withLock(this.dir, async () => {
+        for (;;) {
+          const { loaded, state } = await this.load(fd, need);
+          const now = Date.now();
+          const decided = decide(state, now);
+          const commit = {
+            format: FORMAT,
+            seq: loaded.head.seq + 1,
+            eventsBefore: loaded.head.events,
+            at: now,
+            actor: author,
+            events: decided.events,
+          };
+          if (decided.events.length === 0 || this.append(fd, loaded, commit)) return { ...decided, now };
+        }
+      });
+      // Also with no events: "already done" may rest on a line that its killed writer never synced.
+      fdatasyncSync(fd);
+      const loaded = this.loaded as Loaded;
+      if (outcome.events.length > 0 && (loaded.base.end === 0 || isDue(loaded))) await this.compact(fd);
+      return outcome;
+    });
+  }
+
+  async *history(order: "newest_first" | "oldest_first"): AsyncIterable<Commit> {
+    const fd = this.open(constants.O_RDONLY);
+    try {
+      if (order === "newest_first") yield* commitsBackFrom(fd, this.refresh(fd).head);
+      else for (const { entry } of commitsAfter(fd, undefined)) yield entry;
+    } finally {
+      closeSync(fd);
+    }
+  }
+
+  async putBlob(text: string): Promise<string> {
+    return (await import("./blobs.js")).putBlob(this.dir, text);
+  }
+
+  async getBlob(hash: string): Promise<string | undefined> {
+    return (await import("./blobs.js")).getBlob(this.dir, hash);
+  }
+
+  async close(): Promise<void> {
+    this.loaded = undefined;
+  }
+
+  private open(flags: number): number {
+    const fd = unlessMissing(() => openSync(join(this.dir, JOURNAL), flags));
+    if (fd === undefined) throw damaged(`${JOURNAL} is missing`);
+    return fd;
+  }
+
+  private async withJournal<T>(flags: number, work: (fd: number) => Promise<T>): Promise<T> {
+    const fd = this.open(flags);
+    try {
+      return await work(fd);
+    } finally {
+      closeSync(fd);
+    }
+  }
+
+  /** One write, then a look at the tail: true if this line became the head's child. */
+  private append(fd: number, loaded: Loaded, commit: Commit): boolean {
+    const { sum, bytes } = encode(commit, loaded.head.sum);
+    const written = writeSync(fd, bytes);
+    let won = false;
+    this.loaded = advance(fd, loaded, (head) => {
+      won ||= head.seq === commit.seq && head.sum === sum;
+    });
+    if (!won && written < bytes.length) {
+      throw new LoopxError(
+        "io_error",
+        "The disk is full, or the journal has reached the largest size allowed. The command was not recorded. Make room, then run it again.",
+        { hint: "loopx doctor" },
+      );
+    }
+    return won;
+  }
+
+  /** Catches up with the journal: from memory, else from the snapshot, else from its first line. */
+  private refresh(fd: number): Loaded {
+    this.loaded = this.loaded && holds(fd, this.loaded.head) ? advance(fd, this.loaded) : this.fromDisk(fd);
+    return this.loaded;
+  }
+
+  private fromDisk(fd: number): Loaded {
+    const snapshot = readSnapshot(this.dir);
+    if (snapshot && holds(fd, snapshot.head))
+      return advance(fd, { ...snapshot, base: { end: snapshot.head.end, bytes: snapshot.bytes } });
+    const replayed = advance(fd, undefined);
+    if (snapshot?.project === replayed.project && snapshot.head.seq > replayed.head.seq) {
+      throw damaged(`${JOURNAL} ends at commit ${replayed.head.seq}, but ${snapshot.head.seq} were written`);
+    }
+    return replayed;
+  }
+
+  private async load(fd: number, need: Need): Promise<{ loaded: Loaded; state: State }> {
+    const loaded = this.refresh(fd);
+    try {
+      return {
+        loaded,
+        state: await withRetired(loaded.state, need, (table, ids) => findRetired(this.dir, loaded.index, table, ids)),
+      };
+    } catch (error) {
+      if (!(error instanceof IndexDamaged)) throw error;
+      const replayed = advance(fd, undefined);
+      await this.save(fd, replayed);
+      return { loaded: replayed, state: replayed.state };
+    }
+  }
+
+  private async compact(fd: number): Promise<void> {
+    let loaded = this.loaded as Loaded;
+    // Another process may have done it since this one loaded.
+    if (loaded.base.end > 0) loaded = this.loaded = this.fromDisk(fd);
+    if (loaded.base.end === 0 || isDue(loaded)) await this.save(fd, loaded);
+  }
+
+  private async save(fd: number, loaded: Loaded): Promise<void> {
+    this.loaded = loaded;
+    await bestEffort(async () => {
+      // A snapshot that outlived its commits in a power cut would read as damage.
+      fdatasyncSync(fd);
+      const { live, retired } = splitLive(loaded.state, Date.now());
+      const snapshot = {
+        project: loaded.project,
+        head: loaded.head,
+        index: appendRetired(this.dir, loaded.index, retired),
+        state: live,
+      };
+      this.loaded = { ...snapshot, base: { end: loaded.head.end, bytes: await writeSnapshot(this.dir, snapshot) } };
+    });
+  }
+}
+
+function isDue({ head, base }: Loaded): boolean {
+  return head.end - base.end > Math.max(MIN_TAIL_BYTES, base.bytes * TAIL_SHARE);
+}
+
+/** Applies the commits after `from`, or all of them. A state that was handed out is never changed. */
+function advance(fd: number, from: Loaded | undefined, onCommit?: (head: Head) => void): Loaded {
+  let next: Loaded | undefined;
+  for (const { entry, head } of commitsAfter(fd, from?.head)) {
+    next ??= from
+      ? { ...from, state: copyState(from.state) }
+      : { project: head.sum, head, index: {}, state: emptyState(), base: { end: 0, bytes: 0 } };
+    for (const event of entry.events) for (const change of event.changes) applyChange(next.state, change);
+    next.head = head;
+    onCommit?.(head);
+  }
+  return next ?? (from as Loaded);
+}

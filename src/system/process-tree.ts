@@ -1,0 +1,72 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const GRACE_MS = 2000;
+
+interface Entry {
+  pid: number;
+  parent: number;
+  group: number;
+}
+
+function fromProc(name: string): string {
+  try {
+    return `${name} ${readFileSync(`/proc/${name}/stat`, "latin1").replace(/^.*\) /s, "")}`;
+  } catch {
+    return "";
+  }
+}
+
+/** Every living process. Slim Linux images have no `ps`, and macOS has no /proc. */
+function processTable(): Entry[] {
+  const lines = existsSync("/proc/self/stat")
+    ? readdirSync("/proc")
+        .filter((name) => /^\d+$/.test(name))
+        .map(fromProc)
+    : (
+        spawnSync("ps", ["-A", "-o", "pid=,state=,ppid=,pgid="], {
+          encoding: "utf8",
+          stdio: ["ignore", "pipe", "ignore"],
+        }).stdout ?? ""
+      ).split("\n");
+  return lines.flatMap((line) => {
+    const [pid, state, parent, group] = line.trim().split(/\s+/, 4);
+    return pid && !state?.startsWith("Z") ? [{ pid: Number(pid), parent: Number(parent), group: Number(group) }] : [];
+  });
+}
+
+/** Adds to `members` their descendants, also those that left the group, and gives the ones alive. */
+function survivors(leader: number, members: Set<number>): number[] {
+  const table = processTable();
+  for (let size = -1; size !== members.size; ) {
+    size = members.size;
+    for (const { pid, parent, group } of table) if (group === leader || members.has(parent)) members.add(pid);
+  }
+  return table.map(({ pid }) => pid).filter((pid) => members.has(pid));
+}
+
+function signal(pids: number[], name: NodeJS.Signals): void {
+  for (const pid of pids) {
+    try {
+      process.kill(pid, name);
+    } catch {
+      // It has already ended.
+    }
+  }
+}
+
+/** Ends a process that leads its own group, and all that it started: politely, then for certain. */
+export async function endProcessTree(leader: number): Promise<void> {
+  if (process.platform === "win32") {
+    spawnSync("taskkill", ["/pid", String(leader), "/t", "/f"], { stdio: "ignore" });
+    return;
+  }
+  const members = new Set([leader]);
+  signal(survivors(leader, members), "SIGTERM");
+  for (let waitedMs = 0; waitedMs < GRACE_MS; waitedMs += 50) {
+    await sleep(50);
+    if (survivors(leader, members).length === 0) return;
+  }
+  signal([...survivors(leader, members), -leader], "SIGKILL");
+}

@@ -1,0 +1,82 @@
+import { closeSync } from "node:fs";
+import spawn from "cross-spawn";
+import type { Place } from "./git.js";
+import { endProcessTree } from "./process-tree.js";
+import { inputFile, Spool } from "./spool.js";
+
+const TAIL_CHARS = 1024 * 1024;
+const DRAIN_EVERY_MS = 50;
+/** The longest delay that a Node timer takes. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export interface ProcessOptions extends Place {
+  timeoutMs: number;
+  signal?: AbortSignal;
+  input?: string;
+  onOutput?: (text: string) => void;
+  /** Takes stdout apart from stderr. It then reaches neither `onOutput` nor `output`. */
+  onStdout?: (text: string) => void;
+}
+
+export interface ProcessResult {
+  ending: "exited" | "killed" | "timed_out" | "aborted" | "cannot_start";
+  /** Set only when it exited. */
+  exitCode?: number;
+  /** The end of what it printed, not masked. */
+  output: string;
+  durationMs: number;
+}
+
+/** Runs a program, or a line in the platform's shell. A timeout or an abort ends its whole tree. */
+export async function runProcess(command: string | readonly string[], options: ProcessOptions): Promise<ProcessResult> {
+  if (options.signal?.aborted) return { ending: "aborted", output: "", durationMs: 0 };
+  const startedAt = process.hrtime.bigint();
+  let output = "";
+  const stderr = new Spool((text) => {
+    output = output.length > 2 * TAIL_CHARS ? output.slice(-TAIL_CHARS) + text : output + text;
+    options.onOutput?.(text);
+  });
+  const stdout = options.onStdout ? new Spool(options.onStdout) : stderr;
+  const spools = [...new Set([stdout, stderr])];
+  const stdin = options.input === undefined ? "ignore" : inputFile(options.input);
+  const [file = "", ...args] = typeof command === "string" ? [command] : command;
+  const child = spawn(file, args, {
+    cwd: options.root,
+    env: options.env,
+    shell: typeof command === "string",
+    detached: process.platform !== "win32",
+    stdio: [stdin, stdout.fd, stderr.fd],
+    windowsHide: true,
+  });
+
+  let stopping: Promise<"timed_out" | "aborted"> | undefined;
+  const stop = (why: "timed_out" | "aborted"): void => {
+    if (child.pid !== undefined) stopping ??= endProcessTree(child.pid).then(() => why);
+  };
+  const abort = (): void => stop("aborted");
+  const timeout = setTimeout(stop, Math.min(options.timeoutMs, MAX_TIMER_MS), "timed_out");
+  const drain = setInterval(() => {
+    for (const spool of spools) spool.drain();
+  }, DRAIN_EVERY_MS);
+  options.signal?.addEventListener("abort", abort);
+  const ended = await new Promise<number | null | Error>((resolve) =>
+    child.once("exit", resolve).once("error", resolve),
+  );
+  clearTimeout(timeout);
+  options.signal?.removeEventListener("abort", abort);
+  const stopped = await stopping;
+  clearInterval(drain);
+  for (const spool of spools) spool.close();
+  if (stdin !== "ignore") closeSync(stdin);
+
+  const durationMs = Math.round(Number(process.hrtime.bigint() - startedAt) / 1e6);
+  if (ended instanceof Error) return { ending: "cannot_start", output: ended.message, durationMs };
+  const result = { output: output.slice(-TAIL_CHARS), durationMs };
+  if (stopped || ended === null) return { ending: stopped ?? "killed", ...result };
+  return { ending: "exited", exitCode: ended, ...result };
+}
+
+/** Shells answer 126 and 127 for a command that is not there or may not be run. */
+export function couldNotStart({ ending, exitCode }: ProcessResult): boolean {
+  return ending === "cannot_start" || exitCode === 126 || exitCode === 127;
+}

@@ -1,0 +1,32 @@
+// JSON objects that carry their own checksum as their first key: {"sum":"0123abcd",…}
+import crc32 from "crc-32";
+
+const OPENING = '{"sum":"';
+const SUM_CHARS = 8;
+
+/** The length of the part before the bytes that the sum covers. */
+export const SEAL_BYTES = OPENING.length + SUM_CHARS + 2;
+
+export function checksum(bytes: Uint8Array): string {
+  return (crc32.buf(bytes) >>> 0).toString(16).padStart(SUM_CHARS, "0");
+}
+
+export function seal(objectJson: string): { sum: string; bytes: Buffer } {
+  const body = Buffer.from(objectJson.slice(1));
+  const sum = checksum(body);
+  return { sum, bytes: Buffer.concat([Buffer.from(`${OPENING}${sum}",`), body]) };
+}
+
+/** The sum that the bytes claim to have. */
+export function claimedSum(bytes: Buffer): string {
+  return bytes.toString("latin1", OPENING.length, OPENING.length + SUM_CHARS);
+}
+
+export function isSealed(bytes: Buffer): boolean {
+  const opening = `${OPENING}${checksum(bytes.subarray(SEAL_BYTES))}",`;
+  return bytes.length > SEAL_BYTES && bytes.toString("latin1", 0, SEAL_BYTES) === opening;
+}
+
+export function unseal<T>(bytes: Buffer): (T & { sum: string }) | undefined {
+  return isSealed(bytes) ? JSON.parse(bytes.toString()) : undefined;
+}

@@ -1,0 +1,55 @@
+// A child's stdio goes through unnamed files, not pipes: Codex's sandbox silently drops what a Node
+// child writes to a pipe, and a pipe would stay open for as long as any grandchild lives.
+import { randomUUID } from "node:crypto";
+import { closeSync, fstatSync, ftruncateSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+
+const CHUNK_BYTES = 256 * 1024;
+/** A child that writes faster than this between two reads has its earlier output skipped. */
+const BACKLOG_BYTES = 16 * 1024 * 1024;
+
+function unnamedFile(flags: string): number {
+  const path = join(tmpdir(), `loopx-${randomUUID()}`);
+  const fd = openSync(path, flags, 0o600);
+  unlinkSync(path);
+  return fd;
+}
+
+export function inputFile(text: string): number {
+  const fd = unnamedFile("wx+");
+  writeSync(fd, text, 0);
+  return fd;
+}
+
+export class Spool {
+  readonly fd = unnamedFile("ax+");
+  private offset = 0;
+  private readonly decoder = new StringDecoder();
+
+  constructor(private readonly listener: (text: string) => void) {}
+
+  /** Hands on whatever the child has written since the last call. */
+  drain(): void {
+    const { size } = fstatSync(this.fd);
+    // `> /dev/stderr` in a script opens the file anew and empties it.
+    this.offset = Math.max(size < this.offset ? 0 : this.offset, size - BACKLOG_BYTES);
+    while (this.offset < size) {
+      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - this.offset));
+      const read = readSync(this.fd, chunk, 0, chunk.length, this.offset);
+      if (read === 0) break;
+      this.offset += read;
+      this.listener(this.decoder.write(chunk.subarray(0, read)));
+    }
+    if (size > 4 * BACKLOG_BYTES) {
+      ftruncateSync(this.fd);
+      this.offset = 0;
+    }
+  }
+
+  close(): void {
+    this.drain();
+    closeSync(this.fd);
+  }
+}

@@ -1,0 +1,23 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Text that cannot steer a terminal: no control characters but newline and tab, and no reordering marks. */
+export function inert(text: string): string {
+  return text.replace(/\r\n?/g, "\n").replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+}
+
+/** A program's output without its colours. */
+export function plain(output: string): string {
+  return inert(stripVTControlCharacters(output));
+}
+
+/** The last whole lines that fit in `maxChars`. */
+export function tail(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const end = text.slice(-maxChars);
+  return end.slice(end.trimEnd().indexOf("\n") + 1);
+}
+
+/** An argument as a POSIX shell would need it typed. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,0 +1,65 @@
+// Which files of a workspace need a look: those that git reports, or all where there is no git.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { git, type Place } from "../git.js";
+import { STATE_FOLDER } from "../project.js";
+import { presentId } from "./manifest.js";
+
+export interface Listing {
+  inGit: boolean;
+  head?: string;
+  /** By path: the id in `head`, and the id now where git already knows it. */
+  files: Map<string, { base: string; id?: string }>;
+}
+
+/** Without git nothing says what is generated, so the usual folders are left out by name. */
+const SKIPPED = new Set([".git", STATE_FOLDER, "node_modules", "__pycache__", ".venv", ".pytest_cache"]);
+
+export function listFiles(place: Place): Listing {
+  return existsSync(join(place.root, ".git")) ? gitStatus(place) : walk(place.root);
+}
+
+function gitStatus(place: Place): Listing {
+  const status = git(place, [
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "--branch",
+    "--no-ahead-behind",
+    "--untracked-files=all",
+    "--no-renames",
+    "--ignore-submodules=none",
+  ]);
+  const listing: Listing = { inGit: true, files: new Map() };
+  for (const line of status.split("\0")) {
+    const fields = line.split(" ");
+    const [kind, xy = "", submodule] = fields;
+    if (kind === "#" && xy === "branch.oid" && submodule !== "(initial)") listing.head = submodule;
+    else if (kind === "1") {
+      const sameAsIndex = xy[1] === "." && submodule === "N...";
+      listing.files.set(fields.slice(8).join(" "), {
+        base: presentId(fields[6]),
+        id: sameAsIndex ? presentId(fields[7]) : undefined,
+      });
+    } else if (kind === "u") listing.files.set(fields.slice(10).join(" "), { base: presentId(fields[8]) });
+    else if (kind === "?") {
+      const path = line.slice(2).replace(/\/$/, "");
+      listing.files.set(path, { base: listing.files.get(path)?.base ?? "" });
+    }
+  }
+  for (const path of listing.files.keys()) if (path.startsWith(`${STATE_FOLDER}/`)) listing.files.delete(path);
+  return listing;
+}
+
+function walk(root: string): Listing {
+  const files: Listing["files"] = new Map();
+  const folders = [""];
+  for (const folder of folders) {
+    for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
+      if (SKIPPED.has(entry.name)) continue;
+      if (entry.isDirectory()) folders.push(`${folder}${entry.name}/`);
+      else files.set(folder + entry.name, { base: "" });
+    }
+  }
+  return { inGit: false, files };
+}

@@ -1,0 +1,101 @@
+// A workspace's revision: a fingerprint of paths and content that committing does not change.
+import { createHash } from "node:crypto";
+import { existsSync, lstatSync, readlinkSync, type Stats } from "node:fs";
+import { join } from "node:path";
+import type { Checkout } from "../../kernel/model.js";
+import { digestFile, sha256 } from "../digest.js";
+import { errnoOf, unlessMissing } from "../errors.js";
+import { type Place, tryGit } from "../git.js";
+import { WorkspaceCache } from "./cache.js";
+import { type Listing, listFiles } from "./listing.js";
+import { type Difference, type Manifest, treeDifferences } from "./manifest.js";
+
+export interface Observation extends Checkout {
+  manifest: Manifest;
+}
+
+const PATHS_PER_CALL = 200;
+
+/**
+ * Each file adds a hash of its path and content id by XOR. So the revision follows from the
+ * commit's sum and the few files that differ, without reading a list of them all.
+ */
+function fold(sum: bigint, differences: Difference[]): bigint {
+  const term = (path: string, id: string): bigint => (id ? BigInt(`0x${sha256(`${path}\0${id}`).slice(0, 32)}`) : 0n);
+  return differences.reduce((total, [path, before, after]) => total ^ term(path, before) ^ term(path, after), sum);
+}
+
+function commitSum(place: Place, head: string | undefined, cache: WorkspaceCache): bigint {
+  if (head === undefined) return 0n;
+  const { tree } = cache;
+  const step = tree && treeDifferences(place, tree.head, head);
+  const sum =
+    tree && step ? fold(BigInt(`0x${tree.sum}`), step) : fold(0n, treeDifferences(place, undefined, head) ?? []);
+  if (tree?.head !== head) cache.tree = { head, sum: sum.toString(16) };
+  return sum;
+}
+
+/** Git's own id for content, so that a file keeps its id when it is committed. */
+function blobId(listing: Listing, file: string, stats: Stats): string {
+  const hash = createHash(listing.head?.length === 64 ? "sha256" : "sha1");
+  try {
+    if (stats.isFile()) return digestFile(file, hash.update(`blob ${stats.size}\0`));
+    const target = readlinkSync(file, "buffer");
+    return hash.update(`blob ${target.length}\0`).update(target).digest("hex");
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+    // It vanished or may not be read. Its size and time are all that can be known of it.
+    return errnoOf(error) === "ENOENT" ? "" : sha256(`${stats.size} ${stats.mtimeMs}`);
+  }
+}
+
+/** Asks git where it can, since line-ending rules and filters change the id that a file gets. */
+function hashFiles(place: Place, listing: Listing, files: [string, Stats][]): string[] {
+  const ids: string[] = [];
+  for (let start = 0; start < files.length; start += PATHS_PER_CALL) {
+    const batch = files.slice(start, start + PATHS_PER_CALL);
+    const asked = listing.inGit ? tryGit(place, ["hash-object", "--", ...batch.map(([path]) => path)]) : undefined;
+    ids.push(
+      ...(asked?.ok
+        ? asked.stdout.trimEnd().split("\n")
+        : batch.map(([path, stats]) => blobId(listing, join(place.root, path), stats))),
+    );
+  }
+  return ids;
+}
+
+async function nestedId(place: Place): Promise<string> {
+  if (!existsSync(join(place.root, ".git"))) return "";
+  const nested = await observe(place);
+  return nested.clean && nested.head ? nested.head : nested.revision;
+}
+
+export async function observe(place: Place, cacheDir?: string): Promise<Observation> {
+  const cache = new WorkspaceCache(cacheDir && join(cacheDir, `workspace-${sha256(place.root).slice(0, 16)}.json`));
+  const listing = listFiles(place);
+  const ids = new Map<string, string>();
+  const unknown: [string, Stats][] = [];
+  for (const [path, { id }] of listing.files) {
+    const file = join(place.root, path);
+    const stats = id === undefined ? unlessMissing(() => lstatSync(file)) : undefined;
+    if (stats?.isDirectory()) ids.set(path, await nestedId({ ...place, root: file }));
+    else if (stats?.isSymbolicLink()) ids.set(path, blobId(listing, file, stats));
+    else if (stats?.isFile()) {
+      const cached = cache.idOf(path, stats);
+      if (cached === undefined) unknown.push([path, stats]);
+      else ids.set(path, cached);
+    } else ids.set(path, id ?? "");
+  }
+  hashFiles(place, listing, unknown).forEach((id, index) => {
+    const [path, stats] = unknown[index] as [string, Stats];
+    ids.set(path, id);
+    cache.learn(path, stats, id);
+  });
+  const dirty = [...listing.files]
+    .map(([path, { base }]): Difference => [path, base, ids.get(path) as string])
+    .filter(([, base, id]) => base !== id);
+  const { head } = listing;
+  const revision = sha256(fold(commitSum(place, head, cache), dirty).toString(16)).slice(0, 16);
+  await cache.save();
+  return { revision, head, clean: dirty.length === 0, manifest: { head, dirty } };
+}

@@ -1,0 +1,57 @@
+import { asLoopxError, LoopxError } from "../../system/errors.js";
+import { isConnected, type Session, storeOf } from "../session.js";
+import { packetFor } from "../should-run.js";
+import { lookAt } from "../transact.js";
+import type { Packet } from "../views/packet.js";
+import { type Finding, finding } from "./finding.js";
+import { goalFindings } from "./goals.js";
+
+export interface DoctorInput {
+  /** Also replays the whole history. */
+  deep?: boolean;
+}
+
+export interface Diagnosis {
+  checks: Finding[];
+  /** The decision, as `should-run` gives it but without polling. Null when there is no readable project. */
+  should_run: boolean;
+  decision: Packet["decision"] | null;
+  reason: Packet["reason"] | null;
+  message: string | null;
+  scheduler_hint: Packet["scheduler_hint"] | null;
+  next: string | null;
+}
+
+/** Throws `doctor_failed`, with the diagnosis in its details, when something is broken. */
+export async function doctor(session: Session, { deep }: DoctorInput = {}): Promise<Diagnosis> {
+  const checks: Finding[] = [];
+  let packet: Packet | undefined;
+  try {
+    if (isConnected(session)) {
+      const board = await lookAt(session);
+      packet = packetFor(session, board);
+      checks.push(finding("state", "ok", `${session.project.stateDir} is readable.`), ...goalFindings(board));
+      if (deep) checks.push(await (await import("./replay.js")).replayFinding(await storeOf(session)));
+    } else
+      checks.push(
+        finding("state", "warn", `${session.project.root} is not connected yet.`, 'loopx start-goal --goal-text "…"'),
+      );
+  } catch (error) {
+    const known = asLoopxError(error);
+    if (known?.exitCode !== 1) throw error;
+    checks.push(finding("state", "fail", known.message, known.hint));
+  }
+  const {
+    should_run = false,
+    decision = null,
+    reason = null,
+    message = null,
+    scheduler_hint = null,
+    next = null,
+  } = packet ?? {};
+  const diagnosis = { checks, should_run, decision, reason, message, scheduler_hint, next };
+  const broken = checks.find((check) => check.status === "fail");
+  if (broken)
+    throw new LoopxError("doctor_failed", broken.message, { hint: broken.hint ?? undefined, details: diagnosis });
+  return diagnosis;
+}

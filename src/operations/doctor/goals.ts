@@ -1,0 +1,43 @@
+import type { Board } from "../../kernel/board.js";
+import { isEnded } from "../../kernel/lookup.js";
+import { count, listed } from "../../kernel/words.js";
+import { type Finding, finding } from "./finding.js";
+
+/** What about the work itself deserves a look. None of it is breakage. */
+export function goalFindings(board: Board): Finding[] {
+  const goals = [...board.state.goals.values()].filter((goal) => !isEnded(goal));
+  const found = [
+    goals.length > 0
+      ? finding("goals", "ok", `${count(goals.length, "goal")}, ${count(board.unfinished.length, "unfinished todo")}.`)
+      : finding("goals", "warn", "No goal is under way.", 'loopx start-goal --goal-text "…"'),
+  ];
+  for (const { id, quota, spent } of goals) {
+    const blind = [
+      spent.tokens === undefined && (quota.maxTokens ?? quota.windowTokens) !== undefined ? ["token", "--tokens"] : [],
+      spent.costUsd === undefined && (quota.maxCostUsd ?? quota.windowCostUsd) !== undefined
+        ? ["cost", "--cost-usd"]
+        : [],
+    ];
+    for (const [what, flag] of spent.turns > 0 ? blind : []) {
+      if (what)
+        found.push(
+          finding(
+            "usage",
+            "warn",
+            `The ${what} limit of ${id} cannot bind: no turn has reported its usage. Pass ${flag} to "todo update".`,
+          ),
+        );
+    }
+  }
+  const gates = board.pendingGates.map((gate) => gate.id);
+  if (gates.length > 0)
+    found.push(finding("gates", "warn", `Waiting for a person: ${listed(gates)}.`, "loopx gate list"));
+  const unknown = [...board.state.effects.values()]
+    .filter((effect) => effect.status === "unknown")
+    .map((effect) => effect.id);
+  if (unknown.length > 0)
+    found.push(
+      finding("effects", "warn", `Not known to have happened or not: ${listed(unknown)}.`, "loopx effect list"),
+    );
+  return found;
+}

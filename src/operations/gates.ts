@@ -1,0 +1,134 @@
+import { existsSync } from "node:fs";
+import type { AnswerGate } from "../kernel/answer.js";
+import { findGoal } from "../kernel/lookup.js";
+import type { Gate } from "../kernel/model.js";
+import { runClosingChecks } from "./closing.js";
+import {
+  count,
+  DEFAULT_PAGE,
+  duration,
+  flag,
+  type InputOf,
+  id,
+  list,
+  name,
+  notes,
+  object,
+  optional,
+  page,
+  parse,
+  text,
+} from "./input.js";
+import { type Session, warn } from "./session.js";
+import { accepted, type Committed, commit, lookAt, observeWorkspace } from "./transact.js";
+import { type GateView, gateView } from "./views/gate.js";
+import { workspaceOf } from "./work.js";
+
+export interface GateResult {
+  gate: GateView;
+}
+
+function gateResult({ result, board }: Committed<{ gate: string }>): GateResult {
+  return { gate: gateView(board.state.gates.get(result.gate) as Gate) };
+}
+
+const askInput = () =>
+  object({
+    question: text(),
+    id: optional(id()),
+    blocks: optional(list(text())),
+    blocksGoal: flag(),
+    option: optional(list(text(), 20)),
+    grants: optional(name()),
+    pinRevision: flag(),
+    expires: optional(duration()),
+  });
+export type AskGateInput = InputOf<typeof askInput>;
+
+export async function askGate(session: Session, input: AskGateInput): Promise<GateResult> {
+  const { option, expires, pinRevision, ...given } = parse(askInput(), input);
+  const need = { todos: [given.id, ...(given.blocks ?? [])], gates: [given.id] };
+  const command = {
+    ...given,
+    goal: session.goalId,
+    options: option,
+    expiresMs: expires,
+    pinRevision: pinRevision || undefined,
+  };
+  return gateResult(await commit(session, { type: "askGate", ...command }, { need }));
+}
+
+const listInput = () => object({ all: flag(), limit: optional(count()) });
+export type ListGatesInput = InputOf<typeof listInput>;
+
+export async function listGates(
+  session: Session,
+  input: ListGatesInput = {},
+): Promise<{ gates: GateView[]; remaining: number }> {
+  const { all, limit = DEFAULT_PAGE } = parse(listInput(), input);
+  const board = await lookAt(session, { need: all ? { gates: "all" } : {} });
+  const goal = session.goalId === undefined ? undefined : accepted(findGoal(board.state, session.goalId));
+  const decided = all
+    ? [...board.state.gates.values()].filter((gate) => gate.status !== "pending").sort((a, b) => b.askedAt - a.askedAt)
+    : [];
+  const { shown, remaining } = page(
+    [...board.pendingGates, ...decided].filter((gate) => !goal || gate.goal === goal.id),
+    limit,
+  );
+  return { gates: shown.sort((a, b) => a.askedAt - b.askedAt).map(gateView), remaining };
+}
+
+/** A pinned approval covers the files where its todo is worked on, which need not be where the person stands. */
+async function pinnedRevision(session: Session, gateId: string): Promise<string | undefined> {
+  const { state } = await lookAt(session, { need: { gates: [gateId] } });
+  const gate = state.gates.get(gateId);
+  if (!gate?.pinRevision) return undefined;
+  const todo = state.todos.get(gate.blocks[0] ?? "");
+  const workspace = todo?.workspace ?? state.turns.get(todo?.turn ?? "")?.workspace ?? session.actor.workspace;
+  const root = workspaceOf(session, { workspace });
+  return (await observeWorkspace(session, existsSync(root) ? root : undefined)).revision;
+}
+
+async function respond(session: Session, command: AnswerGate): Promise<GateResult> {
+  const revision = command.verdict === "approved" ? await pinnedRevision(session, command.gate) : undefined;
+  const committed = await commit(
+    session,
+    { type: "answerGate", ...command, revision },
+    { need: { gates: [command.gate] } },
+  );
+  await runClosingChecks(session, committed.board);
+  const { gate } = gateResult(committed);
+  if (command.verdict === "answered" && (gate.grants !== null || gate.kind === "effect")) {
+    warn(
+      session,
+      `an answer ${gate.grants === null ? "does not settle an effect" : `does not grant "${gate.grants}"`}; "gate approve" and "gate reject" do.`,
+    );
+  }
+  return { gate };
+}
+
+const verdictInput = () => object({ gateId: text(), note: optional(notes()) });
+export type GateVerdictInput = InputOf<typeof verdictInput>;
+
+export async function approveGate(session: Session, input: GateVerdictInput): Promise<GateResult> {
+  const { gateId, note } = parse(verdictInput(), input);
+  return respond(session, { gate: gateId, verdict: "approved", note });
+}
+
+export async function rejectGate(session: Session, input: GateVerdictInput): Promise<GateResult> {
+  const { gateId, note } = parse(verdictInput(), input);
+  return respond(session, { gate: gateId, verdict: "rejected", note });
+}
+
+const answerInput = () => object({ gateId: text(), answer: text(), note: optional(notes()) });
+export type AnswerGateInput = InputOf<typeof answerInput>;
+
+export async function answerGate(session: Session, input: AnswerGateInput): Promise<GateResult> {
+  const { gateId, ...said } = parse(answerInput(), input);
+  return respond(session, { gate: gateId, verdict: "answered", ...said });
+}
+
+export async function withdrawGate(session: Session, input: GateVerdictInput): Promise<GateResult> {
+  const { gateId, note } = parse(verdictInput(), input);
+  return gateResult(await commit(session, { type: "withdrawGate", gate: gateId, note }, { need: { gates: [gateId] } }));
+}

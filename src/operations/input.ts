@@ -1,0 +1,207 @@
+// Input as people and programs give it. Keys are the flags' names in camel case, and an error names the flag.
+import * as z from "zod/mini";
+import { DAY_MS, HOUR_MS, LIMITS, MINUTE_MS, SECOND_MS } from "../kernel/limits.js";
+import { brief } from "../kernel/words.js";
+import { limitError, usageError } from "../system/errors.js";
+import { isId, isName } from "./names.js";
+
+export type Field<Out, In> = z.ZodMiniType<Out, In>;
+export type InputOf<S extends () => z.ZodMiniType> = z.input<ReturnType<S>>;
+export type ParsedOf<S extends () => z.ZodMiniType> = z.output<ReturnType<S>>;
+
+class Problem {
+  constructor(
+    readonly message: string,
+    readonly overLimit = false,
+  ) {}
+}
+
+function field<Out, In>(expected: string, read: (value: In) => Out | Problem | undefined): Field<Out, In> {
+  return z.transform((value: In, context) => {
+    const given = typeof value === "string" || typeof value === "number";
+    const result = given ? read(value) : undefined;
+    if (result !== undefined && !(result instanceof Problem)) return result;
+    const problem = result as Problem | undefined;
+    const message =
+      problem?.message ??
+      (value === undefined ? "is required" : `needs ${expected}, not ${brief(JSON.stringify(value) ?? "that", 60)}`);
+    context.issues.push({ code: "custom", message, input: value, params: { overLimit: problem?.overLimit } });
+    return z.NEVER;
+  });
+}
+
+function readText(value: string): string | Problem {
+  const trimmed = String(value).trim();
+  if (trimmed.length > LIMITS.textChars)
+    return new Problem(`has ${trimmed.length} characters; the limit is ${LIMITS.textChars}`, true);
+  return trimmed === "" ? new Problem("is empty") : trimmed;
+}
+
+function checked(expected: string, isValid: (text: string) => boolean): Field<string, string> {
+  return field(expected, (value: string) => {
+    const read = readText(value);
+    return read instanceof Problem || isValid(read) ? read : undefined;
+  });
+}
+
+export const text = (): Field<string, string> => field("text", readText);
+export const name = (): Field<string, string> => checked("a name of at most 128 characters on one line", isName);
+export const id = (): Field<string, string> =>
+  checked("an id of letters, digits and . _ - : /, at most 128 long", isId);
+
+export function pattern(): Field<string, string> {
+  return checked("a regular expression", (source) => {
+    try {
+      return new RegExp(source) instanceof RegExp;
+    } catch {
+      return false;
+    }
+  });
+}
+
+export function glob(): Field<string, string> {
+  return field('a glob inside the workspace, such as "src/**"', (value: string) => {
+    const read = readText(value);
+    if (read instanceof Problem) return read;
+    const relative = read.replace(/^(\.\/)+/, "").replace(/\/+$/, "");
+    if (relative.startsWith("!")) return new Problem(`cannot leave files out with "!"; name them with --protect`);
+    return /^\/|^[a-z]:[\\/]|(^|\/)\.\.(\/|$)/i.test(read)
+      ? undefined
+      : relative === "." || relative === ""
+        ? "**"
+        : relative;
+  });
+}
+
+export function oneOf<const T extends string>(choices: readonly T[]): Field<T, T> {
+  return field(`one of ${choices.join(", ")}`, (value: T) => (choices.includes(value) ? value : undefined));
+}
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
+const LONGEST_MS = 36_500 * DAY_MS;
+
+function readDuration(value: string | number): number | undefined {
+  if (typeof value === "number") return value >= 1 && value <= LONGEST_MS ? Math.round(value) : undefined;
+  const compact = value.replace(/\s/g, "").toLowerCase();
+  if (compact.length > 40 || !/^(\d+(\.\d+)?(ms|[smhdw]))+$/.test(compact)) return undefined;
+  const parts = [...compact.matchAll(/([\d.]+)(ms|[smhdw])/g)];
+  return readDuration(
+    parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * (UNIT_MS[unit as string] as number), 0),
+  );
+}
+
+/** As a number it is in milliseconds. */
+export const duration = (): Field<number, string | number> =>
+  field("a duration such as 90s, 1h30m or 2d", readDuration);
+
+function readInstant(value: string): number | undefined {
+  const day = /^\d{4}-\d\d-\d\d(?=$|[T ]\d\d:\d\d)/.exec(value)?.[0];
+  const at = Date.parse(value);
+  // Date.parse would read 30 February as 2 March.
+  return day && !Number.isNaN(at) && new Date(day).toISOString().startsWith(day) ? at : undefined;
+}
+
+/** ISO 8601, or a duration from now: ahead by default, back for a time in the past. */
+export function time(direction: "ahead" | "ago" = "ahead"): Field<number, string> {
+  return field("a time such as 2027-01-31T09:00Z, or a duration such as 2h", (value: string) => {
+    const span = readDuration(String(value));
+    return span === undefined ? readInstant(String(value).trim()) : Date.now() + (direction === "ahead" ? span : -span);
+  });
+}
+
+function readNumber(value: string | number): number | undefined {
+  const match = /^(\d+(?:\.\d*)?|\.\d+)([kM]?)$/i.exec(typeof value === "number" ? value.toFixed(9) : value.trim());
+  if (!match) return undefined;
+  const amount =
+    Math.round(Number(match[1]) * (match[2] ? (match[2].toLowerCase() === "k" ? 1e3 : 1e6) : 1) * 1e6) / 1e6;
+  return amount <= Number.MAX_SAFE_INTEGER ? amount : undefined;
+}
+
+export function count(min = 0, max = Number.MAX_SAFE_INTEGER): Field<number, string | number> {
+  const range = max < Number.MAX_SAFE_INTEGER ? `from ${min} to ${max}` : `of ${min} or more, such as 20, 200k or 1.5M`;
+  return field(`a whole number ${range}`, (value: string | number) => {
+    const amount = readNumber(value) ?? Number.NaN;
+    return Number.isInteger(amount) && amount >= min && amount <= max ? amount : undefined;
+  });
+}
+
+export const dollars = (): Field<number, string | number> =>
+  field("an amount such as 2.50", (value: string | number) =>
+    readNumber(typeof value === "string" ? value.replace(/^\$/, "") : value),
+  );
+
+export const weight = (): Field<number, string | number> =>
+  field("a number above 0", (value: string | number) => readNumber(value) || undefined);
+
+export const flag = (): z.ZodMiniOptional<z.ZodMiniBoolean<boolean>> => z.optional(z.boolean("needs true or false"));
+
+/** "none" or null removes the setting. */
+export function orNone<Out, In>(inner: Field<Out, In>): Field<Out | null, In | "none" | null> {
+  const isNone = (value: unknown): boolean =>
+    value === null || value === "none" || (Array.isArray(value) && value.length === 1 && value[0] === "none");
+  const toNull = z.transform((value: unknown) => (isNone(value) ? null : value));
+  return z.pipe(toNull, z.nullable(inner) as Field<Out | null, unknown>) as Field<Out | null, In | "none" | null>;
+}
+
+/** One value or several. */
+export function list<Out, In>(inner: Field<Out, In>, maxItems: number = LIMITS.listItems): Field<Out[], In | In[]> {
+  const wrap = z.transform((value: In | In[], context) => {
+    const items = Array.isArray(value) ? value : [value];
+    if (items.length <= maxItems) return items;
+    context.issues.push({
+      code: "custom",
+      message: `has ${items.length} items; the limit is ${maxItems}`,
+      input: value,
+      params: { overLimit: true },
+    });
+    return z.NEVER;
+  });
+  return z.pipe(wrap, z.array(inner));
+}
+
+/** Notes add up: several become one text. */
+export function notes(): Field<string, string | string[]> {
+  return z.pipe(
+    list(text()),
+    z.transform((items: string[]) => items.join("\n")),
+  );
+}
+
+export const optional = z.optional;
+export const object = z.strictObject;
+
+export function flagName(key: PropertyKey): string {
+  return `--${String(key).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+const POSITIONAL: Record<string, string> = {
+  text: "The text",
+  todoId: "The todo's id",
+  gateId: "The gate's id",
+  question: "The question",
+  parts: "A part",
+  answer: "The answer",
+};
+
+export function parse<S extends z.ZodMiniType>(schema: S, input: unknown): z.output<S> {
+  const parsed = schema.safeParse(input ?? {});
+  if (parsed.success) return parsed.data;
+  const issue = parsed.error.issues[0] as z.core.$ZodIssue;
+  if (issue.code === "unrecognized_keys") throw usageError(`Unknown option "${issue.keys[0]}".`);
+  const key = issue.path.findLast((part) => typeof part === "string");
+  const message =
+    key === undefined ? "The input has to be an object." : `${POSITIONAL[key] ?? flagName(key)} ${issue.message}.`;
+  throw issue.code === "custom" && issue.params?.overLimit ? limitError(message) : usageError(message);
+}
+
+/** The first `limit` items (all for 0), and how many that leaves. */
+export function page<T>(items: T[], limit: number): { shown: T[]; remaining: number } {
+  const shown = limit === 0 ? items : items.slice(0, limit);
+  return { shown, remaining: items.length - shown.length };
+}
+
+export const DEFAULT_PAGE = 50;
+
+/** A program and its arguments, passed on exactly as given. */
+export const words = (): z.ZodMiniArray<z.ZodMiniString<string>> =>
+  z.array(z.string("needs strings"), "needs a program and its arguments");

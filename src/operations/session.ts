@@ -1,0 +1,96 @@
+// What every operation works in: a project, a caller, and somewhere to report progress.
+import type { Actor } from "../kernel/model.js";
+import { FileStore } from "../store/file/store.js";
+import type { Store } from "../store/store.js";
+import { type Environment, identify } from "../system/caller.js";
+import { LoopxError, usageError } from "../system/errors.js";
+import { locateProject, type Project, portablePath } from "../system/project.js";
+import { isName } from "./names.js";
+
+export interface SessionOptions {
+  /** The project's folder. By default `LOOPX_PROJECT`, else the nearest one at or above `cwd`. */
+  project?: string;
+  cwd?: string;
+  /** Names the caller and reaches checks and workers. By default the process's own. */
+  env?: Environment;
+  agentId?: string;
+  goalId?: string;
+  /** The turn that the caller holds. It can then touch no other. */
+  turn?: string;
+  /** Capabilities that the agent has for now, beside those it registered. */
+  capabilities?: string[];
+  /** Decide, but write nothing and run nothing. */
+  dryRun?: boolean;
+  /** Ends a running check, probe, effect or worker. */
+  signal?: AbortSignal;
+  /** Receives progress, warnings, and the output of checks and workers. */
+  log?: (text: string) => void;
+}
+
+export interface Session {
+  readonly project: Project;
+  readonly actor: Actor;
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly goalId?: string;
+  readonly dryRun: boolean;
+  /** A function, so that a front end installs its signal handlers only when something slow runs. */
+  readonly signal: () => AbortSignal | undefined;
+  readonly log: (text: string) => void;
+  /** Shared by sessions that derive from one another. Empty until the store is first used. */
+  readonly connection: { store?: Store };
+}
+
+export function openSession(options: SessionOptions = {}): Session {
+  const { env = process.env, cwd = process.cwd() } = options;
+  const setting = (given: string | undefined, flag: string, variable: string): string | undefined => {
+    if (given?.trim() === "") throw usageError(`${flag} is empty.`);
+    return given ?? (env[variable] || undefined);
+  };
+  const project = locateProject(cwd, setting(options.project, "--project", "LOOPX_PROJECT"));
+  const declared = setting(options.agentId, "--agent-id", "LOOPX_AGENT");
+  if (declared !== undefined && !isName(declared))
+    throw usageError("An agent's id is one line of at most 128 characters.");
+  const actor: Actor = {
+    ...identify(env, declared),
+    workspace: portablePath(project.root, project.workspace),
+    turn: setting(options.turn, "--turn", "LOOPX_TURN"),
+    capabilities: options.capabilities,
+  };
+  return {
+    project,
+    actor,
+    cwd,
+    env,
+    goalId: setting(options.goalId, "--goal-id", "LOOPX_GOAL"),
+    dryRun: options.dryRun ?? false,
+    signal: () => options.signal,
+    log: options.log ?? (() => {}),
+    connection: {},
+  };
+}
+
+export function actingAs(session: Session, actor: Partial<Actor>): Session {
+  return { ...session, actor: { ...session.actor, ...actor } };
+}
+
+export function isConnected(session: Session): boolean {
+  return session.project.connected || session.connection.store !== undefined;
+}
+
+export async function storeOf(session: Session): Promise<Store> {
+  if (!isConnected(session)) {
+    const message = `There is no loopx project at or above ${session.project.root}. Starting a goal creates one.`;
+    throw new LoopxError("not_connected", message, { hint: 'loopx start-goal --goal-text "…"' });
+  }
+  session.connection.store ??= new FileStore(session.project.stateDir);
+  return session.connection.store;
+}
+
+export async function closeSession(session: Session): Promise<void> {
+  await session.connection.store?.close();
+}
+
+export function warn(session: Session, message: string): void {
+  session.log(`warning: ${message}\n`);
+}

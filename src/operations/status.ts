@@ -1,0 +1,140 @@
+// One screen's worth of the project, whatever its size.
+import { type Board, blockers, byPriority } from "../kernel/board.js";
+import { classify, decideGoal, type TodoClass } from "../kernel/decision.js";
+import { currentGoals, findGoal, isEnded } from "../kernel/lookup.js";
+import type { Goal, Todo } from "../kernel/model.js";
+import { describeCause } from "../kernel/progress.js";
+import { brief, count } from "../kernel/words.js";
+import type { Session } from "./session.js";
+import { packetFor } from "./should-run.js";
+import { accepted, lookAt } from "./transact.js";
+import { type GateView, gateView } from "./views/gate.js";
+import { type GoalView, goalView, type QuotaView, quotaView } from "./views/goal.js";
+import type { Packet } from "./views/packet.js";
+import { iso } from "./views/time.js";
+import { type TurnView, turnView } from "./views/turn.js";
+
+const SHOWN = { questions: 10, goals: 10, turns: 10, next: 5, held: 10 };
+
+export interface Question {
+  goal_id: string;
+  reason: string;
+  question: string;
+  /** Null for a question that a command other than `gate` answers. */
+  gate: GateView | null;
+}
+
+export interface TodoLine {
+  id: string;
+  goal_id: string;
+  text: string;
+  class: TodoClass | null;
+  why: string | null;
+}
+
+export interface Status extends Pick<Packet, "decision" | "reason" | "message" | "scheduler_hint" | "next"> {
+  at: string;
+  questions: Question[];
+  goals: (GoalView & { quota: QuotaView })[];
+  turns: (TurnView & { todo_text: string })[];
+  /** What is runnable next, and what is not. */
+  runnable: TodoLine[];
+  held: TodoLine[];
+  /** Every unfinished todo is counted once. */
+  classes: Record<TodoClass | "ready" | "claimed", number>;
+  /** How many of each list were left out. */
+  remaining: Record<"questions" | "goals" | "turns" | "runnable" | "held", number>;
+}
+
+export function questionsIn(board: Board, goals: Goal[]): Question[] {
+  const ids = new Set(goals.map((goal) => goal.id));
+  const gates = board.pendingGates.filter((gate) => ids.has(gate.goal));
+  // Asked as nobody, so that the reader's own open turn hides no question.
+  const anyone = { ...board, actor: { ...board.actor, id: "", turn: undefined } };
+  const others = goals
+    .map((goal) => decideGoal(anyone, goal))
+    .filter(({ decision, reason }) => decision === "ask" && reason !== "gate_pending");
+  return [
+    ...gates.map((gate) => ({
+      goal_id: gate.goal,
+      reason: "gate_pending",
+      question: gate.question,
+      gate: gateView(gate),
+    })),
+    ...others.map(({ goal, reason, message }) => ({
+      goal_id: goal?.id as string,
+      reason,
+      question: message,
+      gate: null,
+    })),
+  ];
+}
+
+const URGENCY: TodoClass[] = ["blocking", "self_repair", "replan", "retry", "closure", "waiting"];
+
+function lineFor(board: Board, todo: Todo): TodoLine {
+  const found = blockers(board, todo);
+  const stalled =
+    todo.stallCause && `${count(todo.stalledTurns ?? 0, "turn")} without progress: ${describeCause(todo.stallCause)}`;
+  const polled = todo.monitor && (todo.polling ? `last saw: ${todo.polling.summary || "nothing"}` : "not polled yet");
+  const why = found.find(({ code }) => code !== "not_claimable")?.message ?? polled ?? stalled;
+  return {
+    id: todo.id,
+    goal_id: todo.goal,
+    text: brief(todo.text, 200),
+    class: classify(board, todo, found) ?? null,
+    why: why ?? null,
+  };
+}
+
+export function statusOf(session: Session, board: Board): Status {
+  const named = session.goalId === undefined ? undefined : [accepted(findGoal(board.state, session.goalId))];
+  const going = [...board.state.goals.values()].filter((goal) => !isEnded(goal));
+  const goals = named ?? (going.length > 0 ? going : currentGoals(board.state));
+  const ids = new Set(goals.map((goal) => goal.id));
+  const classes = { ready: 0, claimed: 0, waiting: 0, retry: 0, replan: 0, self_repair: 0, blocking: 0, closure: 0 };
+  const runnable: Todo[] = [];
+  const held: [urgency: number, todo: Todo][] = [];
+  for (const todo of board.unfinished) {
+    if (!ids.has(todo.goal)) continue;
+    const found = blockers(board, todo);
+    const name = classify(board, todo, found);
+    const claimed = found.some(({ code, kept }) => code === "already_claimed" && !kept);
+    classes[name ?? (claimed ? "claimed" : "ready")]++;
+    if (found.length === 0) runnable.push(todo);
+    else if (name && !claimed) held.push([URGENCY.indexOf(name), todo]);
+  }
+  const questions = questionsIn(board, goals);
+  const turns = board.openTurns.filter((turn) => ids.has(turn.goal));
+  const { decision, reason, message, scheduler_hint, next } = packetFor(session, board);
+  const left = (items: unknown[], shown: number): number => Math.max(0, items.length - shown);
+  return {
+    at: iso(board.now),
+    questions: questions.slice(0, SHOWN.questions),
+    goals: goals.slice(0, SHOWN.goals).map((goal) => ({ ...goalView(board, goal), quota: quotaView(board, goal) })),
+    ...{ decision, reason, message, scheduler_hint, next },
+    turns: turns
+      .slice(0, SHOWN.turns)
+      .map((turn) => ({ ...turnView(turn), todo_text: brief(board.state.todos.get(turn.todo)?.text ?? "", 200) })),
+    runnable: runnable
+      .sort(byPriority)
+      .slice(0, SHOWN.next)
+      .map((todo) => lineFor(board, todo)),
+    held: held
+      .sort((a, b) => a[0] - b[0] || byPriority(a[1], b[1]))
+      .slice(0, SHOWN.held)
+      .map(([, todo]) => lineFor(board, todo)),
+    classes,
+    remaining: {
+      questions: left(questions, SHOWN.questions),
+      goals: left(goals, SHOWN.goals),
+      turns: left(turns, SHOWN.turns),
+      runnable: left(runnable, SHOWN.next),
+      held: left(held, SHOWN.held),
+    },
+  };
+}
+
+export async function status(session: Session): Promise<Status> {
+  return statusOf(session, await lookAt(session));
+}

@@ -1,0 +1,222 @@
+// Planning: adding, changing and reading todos.
+import { resolve } from "node:path";
+import { blockers, byPriority } from "../kernel/board.js";
+import { decision } from "../kernel/decision.js";
+import { findGoal, findTodo } from "../kernel/lookup.js";
+import type { NewTodo } from "../kernel/plan.js";
+import type { BlockerCode } from "../kernel/refusal.js";
+import { isFinished, type Need } from "../kernel/retention.js";
+import { usageError } from "../system/errors.js";
+import { checkoutRootOf, portablePath } from "../system/project.js";
+import { runClosingChecks } from "./closing.js";
+import { checkFrom } from "./goals.js";
+import {
+  count,
+  DEFAULT_PAGE,
+  duration,
+  flag,
+  glob,
+  type InputOf,
+  id,
+  list,
+  name,
+  notes,
+  object,
+  optional,
+  orNone,
+  page,
+  parse,
+  text,
+  time,
+} from "./input.js";
+import type { Session } from "./session.js";
+import { accepted, commit, lookAt } from "./transact.js";
+import { goalOf } from "./views/goal.js";
+import { type TodoView, todoView, todoViewOf } from "./views/todo.js";
+import { type TurnView, turnView } from "./views/turn.js";
+
+export interface TodoResult {
+  todo: TodoView;
+}
+
+export function workspaceFrom<T extends null | undefined>(session: Session, dir: string | T): string | T {
+  if (typeof dir !== "string") return dir;
+  // A worktree that is still to be made is taken at its word.
+  const path = resolve(session.cwd, dir);
+  return portablePath(session.project.root, checkoutRootOf(path) ?? path);
+}
+
+/** The records that adding these todos has to see, finished or not. */
+export function needForNew(todos: NewTodo[]): Need {
+  const ids = todos.map((todo) => todo.id);
+  return { todos: [...ids, ...todos.flatMap((todo) => [todo.reviews, ...(todo.after ?? [])])], gates: ids };
+}
+
+export async function addOne(session: Session, todo: NewTodo): Promise<TodoResult & { added: boolean }> {
+  const { result, board } = await commit(
+    session,
+    { type: "addTodos", goal: session.goalId, todos: [todo] },
+    { need: needForNew([todo]) },
+  );
+  return { todo: todoViewOf(board, result.todos[0] as string), added: result.added > 0 };
+}
+
+const addInput = () =>
+  object({
+    text: text(),
+    id: optional(id()),
+    check: optional(text()),
+    checkTimeout: optional(duration()),
+    priority: optional(count(0, 4)),
+    after: optional(list(text())),
+    reviews: optional(text()),
+    needsApproval: optional(name()),
+    pinRevision: flag(),
+    requires: optional(list(name())),
+    workspace: optional(text()),
+    scope: optional(list(glob())),
+    notBefore: optional(time()),
+    every: optional(duration()),
+    note: optional(notes()),
+  });
+export type AddTodoInput = InputOf<typeof addInput>;
+
+export async function addTodo(session: Session, input: AddTodoInput): Promise<TodoResult & { added: boolean }> {
+  const { check, checkTimeout, every, note, workspace, after, ...plan } = parse(addInput(), input);
+  if (plan.pinRevision && plan.needsApproval === undefined)
+    throw usageError("--pin-revision pins an approval, so it needs --needs-approval.");
+  return addOne(session, {
+    ...plan,
+    pinRevision: plan.pinRevision || undefined,
+    after: after?.length ? [...new Set(after)] : undefined,
+    check: checkFrom(check, checkTimeout) ?? undefined,
+    everyMs: every,
+    notes: note === undefined ? undefined : [note],
+    workspace: workspaceFrom(session, workspace),
+  });
+}
+
+const editInput = () =>
+  object({
+    todoId: text(),
+    text: optional(text()),
+    check: optional(orNone(text())),
+    checkTimeout: optional(duration()),
+    priority: optional(count(0, 4)),
+    after: optional(list(text())),
+    removeAfter: optional(list(text())),
+    reviews: optional(orNone(text())),
+    needsApproval: optional(orNone(name())),
+    pinRevision: flag(),
+    requires: optional(orNone(list(name()))),
+    workspace: optional(orNone(text())),
+    scope: optional(orNone(list(glob()))),
+    notBefore: optional(orNone(time())),
+    every: optional(orNone(duration())),
+    note: optional(notes()),
+  });
+export type EditTodoInput = InputOf<typeof editInput>;
+
+export async function editTodo(session: Session, input: EditTodoInput): Promise<TodoResult> {
+  const { todoId, ...given } = parse(editInput(), input);
+  if (Object.values(given).every((value) => value === undefined))
+    throw usageError("Say what to change.", "loopx todo edit --help");
+  const { check, checkTimeout, every, note, workspace, after, removeAfter, pinRevision, ...plan } = given;
+  const context = { need: { todos: [todoId, plan.reviews ?? undefined, ...(after ?? [])] } };
+  const current = accepted(findTodo((await lookAt(session, context)).state, todoId));
+  const set = {
+    ...plan,
+    check: checkFrom(check, checkTimeout, current.check),
+    everyMs: every,
+    workspace: workspaceFrom(session, workspace),
+    pinRevision: pinRevision === false ? null : pinRevision,
+  };
+  const { board } = await commit(
+    session,
+    { type: "editTodo", todo: todoId, set, addAfter: after, removeAfter, note },
+    context,
+  );
+  return { todo: todoViewOf(board, todoId) };
+}
+
+const splitInput = () => object({ todoId: text(), parts: list(text()) });
+export type SplitTodoInput = InputOf<typeof splitInput>;
+
+export async function splitTodo(session: Session, input: SplitTodoInput): Promise<TodoResult & { parts: TodoView[] }> {
+  const { todoId, parts } = parse(splitInput(), input);
+  if (parts.length === 0) throw usageError("Name at least one part.");
+  const { result, board } = await commit(
+    session,
+    { type: "splitTodo", todo: todoId, parts: parts.map((part) => ({ text: part })) },
+    { need: { todos: [todoId] } },
+  );
+  return { todo: todoViewOf(board, todoId), parts: result.parts.map((part) => todoViewOf(board, part)) };
+}
+
+const noteInput = () => object({ todoId: text(), note: optional(notes()) });
+export type TodoNoteInput = InputOf<typeof noteInput>;
+
+async function change(session: Session, type: "cancelTodo" | "reopenTodo", input: TodoNoteInput): Promise<TodoResult> {
+  const { todoId, note } = parse(noteInput(), input);
+  const { board } = await commit(session, { type, todo: todoId, note }, { need: { todos: [todoId] } });
+  await runClosingChecks(session, board);
+  return { todo: todoViewOf(board, todoId) };
+}
+
+export function cancelTodo(session: Session, input: TodoNoteInput): Promise<TodoResult> {
+  return change(session, "cancelTodo", input);
+}
+
+export function reopenTodo(session: Session, input: TodoNoteInput): Promise<TodoResult> {
+  return change(session, "reopenTodo", input);
+}
+
+const listInput = () => object({ all: flag(), limit: optional(count()), monitors: flag() });
+export type ListTodosInput = InputOf<typeof listInput>;
+
+/** In the order of adding; a list that is cut keeps the unfinished todos that would be claimed first. */
+export async function listTodos(
+  session: Session,
+  input: ListTodosInput = {},
+): Promise<{ todos: TodoView[]; remaining: number }> {
+  const { all, limit = DEFAULT_PAGE, monitors } = parse(listInput(), input);
+  const board = await lookAt(session, { need: all ? { todos: "all" } : {} });
+  const goal = session.goalId === undefined ? undefined : accepted(findGoal(board.state, session.goalId));
+  const todos = (all ? [...board.state.todos.values()] : board.unfinished).filter(
+    (todo) => (!goal || todo.goal === goal.id) && (!monitors || todo.monitor),
+  );
+  const { shown, remaining } = page(
+    todos.sort((a, b) => Number(isFinished(a)) - Number(isFinished(b)) || byPriority(a, b)),
+    limit,
+  );
+  return { todos: shown.sort((a, b) => a.order - b.order).map((todo) => todoView(board, todo)), remaining };
+}
+
+const idInput = () => object({ todoId: text() });
+export type TodoIdInput = InputOf<typeof idInput>;
+
+export async function showTodo(session: Session, input: TodoIdInput): Promise<TodoResult & { turns: TurnView[] }> {
+  const { todoId } = parse(idInput(), input);
+  const { recentTurns = [] } = accepted(findTodo((await lookAt(session, { need: { todos: [todoId] } })).state, todoId));
+  const board = await lookAt(session, { need: { todos: [todoId], turns: recentTurns } });
+  return {
+    todo: todoViewOf(board, todoId),
+    turns: recentTurns.flatMap((turn) => board.state.turns.get(turn) ?? []).map(turnView),
+  };
+}
+
+export interface Explanation extends TodoResult {
+  blockers: { code: BlockerCode; message: string }[];
+  /** What would refuse a claim although nothing is wrong with the todo: a pause, the quota, an open turn. */
+  held_by: { code: string; message: string } | null;
+}
+
+export async function explainTodo(session: Session, input: TodoIdInput): Promise<Explanation> {
+  const { todoId } = parse(idInput(), input);
+  const board = await lookAt(session, { need: { todos: [todoId] } });
+  const todo = accepted(findTodo(board.state, todoId));
+  const found = blockers(board, todo).map(({ code, message }) => ({ code, message }));
+  const { reason, message } = decision(board, goalOf(board, todo.goal));
+  const isFree = found.length > 0 || ["todo_ready", "replan", "self_repair"].includes(reason);
+  return { todo: todoView(board, todo), blockers: found, held_by: isFree ? null : { code: reason, message } };
+}

@@ -1,0 +1,96 @@
+// The two ways in which an operation meets the kernel: it looks, or it commits a command.
+import { type Board, dependsOnCheckout } from "../kernel/board.js";
+import { type Command, decide, look, type Outcome, type ResultOf } from "../kernel/decide.js";
+import type { Checkout } from "../kernel/model.js";
+import { Refusal } from "../kernel/refusal.js";
+import type { Need } from "../kernel/retention.js";
+import type { State } from "../kernel/state.js";
+import { EXIT, LoopxError } from "../system/errors.js";
+import type { Observation } from "../system/workspace/observe.js";
+import { type Session, storeOf } from "./session.js";
+
+const USAGE_CODES = ["usage", "unknown_id", "limit_exceeded"];
+
+export function errorFor({ code, message, hint }: Refusal): LoopxError {
+  return new LoopxError(code, message, { hint, exitCode: USAGE_CODES.includes(code) ? EXIT.usage : EXIT.refused });
+}
+
+export function accepted<T>(result: T | Refusal): T {
+  if (result instanceof Refusal) throw errorFor(result);
+  return result;
+}
+
+export async function observeWorkspace(session: Session, root = session.project.workspace): Promise<Observation> {
+  const { observe } = await import("../system/workspace/observe.js");
+  return observe({ root, env: session.env }, session.dryRun ? undefined : `${session.project.stateDir}/cache`);
+}
+
+/** A caller in a turn is known by that turn, whether or not it is still live. */
+function withOwnTurn({ actor }: Session, need: Need): Need {
+  return actor.turn === undefined || need.turns === "all"
+    ? need
+    : { ...need, turns: [...(need.turns ?? []), actor.turn] };
+}
+
+export interface Context {
+  need?: Need;
+  checkout?: Checkout;
+}
+
+/** The project as this caller sees it now. The workspace is looked at only if something is pinned to it. */
+export async function lookAt(session: Session, { need = {}, checkout }: Context = {}): Promise<Board> {
+  const { state, now } = await (await storeOf(session)).read(withOwnTurn(session, need));
+  const seen = checkout ?? (dependsOnCheckout(state) ? await observeWorkspace(session) : undefined);
+  return look(state, { actor: session.actor, checkout: seen }, now);
+}
+
+export interface Committed<R> {
+  result: R;
+  /** The project after the command. */
+  board: Board;
+  /** False when there was nothing to do. */
+  changed: boolean;
+}
+
+async function send<C extends Command>(
+  session: Session,
+  command: C,
+  context: Context,
+  write: boolean,
+): Promise<Committed<ResultOf<C>>> {
+  const store = await storeOf(session);
+  const need = withOwnTurn(session, context.need ?? {});
+  const caller = { actor: session.actor, checkout: context.checkout };
+  const rule = (state: State, now: number): Outcome<ResultOf<C>> => decide(state, command, caller, now);
+  const { id, person } = session.actor;
+  const outcome = write
+    ? await store.transact(need, { id, person }, rule)
+    : await store.read(need).then(({ state, now }) => ({ ...rule(state, now), now }));
+  return {
+    result: accepted(outcome.result),
+    board: look(outcome.state, caller, outcome.now),
+    changed: outcome.events.length > 0,
+  };
+}
+
+/** Commits a command, or throws its refusal. Under `dryRun` it only decides. */
+export function commit<C extends Command>(
+  session: Session,
+  command: C,
+  context: Context = {},
+): Promise<Committed<ResultOf<C>>> {
+  return send(session, command, context, !session.dryRun);
+}
+
+/** Decides without writing, so that a refusal comes before anything slow is run for it. */
+export function rehearse<C extends Command>(
+  session: Session,
+  command: C,
+  context: Context = {},
+): Promise<Committed<ResultOf<C>>> {
+  return send(session, command, context, false);
+}
+
+export async function keepBlob(session: Session, text: string): Promise<string | undefined> {
+  return session.dryRun ? undefined : (await storeOf(session)).putBlob(text);
+}

@@ -1,0 +1,90 @@
+// Opening a turn, keeping it, and giving it up.
+import { existsSync } from "node:fs";
+import type { Board } from "../kernel/board.js";
+import { needsReadback } from "../kernel/effect.js";
+import type { Turn } from "../kernel/model.js";
+import { turnToRelease } from "../kernel/release.js";
+import type { Work } from "../kernel/work.js";
+import { duration, type InputOf, notes, object, optional, parse, text } from "./input.js";
+import type { Session } from "./session.js";
+import { accepted, type Committed, type Context, commit, keepBlob, lookAt, observeWorkspace } from "./transact.js";
+import { type TodoView, todoViewOf } from "./views/todo.js";
+import { type TurnView, turnView } from "./views/turn.js";
+import { leftoversIn, workOf, workspaceOf } from "./work.js";
+
+export interface TurnResult {
+  todo: TodoView;
+  turn: TurnView;
+}
+
+export function turnResult({
+  result,
+  board,
+}: Pick<Committed<{ turn: string; todo: string }>, "result" | "board">): TurnResult {
+  return { todo: todoViewOf(board, result.todo), turn: turnView(board.state.turns.get(result.turn) as Turn) };
+}
+
+/** The caller's turns, and the todo that it names. */
+export function turnContext(session: Session, todoId: string | undefined): Context {
+  return { need: { agents: [session.actor.id], todos: [todoId] } };
+}
+
+/** A claim asks the readback of an unknown effect first. */
+export async function reconcileFirst(session: Session, board: Board): Promise<void> {
+  for (const effect of board.state.effects.values()) {
+    const applies =
+      needsReadback(effect) && (session.goalId === undefined || (effect.goal ?? session.goalId) === session.goalId);
+    if (applies && !session.dryRun) await (await import("./effects.js")).askReadback(session, effect);
+  }
+}
+
+const leaseInput = () => object({ todoId: optional(text()), ttl: optional(duration()) });
+export type LeaseInput = InputOf<typeof leaseInput>;
+
+export async function openTurn(
+  session: Session,
+  input: LeaseInput,
+  launched?: true,
+): Promise<Committed<{ turn: string; todo: string }>> {
+  const { todoId, ttl } = parse(leaseInput(), input);
+  const context = turnContext(session, todoId);
+  const checkout = await observeWorkspace(session);
+  const board = await lookAt(session, { ...context, checkout });
+  await reconcileFirst(session, board);
+  const leftovers = await leftoversIn(session, board, checkout);
+  const manifestBlob = await keepBlob(session, JSON.stringify(checkout.manifest));
+  return commit(
+    session,
+    { type: "claim", goal: session.goalId, todo: todoId, leaseTtlMs: ttl, manifestBlob, leftovers, launched },
+    { ...context, checkout },
+  );
+}
+
+export async function claimTodo(session: Session, input: LeaseInput = {}): Promise<TurnResult> {
+  return turnResult(await openTurn(session, input));
+}
+
+export async function renewLease(session: Session, input: LeaseInput = {}): Promise<TurnResult> {
+  const { todoId, ttl } = parse(leaseInput(), input);
+  return turnResult(
+    await commit(session, { type: "renew", todo: todoId, leaseTtlMs: ttl }, turnContext(session, todoId)),
+  );
+}
+
+/** A turn's work so far, if its workspace can be seen from here. */
+export async function visibleWork(session: Session, board: Board, turn: Turn): Promise<Work | undefined> {
+  const root = workspaceOf(session, turn);
+  if (turn.machine !== session.actor.machine || !existsSync(root)) return undefined;
+  return workOf(session, board, turn, await observeWorkspace(session, root));
+}
+
+const releaseInput = () => object({ todoId: optional(text()), note: optional(notes()) });
+export type ReleaseTodoInput = InputOf<typeof releaseInput>;
+
+export async function releaseTodo(session: Session, input: ReleaseTodoInput = {}): Promise<TurnResult> {
+  const { todoId, note } = parse(releaseInput(), input);
+  const context = turnContext(session, todoId);
+  const board = await lookAt(session, context);
+  const work = await visibleWork(session, board, accepted(turnToRelease(board, todoId)));
+  return turnResult(await commit(session, { type: "release", todo: todoId, note, work }, context));
+}

@@ -1,0 +1,110 @@
+import type { Board } from "../../kernel/board.js";
+import type { Goal } from "../../kernel/model.js";
+import { windowUse } from "../../kernel/quota.js";
+import { iso } from "./time.js";
+
+export interface GoalView {
+  id: string;
+  objective: string;
+  status: Goal["status"];
+  check: string | null;
+  scope: string[];
+  protect: string[];
+  private: string[];
+  guards: string[];
+  sources: string[];
+  todos: { unfinished: number; done: number; verified: number; cancelled: number };
+  tests_changed: string[];
+  created_at: string;
+  ended_at: string | null;
+  /** Whether it closed with its checks passing. Null until it ends. */
+  verified: boolean | null;
+  note: string | null;
+}
+
+export function goalView(board: Board, goal: Goal): GoalView {
+  return {
+    id: goal.id,
+    objective: goal.objective,
+    status: goal.status,
+    check: goal.check?.command ?? null,
+    scope: goal.scope ?? [],
+    protect: goal.protect ?? [],
+    private: goal.private ?? [],
+    guards: goal.guards ?? [],
+    sources: goal.sources ?? [],
+    todos: { unfinished: board.unfinished.filter((todo) => todo.goal === goal.id).length, ...goal.finished },
+    tests_changed: goal.testsChanged ?? [],
+    created_at: iso(goal.createdAt),
+    ended_at: iso(goal.ending?.at),
+    verified: goal.ending?.verified ?? null,
+    note: goal.ending?.note ?? null,
+  };
+}
+
+/** Null means no limit. */
+export interface SlotCounts {
+  allowed_slots: number | null;
+  spent_slots: number;
+  reserved_slots: number;
+  remaining_slots: number | null;
+}
+
+export interface QuotaView extends SlotCounts {
+  goal_id: string;
+  window_seconds: number;
+  /** Over the goal's whole life. Null when nobody reported any. */
+  spent_turns: number;
+  spent_tokens: number | null;
+  spent_cost_usd: number | null;
+  window_spent_tokens: number | null;
+  window_spent_cost_usd: number | null;
+  window_tokens: number | null;
+  window_cost_usd: number | null;
+  max_turns: number | null;
+  max_tokens: number | null;
+  max_cost_usd: number | null;
+  deadline: string | null;
+  share: number;
+  stall_limit: number | null;
+  todo_turns: number | null;
+}
+
+export function slotCounts({ state, now }: Board, goal: Goal): SlotCounts {
+  const { slots, reserved } = windowUse(state, goal, now);
+  const allowed = goal.quota.slots ?? null;
+  return {
+    allowed_slots: allowed,
+    spent_slots: slots,
+    reserved_slots: reserved,
+    remaining_slots: allowed === null ? null : Math.max(0, allowed - slots - reserved),
+  };
+}
+
+export function quotaView(board: Board, goal: Goal): QuotaView {
+  const { quota, spent } = goal;
+  const use = windowUse(board.state, goal, board.now);
+  return {
+    goal_id: goal.id,
+    ...slotCounts(board, goal),
+    window_seconds: quota.windowMs / 1000,
+    spent_turns: spent.turns,
+    spent_tokens: spent.tokens ?? null,
+    spent_cost_usd: spent.costUsd ?? null,
+    window_spent_tokens: use.tokens ?? null,
+    window_spent_cost_usd: use.costUsd ?? null,
+    window_tokens: quota.windowTokens ?? null,
+    window_cost_usd: quota.windowCostUsd ?? null,
+    max_turns: quota.maxTurns ?? null,
+    max_tokens: quota.maxTokens ?? null,
+    max_cost_usd: quota.maxCostUsd ?? null,
+    deadline: iso(quota.deadline),
+    share: quota.share,
+    stall_limit: quota.stallLimit ?? null,
+    todo_turns: quota.todoTurns ?? null,
+  };
+}
+
+export function goalOf(board: Board, id: string): Goal {
+  return board.state.goals.get(id) as Goal;
+}

@@ -1,0 +1,93 @@
+import type { CheckResult, Evidence, EvidenceFile, Turn } from "../../kernel/model.js";
+import { iso } from "./time.js";
+
+export interface CheckView {
+  command: string;
+  passed: boolean;
+  outcome: CheckResult["outcome"];
+  exit_code: number | null;
+  duration_ms: number;
+  failures: number | null;
+  summary: string | null;
+}
+
+export function checkView(check: CheckResult | undefined): CheckView | null {
+  if (!check) return null;
+  const { command, outcome, exitCode = null, durationMs, failures = null, summary = null } = check;
+  return {
+    command,
+    passed: outcome === "passed",
+    outcome,
+    exit_code: exitCode,
+    duration_ms: durationMs,
+    failures,
+    summary,
+  };
+}
+
+export interface EvidenceView {
+  revision: string;
+  head: string | null;
+  /** The first few of `changed_count`. */
+  changed_files: string[];
+  changed_count: number;
+  tests_changed: string[];
+  check_files_changed: string[];
+  files: EvidenceFile[];
+  text: string | null;
+  check: CheckView | null;
+}
+
+export function evidenceView(evidence: Evidence): EvidenceView {
+  return {
+    revision: evidence.revision,
+    head: evidence.head ?? null,
+    changed_files: evidence.changed,
+    changed_count: evidence.changedCount,
+    tests_changed: evidence.testsChanged ?? [],
+    check_files_changed: evidence.checkFilesChanged ?? [],
+    files: evidence.files ?? [],
+    text: evidence.text ?? null,
+    check: checkView(evidence.check),
+  };
+}
+
+export interface TurnView {
+  id: string;
+  goal_id: string;
+  todo_id: string;
+  agent_id: string;
+  machine: string;
+  workspace: string;
+  status: Turn["status"];
+  claimed_at: string;
+  lease_expires_at: string;
+  ended_at: string | null;
+  progress: boolean | null;
+  slots: number;
+  tokens: number | null;
+  cost_usd: number | null;
+  note: string | null;
+  evidence: EvidenceView | null;
+}
+
+export function turnView(turn: Turn): TurnView {
+  return {
+    id: turn.id,
+    goal_id: turn.goal,
+    todo_id: turn.todo,
+    agent_id: turn.agent,
+    machine: turn.machine,
+    workspace: turn.workspace,
+    status: turn.status,
+    claimed_at: iso(turn.claimedAt),
+    lease_expires_at: iso(turn.leaseExpiresAt),
+    ended_at: iso(turn.endedAt),
+    progress: turn.progress ?? null,
+    slots: turn.slots ?? 0,
+    tokens: turn.tokens ?? null,
+    cost_usd: turn.costUsd ?? null,
+    note: turn.note ?? null,
+    evidence: turn.evidence ? evidenceView(turn.evidence) : null,
+  };
+}

@@ -1,0 +1,100 @@
+// What a fresh agent needs for one turn, and no more.
+import type { Board } from "../kernel/board.js";
+import type { Goal, Todo } from "../kernel/model.js";
+import { describeCause, stallOf } from "../kernel/progress.js";
+import { count } from "../kernel/words.js";
+import { notesFor } from "../operations/roster.js";
+import { lastFailureOf } from "../operations/views/todo.js";
+import { inert, tail } from "../system/text.js";
+
+const BUDGET = { failureChars: 1200, noteChars: 300, notes: 5, earlierNotes: 3 };
+
+function section(title: string, lines: (string | false | undefined)[]): string | undefined {
+  const body = lines.filter(Boolean).join("\n");
+  return body ? `## ${title}\n${body}` : undefined;
+}
+
+function shortened(text: string): string {
+  return text.length > BUDGET.noteChars ? `${text.slice(0, BUDGET.noteChars)}…` : text;
+}
+
+function purpose(goal: Goal, todo: Todo): string | undefined {
+  if (todo.reviews) {
+    return `This is a review of ${todo.reviews} (see \`loopx todo show ${todo.reviews}\`). Do not mend it yourself. Accept it with \`loopx todo complete --note WHY\`, or send it back with \`loopx todo update --status changes-requested --note FINDINGS\`.`;
+  }
+  if (goal.starter === todo.id && goal.finished.done > 0) {
+    return "The other todos have ended. Compare the result with the objective: add todos for whatever is missing, and complete this one only if nothing is.";
+  }
+  return todo.everyMs
+    ? "This todo recurs. Do one round, and write it back with `loopx todo update --evidence-path FILE`."
+    : undefined;
+}
+
+function stallAdvice(goal: Goal, todo: Todo): string | undefined {
+  const stall = stallOf(goal, todo);
+  if (!stall) return undefined;
+  const remedy = {
+    retry: "Try something different.",
+    replan: `This is the last turn before a person is asked. Change the plan: \`loopx todo split ${todo.id} PART PART\`, or replace the todo.`,
+    self_repair: "This is the last turn before a person is asked. Mend the environment first.",
+  }[stall.class];
+  return `No progress in ${count(stall.turns, "turn")}: ${describeCause(stall.cause)}. ${remedy}`;
+}
+
+function finishing(todo: Todo): string {
+  if (!todo.check)
+    return "- Finished: `loopx todo complete --note WHAT_SHOWS_IT`. There is no check, so it is not done until you say so.";
+  const green = todo.passedAtFirst
+    ? " The check passed before any work was done, so the todo is not done until you run this."
+    : "";
+  return `- Finished: \`loopx todo complete --note SUMMARY\`. loopx runs the check itself, and refuses if it fails.${green}`;
+}
+
+/** `failureOutput` is the kept output of the todo's last failing check. */
+export function promptFor(board: Board, goal: Goal, todo: Todo, failureOutput: string | undefined): string {
+  const notes = todo.notes ?? [];
+  const failure = lastFailureOf(todo);
+  const strays = todo.strays?.flatMap(({ paths }) => paths).slice(0, 20);
+  const globs = (label: string, list: string[] | undefined): string | undefined =>
+    list && `- ${label}: ${list.join(", ")}`;
+  const sections = [
+    "You are doing one bounded turn of a longer goal. Work on this one todo, write back once, then stop.",
+    section("Objective", [goal.objective]),
+    section("Rules", [
+      ...(goal.guards ?? []).map((guard) => `- ${guard}`),
+      globs("These documents have authority; read them first", goal.sources),
+      globs("Change only files in", goal.scope),
+      globs("For this todo, change only files in", todo.scope),
+      globs("Never change", goal.protect),
+      globs("Private, never to be quoted or published", goal.private),
+    ]),
+    section(`Todo ${todo.id}`, [
+      todo.text === goal.objective ? "The objective itself." : todo.text,
+      todo.check && `Check: ${todo.check.command}`,
+      purpose(goal, todo),
+      todo.needsApproval &&
+        `A person granted "${todo.needsApproval}" for it. Act on the outside world only through \`loopx effect run --key KEY --needs-approval ${todo.needsApproval} --readback CMD -- COMMAND\`.`,
+      stallAdvice(goal, todo),
+      strays && `Undo these changes first, which are out of scope: ${strays.join(", ")}`,
+    ]),
+    section("Handoff", [...notes.slice(-1 - BUDGET.earlierNotes, -1).map(shortened), notes.at(-1)]),
+    section("Last failure", [
+      failure !== null && (failureOutput ? tail(failureOutput.trimEnd(), BUDGET.failureChars) : failure),
+    ]),
+    section("A person's answer", [todo.answer, goal.answer]),
+    section(
+      "Notes",
+      notesFor(board, goal.id)
+        .slice(0, BUDGET.notes)
+        .reverse()
+        .map((note) => `- ${shortened(note.text)}`),
+    ),
+    section("Write back", [
+      finishing(todo),
+      "- Not finished: `loopx todo update --note WHAT_THE_NEXT_TURN_NEEDS`",
+      "- Only a person can decide: `loopx todo update --status blocked --note QUESTION`",
+      "Before that, `loopx todo add TEXT --check CMD` plans further work, and `loopx note add TEXT` keeps a lesson.",
+    ]),
+  ];
+  return `${inert(sections.filter(Boolean).join("\n\n"))}\n`;
+}

@@ -1,0 +1,43 @@
+import { resolve } from "node:path";
+import which from "which";
+import type { Session } from "../operations/session.js";
+import { LoopxError } from "../system/errors.js";
+import { MAX_TIMER_MS, runProcess } from "../system/process.js";
+import { maskingWriter } from "../system/secrets.js";
+import type { Worker } from "./worker.js";
+
+/** EX_TEMPFAIL, from sysexits.h. */
+const RATE_LIMITED = 75;
+
+/** Where a program is, so that a missing one is an error before any claim. */
+export function findProgram(session: Session, program: string): string {
+  const path = which.sync(/[\\/]/.test(program) ? resolve(session.cwd, program) : program, {
+    nothrow: true,
+    path: session.env.PATH,
+  });
+  if (path) return path;
+  throw new LoopxError("worker_not_found", `"${program}" is not installed, or is not executable. Nothing was claimed.`);
+}
+
+/** Any program as a worker: it gets the prompt on stdin. */
+export function shellWorker(session: Session, [program = "", ...args]: readonly string[]): Worker {
+  const path = findProgram(session, program);
+  return async (job) => {
+    const output = maskingWriter(job.env, job.log);
+    const ran = await runProcess([path, ...args], {
+      root: job.cwd,
+      env: job.env,
+      input: job.prompt,
+      signal: job.signal,
+      timeoutMs: MAX_TIMER_MS,
+      onOutput: output.write,
+    });
+    output.end();
+    if (ran.exitCode === 0) return { outcome: "succeeded" };
+    if (ran.exitCode === RATE_LIMITED) return { outcome: "rate_limited" };
+    return {
+      outcome: "failed",
+      message: ran.exitCode === undefined ? ran.ending.replace("_", " ") : `exit ${ran.exitCode}`,
+    };
+  };
+}

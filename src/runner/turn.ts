@@ -1,0 +1,152 @@
+// One turn that the runner drives: claim, launch, write back if the worker did not, and account.
+import { MINUTE_MS } from "../kernel/limits.js";
+import type { Todo, Turn } from "../kernel/model.js";
+import { brief, duration } from "../kernel/words.js";
+import { keepingLease } from "../operations/lease.js";
+import { actingAs, type Session, storeOf } from "../operations/session.js";
+import { commit, lookAt, observeWorkspace } from "../operations/transact.js";
+import { openTurn, type TurnResult, turnResult, visibleWork } from "../operations/turns.js";
+import { goalOf } from "../operations/views/goal.js";
+import { checkWorkspace, writeBack } from "../operations/writeback.js";
+import { withoutCaller } from "../system/caller.js";
+import { LoopxError } from "../system/errors.js";
+import { MAX_TIMER_MS } from "../system/process.js";
+import { promptFor } from "./prompt.js";
+import type { Worker, WorkerResult } from "./worker.js";
+
+/** Short, because it is renewed: a runner that is killed frees its todo soon. */
+const LEASE_TTL_MS = 5 * MINUTE_MS;
+
+export interface TurnPlan {
+  worker: Worker;
+  timeoutMs: number;
+  doneOnSuccess?: boolean;
+}
+
+export interface TurnReport extends TurnResult {
+  worker: WorkerResult["outcome"] | "timed_out" | "interrupted";
+}
+
+type Ending = Omit<WorkerResult, "outcome"> & { outcome: TurnReport["worker"] };
+
+/** Only a check that failed before the first turn can show, by passing, that the work was done. */
+async function checkBeforeFirstTurn(session: Session, todo: Todo): Promise<void> {
+  if (!todo.check || todo.everyMs || todo.passedAtFirst !== undefined) return;
+  const check = await checkWorkspace({ ...session, log: () => {} }, todo.check, await observeWorkspace(session), {
+    changes: [],
+    strays: [],
+  });
+  await commit(session, { type: "recordCheck", check, first: true });
+}
+
+async function launch(session: Session, turn: Turn, plan: TurnPlan, lost: AbortSignal): Promise<Ending> {
+  const board = await lookAt(session);
+  const todo = board.state.todos.get(turn.todo) as Todo;
+  const blob = todo.lastCheck?.outputBlob;
+  const prompt = promptFor(
+    board,
+    goalOf(board, turn.goal),
+    todo,
+    blob && (await (await storeOf(session)).getBlob(blob)),
+  );
+  const env = {
+    ...withoutCaller(session.env),
+    LOOPX_AGENT: turn.agent,
+    LOOPX_PROJECT: session.project.root,
+    LOOPX_GOAL: turn.goal,
+    LOOPX_TODO: turn.todo,
+    LOOPX_TURN: turn.id,
+  };
+  const stop = new AbortController();
+  const abort = (): void => stop.abort();
+  const timer = setTimeout(() => stop.abort("timeout"), Math.min(plan.timeoutMs, MAX_TIMER_MS));
+  const signals = [lost, session.signal()];
+  for (const signal of signals) signal?.addEventListener("abort", abort);
+  try {
+    const job = {
+      prompt,
+      env,
+      goalId: turn.goal,
+      todoId: turn.todo,
+      turnId: turn.id,
+      cwd: session.project.workspace,
+      signal: stop.signal,
+      log: session.log,
+    };
+    const result = await plan
+      .worker(job)
+      .catch((error: unknown): WorkerResult => ({ outcome: "failed", message: String(error) }));
+    if (!stop.signal.aborted) return result;
+    const timedOut = stop.signal.reason === "timeout";
+    return {
+      ...result,
+      outcome: timedOut ? "timed_out" : "interrupted",
+      message: timedOut ? `still running after ${duration(plan.timeoutMs)}` : undefined,
+    };
+  } finally {
+    clearTimeout(timer);
+    for (const signal of signals) signal?.removeEventListener("abort", abort);
+  }
+}
+
+function isInterruption(error: unknown): boolean {
+  return error instanceof LoopxError && error.code === "interrupted";
+}
+
+async function finish(session: Session, turnId: string, ending: Ending, plan: TurnPlan): Promise<void> {
+  const { outcome, tokens, costUsd } = ending;
+  const board = await lookAt(session);
+  const turn = board.state.turns.get(turnId) as Turn;
+  if (outcome === "rate_limited" || outcome === "unavailable") {
+    const why =
+      outcome === "rate_limited"
+        ? { rateLimit: { resetAt: ending.resetAt } }
+        : { question: ending.message ?? "The worker cannot run." };
+    await commit(session, {
+      type: "interrupt",
+      ...why,
+      tokens,
+      costUsd,
+      work: await visibleWork(session, board, turn),
+    });
+    if (turn.status !== "written_back") return;
+  }
+  if (turn.status === "open" || turn.status === "expired") {
+    const worker = {
+      died: outcome === "failed" || outcome === "timed_out",
+      vouches: outcome === "succeeded" && Boolean(plan.doneOnSuccess),
+    };
+    const evidence = worker.died
+      ? `The worker ${outcome.replace("_", " ")}: ${ending.message ?? "no reason given"}`
+      : worker.vouches
+        ? "The worker exited 0."
+        : undefined;
+    const write = (skipCheck: boolean): Promise<unknown> => writeBack(session, { worker, evidence, skipCheck });
+    await write(outcome === "interrupted").catch(async (error: unknown) => {
+      if (isInterruption(error) && (await lookAt(session)).state.turns.get(turnId)?.status === "open")
+        await write(true);
+      // Another agent took the todo while the check ran. The turn is charged all the same.
+      else if (!isInterruption(error) && !(error instanceof LoopxError && error.code === "lease_lost")) throw error;
+    });
+  }
+  await commit(session, { type: "spendSlot", tokens, costUsd });
+}
+
+/** Throws the refusal if the claim is refused. After that, the turn always ends and is accounted for. */
+export async function driveTurn(runner: Session, plan: TurnPlan): Promise<TurnReport> {
+  const claimed = await openTurn(runner, { ttl: LEASE_TTL_MS }, true);
+  const turn = claimed.board.state.turns.get(claimed.result.turn) as Turn;
+  const todo = claimed.board.state.todos.get(turn.todo) as Todo;
+  const session = actingAs(runner, { turn: turn.id });
+  session.log(`${turn.id}  ${todo.id}  ${brief(todo.text)}\n`);
+  const lost = new AbortController();
+  const work = async (): Promise<Ending> => {
+    await checkBeforeFirstTurn(session, todo).catch((error: unknown) => {
+      if (!isInterruption(error)) throw error;
+    });
+    return session.signal()?.aborted ? { outcome: "interrupted" } : launch(session, turn, plan, lost.signal);
+  };
+  const ending = await keepingLease(session, turn, claimed.board.now, work, () => lost.abort());
+  await finish(session, turn.id, ending, plan);
+  return { ...turnResult({ result: claimed.result, board: await lookAt(session) }), worker: ending.outcome };
+}

@@ -1,0 +1,104 @@
+// Bundles the command line, its launcher and the library into dist/. `--no-types` skips the declarations.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type BuildOptions, build, type Plugin } from "esbuild";
+import { noticesFor } from "./notices.js";
+
+const ROOT = join(dirname(fileURLToPath(import.meta.url)), "..");
+const DIST = join(ROOT, "dist");
+
+/** Large libraries that few commands use. Each is a bundle of its own, which loads when it is imported. */
+const SEPARATE = ["@secretlint/core", "@secretlint/secretlint-rule-preset-recommend"];
+
+const lazily = (id: string): string => `module.exports = new Proxy({}, { get: (_, key) => require("${id}")[key] });`;
+
+/** What our libraries load but we never use, by importer. Each costs start-up time, and signal-exit swallows signals. */
+const REPLACED: [importer: RegExp, id: string, source: string][] = [
+  [
+    /proper-lockfile/,
+    "graceful-fs",
+    'module.exports = { ...Object.fromEntries(["mkdir", "rmdir", "stat", "utimes", "realpath"].map((name) => [name + "Sync", require("node:fs")[name + "Sync"]])) };',
+  ],
+  [/proper-lockfile/, "signal-exit", "module.exports = () => () => {};"],
+  [/write-file-atomic/, "signal-exit", "exports.onExit = () => () => {};"],
+  [/commander/, "node:child_process", lazily("node:child_process")],
+];
+
+const trimmed: Plugin = {
+  name: "trimmed",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^[@a-z]/ }, ({ path, importer, kind, namespace }) => {
+      if (SEPARATE.includes(path) && kind !== "entry-point" && importer.startsWith(join(ROOT, "src")))
+        return { path: `./${fileFor(path)}`, external: true };
+      const index = REPLACED.findIndex(
+        ([from, id]) => namespace === "file" && id === path && from.test(importer.slice(ROOT.length)),
+      );
+      return index < 0 ? undefined : { path: String(index), namespace: "replaced" };
+    });
+    plugin.onLoad({ filter: /./, namespace: "replaced" }, ({ path }) => ({ contents: REPLACED[Number(path)]?.[2] }));
+  },
+};
+
+function fileFor(library: string): string {
+  return `${library.replace("@", "").replace(/\W/g, "-")}.cjs`;
+}
+
+const inputs = new Set<string>();
+
+/** Writes a bundle whole or not at all, since another process may be starting from it. Gives its hash. */
+async function bundle(entry: string, name: string, options: BuildOptions = {}): Promise<string> {
+  const { outputFiles = [], metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: [entry],
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    format: "cjs",
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    legalComments: "none",
+    // Code run through vm.Script has no import(); it becomes a require that is just as lazy.
+    supported: { "dynamic-import": false },
+    plugins: [trimmed],
+    metafile: true,
+    write: false,
+    ...options,
+  });
+  for (const input of Object.keys(metafile?.inputs ?? {})) inputs.add(input);
+  // esbuild escapes strings and names, but leaves regular expressions as they were written.
+  const code = (outputFiles[0]?.text ?? "").replace(
+    /[\u0080-\uffff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  writeFileSync(join(DIST, `${name}.${process.pid}`), code);
+  renameSync(join(DIST, `${name}.${process.pid}`), join(DIST, name));
+  return createHash("sha256").update(code).digest("hex").slice(0, 16);
+}
+
+mkdirSync(DIST, { recursive: true });
+const entries = [["src/cli/main.ts", "cli.cjs"], ...SEPARATE.map((library) => [library, fileFor(library)])] as [
+  string,
+  string,
+][];
+const hashes = Object.fromEntries(
+  await Promise.all(entries.map(async ([entry, name]) => [name, await bundle(entry, name)])),
+);
+await bundle("src/cli/launch.ts", "launch.cjs", { define: { BUNDLE_HASHES: JSON.stringify(hashes) } });
+const prelude =
+  'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url); const __dirname = require("node:url").fileURLToPath(new URL(".", import.meta.url));';
+await bundle("src/index.ts", "index.js", { format: "esm", minifyWhitespace: false, banner: { js: prelude } });
+for (const name of readdirSync(DIST))
+  if (name.endsWith(".cjs") && name !== "launch.cjs" && !hashes[name]) rmSync(join(DIST, name));
+writeFileSync(join(DIST, "NOTICES.txt"), noticesFor(ROOT, inputs));
+
+if (!process.argv.includes("--no-types")) {
+  rmSync(join(DIST, "types"), { recursive: true, force: true });
+  execFileSync(process.execPath, [join(ROOT, "node_modules/typescript/bin/tsc"), "-p", "scripts/tsconfig.types.json"], {
+    cwd: ROOT,
+    stdio: ["ignore", 2, 2],
+  });
+}

@@ -1,0 +1,69 @@
+// Every top-level word, in the order that --help shows them. Only the module that is needed loads.
+import type { Command } from "./command.js";
+
+export interface Entry {
+  word: string;
+  section: "Everyday" | "Planning" | "Looking" | "Setting up";
+  /** For a noun with several verbs. */
+  summary?: string;
+  load(): Promise<{ commands: Command[] }>;
+}
+
+export const CATALOG: Entry[] = [
+  { word: "start-goal", section: "Everyday", load: () => import("./commands/goal.js") },
+  { word: "run", section: "Everyday", load: () => import("./commands/run.js") },
+  { word: "status", section: "Everyday", load: () => import("./commands/status.js") },
+  {
+    word: "todo",
+    section: "Everyday",
+    summary: "Add, claim and write back todos",
+    load: () => import("./commands/todo.js"),
+  },
+  {
+    word: "gate",
+    section: "Everyday",
+    summary: "Ask a person, and answer as one",
+    load: () => import("./commands/gate.js"),
+  },
+  {
+    word: "quota",
+    section: "Everyday",
+    summary: "May a turn run, and what has been spent",
+    load: () => import("./commands/quota.js"),
+  },
+  {
+    word: "goal",
+    section: "Planning",
+    summary: "Show, change, pause and close goals",
+    load: () => import("./commands/goal.js"),
+  },
+  {
+    word: "monitor",
+    section: "Planning",
+    summary: "Wait for something outside, at no cost",
+    load: () => import("./commands/monitor.js"),
+  },
+  {
+    word: "effect",
+    section: "Planning",
+    summary: "Act on the outside world exactly once",
+    load: () => import("./commands/effect.js"),
+  },
+  {
+    word: "note",
+    section: "Planning",
+    summary: "Keep decisions and lessons for later turns",
+    load: () => import("./commands/roster.js"),
+  },
+  { word: "history", section: "Looking", load: () => import("./commands/history.js") },
+  { word: "evidence-log", section: "Looking", load: () => import("./commands/history.js") },
+  { word: "refresh-state", section: "Looking", load: () => import("./commands/status.js") },
+  { word: "doctor", section: "Looking", load: () => import("./commands/doctor.js") },
+  { word: "connect", section: "Setting up", load: () => import("./commands/connect.js") },
+  {
+    word: "agent",
+    section: "Setting up",
+    summary: "Register and list agents",
+    load: () => import("./commands/roster.js"),
+  },
+];

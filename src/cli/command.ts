@@ -1,0 +1,41 @@
+// A command is data: its words, its flags, the operation that it calls, and how its result reads as text.
+import type { Session } from "../operations/session.js";
+
+/** Flags and their help. A flag that ends in "…" may be repeated. */
+export type Flags = Record<string, string>;
+
+export interface CommandSpec<Input = never, Result = never> {
+  /** One word, or a noun and a verb. */
+  name: string;
+  summary: string;
+  /** The operation's input keys for the positional arguments, with their usage: `{ todoId: "[id]" }`. */
+  args?: Record<string, string>;
+  flags?: Flags;
+  examples?: string[];
+  /** It takes --dry-run. */
+  writes?: boolean;
+  /** It works, but stays out of --help. */
+  hidden?: boolean;
+  run(session: Session, input: Input): Promise<Result>;
+  /** The result's strings have already been made safe for a terminal. */
+  text(result: Result): string;
+  /** How the details of a failure read, when they have the result's shape. */
+  textOnFailure?: boolean;
+  exitCode?(result: Result): number;
+}
+
+export type Command = CommandSpec<Record<string, unknown>, object>;
+
+export function command<Input, Result extends object>(spec: CommandSpec<Input, Result>): Command {
+  // Operations validate their own input, so what the parser gives is passed on as it is.
+  return spec as unknown as Command;
+}
+
+/** An operation whose module loads only when it is called. Every module that loads costs start-up time. */
+export function lazy<Module, Name extends keyof Module>(load: () => Promise<Module>, name: Name): Module[Name] {
+  const call = async (...args: unknown[]): Promise<unknown> =>
+    ((await load())[name] as (...args: unknown[]) => unknown)(...args);
+  return call as Module[Name];
+}
+
+export const LIMIT_FLAG: Flags = { "--limit <n>": "how many to show; 0 for all (default 50)" };

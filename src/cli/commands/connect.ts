@@ -1,0 +1,16 @@
+import { connect } from "../../operations/connect.js";
+import { type Command, command } from "../command.js";
+import { lines, next } from "../render/common.js";
+
+export const commands: Command[] = [
+  command({
+    name: "connect",
+    summary: "Create .loopx/ at the repository's root",
+    writes: true,
+    run: connect,
+    text: ({ project, created }) =>
+      created
+        ? lines(`Connected ${project}.`, next('loopx start-goal --goal-text "…"'))
+        : `${project} is connected already.`,
+  }),
+];

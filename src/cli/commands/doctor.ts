@@ -1,0 +1,25 @@
+import { type Diagnosis, doctor } from "../../operations/doctor/doctor.js";
+import { type Command, command } from "../command.js";
+import { lines, table } from "../render/common.js";
+import { decisionLine } from "../render/packet.js";
+import { style } from "../render/style.js";
+
+function render({ checks, decision, reason, message }: Diagnosis): string {
+  const colours = { ok: style.green, warn: style.yellow, fail: style.red };
+  const rows = checks.flatMap(({ status, name, message: finding, hint }) => [
+    [colours[status](status), name, finding],
+    ...(hint ? [["", "", style.cyan(hint)]] : []),
+  ]);
+  return lines(table(rows), decision && reason && decisionLine({ decision, reason, message: message ?? "" }));
+}
+
+export const commands: Command[] = [
+  command({
+    name: "doctor",
+    summary: "Check that nothing is broken, and show the decision",
+    flags: { "--deep": "also replay the whole history and compare" },
+    run: doctor,
+    text: render,
+    textOnFailure: true,
+  }),
+];

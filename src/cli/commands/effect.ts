@@ -1,0 +1,52 @@
+import { brief } from "../../kernel/words.js";
+import { listEffects, reconcileEffect, runEffect } from "../../operations/effects.js";
+import { type Command, command, type Flags, LIMIT_FLAG } from "../command.js";
+import { lines, localTime, more, table } from "../render/common.js";
+
+const READBACK: Flags = {
+  "--readback <command>": "tells whether it happened: exit 0 yes, 1 no, anything else unknown",
+};
+
+export const commands: Command[] = [
+  command({
+    name: "effect run",
+    summary: "Run a command at most once for its key",
+    args: { command: "<command...>" },
+    flags: {
+      "--key <key>": "names this one action for ever",
+      ...READBACK,
+      "--timeout <duration>": "after this its outcome is unknown (default 10m)",
+      "--needs-approval <authority>": "the caller's open turn has to hold this",
+      "--retry": "run a failed effect again",
+    },
+    examples: ['loopx effect run --key tag-1.2 --readback "git rev-parse -q --verify refs/tags/v1.2" -- git tag v1.2'],
+    writes: true,
+    run: runEffect,
+    text: ({ effect, ran }) => {
+      if (effect.status !== "applied") return `"${effect.key}" would be ${effect.status}: ${effect.command}`;
+      return ran ? `Applied "${effect.key}".` : `"${effect.key}" was applied already, and did not run again.`;
+    },
+  }),
+  command({
+    name: "effect reconcile",
+    summary: "Ask the readback whether an effect happened",
+    args: { key: "<key>" },
+    flags: READBACK,
+    writes: true,
+    run: reconcileEffect,
+    text: ({ effect }) => `"${effect.key}" is ${effect.status}.`,
+  }),
+  command({
+    name: "effect list",
+    summary: "List effects",
+    flags: LIMIT_FLAG,
+    run: listEffects,
+    text: ({ effects, remaining }) =>
+      lines(
+        more(remaining),
+        table(
+          effects.map((effect) => [effect.key, effect.status, localTime(effect.started_at), brief(effect.command, 60)]),
+        ),
+      ) || "No effect has run.",
+  }),
+];

@@ -1,0 +1,158 @@
+import { brief } from "../../kernel/words.js";
+import * as goals from "../../operations/goals.js";
+import type { Session } from "../../operations/session.js";
+import { type Command, command, type Flags } from "../command.js";
+import { fields, lines, next, table } from "../render/common.js";
+import { quotaLine } from "../render/quota.js";
+import { progressLine } from "../render/status.js";
+import { style } from "../render/style.js";
+import { canPrompt } from "../terminal.js";
+import { QUOTA_FLAGS } from "./quota.js";
+
+const PLAN_FLAGS: Flags = {
+  "--goal-text <text>": "the objective",
+  "--check <command>": "the command that proves it",
+  "--check-timeout <duration>": "how long the check may take (default 10m)",
+  "--scope <glob>…": "where turns may change files",
+  "--protect <glob>…": "files that no turn may change",
+  "--private <glob>…": "files that must never be quoted or published",
+  "--guard <text>…": "a rule for the worker",
+  "--source <file>…": "a document with authority",
+};
+
+const ID = { goalId: "[id]" };
+const NOTE: Flags = { "--note <text>…": "why" };
+
+/** Lets a goal's id come as an argument. */
+function onGoal<Operation extends (session: Session, input: never) => unknown>(operation: Operation): Operation {
+  const call = (session: Session, { goalId = session.goalId, ...input }: { goalId?: string }): unknown =>
+    operation({ ...session, goalId }, input as never);
+  return call as unknown as Operation;
+}
+
+async function start(
+  session: Session,
+  { guided, ...input }: goals.StartGoalInput & { guided?: boolean },
+): ReturnType<typeof goals.startGoal> {
+  const asks = guided && (await canPrompt());
+  return goals.startGoal(
+    session,
+    asks ? await (await import("../guided.js")).askForGoal(session.project.workspace, input) : input,
+  );
+}
+
+function details({ goal }: goals.GoalResult): string {
+  const { check, scope, protect, guards, sources, note } = goal;
+  return fields({
+    check,
+    scope,
+    protect,
+    private: goal.private,
+    guards: guards.join("\n"),
+    sources,
+    "tests changed": goal.tests_changed,
+    note,
+  });
+}
+
+export const commands: Command[] = [
+  command({
+    name: "start-goal",
+    summary: "State a goal, connecting the project if needed",
+    flags: {
+      "--guided": "on a terminal, ask for the objective, the check and the budget",
+      ...PLAN_FLAGS,
+      "--every <duration>": "the goal is a job that recurs",
+      ...QUOTA_FLAGS,
+    },
+    examples: [
+      'loopx start-goal --goal-text "Make the tests pass" --check "npm test" --protect "tests/**"',
+      "loopx start-goal --guided",
+    ],
+    writes: true,
+    run: start,
+    text: (result) => {
+      const { goal, created, quota } = result;
+      const heading = created
+        ? `Started ${style.bold(goal.id)}`
+        : `${style.bold(goal.id)} exists already, and is ${goal.status}`;
+      const unproved =
+        created &&
+        goal.check === null &&
+        style.dim('It has no check, so its result is taken on trust. "loopx goal edit --check CMD" adds one.');
+      return lines(
+        `${heading}: ${brief(goal.objective, 200)}`,
+        details(result),
+        quotaLine(quota),
+        unproved,
+        next(created ? "loopx run -- COMMAND, or loopx todo claim" : "loopx status"),
+      );
+    },
+  }),
+  command({
+    name: "goal list",
+    summary: "List all goals",
+    run: goals.listGoals,
+    text: (result) =>
+      table(result.goals.map((goal) => [goal.id, goal.status, progressLine(goal), brief(goal.objective, 60)])) ||
+      "There is no goal yet.",
+  }),
+  command({
+    name: "goal show",
+    summary: "Show a goal in full",
+    args: ID,
+    run: onGoal(goals.showGoal),
+    text: (result) =>
+      lines(
+        `${style.bold(result.goal.id)}  ${result.goal.status}  ${result.goal.objective}`,
+        details(result),
+        `${progressLine(result.goal)}; ${quotaLine(result.quota)}`,
+      ),
+  }),
+  command({
+    name: "goal edit",
+    summary: 'Change a goal; --scope replaces, the other lists grow, and "none" empties',
+    args: ID,
+    flags: PLAN_FLAGS,
+    writes: true,
+    run: onGoal(goals.editGoal),
+    text: (result) => lines(`${style.bold(result.goal.id)}: ${brief(result.goal.objective, 200)}`, details(result)),
+  }),
+  command({
+    name: "goal pause",
+    summary: "Refuse new turns until a person resumes it",
+    args: ID,
+    flags: NOTE,
+    writes: true,
+    run: onGoal(goals.pauseGoal),
+    text: ({ goal }) => `${goal.id} is paused. Open turns can still write back.`,
+  }),
+  command({
+    name: "goal resume",
+    summary: "Let turns run again",
+    args: ID,
+    flags: NOTE,
+    writes: true,
+    run: onGoal(goals.resumeGoal),
+    text: ({ goal }) => `${goal.id} is active.`,
+  }),
+  command({
+    name: "goal close",
+    summary: "Run every check again, and close the goal if they pass",
+    args: ID,
+    flags: { "--force": "close it as unverified, cancelling what is open; needs --note", ...NOTE },
+    writes: true,
+    run: onGoal(goals.closeGoal),
+    text: ({ goal }) =>
+      `Closed ${goal.id}, ${goal.verified ? style.green("verified: every check passes") : style.yellow("unverified")}. ${progressLine(goal).replace(", 0 to go", "")}.`,
+  }),
+  command({
+    name: "goal abandon",
+    summary: "Give the goal up, cancelling what is open; needs --note",
+    args: ID,
+    flags: NOTE,
+    writes: true,
+    run: onGoal(goals.abandonGoal),
+    text: ({ goal }) => `Abandoned ${goal.id}. Its history stays.`,
+  }),
+];

@@ -1,0 +1,63 @@
+import { count } from "../../kernel/words.js";
+import { shouldRun } from "../../operations/should-run.js";
+import { exitCodeOf } from "../../operations/views/packet.js";
+import { type Command, command, type Flags, lazy } from "../command.js";
+import { renderPacket } from "../render/packet.js";
+import { quotaLine, renderQuota } from "../render/quota.js";
+
+const operations = () => import("../../operations/quota.js");
+
+export const QUOTA_FLAGS: Flags = {
+  "--slots <n>": "turns in a rolling window (default 100)",
+  "--window <duration>": "the length of that window (default 24h)",
+  "--window-tokens <n>": "tokens in the window",
+  "--window-cost-usd <x>": "dollars in the window",
+  "--max-turns <n>": "turns in the goal's whole life",
+  "--max-tokens <n>": "tokens in its whole life",
+  "--max-cost-usd <x>": "dollars in its whole life",
+  "--deadline <time>": "when it stops and asks",
+  "--share <x>": "its weight among goals (default 1)",
+  "--stall-limit <n>": "turns without progress before a replan (default 3)",
+  "--todo-turns <n>": "turns on one todo before a person is asked (default 25)",
+};
+
+export const USAGE_FLAGS: Flags = {
+  "--tokens <n>": "the turn's total tokens",
+  "--cost-usd <x>": "the turn's total cost",
+};
+
+export const commands: Command[] = [
+  command({
+    name: "quota should-run",
+    summary: "Decide whether a turn may run: exit 0 yes, 10 wait, 11 ask, 12 stop",
+    flags: { "--no-poll": "do not poll the monitors that are due" },
+    examples: ["loopx quota should-run && loopx todo claim"],
+    run: shouldRun,
+    text: renderPacket,
+    exitCode: exitCodeOf,
+  }),
+  command({
+    name: "quota spend-slot",
+    summary: "Settle the turn that was written back",
+    flags: { "--slots <n>": "the turn's total slots (default 1)", ...USAGE_FLAGS },
+    writes: true,
+    run: lazy(operations, "spendSlot"),
+    text: ({ spent, turn_id, quota }) =>
+      `${spent ? `Spent ${count(spent, "slot")} on` : "No slot is due for"} ${turn_id}: ${quotaLine(quota)}.`,
+  }),
+  command({
+    name: "quota status",
+    summary: "Show what has been spent, and the limits",
+    run: lazy(operations, "quotaStatus"),
+    text: ({ quota }) => renderQuota(quota),
+  }),
+  command({
+    name: "quota set",
+    summary: 'Change limits; "none" removes one, and only a person may loosen',
+    flags: QUOTA_FLAGS,
+    examples: ["loopx quota set --slots 40 --max-cost-usd 25", "loopx quota set --max-tokens none"],
+    writes: true,
+    run: lazy(operations, "setQuota"),
+    text: ({ quota }) => renderQuota(quota),
+  }),
+];

@@ -1,0 +1,210 @@
+import { brief, count } from "../../kernel/words.js";
+import type { WriteBackResult } from "../../operations/writeback.js";
+import { type Command, command, type Flags, LIMIT_FLAG, lazy } from "../command.js";
+import { fields, lines, next, relative, table } from "../render/common.js";
+import { renderGate } from "../render/gate.js";
+import { style } from "../render/style.js";
+import { evidenceLine, renderTodo, todoDetails, todoList } from "../render/todo.js";
+import { USAGE_FLAGS } from "./quota.js";
+
+const planning = () => import("../../operations/todos.js");
+const turns = () => import("../../operations/turns.js");
+const writeback = () => import("../../operations/writeback.js");
+
+const PLAN_FLAGS: Flags = {
+  "--check <command>": "the command that proves it done",
+  "--check-timeout <duration>": "how long the check may take (default 10m)",
+  "--priority <0-4>": "0 goes first (default 2)",
+  "--after <id>…": "a todo that has to be done first",
+  "--reviews <id>": "it reviews that todo, whose authors may not claim it",
+  "--needs-approval <authority>": "a person has to grant this first",
+  "--pin-revision": "the approval covers the files only as they were",
+  "--requires <capability>…": "what the agent has to have",
+  "--workspace <dir>": "the checkout that it belongs in",
+  "--scope <glob>…": "where it may change files",
+  "--not-before <time>": "when it falls due",
+  "--every <duration>": "it recurs at this interval",
+  "--note <text>…": "a note for whoever takes it",
+};
+
+const WRITEBACK_FLAGS: Flags = {
+  "--note <text>…": "the handoff for the next turn",
+  "--evidence-path <file>…": "a file that shows the work; only its path, size and hash are kept",
+  "--evidence <text>…": "evidence in words",
+  "--follow-up <text>…": "a new todo",
+  ...USAGE_FLAGS,
+  "--check-timeout <duration>": "how long the check may take this time",
+  "--accept-scope": "keep changes that are out of scope (a person only)",
+};
+
+const ID = { todoId: "<id>" };
+const OWN = { todoId: "[id]" };
+const TTL: Flags = { "--ttl <duration>": "the length of the lease (default 30m)" };
+
+function written({ todo, progress, evidence, follow_ups, gate }: WriteBackResult): string {
+  const done = todo.verified ? style.green("done, verified by its check") : `done, ${style.yellow("unverified")}`;
+  const stalled = todo.stalled_turns > 1 ? ` for ${count(todo.stalled_turns, "turn")}` : "";
+  const outcome = progress
+    ? style.green("progress")
+    : todo.kind === "recurring"
+      ? "nothing new"
+      : style.yellow(`no progress${stalled}`);
+  return lines(
+    todo.status === "done" ? `${todo.id} is ${done}.` : `Wrote back ${todo.id}: ${outcome}.`,
+    fields({
+      evidence: evidenceLine(evidence),
+      failure: evidence.check?.summary,
+      "tests changed": evidence.tests_changed,
+      "follow-ups": follow_ups,
+    }),
+    gate && renderGate(gate),
+    next("loopx quota spend-slot"),
+  );
+}
+
+export const commands: Command[] = [
+  command({
+    name: "todo add",
+    summary: "Add a todo",
+    args: { text: "<text>" },
+    flags: { "--id <name>": "pick its id, which makes the add repeatable", ...PLAN_FLAGS },
+    examples: [
+      'loopx todo add "Split the charge path" --check "npm test" --scope "src/**"',
+      'loopx todo add "Publish" --after t2 --needs-approval publish --pin-revision',
+    ],
+    writes: true,
+    run: lazy(planning, "addTodo"),
+    text: ({ todo, added }) => `${added ? "Added" : "Already there:"} ${style.bold(todo.id)}  ${brief(todo.text)}`,
+  }),
+  command({
+    name: "todo list",
+    summary: "List unfinished todos",
+    flags: { "--all": "finished ones too", ...LIMIT_FLAG },
+    run: lazy(planning, "listTodos"),
+    text: (result) => todoList(result, "No todo is unfinished."),
+  }),
+  command({
+    name: "todo show",
+    summary: "Show a todo and its turns",
+    args: ID,
+    run: lazy(planning, "showTodo"),
+    text: renderTodo,
+  }),
+  command({
+    name: "todo why",
+    summary: "Say why a todo cannot run",
+    args: ID,
+    run: lazy(planning, "explainTodo"),
+    text: ({ todo, blockers, held_by }) =>
+      table([...blockers, ...(held_by ? [held_by] : [])].map(({ code, message }) => [style.yellow(code), message])) ||
+      `${todo.id} is runnable.`,
+  }),
+  command({
+    name: "todo claim",
+    summary: "Open a turn on the best runnable todo, or the one named",
+    args: OWN,
+    flags: TTL,
+    writes: true,
+    run: lazy(turns, "claimTodo"),
+    text: ({ todo, turn }) =>
+      lines(
+        `Claimed ${style.bold(todo.id)} as ${turn.id}; the lease ends ${relative(turn.lease_expires_at)}.`,
+        todo.text,
+        todoDetails({ ...todo, claimed_by: null, due_at: null, notes: todo.notes.slice(-3) }),
+        next(
+          todo.kind === "recurring" ? "loopx todo update" : "loopx todo update, or loopx todo complete when it is done",
+        ),
+      ),
+  }),
+  command({
+    name: "todo update",
+    summary: "Write the turn back, with evidence that loopx captures",
+    args: OWN,
+    flags: { "--status <status>": "done, blocked (with a --note that asks) or changes-requested", ...WRITEBACK_FLAGS },
+    examples: [
+      'loopx todo update --note "refunds still use the old path"',
+      'loopx todo update --status blocked --note "Which currency wins?"',
+    ],
+    writes: true,
+    run: lazy(writeback, "updateTodo"),
+    text: written,
+  }),
+  command({
+    name: "todo complete",
+    summary: "Write the turn back as done; its check has to pass",
+    args: OWN,
+    flags: WRITEBACK_FLAGS,
+    writes: true,
+    run: lazy(writeback, "completeTodo"),
+    text: written,
+  }),
+  command({
+    name: "todo handoff",
+    summary: "Write back, and keep the todo for another agent",
+    args: OWN,
+    flags: { "--to <agent>": "who takes it next", ...WRITEBACK_FLAGS },
+    writes: true,
+    run: lazy(writeback, "handOffTodo"),
+    text: written,
+  }),
+  command({
+    name: "todo renew",
+    summary: "Extend the lease",
+    args: OWN,
+    flags: TTL,
+    writes: true,
+    run: lazy(turns, "renewLease"),
+    text: ({ turn }) => `The lease on ${turn.todo_id} now ends ${relative(turn.lease_expires_at)}.`,
+  }),
+  command({
+    name: "todo release",
+    summary: "End a turn without writing back; a person may release anyone's",
+    args: OWN,
+    flags: { "--note <text>…": "why" },
+    writes: true,
+    run: lazy(turns, "releaseTodo"),
+    text: ({ turn }) =>
+      `Released ${turn.todo_id}. ${turn.slots ? "The turn is charged, since work may have been done in it." : "Its slot is free again."}`,
+  }),
+  command({
+    name: "todo edit",
+    summary: 'Change a todo; "none" removes a setting',
+    args: { ...ID, text: "[text]" },
+    flags: {
+      "--text <text>": "its new text",
+      ...PLAN_FLAGS,
+      "--no-pin-revision": "unpin its approval",
+      "--remove-after <id>…": "stop waiting for that todo",
+    },
+    writes: true,
+    run: lazy(planning, "editTodo"),
+    text: ({ todo }) => renderTodo({ todo, turns: [] }),
+  }),
+  command({
+    name: "todo split",
+    summary: "Add parts, and make the todo wait for them",
+    args: { ...ID, parts: "<text...>" },
+    examples: ['loopx todo split t2 "Extract the client" "Move the refunds"'],
+    writes: true,
+    run: lazy(planning, "splitTodo"),
+    text: ({ todo, parts }) => lines(`${todo.id} now waits for:`, todoList({ todos: parts, remaining: 0 }, "")),
+  }),
+  command({
+    name: "todo cancel",
+    summary: "Cancel a todo",
+    args: ID,
+    flags: { "--note <text>…": "why" },
+    writes: true,
+    run: lazy(planning, "cancelTodo"),
+    text: ({ todo }) => `${todo.id} is cancelled.`,
+  }),
+  command({
+    name: "todo reopen",
+    summary: "Open a finished todo again",
+    args: ID,
+    flags: { "--note <text>…": "why" },
+    writes: true,
+    run: lazy(planning, "reopenTodo"),
+    text: ({ todo }) => `${todo.id} is ${todo.status}.`,
+  }),
+];

@@ -1,0 +1,75 @@
+// Loads the bundles through V8's code cache, which is most of the difference between a command
+// that costs twice a bare Node start and one that costs little more. Everything works without it.
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Script } from "node:vm";
+import { commandWords } from "./words.js";
+
+/** Written by the build: each bundle's content hash. V8 itself would run a stale cache after an edit of the same length. */
+declare const BUNDLE_HASHES: Record<string, string>;
+
+const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
+
+/** The cache is executable, so it lives in the user's own folder and never in a project. */
+function cacheFolder(): string | undefined {
+  const { XDG_CACHE_HOME, LOCALAPPDATA, HOME, LOOPX_NO_CODE_CACHE } = process.env;
+  const base = XDG_CACHE_HOME || LOCALAPPDATA || (HOME && join(HOME, ".cache"));
+  return base && !LOOPX_NO_CODE_CACHE ? join(base, "loopx") : undefined;
+}
+
+function readCache(path: string): Buffer | undefined {
+  try {
+    const isOwn = statSync(path).uid === (process.getuid?.() ?? 0);
+    return isOwn ? readFileSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function writeCache(path: string, script: Script): void {
+  const folder = dirname(path);
+  const draft = `${path}.${Math.random().toString(36).slice(2)}`;
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const name of readdirSync(folder)) {
+      if (statSync(join(folder, name)).mtimeMs < Date.now() - KEEP_MS) rmSync(join(folder, name), { force: true });
+    }
+    writeFileSync(draft, script.createCachedData(), { flush: true });
+    renameSync(draft, path);
+  } catch {
+    // A home that cannot be written only makes the next start slower.
+  }
+}
+
+const loaded = new Map<string, unknown>();
+
+/** Each command has its own cache, made after it ran, so that it holds just the functions that it uses. */
+function load(name: string, command: string): unknown {
+  const filename = join(__dirname, name);
+  const folder = cacheFolder();
+  const cache = folder && join(folder, `${BUNDLE_HASHES[name]}-${process.version}-${process.arch}-${command}`);
+  const cachedData = cache ? readCache(cache) : undefined;
+  // The bundles are ASCII, and latin1 is the cheapest way to read that.
+  const script = new Script(
+    `(function(module,exports,require,__filename,__dirname){${readFileSync(filename, "latin1")}\n})`,
+    { filename, cachedData },
+  );
+  if (cache && (!cachedData || script.cachedDataRejected)) {
+    // A usage error ends early, and would leave a cache without the command's own code.
+    process.once("exit", (code) => code !== 2 && writeCache(cache, script));
+  }
+  const bundle = { exports: {} };
+  const requireBundle = (id: string): unknown =>
+    id.startsWith("./") ? (loaded.get(id) ?? load(id.slice(2), "library")) : require(id);
+  script.runInThisContext()(bundle, bundle.exports, requireBundle, filename, __dirname);
+  loaded.set(`./${name}`, bundle.exports);
+  return bundle.exports;
+}
+
+const argv = process.argv.slice(2);
+const [noun = "help", verb = ""] = commandWords(argv);
+const key = /^(todo|quota|gate|goal|monitor|effect|hook)$/.test(noun) ? `${noun}-${verb}` : noun;
+const { main } = load("cli.cjs", key.replace(/[^a-z-]/g, "").slice(0, 32)) as typeof import("./main.js");
+main(argv).then((code) => {
+  process.exitCode = code;
+});

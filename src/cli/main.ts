@@ -1,0 +1,79 @@
+import { actingAs, closeSession, openSession, type Session } from "../operations/session.js";
+import { asLoopxError, EXIT, LoopxError } from "../system/errors.js";
+import { inert } from "../system/text.js";
+import type { Command } from "./command.js";
+import { type Invocation, parseArguments } from "./program.js";
+import { inertData, renderError } from "./render/common.js";
+import { style, useColourOn } from "./render/style.js";
+import { canPrompt, interruptSignal, prompt, STDERR, STDOUT, write } from "./terminal.js";
+
+function sessionFor({ globals, dryRun }: Invocation): Session {
+  const { project, goalId, agentId, turn, availableCapability: capabilities } = globals;
+  const log = (text: string): void => write(STDERR, text);
+  return { ...openSession({ project, goalId, agentId, turn, capabilities, dryRun, log }), signal: interruptSignal };
+}
+
+/** A caller that looks like an agent may still be a person, who can say so on a terminal. */
+async function runConfirming({ command, input }: Invocation, session: Session): Promise<object> {
+  try {
+    return await command.run(session, input);
+  } catch (error) {
+    if (!(error instanceof LoopxError) || error.code !== "human_only" || !(await canPrompt())) throw error;
+    const answer = await prompt(
+      `${inert(error.message).replace(/ Leave it.*/, "")}\nIf you are a person, type "yes" to go on:`,
+    );
+    if (answer?.toLowerCase() !== "yes") throw error;
+    return command.run(actingAs(session, { person: true }), input);
+  }
+}
+
+async function printResult(command: Command, result: object, json: boolean, dryRun: boolean): Promise<void> {
+  if (json) {
+    write(STDOUT, `${JSON.stringify({ ok: true, ...result, ...(command.writes && { dry_run: dryRun }) })}\n`);
+    return;
+  }
+  await useColourOn(STDOUT);
+  const text = command.text(inertData(result));
+  const lines = [dryRun && style.dim("Dry run: nothing was written or run. This is what would happen."), text].filter(
+    Boolean,
+  );
+  if (lines.length > 0) write(STDOUT, `${lines.join("\n")}\n`);
+}
+
+async function printFailure(thrown: unknown, json: boolean, command: Command | undefined): Promise<number> {
+  const known = asLoopxError(thrown);
+  if (!known) write(STDERR, `This is a bug in loopx.\n${thrown instanceof Error ? thrown.stack : thrown}\n`);
+  const { code, message, hint, exitCode, details } = known ?? new LoopxError("internal_error", String(thrown));
+  if (json)
+    write(STDOUT, `${JSON.stringify({ ok: exitCode > EXIT.refused, ...details, error: { code, message, hint } })}\n`);
+  else if (command?.textOnFailure && Object.keys(details).length > 0) await printResult(command, details, false, false);
+  else if (known) {
+    await useColourOn(STDERR);
+    write(STDERR, `${renderError(known)}\n`);
+  }
+  return exitCode;
+}
+
+/** Runs one command line, and gives its exit code. */
+export async function main(argv: string[]): Promise<number> {
+  const json = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
+  let command: Command | undefined;
+  let session: Session | undefined;
+  try {
+    const invocation = await parseArguments(argv);
+    if (typeof invocation === "string") {
+      const key = invocation.startsWith("Usage") ? "help" : "version";
+      write(STDOUT, json ? `${JSON.stringify({ ok: true, [key]: invocation.trimEnd() })}\n` : invocation);
+      return 0;
+    }
+    command = invocation.command;
+    session = sessionFor(invocation);
+    const result = await runConfirming(invocation, session);
+    await printResult(command, result, json, invocation.dryRun);
+    return command.exitCode?.(result) ?? 0;
+  } catch (error) {
+    return await printFailure(error, json, command);
+  } finally {
+    if (session) await closeSession(session);
+  }
+}

@@ -1,0 +1,162 @@
+// From a command line to a command and its input.
+import { CommanderError, Option, Command as Parser } from "commander";
+import { usageError } from "../system/errors.js";
+import { VERSION } from "../system/version.js";
+import { CATALOG, type Entry } from "./catalog.js";
+import type { Command, Flags } from "./command.js";
+import { commandWords, GLOBAL_FLAGS } from "./words.js";
+
+export interface Globals {
+  json?: boolean;
+  project?: string;
+  goalId?: string;
+  agentId?: string;
+  turn?: string;
+  availableCapability?: string[];
+}
+
+export interface Invocation {
+  command: Command;
+  input: Record<string, unknown>;
+  globals: Globals;
+  dryRun: boolean;
+}
+
+const FIRST_STEPS = `
+A first goal:
+  loopx start-goal --goal-text "Make the tests pass" --check "npm test"
+  loopx run -- ./my-agent.sh       turns run until it is proved, or a person is needed
+  loopx status                     what needs you, and what was spent
+
+One turn by hand, or from a script:
+  loopx quota should-run && loopx todo claim
+  loopx todo update && loopx quota spend-slot
+
+Exit codes: 0 done, 1 failure, 2 usage, 3 refused, 10 wait, 11 ask, 12 stop.`;
+
+function addFlags(parser: Parser, flags: Flags): void {
+  for (const [usage, help] of Object.entries(flags)) {
+    const repeats = usage.endsWith("…");
+    const option = new Option(usage.replace("…", ""), repeats ? `${help} (repeatable)` : help);
+    parser.addOption(
+      repeats ? option.argParser((value: string, earlier: string[] = []) => [...earlier, value]) : option,
+    );
+  }
+}
+
+function inputOf(command: Command, parser: Parser): Record<string, unknown> {
+  const { dryRun: _, todoId, ...input } = parser.opts();
+  const keys = Object.keys(command.args ?? {});
+  // --todo-id stands for the first positional argument, so the others move up.
+  const values = todoId === undefined || parser.args[0] === todoId ? parser.args : [todoId, ...parser.args];
+  const takesRest = (key: string | undefined): boolean => command.args?.[key ?? ""]?.includes("...") ?? false;
+  if (todoId !== undefined && keys[0] !== "todoId") return { ...input, todoId };
+  if (values.length > keys.length && !takesRest(keys.at(-1))) throw usageError("Two different todos are named.");
+  keys.forEach((key, index) => {
+    if (takesRest(key)) input[key] = values.slice(index);
+    else if (values[index] !== undefined) input[key] = values[index];
+  });
+  return input;
+}
+
+function addCommand(parent: Parser, command: Command, chosen: (command: Command, parser: Parser) => void): Parser {
+  const parser = parent
+    .command(command.name.split(" ").at(-1) as string, { hidden: command.hidden })
+    .description(command.summary);
+  const args = Object.values(command.args ?? {});
+  // The operation says what is missing, since an id may also come as a flag.
+  for (const usage of args) parser.argument(usage.replace("<", "[").replace(">", "]"));
+  parser.usage([...args, "[options]"].join(" ").replace(/^(.*command\.\.\..) (.*)/, "$2 -- $1"));
+  addFlags(parser, {
+    ...command.flags,
+    ...(command.writes && { "--dry-run": "show what would happen; write and run nothing" }),
+  });
+  if (command.args?.todoId) parser.addOption(new Option("--todo-id <id>").hideHelp());
+  if (command.examples)
+    parser.addHelpText("after", `\nExamples:\n${command.examples.map((line) => `  ${line}`).join("\n")}`);
+  return parser.action(() => chosen(command, parser));
+}
+
+/** The parser for these entries; `only` leaves out a noun's other verbs when one of them has that name. */
+export async function buildParser(
+  entries: Entry[],
+  chosen: (command: Command, parser: Parser) => void,
+  write: (text: string) => void,
+  only?: string,
+): Promise<Parser> {
+  const program = new Parser("loopx")
+    .description("Keeps an agent's goal, todos, evidence and budget, and refuses any turn that breaks the rules.")
+    .version(VERSION, "-V, --version", "print the version")
+    .usage("<command> [options]")
+    .helpOption("-h, --help", "show help")
+    .helpCommand(false)
+    .exitOverride()
+    .configureOutput({
+      writeOut: write,
+      writeErr: write,
+      outputError: () => {},
+      getOutHasColors: () => false,
+      getErrHasColors: () => false,
+    })
+    .configureHelp({
+      showGlobalOptions: true,
+      subcommandTerm: (sub) =>
+        `${sub.name()} ${sub.commands.length > 0 ? "…" : sub.usage().replace("[options]", "").trim()}`.trim(),
+    })
+    .addHelpText("after", FIRST_STEPS);
+  addFlags(program, GLOBAL_FLAGS);
+  for (const { word, section, summary, load } of entries) {
+    const all = (await load()).commands.filter(({ name }) => name.split(" ")[0] === word);
+    const named = all.filter(({ name }) => name === only);
+    const parent =
+      summary === undefined
+        ? program
+        : program
+            .command(word)
+            .description(summary)
+            .usage("<command> [options]")
+            .helpCommand(false)
+            .helpGroup(`${section}:`);
+    for (const command of named.length > 0 ? named : all) {
+      const parser = addCommand(parent, command, chosen);
+      if (parent === program) parser.helpGroup(`${section}:`);
+    }
+  }
+  return program;
+}
+
+/** The command to run, or the help or version text that was asked for. */
+export async function parseArguments(argv: readonly string[]): Promise<Invocation | string> {
+  const args = argv[0] === "help" ? [...argv.slice(1), "--help"] : argv;
+  const words = commandWords(args);
+  const entry = CATALOG.find(({ word }) => word === words[0]);
+  let invocation: Invocation | undefined;
+  let printed = "";
+  const choose = (command: Command, parser: Parser): void => {
+    invocation = {
+      command,
+      input: inputOf(command, parser),
+      globals: program.opts(),
+      dryRun: parser.opts().dryRun === true,
+    };
+  };
+  const print = (text: string): void => {
+    printed += text;
+  };
+  const program = await buildParser(entry ? [entry] : CATALOG, choose, print, words.join(" "));
+  try {
+    program.parse(args, { from: "user" });
+    return invocation as Invocation;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0 || args.length === 0) return printed;
+    const verbs = program.commands[0]?.commands.map((verb) => verb.name()) ?? [];
+    const known = entry ? words.slice(0, verbs.includes(words[1] as string) ? 2 : 1) : [];
+    const hint = ["loopx", ...known, "--help"].join(" ");
+    if (error.code === "commander.help")
+      throw usageError(entry ? `"${entry.word}" needs one of: ${verbs.join(", ")}.` : "Name a command.", hint);
+    const [, first = "", rest = ""] = /^(?:error: )?(.)(.*)$/s.exec(error.message) ?? [];
+    const quoting = error.code === "commander.excessArguments" ? " Put text that has spaces in quotes." : "";
+    throw usageError(first.toUpperCase() + rest.replace(/\n\((.*)\)/, ". $1") + quoting, hint);
+  }
+}

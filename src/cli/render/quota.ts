@@ -1,0 +1,48 @@
+import { count, duration } from "../../kernel/words.js";
+import type { QuotaView } from "../../operations/views/goal.js";
+import { fields, localTime } from "./common.js";
+
+function tokens(n: number): string {
+  return n >= 1e6 ? `${+(n / 1e6).toFixed(2)}M` : n >= 1e4 ? `${Math.round(n / 1e3)}k` : String(n);
+}
+
+function dollars(n: number): string {
+  return `$${n.toFixed(n > 0 && n < 0.01 ? 4 : 2)}`;
+}
+
+function against(spent: number | null, limit: number | null, show: (n: number) => string): string | null {
+  if (spent === null) return limit === null ? null : `none reported of ${show(limit)}`;
+  return limit === null ? show(spent) : `${show(spent)} of ${show(limit)}`;
+}
+
+function slots(quota: QuotaView): string {
+  const used =
+    quota.allowed_slots === null
+      ? count(quota.spent_slots, "slot")
+      : `${quota.spent_slots} of ${count(quota.allowed_slots, "slot")}`;
+  return `${used} spent in the last ${duration(quota.window_seconds * 1000)}${quota.reserved_slots ? `, ${quota.reserved_slots} reserved` : ""}`;
+}
+
+export function quotaLine(quota: QuotaView): string {
+  const used = against(quota.spent_tokens, quota.max_tokens, tokens);
+  return [slots(quota), used && `tokens: ${used}`, against(quota.spent_cost_usd, quota.max_cost_usd, dollars)]
+    .filter(Boolean)
+    .join("; ");
+}
+
+export function renderQuota(quota: QuotaView): string {
+  return fields({
+    goal: quota.goal_id,
+    slots: slots(quota),
+    "window tokens": quota.window_tokens !== null && against(quota.window_spent_tokens, quota.window_tokens, tokens),
+    "window cost":
+      quota.window_cost_usd !== null && against(quota.window_spent_cost_usd, quota.window_cost_usd, dollars),
+    "turns in all": against(quota.spent_turns, quota.max_turns, String),
+    "tokens in all": against(quota.spent_tokens, quota.max_tokens, tokens) ?? "not reported",
+    "cost in all": against(quota.spent_cost_usd, quota.max_cost_usd, dollars) ?? "not reported",
+    deadline: quota.deadline && localTime(quota.deadline),
+    share: quota.share !== 1 && String(quota.share),
+    "stall limit": quota.stall_limit === null ? "none" : count(quota.stall_limit, "turn"),
+    "turns a todo": String(quota.todo_turns ?? "no limit"),
+  });
+}

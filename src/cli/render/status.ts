@@ -1,0 +1,78 @@
+import { brief } from "../../kernel/words.js";
+import type { Question, Status, TodoLine } from "../../operations/status.js";
+import type { GoalView } from "../../operations/views/goal.js";
+import { lines, more, next, paragraphs, relative, section, table } from "./common.js";
+import { renderGate } from "./gate.js";
+import { decisionLine } from "./packet.js";
+import { quotaLine } from "./quota.js";
+import { style } from "./style.js";
+
+/** How many of each fit one screen together. */
+const ROOM = { questions: 3, goals: 3, turns: 3, runnable: 3, held: 4 };
+
+export function progressLine({ todos }: GoalView): string {
+  return [
+    `${todos.done} done${todos.done ? ` (${todos.verified} verified)` : ""}`,
+    `${todos.unfinished} to go`,
+    todos.cancelled && `${todos.cancelled} cancelled`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+function question({ gate, question: text }: Question, isFirst: boolean): string {
+  if (!gate) return brief(text, 400);
+  return renderGate(gate, isFirst ? lines(text.split("\n", 4).map((line) => brief(line, 220))) : brief(text, 100));
+}
+
+export function renderStatus(status: Status): string {
+  const now = Date.parse(status.at);
+  const part = <K extends keyof typeof ROOM>(key: K): Status[K] => status[key].slice(0, ROOM[key]) as Status[K];
+  const rest = (key: keyof typeof ROOM, command: string): ReturnType<typeof more> =>
+    more(status[key].length - part(key).length + status.remaining[key], command);
+  const label = ({ class: name }: TodoLine): string =>
+    name === null ? "" : (name === "waiting" ? style.dim : style.yellow)(name);
+  const reason = ({ id, why, class: name }: TodoLine): string =>
+    why === null || name === "blocking" ? "" : style.dim(`  ${brief(why.replace(`${id} `, ""), 60)}`);
+  const row = (todo: TodoLine): string[] => [todo.id, label(todo), brief(todo.text, todo.why ? 44 : 72) + reason(todo)];
+  const counts = Object.entries(status.classes)
+    .filter(([, n]) => n > 0)
+    .map(([name, n]) => `${n} ${name}`);
+  const isAskedAbove = status.decision === "ask" && status.questions.length > 0;
+  const wakes = status.scheduler_hint.next_run_at;
+  return paragraphs(
+    section(
+      "Needs you",
+      part("questions").map((item, index) => question(item, index === 0)),
+      rest("questions", "loopx gate list"),
+    ),
+    lines(
+      part("goals").map((goal) =>
+        section(
+          `${brief(goal.objective)} ${style.dim(`(${goal.id}, ${goal.status})`)}`,
+          `${progressLine(goal)}; ${quotaLine(goal.quota)}`,
+        ),
+      ),
+      rest("goals", "loopx goal list"),
+    ),
+    lines(
+      decisionLine({ ...status, message: isAskedAbove ? "Work waits for you." : status.message }),
+      wakes && status.reason === "monitor_pending" && style.dim(`The next poll is due ${relative(wakes, now)}.`),
+    ),
+    section(
+      "Open turns",
+      table(
+        part("turns").map((turn) => [
+          turn.todo_id,
+          turn.agent_id,
+          `${brief(turn.todo_text, 44)}${style.dim(`  lease ends ${relative(turn.lease_expires_at, now)}`)}`,
+        ]),
+      ),
+      rest("turns", "loopx todo list"),
+    ),
+    section("Runnable", table(part("runnable").map(row)), rest("runnable", "loopx todo list")),
+    section("Held", table(part("held").map(row)), rest("held", counts.join(", "))),
+    !status.questions.some((item) => item.gate) &&
+      next(status.next === "loopx todo claim" ? "loopx run -- COMMAND, or loopx todo claim" : status.next),
+  );
+}

@@ -43,13 +43,14 @@ async function printResult(command: Command, result: object, json: boolean, dryR
 async function printFailure(thrown: unknown, json: boolean, command: Command | undefined): Promise<number> {
   const known = asLoopxError(thrown);
   if (!known) write(STDERR, `This is a bug in loopx.\n${thrown instanceof Error ? thrown.stack : thrown}\n`);
-  const { code, message, hint, exitCode, details } = known ?? new LoopxError("internal_error", String(thrown));
+  const { code, message, hint: given, exitCode, details } = known ?? new LoopxError("internal_error", String(thrown));
+  const hint = given ?? (code === "usage" && command ? `loopx ${command.name} --help` : null);
   if (json)
     write(STDOUT, `${JSON.stringify({ ok: exitCode > EXIT.refused, ...details, error: { code, message, hint } })}\n`);
   else if (command?.textOnFailure && Object.keys(details).length > 0) await printResult(command, details, false, false);
   else if (known) {
     await useColourOn(STDERR);
-    write(STDERR, `${renderError(known)}\n`);
+    write(STDERR, `${renderError({ code, message, hint })}\n`);
   }
   return exitCode;
 }

@@ -125,6 +125,20 @@ export async function buildParser(
   return program;
 }
 
+/** The whole commands whose verb this word is, for someone who left the noun out. */
+function commandsEndingIn(program: Parser, word: string | undefined): string[] {
+  return program.commands
+    .filter((noun) => noun.commands.some((verb) => verb.name() === word))
+    .map((noun) => `loopx ${noun.name()} ${word}`);
+}
+
+/** What to add to the parser's complaint. */
+function advice({ code }: CommanderError, parser: Parser | undefined): string {
+  if (code === "commander.excessArguments") return " Put text that has spaces in quotes.";
+  const takesProgram = code === "commander.unknownOption" && parser?.usage().includes(" -- ");
+  return takesProgram ? ' A program and its own flags go after "--".' : "";
+}
+
 /** The command to run, or the help or version text that was asked for. */
 export async function parseArguments(argv: readonly string[]): Promise<Invocation | string> {
   const args = argv[0] === "help" ? [...argv.slice(1), "--help"] : argv;
@@ -156,7 +170,13 @@ export async function parseArguments(argv: readonly string[]): Promise<Invocatio
     if (error.code === "commander.help")
       throw usageError(entry ? `"${entry.word}" needs one of: ${verbs.join(", ")}.` : "Name a command.", hint);
     const [, first = "", rest = ""] = /^(?:error: )?(.)(.*)$/s.exec(error.message) ?? [];
-    const quoting = error.code === "commander.excessArguments" ? " Put text that has spaces in quotes." : "";
-    throw usageError(first.toUpperCase() + rest.replace(/\n\((.*)\)/, ". $1") + quoting, hint);
+    const meant = entry ? [] : commandsEndingIn(program, words[0]);
+    if (meant.length > 0) throw usageError(`Unknown command '${words[0]}'. Did you mean ${meant.join(", or ")}?`, hint);
+    const complaint = first.toUpperCase() + rest.replace(/\.?\n\((.*)\)/, ". $1").replace(/(?<![.?])$/, ".");
+    const named = known.reduce<Parser | undefined>(
+      (parent, word) => parent?.commands.find((sub) => sub.name() === word),
+      program,
+    );
+    throw usageError(complaint + advice(error, named), hint);
   }
 }

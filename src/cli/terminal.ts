@@ -39,6 +39,8 @@ export async function prompt(question: string, suggestion = ""): Promise<string 
     lines.question(`${question}${suggestion && ` [${suggestion}]`} `, resolve);
   });
   lines.close();
+  // Without an Enter the cursor is still on the line of the question.
+  if (answer === undefined) write(STDERR, "\n");
   return answer === undefined ? undefined : answer.trim() || suggestion;
 }
 

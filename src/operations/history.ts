@@ -1,4 +1,4 @@
-import { findGoal } from "../kernel/lookup.js";
+import { findGoal, findTodo } from "../kernel/lookup.js";
 import type { Evidence } from "../kernel/model.js";
 import type { Event } from "../kernel/state.js";
 import type { Commit } from "../store/store.js";
@@ -74,7 +74,7 @@ function valuesOf(value: unknown): string {
 async function search(session: Session, input: HistoryInput, onlyEvidence: boolean): Promise<History> {
   const { limit = DEFAULT_PAGE, grep, todoId } = parse(historyInput(), input);
   const { goalId } = session;
-  const { state } = await lookAt(session);
+  const { state } = await lookAt(session, { need: { todos: todoId === undefined ? [] : [todoId] } });
   if (goalId !== undefined) accepted(findGoal(state, goalId));
   const filtered = onlyEvidence || grep !== undefined || todoId !== undefined || goalId !== undefined;
   const matches = (view: EventView): boolean =>
@@ -84,9 +84,12 @@ async function search(session: Session, input: HistoryInput, onlyEvidence: boole
     (grep === undefined || valuesOf(view).toLowerCase().includes(grep.toLowerCase()));
   const events: EventView[] = [];
   let remaining = 0;
+  // The journal is asked, not the state: a starter todo that gave way still has a history.
+  let todoIsKnown = todoId === undefined;
   for await (const commit of (await storeOf(session)).history("newest_first")) {
     for (const event of commit.events.toReversed()) {
       const view = eventView(commit, event);
+      todoIsKnown ||= view.todo_id === todoId;
       if (!matches(view)) continue;
       if (limit === 0 || events.length < limit) events.push(view);
       else remaining++;
@@ -94,6 +97,7 @@ async function search(session: Session, input: HistoryInput, onlyEvidence: boole
     if (!filtered && remaining > 0) return { events: events.reverse(), remaining: remaining + commit.eventsBefore };
     if (remaining >= COUNTED_AHEAD) break;
   }
+  if (!todoIsKnown) accepted(findTodo(state, todoId as string));
   return { events: events.reverse(), remaining };
 }
 

@@ -8,7 +8,9 @@ import { style } from "../render/style.js";
 function render(result: RunResult): string {
   const { turns_run, exit_code, gate, decision } = result;
   return lines(
-    `${exit_code > 128 ? "Interrupted after" : "Ran"} ${count(turns_run, "turn")}.`,
+    exit_code > 128
+      ? `Interrupted after ${count(turns_run, "turn")}.`
+      : turns_run > 0 && `Ran ${count(turns_run, "turn")}.`,
     decisionLine(result),
     gate && `${style.yellow(gate.id)}  ${gate.question}`,
     decision !== "continue" && decision !== "repair" && next(result.next),

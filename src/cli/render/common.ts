@@ -43,7 +43,7 @@ export function fields(values: Record<string, Line | string[]>): string {
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colours take no width
-const widthOf = (cell: string): number => cell.replace(/\u001b\[\d+m/g, "").length;
+export const widthOf = (cell: string): number => cell.replace(/\u001b\[\d+m/g, "").length;
 
 /** Rows in aligned columns. The last cell of a row is left ragged. */
 export function table(rows: string[][]): string {
@@ -74,6 +74,6 @@ export function localTime(time: string): string {
   return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }
 
-export function renderError({ code, message, hint }: LoopxError): string {
+export function renderError({ code, message, hint }: Pick<LoopxError, "code" | "message" | "hint">): string {
   return lines(`${style.red(`${code}:`)} ${inert(message)}`, next(hint && inert(hint)));
 }

@@ -1,14 +1,20 @@
 import { brief } from "../../kernel/words.js";
 import type { Question, Status, TodoLine } from "../../operations/status.js";
 import type { GoalView } from "../../operations/views/goal.js";
-import { lines, more, next, paragraphs, relative, section, table } from "./common.js";
+import { lines, more, next, paragraphs, relative, section, table, widthOf } from "./common.js";
 import { renderGate } from "./gate.js";
 import { decisionLine } from "./packet.js";
 import { quotaLine } from "./quota.js";
 import { style } from "./style.js";
 
-/** How many of each fit one screen together. */
+const SCREEN = { rows: 32, columns: 100 };
+
+/** How many of each are shown, while they fit. */
 const ROOM = { questions: 3, goals: 3, turns: 3, runnable: 3, held: 4 };
+type Room = typeof ROOM;
+
+/** On a full screen the lists give way in this order, down to one entry each. */
+const GIVES_WAY = ["held", "runnable", "turns", "goals", "questions"] as const;
 
 export function progressLine({ todos }: GoalView): string {
   return [
@@ -22,12 +28,21 @@ export function progressLine({ todos }: GoalView): string {
 
 function question({ gate, question: text }: Question, isFirst: boolean): string {
   if (!gate) return brief(text, 400);
-  return renderGate(gate, isFirst ? lines(text.split("\n", 4).map((line) => brief(line, 220))) : brief(text, 100));
+  const allOptions = gate.options.join(" | ");
+  const options = allOptions.length > 80 ? [brief(allOptions, 80)] : gate.options;
+  const [first = "", ...others] = text.split("\n", 4);
+  const shown = isFirst
+    ? lines(
+        brief(first, 220),
+        others.map((line) => brief(line, 90)),
+      )
+    : brief(text, 90);
+  return renderGate({ ...gate, options }, shown);
 }
 
-export function renderStatus(status: Status): string {
+function layOut(status: Status, room: Room): string {
   const now = Date.parse(status.at);
-  const part = <K extends keyof typeof ROOM>(key: K): Status[K] => status[key].slice(0, ROOM[key]) as Status[K];
+  const part = <K extends keyof typeof ROOM>(key: K): Status[K] => status[key].slice(0, room[key]) as Status[K];
   const rest = (key: keyof typeof ROOM, command: string): ReturnType<typeof more> =>
     more(status[key].length - part(key).length + status.remaining[key], command);
   const label = ({ class: name }: TodoLine): string =>
@@ -56,7 +71,7 @@ export function renderStatus(status: Status): string {
       rest("goals", "loopx goal list"),
     ),
     lines(
-      decisionLine({ ...status, message: isAskedAbove ? "Work waits for you." : status.message }),
+      decisionLine({ ...status, message: isAskedAbove ? "Work waits for you." : brief(status.message, 240) }),
       wakes && status.reason === "monitor_pending" && style.dim(`The next poll is due ${relative(wakes, now)}.`),
     ),
     section(
@@ -75,4 +90,15 @@ export function renderStatus(status: Status): string {
     !status.questions.some((item) => item.gate) &&
       next(status.next === "loopx todo claim" ? "loopx run -- COMMAND, or loopx todo claim" : status.next),
   );
+}
+
+function fits(text: string): boolean {
+  const rows = text.split("\n").reduce((sum, line) => sum + (Math.ceil(widthOf(line) / SCREEN.columns) || 1), 0);
+  return rows <= SCREEN.rows;
+}
+
+export function renderStatus(status: Status): string {
+  const room = { ...ROOM };
+  for (const key of GIVES_WAY) while (room[key] > 1 && !fits(layOut(status, room))) room[key]--;
+  return layOut(status, room);
 }

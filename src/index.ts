@@ -2,7 +2,7 @@
 import * as operations from "./operations/index.js";
 import { closeSession, openSession, type Session, type SessionOptions } from "./operations/session.js";
 import { type RunInput, type RunResult, run } from "./runner/run.js";
-import { asLoopxError } from "./system/errors.js";
+import { asLoopxError, usageError } from "./system/errors.js";
 
 export type { SessionOptions as ProjectOptions } from "./operations/session.js";
 export type { EffectView as Effect } from "./operations/views/effect.js";
@@ -17,13 +17,20 @@ export { LoopxError } from "./system/errors.js";
 
 type Operations = typeof operations & { run: typeof run };
 
+/** What every method takes beside its own flags, for that one call. */
+export type CallOptions = Pick<SessionOptions, "goalId" | "dryRun">;
+
+type WithCallOptions<Input extends unknown[]> = Input extends []
+  ? [input?: CallOptions]
+  : { [Index in keyof Input]: Input[Index] & CallOptions };
+
 /**
  * A project as one caller sees it. Each method takes its command's flags in camel case, resolves to
  * what `--json` prints, and rejects with a `LoopxError`.
  */
 export type Project = {
   [Name in keyof Operations]: Operations[Name] extends (session: Session, ...input: infer Input) => infer Result
-    ? (...input: Input) => Result
+    ? (...input: WithCallOptions<Input>) => Result
     : never;
 } & { close(): Promise<void> };
 
@@ -31,10 +38,16 @@ export function openProject(options: SessionOptions = {}): Project {
   const session = openSession(options);
   const bind = ([name, operation]: [string, unknown]): [string, unknown] => [
     name,
-    (input: unknown) =>
-      (operation as (session: Session, input: unknown) => Promise<unknown>)(session, input).catch((error: unknown) => {
+    async (given: unknown = {}) => {
+      if (typeof given !== "object" || Array.isArray(given)) throw usageError("The input has to be an object.");
+      const { goalId = session.goalId, dryRun, ...input }: CallOptions = given ?? {};
+      const caller = { ...session, goalId, dryRun: session.dryRun || Boolean(dryRun) };
+      try {
+        return await (operation as (session: Session, input: unknown) => Promise<unknown>)(caller, input);
+      } catch (error) {
         throw asLoopxError(error) ?? error;
-      }),
+      }
+    },
   ];
   return {
     ...Object.fromEntries(Object.entries({ ...operations, run }).map(bind)),

@@ -7,6 +7,7 @@ import { actingAs, type Session } from "../operations/session.js";
 import { shouldRun } from "../operations/should-run.js";
 import { exitCodeOf, type Packet } from "../operations/views/packet.js";
 import { EXIT, LoopxError, usageError } from "../system/errors.js";
+import { inert } from "../system/text.js";
 import { shellWorker } from "./shell-worker.js";
 import { driveTurn, type TurnPlan, type TurnReport } from "./turn.js";
 import type { Worker } from "./worker.js";
@@ -71,7 +72,8 @@ export async function runTurns(
       return end(exitCodeOf(packet));
     if (!packet.should_run) {
       const waitingFor = `${packet.reason} ${packet.gate?.id}`;
-      if (announced !== waitingFor) session.log(`waiting: ${packet.message}\n`);
+      const question = packet.gate ? `\n${packet.gate.id}  ${packet.gate.question}` : "";
+      if (announced !== waitingFor) session.log(inert(`waiting: ${packet.message}${question}\n`));
       announced = waitingFor;
       const dueInMs =
         packet.scheduler_hint.next_run_at === null

@@ -11,8 +11,9 @@ import { checkWorkspace, writeBack } from "../operations/writeback.js";
 import { withoutCaller } from "../system/caller.js";
 import { LoopxError } from "../system/errors.js";
 import { MAX_TIMER_MS } from "../system/process.js";
+import { inert } from "../system/text.js";
 import { promptFor } from "./prompt.js";
-import type { Worker, WorkerResult } from "./worker.js";
+import { resultOf, type Worker, type WorkerResult } from "./worker.js";
 
 /** Short, because it is renewed: a runner that is killed frees its todo soon. */
 const LEASE_TTL_MS = 5 * MINUTE_MS;
@@ -73,9 +74,7 @@ async function launch(session: Session, turn: Turn, plan: TurnPlan, lost: AbortS
       signal: stop.signal,
       log: session.log,
     };
-    const result = await plan
-      .worker(job)
-      .catch((error: unknown): WorkerResult => ({ outcome: "failed", message: String(error) }));
+    const result = await resultOf(plan.worker, job);
     if (!stop.signal.aborted) return result;
     const timedOut = stop.signal.reason === "timeout";
     return {
@@ -138,7 +137,7 @@ export async function driveTurn(runner: Session, plan: TurnPlan): Promise<TurnRe
   const turn = claimed.board.state.turns.get(claimed.result.turn) as Turn;
   const todo = claimed.board.state.todos.get(turn.todo) as Todo;
   const session = actingAs(runner, { turn: turn.id });
-  session.log(`${turn.id}  ${todo.id}  ${brief(todo.text)}\n`);
+  session.log(`${turn.id}  ${todo.id}  ${inert(brief(todo.text))}\n`);
   const lost = new AbortController();
   const work = async (): Promise<Ending> => {
     await checkBeforeFirstTurn(session, todo).catch((error: unknown) => {

@@ -1,3 +1,4 @@
+import { count, dollars, object, oneOf, optional, parse } from "../operations/input.js";
 import type { Environment } from "../system/caller.js";
 
 /** One turn's work, as a worker receives it. */
@@ -25,4 +26,25 @@ export interface WorkerResult {
   costUsd?: number;
 }
 
-export type Worker = (job: Job) => Promise<WorkerResult>;
+/** A worker that returns nothing has succeeded, and one that throws has failed. */
+export type Worker = (job: Job) => Promise<WorkerResult | undefined> | Promise<void>;
+
+const figures = () =>
+  object({
+    outcome: oneOf(["succeeded", "failed", "rate_limited", "unavailable"]),
+    resetAt: optional(count()),
+    tokens: optional(count()),
+    costUsd: optional(dollars()),
+  });
+
+/** A worker is its caller's code. Whatever it does, the turn has to end, with figures that the quota can add up. */
+export async function resultOf(worker: Worker, job: Job): Promise<WorkerResult> {
+  try {
+    const { outcome, message, resetAt, tokens, costUsd }: WorkerResult = (await worker(job)) ?? {
+      outcome: "succeeded",
+    };
+    return { ...parse(figures(), { outcome, resetAt: resetAt && Math.ceil(resetAt), tokens, costUsd }), message };
+  } catch (error) {
+    return { outcome: "failed", message: error instanceof Error ? error.message : String(error) };
+  }
+}

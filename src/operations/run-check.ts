@@ -4,6 +4,7 @@ import { brief, duration } from "../kernel/words.js";
 import { readFailure } from "../system/failure/read.js";
 import { couldNotStart } from "../system/process.js";
 import { mask, maskValues, secretValues } from "../system/secrets.js";
+import { inert } from "../system/text.js";
 import type { Session } from "./session.js";
 import { interruption, keptOutput, runCommand } from "./shell.js";
 import { keepBlob } from "./transact.js";
@@ -14,7 +15,7 @@ export async function runCheck(
   timeoutMs = check.timeoutMs ?? DEFAULTS.checkTimeoutMs,
 ): Promise<CheckResult> {
   const { command } = check;
-  session.log(`check: ${brief(command, 200)}\n`);
+  session.log(`check: ${inert(brief(command, 200))}\n`);
   const ran = await runCommand(session, command, { timeoutMs, echo: true });
   if (ran.ending === "aborted") throw interruption(session);
   const { exitCode, durationMs } = ran;

@@ -5,6 +5,7 @@ import type { Store } from "../store/store.js";
 import { type Environment, identify } from "../system/caller.js";
 import { LoopxError, usageError } from "../system/errors.js";
 import { locateProject, type Project, portablePath } from "../system/project.js";
+import { inert } from "../system/text.js";
 import { isName } from "./names.js";
 
 export interface SessionOptions {
@@ -92,5 +93,5 @@ export async function closeSession(session: Session): Promise<void> {
 }
 
 export function warn(session: Session, message: string): void {
-  session.log(`warning: ${message}\n`);
+  session.log(`warning: ${inert(message)}\n`);
 }

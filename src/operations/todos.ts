@@ -1,4 +1,5 @@
 // Planning: adding, changing and reading todos.
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { blockers, byPriority } from "../kernel/board.js";
 import { decision } from "../kernel/decision.js";
@@ -29,7 +30,7 @@ import {
   text,
   time,
 } from "./input.js";
-import type { Session } from "./session.js";
+import { type Session, warn } from "./session.js";
 import { accepted, commit, lookAt } from "./transact.js";
 import { goalOf } from "./views/goal.js";
 import { type TodoView, todoView, todoViewOf } from "./views/todo.js";
@@ -43,6 +44,7 @@ export function workspaceFrom<T extends null | undefined>(session: Session, dir:
   if (typeof dir !== "string") return dir;
   // A worktree that is still to be made is taken at its word.
   const path = resolve(session.cwd, dir);
+  if (!existsSync(path)) warn(session, `there is no folder "${dir}" yet, and the todo can run only there.`);
   return portablePath(session.project.root, checkoutRootOf(path) ?? path);
 }
 

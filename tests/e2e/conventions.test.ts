@@ -89,6 +89,14 @@ describe("output", () => {
     expect(box.todo("a").text).toBe(text);
   });
 
+  test("nor do they reach it through progress lines", async () => {
+    const { box, project } = await withGoal();
+    await project.addTodo({ text: "todo\u001b[31m", check: "true # check\u001b[31m" });
+    const { stderr } = box.run(["run", "--once", "--", "true"]);
+    expect(stderr).toMatch(/todo.*# check/s);
+    expect(stderr).not.toContain("\u001b");
+  });
+
   test("a list that is cut says how much is left", async () => {
     const { box, project } = await withGoal("a", "b", "c");
     for (const id of ["a", "b", "c"]) {
@@ -174,6 +182,13 @@ describe("input", () => {
   ])("reads %j", async (flags, quota) => {
     const { box } = await withGoal();
     expect(box.ok(["quota", "set", ...flags]).quota).toMatchObject(quota);
+  });
+
+  test("a workspace that does not exist yet is accepted with a warning", async () => {
+    const { box } = await withGoal();
+    const adding = (dir: string) => box.json(["todo", "add", "There", "--workspace", dir]);
+    expect(adding("../later")).toMatchObject({ status: 0, stderr: expect.stringContaining("no folder") });
+    expect(adding(".")).toMatchObject({ status: 0, stderr: "" });
   });
 
   test("a time may be a duration from now", async () => {

@@ -38,9 +38,10 @@ export function encode(commit: Commit, parent: string | null): { sum: string; by
   return { sum, bytes: Buffer.concat([Buffer.from("\n"), bytes, Buffer.from("\n")]) };
 }
 
-function parsed(text: string): { format?: unknown } | undefined {
+/** The format that unsealed bytes name, if they are whole JSON. A later format may seal in another way. */
+export function claimedFormat(bytes: Buffer): unknown {
   try {
-    return JSON.parse(text);
+    return JSON.parse(bytes.toString())?.format;
   } catch {
     return undefined;
   }
@@ -49,9 +50,9 @@ function parsed(text: string): { format?: unknown } | undefined {
 /** Nothing for a torn line. A line that is whole but does not match its sum was altered. */
 function decode({ bytes, start }: Line): Entry | undefined {
   const entry = unseal<Entry>(bytes.at(-1) === 13 ? bytes.subarray(0, -1) : bytes);
-  const whole = entry ?? parsed(bytes.toString());
-  refuseNewerFormat(whole?.format);
-  if (!entry && whole?.format !== undefined)
+  const format = entry ? entry.format : claimedFormat(bytes);
+  refuseNewerFormat(format);
+  if (!entry && format !== undefined)
     throw damaged(`the line at byte ${start} of ${JOURNAL} does not match its checksum`);
   return entry;
 }

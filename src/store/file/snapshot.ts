@@ -5,7 +5,7 @@ import { type Records, type State, stateOf, TABLES, type Table } from "../../ker
 import { unlessMissing } from "../../system/errors.js";
 import { seal, unseal } from "../../system/seal.js";
 import { FORMAT, refuseNewerFormat } from "../store.js";
-import type { Head } from "./journal.js";
+import { claimedFormat, type Head } from "./journal.js";
 import type { IndexHeads } from "./retired.js";
 
 export const SNAPSHOT = "state.json";
@@ -23,7 +23,7 @@ type Stored = Omit<Snapshot, "state"> & { format: number; live: { [T in Table]: 
 export function readSnapshot(dir: string): (Snapshot & { bytes: number }) | undefined {
   const bytes = unlessMissing(() => readFileSync(join(dir, SNAPSHOT)));
   const stored = bytes && unseal<Stored>(bytes);
-  refuseNewerFormat(stored?.format);
+  refuseNewerFormat(stored ? stored.format : bytes && claimedFormat(bytes));
   if (!bytes || stored?.format !== FORMAT) return undefined;
   return {
     project: stored.project,

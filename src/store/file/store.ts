@@ -148,7 +148,8 @@ export class FileStore implements Store {
 
   /** Catches up with the journal: from memory, else from the snapshot, else from its first line. */
   private refresh(fd: number): Loaded {
-    this.loaded = this.loaded && holds(fd, this.loaded.head) ? advance(fd, this.loaded) : this.fromDisk(fd);
+    const known = this.loaded;
+    this.loaded = known && holds(fd, known.head) ? advance(fd, known) : notBehind(known, this.fromDisk(fd));
     return this.loaded;
   }
 
@@ -156,11 +157,7 @@ export class FileStore implements Store {
     const snapshot = readSnapshot(this.dir);
     if (snapshot && holds(fd, snapshot.head))
       return advance(fd, { ...snapshot, base: { end: snapshot.head.end, bytes: snapshot.bytes } });
-    const replayed = advance(fd, undefined);
-    if (snapshot?.project === replayed.project && snapshot.head.seq > replayed.head.seq) {
-      throw damaged(`${JOURNAL} ends at commit ${replayed.head.seq}, but ${snapshot.head.seq} were written`);
-    }
-    return replayed;
+    return notBehind(snapshot, advance(fd, undefined));
   }
 
   private async load(fd: number, need: Need): Promise<{ loaded: Loaded; state: State }> {
@@ -200,6 +197,14 @@ export class FileStore implements Store {
       this.loaded = { ...snapshot, base: { end: loaded.head.end, bytes: await writeSnapshot(this.dir, snapshot) } };
     });
   }
+}
+
+/** A journal never gets shorter, so one that ends before a commit seen earlier has lost some. */
+function notBehind(earlier: Snapshot | undefined, found: Loaded): Loaded {
+  if (earlier?.project === found.project && earlier.head.seq > found.head.seq) {
+    throw damaged(`${JOURNAL} ends at commit ${found.head.seq}, but ${earlier.head.seq} were written`);
+  }
+  return found;
 }
 
 function isDue({ head, base }: Loaded): boolean {

@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process";
 import { closeSync } from "node:fs";
 import spawn from "cross-spawn";
 import type { Place } from "./git.js";
@@ -40,14 +41,25 @@ export async function runProcess(command: string | readonly string[], options: P
   const spools = [...new Set([stdout, stderr])];
   const stdin = options.input === undefined ? "ignore" : inputFile(options.input);
   const [file = "", ...args] = typeof command === "string" ? [command] : command;
-  const child = spawn(file, args, {
-    cwd: options.root,
-    env: options.env,
-    shell: typeof command === "string",
-    detached: process.platform !== "win32",
-    stdio: [stdin, stdout.fd, stderr.fd],
-    windowsHide: true,
-  });
+  const closeFiles = (): void => {
+    for (const spool of spools) spool.close();
+    if (stdin !== "ignore") closeSync(stdin);
+  };
+  let child: ChildProcess;
+  try {
+    child = spawn(file, args, {
+      cwd: options.root,
+      env: options.env,
+      shell: typeof command === "string",
+      detached: process.platform !== "win32",
+      stdio: [stdin, stdout.fd, stderr.fd],
+      windowsHide: true,
+    });
+  } catch (error) {
+    // Node throws some failures to start, such as ENOTDIR and E2BIG, and emits the others.
+    closeFiles();
+    return { ending: "cannot_start", output: (error as Error).message, durationMs: 0 };
+  }
 
   let stopping: Promise<"timed_out" | "aborted"> | undefined;
   const stop = (why: "timed_out" | "aborted"): void => {
@@ -66,8 +78,7 @@ export async function runProcess(command: string | readonly string[], options: P
   options.signal?.removeEventListener("abort", abort);
   const stopped = await stopping;
   clearInterval(drain);
-  for (const spool of spools) spool.close();
-  if (stdin !== "ignore") closeSync(stdin);
+  closeFiles();
 
   const durationMs = Math.round(Number(process.hrtime.bigint() - startedAt) / 1e6);
   if (ended instanceof Error) return { ending: "cannot_start", output: ended.message, durationMs };

@@ -4,18 +4,31 @@ import type { Environment } from "./caller.js";
 export const MASK = "[masked]";
 
 const SECRET_NAME =
-  /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH|COOKIE|WEBHOOK|DSN)(_|$)|PASSWORD$/i;
+  /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|AUTH|COOKIE|WEBHOOK|DSN)(_|$)|(PASSWORD|TOKEN|SECRET|_PWD|_PAT)$/i;
 const NAMES_A_PLACE = /_(SOCK|FILE|PATH|DIR)$/i;
 /** Shorter values, such as "true" or "1", would mask ordinary words. */
 const MIN_SECRET_CHARS = 6;
+const MAX_LINE_CHARS = 65_536;
+/** More than the longest text that URL_PASSWORD matches. */
+const MAX_URL_CHARS = 1024;
 const URL_PASSWORD = /(\b[a-z][a-z0-9+.-]{0,20}:\/\/[^\s:/@]{0,200}:)([^\s/@]{1,500})@/gi;
 
+/** Common shapes that secretlint's recommended rules leave out. */
+const MORE_SHAPES: Record<string, RegExp> = {
+  "aws-key-id": /\b(AKIA|ASIA)[A-Z0-9]{16}\b/g,
+  bearer: /(?<=\bAuthorization["']?: ?["']?(Bearer|Basic) )[\w.+/=~-]{20,}/gi,
+  gitlab: /\bglpat-[\w.-]{20,}/g,
+  google: /\bAIza[\w-]{35}/g,
+  jwt: /(?<![\w-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}/g,
+  openai: /\bsk-(proj|svcacct|admin)-[\w-]{40,}/g,
+  stripe: /\b[sr]k_live_\w{20,}/g,
+};
+
 export function secretValues(env: Environment): string[] {
-  const values = Object.entries(env).flatMap(([name, value = ""]) =>
-    SECRET_NAME.test(name) && !NAMES_A_PLACE.test(name)
-      ? [value, ...value.split("\n")]
-      : [...value.matchAll(URL_PASSWORD)].map((match) => match[2] as string),
-  );
+  const values = Object.entries(env).flatMap(([name, value = ""]) => [
+    ...(SECRET_NAME.test(name) && !NAMES_A_PLACE.test(name) ? [value, ...value.split(/\r?\n/)] : []),
+    ...[...value.matchAll(URL_PASSWORD)].map((match) => match[2] as string),
+  ]);
   return values.filter((value) => value.length >= MIN_SECRET_CHARS).sort((a, b) => b.length - a.length);
 }
 
@@ -37,28 +50,37 @@ export async function findCredentials(text: string, filePath = "output.txt"): Pr
     import("@secretlint/secretlint-rule-preset-recommend"),
   ]);
   // The preset's comment filter is left out: text must not be able to switch off its own check.
-  const scanners = rules.filter(({ meta }) => meta.type === "scanner").map((rule) => ({ id: rule.meta.id, rule }));
+  const scanners = rules
+    .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
+    .map((rule) => ({ id: rule.meta.id, rule }));
   const { messages } = await lintSource({
     source: { content: text, filePath, ext: filePath.replace(/^.*(?=\.)/, ""), contentType: "text" },
     options: { config: { rules: scanners }, noPhysicFilePath: true },
   });
-  return messages.map(({ ruleId, range: [start, end] }) => ({
+  const found = messages.map(({ ruleId, range: [start, end] }) => ({
     rule: ruleId.replace("@secretlint/secretlint-rule-", ""),
     start,
-    end,
+    // The AWS rule's range has the secret's length but starts at its name, so it stops short.
+    end: end + (ruleId.endsWith("-aws") ? (/^[\w+/=]*/.exec(text.slice(end, end + 40))?.[0].length ?? 0) : 0),
   }));
+  for (const [rule, shape] of Object.entries(MORE_SHAPES)) {
+    for (const { index: start, 0: token } of text.matchAll(shape))
+      found.push({ rule, start, end: start + token.length });
+  }
+  return found;
 }
 
 export async function mask(text: string, env: Environment): Promise<string> {
-  let masked = maskValues(text, secretValues(env));
+  const masked = maskValues(text, secretValues(env));
   // Every token shape has a long unbroken run, and most text has none, which saves loading the rules.
   if (!/[\w+/=-]{20}/.test(masked)) return masked;
-  let limit = masked.length;
-  for (const { start, end } of (await findCredentials(masked)).sort((a, b) => b.start - a.start)) {
-    if (start < limit) masked = masked.slice(0, start) + MASK + masked.slice(Math.min(end, limit));
-    limit = Math.min(limit, start);
+  let result = "";
+  let position = 0;
+  for (const { start, end } of (await findCredentials(masked)).sort((a, b) => a.start - b.start)) {
+    if (start >= position) result += masked.slice(position, start) + MASK;
+    position = Math.max(position, end);
   }
-  return masked;
+  return result + masked.slice(position);
 }
 
 /** Passes output on a line at a time, so that a secret is never split across two writes. */
@@ -75,7 +97,11 @@ export function maskingWriter(
   return {
     write(text) {
       pending += text;
-      flush(pending.length > 65_536 ? pending.length : pending.lastIndexOf("\n") + 1);
+      flush(pending.lastIndexOf("\n") + 1);
+      if (pending.length <= MAX_LINE_CHARS) return;
+      // An endless line is passed on in parts, less an end that may be the start of a secret.
+      pending = maskValues(pending, values);
+      flush(Math.max(0, pending.length - Math.max(MAX_URL_CHARS, values[0]?.length ?? 0)));
     },
     end() {
       if (pending) pending += "\n";

@@ -55,13 +55,28 @@ function hashFiles(place: Place, listing: Listing, files: [string, Stats][]): st
   for (let start = 0; start < files.length; start += PATHS_PER_CALL) {
     const batch = files.slice(start, start + PATHS_PER_CALL);
     const asked = listing.inGit ? tryGit(place, ["hash-object", "--", ...batch.map(([path]) => path)]) : undefined;
-    ids.push(
-      ...(asked?.ok
-        ? asked.stdout.trimEnd().split("\n")
-        : batch.map(([path, stats]) => blobId(listing, join(place.root, path), stats))),
+    const filtered = asked?.ok ? asked.stdout.trimEnd().split("\n") : undefined;
+    const raw = batch.map(([path, stats], index) =>
+      filtered && !listing.files.get(path)?.base
+        ? (filtered[index] as string)
+        : blobId(listing, join(place.root, path), stats),
     );
+    const converted = batch.filter((_, index) => filtered && filtered[index] !== raw[index]);
+    const kept = keptAsTheyAre(
+      place,
+      converted.map(([path]) => path),
+    );
+    ids.push(...batch.map(([path], index) => (filtered && !kept.has(path) ? filtered : raw)[index] as string));
   }
   return ids;
+}
+
+/** Automatic conversion spares a file that the index holds with CRLF, but `hash-object` never reads the index. */
+function keptAsTheyAre(place: Place, paths: string[]): Set<string> {
+  if (paths.length === 0) return new Set();
+  const { stdout } = tryGit(place, ["--literal-pathspecs", "ls-files", "--eol", "-z", "--", ...paths]);
+  const automatic = /^i\/(?:crlf|mixed) +\S+ +attr\/(?:text=auto[^\t]*| *)\t(.+)$/s;
+  return new Set(stdout.split("\0").flatMap((line) => automatic.exec(line)?.[1] ?? []));
 }
 
 async function nestedId(place: Place): Promise<string> {

@@ -1,0 +1,107 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { build, type Metafile } from "esbuild";
+import { beforeAll, expect, test } from "vitest";
+import { REPO } from "./support/sandbox.js";
+
+/** A part may import from its own row and the rows above it. */
+const LAYERS = [
+  ["kernel", "system"],
+  ["store", "hosts", "capabilities"],
+  ["operations", "extensions", "importers"],
+  ["runner", "mcp", "dashboard"],
+  ["cli", "index.ts"],
+];
+
+const partOf = (path: string) => path.split("/")[1] as string;
+const layerOf = (path: string) => LAYERS.findIndex((parts) => parts.includes(partOf(path)));
+const sources = readdirSync(join(REPO, "src"), { recursive: true, encoding: "utf8" })
+  .filter((name) => /(?<!\.d)\.tsx?$/.test(name))
+  .map((name) => `src/${name.replaceAll("\\", "/")}`);
+const kernel = sources.filter((path) => partOf(path) === "kernel");
+let inputs: Metafile["inputs"];
+
+beforeAll(async () => {
+  const result = await build({
+    absWorkingDir: REPO,
+    entryPoints: sources,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    packages: "external",
+    outdir: "unwritten",
+    write: false,
+    metafile: true,
+    logLevel: "silent",
+    plugins: [
+      {
+        // Imports of types are erased before the graph is drawn, so each is repeated as a plain import.
+        name: "type-imports",
+        setup(plugin) {
+          plugin.onLoad({ filter: /\.tsx?$/ }, ({ path }) => {
+            const text = readFileSync(path, "utf8");
+            const typed = [...text.matchAll(/^(?:import|export) type [^;=]*? from ("[^"]+");/gm)];
+            return { contents: text + typed.map(([, from]) => `\nimport ${from};`).join(""), loader: "default" };
+          });
+          plugin.onResolve({ filter: /\.(css|html|svg|md)$/ }, ({ path }) => ({ path, external: true }));
+        },
+      },
+    ],
+  });
+  inputs = result.metafile.inputs;
+});
+
+function importsWhere(matches: (from: string, to: string) => boolean) {
+  return sources.flatMap((from) =>
+    (inputs[from]?.imports ?? []).filter(({ path }) => matches(from, path)).map(({ path }) => `${from} -> ${path}`),
+  );
+}
+
+test("every source file belongs to a layer", () => {
+  expect(sources.filter((path) => layerOf(path) < 0)).toEqual([]);
+});
+
+test("the graph includes imports of types", () => {
+  expect(importsWhere(() => true)).toContain("src/store/store.ts -> src/kernel/decide.ts");
+});
+
+test("imports run one way", () => {
+  expect(importsWhere((from, to) => to.startsWith("src/") && layerOf(to) > layerOf(from))).toEqual([]);
+});
+
+test("the library does not load the command line", () => {
+  expect(importsWhere((from, to) => to.startsWith("src/cli/") && partOf(from) !== "cli")).toEqual([]);
+});
+
+test("the kernel imports only itself and a glob matcher", () => {
+  const allowed = /^(src\/kernel\/|picomatch\b|<runtime>)/;
+  expect(importsWhere((from, to) => kernel.includes(from) && !allowed.test(to))).toEqual([]);
+});
+
+test("the kernel uses no clock, randomness or process", async () => {
+  const impure = [
+    "Date.now",
+    "Math.random",
+    "performance",
+    "crypto",
+    "process",
+    "globalThis",
+    "console",
+    "fetch",
+    "setTimeout",
+    "setInterval",
+  ];
+  // `define` replaces only real uses of a global, never a word in a message or a local name.
+  const { outputFiles } = await build({
+    absWorkingDir: REPO,
+    entryPoints: kernel,
+    outdir: "unwritten",
+    write: false,
+    minifyWhitespace: true,
+    define: Object.fromEntries(impure.map((name) => [name, `IMPURE.${name}`])),
+  });
+  expect(outputFiles.length).toBeGreaterThan(0);
+  const uses = /IMPURE[\w.]+|new Date\b(?!\([^)])|(?<!new )\bDate\(/g;
+  expect(outputFiles.flatMap(({ path, text }) => (text.match(uses) ?? []).map((use) => `${path}: ${use}`))).toEqual([]);
+});

@@ -1,0 +1,144 @@
+// Installs a copy of the sources, so that this checkout's dist/ stays as other tests need it.
+import { execFileSync, spawnSync } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { VERSION } from "../../src/system/version.js";
+import { REPO, Sandbox } from "../support/sandbox.js";
+
+const manifest = JSON.parse(readFileSync(join(REPO, "package.json"), "utf8"));
+const NETWORK_SETTINGS = [
+  "NODE_EXTRA_CA_CERTS",
+  "npm_config_registry",
+  "NPM_CONFIG_REGISTRY",
+  "npm_config_cafile",
+  "HTTPS_PROXY",
+  "https_proxy",
+  "NO_PROXY",
+  "no_proxy",
+];
+let scratch: string;
+
+function run(cwd: string, program: string, ...args: string[]) {
+  const env = {
+    ...Object.fromEntries(NETWORK_SETTINGS.map((name) => [name, process.env[name]])),
+    PATH: [dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(":"),
+    HOME: scratch,
+    npm_config_userconfig: process.env.npm_config_userconfig ?? join(homedir(), ".npmrc"),
+    npm_config_cache: process.env.npm_config_cache ?? join(homedir(), ".npm"),
+    npm_config_prefer_offline: "true",
+    npm_config_audit: "false",
+    npm_config_update_notifier: "false",
+  };
+  const { status, stdout, stderr } = spawnSync(program, args, { cwd, env, encoding: "utf8", timeout: 280_000 });
+  expect(status, `${program} ${args.join(" ")}\n${stdout}${stderr}`).toBe(0);
+  return stdout;
+}
+
+beforeAll(() => {
+  scratch = mkdtempSync(join(tmpdir(), "loopx-package-"));
+  const source = join(scratch, "source");
+  for (const name of [
+    ...manifest.files,
+    "src",
+    "scripts",
+    "package.json",
+    "package-lock.json",
+    "tsconfig.json",
+    ".npmrc",
+    ".gitignore",
+    "README.md",
+    "LICENSE",
+  ]) {
+    if (name !== "dist" && existsSync(join(REPO, name)))
+      cpSync(join(REPO, name), join(source, name), { recursive: true });
+  }
+  run(source, "git", "init", "--quiet");
+  run(source, "git", "add", "--all");
+  run(source, "git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--quiet", "-m", "Copy");
+});
+
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+test("the version in the source is the package's", () => {
+  expect(VERSION).toBe(manifest.version);
+});
+
+const SPECS = {
+  "a tarball": () => {
+    const source = join(scratch, "source");
+    run(source, "npm", "ci", "--ignore-scripts");
+    run(source, "npm", "pack", "--pack-destination", scratch);
+    rmSync(join(source, "node_modules"), { recursive: true });
+    return join(scratch, `loopx-${VERSION}.tgz`);
+  },
+  "a git URL": () => `git+${pathToFileURL(join(scratch, "source"))}`,
+};
+
+describe.each(Object.entries(SPECS))("installed from %s", (_, spec) => {
+  let app: string;
+
+  beforeAll(() => {
+    app = mkdtempSync(join(scratch, "app-"));
+    writeFileSync(join(app, "package.json"), '{"private":true,"type":"module"}');
+    run(app, "npm", "install", spec());
+  });
+
+  function project() {
+    const box = new Sandbox();
+    const options = { cwd: box.dir, env: box.env(), encoding: "utf8" as const, stdio: "pipe" as const };
+    const loopx = (...args: string[]) =>
+      JSON.parse(execFileSync(join(app, "node_modules/.bin/loopx"), ["--json", ...args], options));
+    loopx("start-goal", "--goal-text", "Write the report", "--check", "test -f report.txt");
+    return { box, loopx, options };
+  }
+
+  test("it holds the build and its notices, and no sources", () => {
+    const files = readdirSync(join(app, "node_modules/loopx"), { recursive: true });
+    expect(files).toEqual(expect.arrayContaining(["LICENSE", "dist/NOTICES.txt", "dist/types/index.d.ts"]));
+    expect(files).not.toContain("src");
+  });
+
+  test("the command runs a turn", () => {
+    const { box, loopx } = project();
+    expect(loopx("quota", "should-run").decision).toBe("continue");
+    loopx("todo", "claim");
+    box.write("report.txt", "Done.\n");
+    expect(loopx("todo", "complete").todo).toMatchObject({ status: "done", verified: true });
+    expect(loopx("quota", "spend-slot").spent).toBe(1);
+  });
+
+  test("the library runs a turn, and finds the bundles that it loads on demand", () => {
+    const { loopx, options } = project();
+    const token = `ghp_${"a1B2".repeat(9)}`;
+    loopx("todo", "add", "Write it", "--check", "cat report.txt");
+    writeFileSync(
+      join(app, "turn.js"),
+      `import { runTurn } from "loopx";
+       console.log(JSON.stringify(await runTurn({ command: ["sh", "-c", "echo ${token} > report.txt"] })));`,
+    );
+    const result = JSON.parse(execFileSync(process.execPath, [join(app, "turn.js")], options));
+    expect(result).toMatchObject({ turns_run: 1, turns: [{ todo: { status: "done", verified: true } }] });
+    const blobs = run(options.cwd, "find", ".loopx", "-type", "f", "-exec", "cat", "{}", "+");
+    expect(blobs).toContain("[masked]");
+    expect(blobs).not.toContain(token);
+  });
+
+  test("its types check, also without Node's", () => {
+    mkdirSync(join(app, "typed"));
+    writeFileSync(
+      join(app, "typed/use.ts"),
+      `import { openProject, runTurn } from "loopx";
+       export const turns: number = (await runTurn({ worker: async () => ({ outcome: "succeeded" }) })).turns_run;
+       // @ts-expect-error
+       await runTurn({ worker: async () => ({ outcome: "fine" }) });
+       // @ts-expect-error
+       await openProject().addTodo({ text: 1 });`,
+    );
+    const compilerOptions = { strict: true, noEmit: true, module: "NodeNext", target: "ES2022", types: [] };
+    writeFileSync(join(app, "typed/tsconfig.json"), JSON.stringify({ compilerOptions }));
+    expect(run(app, process.execPath, join(REPO, "node_modules/typescript/bin/tsc"), "-p", "typed")).toBe("");
+  });
+});

@@ -2,8 +2,8 @@
 import { approvalOf, boardOf, dependencyBlockers, dueAtOf } from "./board.js";
 import { trackClosing } from "./closure.js";
 import { askAboutEffects, timeOutEffect } from "./effect.js";
-import { canLapse, lapse, lapseIfMoved, openGate, withdraw } from "./gate.js";
-import { isEnded, liveTurnOn } from "./lookup.js";
+import { canLapse, expiryOf, lapse, lapseIfMoved, openGate, withdraw } from "./gate.js";
+import { isEnded } from "./lookup.js";
 import type { Gate, Todo } from "./model.js";
 import { askAboutDeadline } from "./monitor.js";
 import { approvalQuestion } from "./plan.js";
@@ -13,6 +13,13 @@ import type { Transition } from "./transition.js";
 
 function unfinishedOf(tx: Transition, gate: Gate): Todo[] {
   return gate.blocks.flatMap((id) => tx.state.todos.get(id) ?? []).filter((todo) => !isFinished(todo));
+}
+
+/** A lease that has run out covers its own late writeback, but no new claim. */
+function isUnderWay({ state, now }: Transition, todo: Todo, finishing: string | undefined): boolean {
+  const turn = state.turns.get(todo.turn ?? "");
+  if (turn?.status !== "open" && turn?.status !== "expired") return false;
+  return turn.id === finishing || turn.leaseExpiresAt > now;
 }
 
 function awaitsApproval(tx: Transition, candidates: Todo[]): Todo[] {
@@ -36,8 +43,9 @@ function askForApproval(tx: Transition, todo: Todo): void {
  * Brings the state up to `now`. A reader does this in memory and a writer commits it, so what time
  * alone changes shows at once. The steps run in the order that they fell due, so a gate that a
  * reader was shown has the same id when a later writer records it.
+ * `finishing` is the turn that the command carries on, if there is one.
  */
-export function catchUp(tx: Transition): void {
+export function catchUp(tx: Transition, finishing?: string): void {
   const { state, now } = tx;
   const steps: [at: number, run: () => void][] = [];
   for (const turn of state.turns.values()) {
@@ -56,11 +64,13 @@ export function catchUp(tx: Transition): void {
     if (gate.status === "pending" && gate.kind === "deadline") overdue.add(gate.blocks[0] as string);
     if (!canLapse(gate)) continue;
     const todos = unfinishedOf(tx, gate);
-    const expiresAt = (gate.decidedAt ?? 0) + (gate.expiresMs ?? Infinity);
+    const expiresAt = expiryOf(gate) ?? Infinity;
     if (todos.length > 0 && expiresAt <= now) steps.push([expiresAt, () => lapse(tx, gate, "the approval expired")]);
     // Work under way changes files by its nature; an effect checks the pin for itself.
     else if (
-      todos.some((todo) => !liveTurnOn(state, todo) && (todo.workspace ?? tx.actor.workspace) === tx.actor.workspace)
+      todos.some(
+        (todo) => !isUnderWay(tx, todo, finishing) && (todo.workspace ?? tx.actor.workspace) === tx.actor.workspace,
+      )
     ) {
       steps.push([now, () => lapseIfMoved(tx, gate)]);
     }

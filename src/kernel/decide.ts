@@ -77,6 +77,8 @@ export interface Outcome<R> {
   state: State;
 }
 
+const WITHIN_A_TURN: readonly Command["type"][] = ["renew", "recordCheck", "writeBack"];
+
 function run(tx: Transition, command: Command): unknown {
   if (command.type !== "batch") {
     const { type, ...input } = command;
@@ -93,7 +95,8 @@ function run(tx: Transition, command: Command): unknown {
 
 export function decide<C extends Command>(state: State, command: C, caller: Caller, now: number): Outcome<ResultOf<C>> {
   const tx = new Transition(state, now, caller.actor, caller.checkout);
-  catchUp(tx);
+  const { turn = state.agents.get(caller.actor.id)?.turn } = caller.actor;
+  catchUp(tx, WITHIN_A_TURN.includes(command.type) ? turn : undefined);
   const caughtUp = tx.events.length;
   const result = run(tx, command) as ResultOf<C> | Refusal;
   if (result instanceof Refusal) {

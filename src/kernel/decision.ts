@@ -2,6 +2,7 @@
 import { type Blocker, type Board, bestRunnable, blockers, dueAtOf } from "./board.js";
 import { closingQuestion, closingState } from "./closure.js";
 import { needsReadback } from "./effect.js";
+import { expiryOf } from "./gate.js";
 import { currentGoals, isEnded, openTurnOf, START_GOAL_HINT } from "./lookup.js";
 import type { Gate, Goal, Todo, Turn } from "./model.js";
 import { describeCause, type Stall, stallOf } from "./progress.js";
@@ -79,7 +80,7 @@ export function overBudget({ state, now }: Board, goal: Goal): Decision | undefi
   const cap = capReached(state, goal, now);
   if (cap) {
     const message = `The goal ${goal.id} has reached ${cap.what}. A person can raise it with "loopx quota set ${cap.flag}".`;
-    return { decision: "ask", reason: "cap_reached", message, next: "loopx quota status", goal };
+    return { decision: "ask", reason: "cap_reached", message, next: "loopx quota status", goal, changesAt: cap.until };
   }
   const full = windowFull(state, goal, now);
   if (full) {
@@ -90,12 +91,18 @@ export function overBudget({ state, now }: Board, goal: Goal): Decision | undefi
       message,
       next: "loopx quota status",
       goal,
-      changesAt: full.until,
+      changesAt: earliest([full.until, goal.quota.deadline], now),
     };
   }
   if (goal.rateLimit && goal.rateLimit.until > now) {
     const message = `The worker was rate limited; it may try again in ${roughly(goal.rateLimit.until - now)}.`;
-    return { decision: "wait", reason: "rate_limited", message, goal, changesAt: goal.rateLimit.until };
+    return {
+      decision: "wait",
+      reason: "rate_limited",
+      message,
+      goal,
+      changesAt: earliest([goal.rateLimit.until, goal.quota.deadline], now),
+    };
   }
   return undefined;
 }
@@ -145,6 +152,7 @@ function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
         todo.polling?.errors && gate ? undefined : Math.max(dueAtOf(todo), todo.probingUntil ?? 0),
         (todo.monitor?.deadline ?? 0) > now ? todo.monitor?.deadline : undefined,
       ]),
+      ...held.flatMap(({ todo }) => board.gatesOn.get(todo.id)?.map(expiryOf) ?? []),
       ...turns.map((turn) => turn.leaseExpiresAt),
       ...[...board.state.effects.values()].map((effect) =>
         effect.status === "running" ? effect.timeoutAt : undefined,

@@ -61,6 +61,10 @@ export function canLapse(gate: Gate): boolean {
   return gate.status === "approved" && !gate.used && (gate.kind === "question" || gate.kind === "approval");
 }
 
+export function expiryOf(gate: Gate): number | undefined {
+  return canLapse(gate) && gate.expiresMs !== undefined ? (gate.decidedAt ?? 0) + gate.expiresMs : undefined;
+}
+
 export function lapse(tx: Transition, gate: Gate, why: string): void {
   tx.emit({ type: "approval_lapsed", goal: gate.goal, gate: gate.id, text: why, observed: true, automatic: true });
   tx.patch("gates", gate.id, { status: "pending", lapsed: why, decidedAt: null, decidedBy: null, revision: null });

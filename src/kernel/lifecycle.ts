@@ -4,7 +4,7 @@ import { refuseCycle } from "./graph.js";
 import { findTodo, refuseIfEnded } from "./lookup.js";
 import type { Todo } from "./model.js";
 import { personOnly, Refusal } from "./refusal.js";
-import { dependenciesOf, isFinished } from "./retention.js";
+import { isFinished, restsOn } from "./retention.js";
 import type { Transition } from "./transition.js";
 
 export function tally(tx: Transition, todo: Todo, step: 1 | -1): void {
@@ -40,6 +40,10 @@ export function cancel(tx: Transition, todo: Todo, why?: string): void {
   tx.patch("goals", todo.goal, { shedChecks: shedChecks.length > 0 ? shedChecks : null });
 }
 
+export function recallDependencies(tx: Transition, todo: Todo): void {
+  for (const id of restsOn(tx.state, todo)) if (tx.state.todos.has(id)) tx.recall("todos", id);
+}
+
 export function reopen(tx: Transition, todo: Todo, note?: string): void {
   tx.emit({ type: "todo_reopened", goal: todo.goal, todo: todo.id, text: note });
   tally(tx, todo, -1);
@@ -53,7 +57,7 @@ export function reopen(tx: Transition, todo: Todo, note?: string): void {
     dueAt: null,
   });
   if (note !== undefined) tx.append("todos", todo.id, "notes", [note]);
-  for (const id of dependenciesOf(todo)) if (tx.state.todos.has(id)) tx.recall("todos", id);
+  recallDependencies(tx, todo);
   if (todo.turn !== undefined && tx.state.turns.has(todo.turn)) tx.recall("turns", todo.turn);
   // An approval was for doing it once.
   for (const gate of [...tx.state.gates.values()]) {

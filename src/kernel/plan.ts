@@ -1,7 +1,7 @@
 // Adding todos, and changing what they ask for.
 import { canLapse, lapse, pendingGates, withdraw } from "./gate.js";
 import { refuseCycle } from "./graph.js";
-import { isGuarded, tally } from "./lifecycle.js";
+import { isGuarded, recallDependencies, tally } from "./lifecycle.js";
 import { DEFAULTS, LIMITS } from "./limits.js";
 import { callersGoal, findTodo, openTurnOf, refuseIfEnded } from "./lookup.js";
 import type { Goal, Todo, TodoPlan } from "./model.js";
@@ -79,10 +79,10 @@ function link(tx: Transition, todo: Todo): Refusal | undefined {
   for (const id of dependenciesOf(todo)) {
     const dependency = tx.state.todos.get(id);
     if (!dependency) return unknownId("todo", id);
-    if (!isFinished(todo)) tx.recall("todos", id);
     // A starter that others wait for can no longer wait for them.
     if (tx.goal(dependency.goal).starter === id) tx.patch("goals", dependency.goal, { starter: null });
   }
+  if (!isFinished(todo)) recallDependencies(tx, todo);
   return undefined;
 }
 

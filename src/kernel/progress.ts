@@ -109,7 +109,10 @@ export function remember(tx: Transition, todo: Todo, evidence: Evidence): void {
 /** A turn that expired was counted as a stall. If it turns out to have worked, that was wrong. */
 export function pardon(tx: Transition, turn: Turn): void {
   if (!turn.counted) return;
-  const raisedByExpiry = pendingGates(tx, (gate) => gate.kind === "stall" && gate.blocks.includes(turn.todo));
+  const raisedByExpiry = pendingGates(
+    tx,
+    (gate) => gate.kind === "stall" && (gate.blocksGoal ? gate.goal === turn.goal : gate.blocks.includes(turn.todo)),
+  );
   for (const gate of raisedByExpiry) withdraw(tx, gate, `${turn.id} wrote back late, with progress`);
 }
 

@@ -42,10 +42,19 @@ function reached(used: number | undefined, limit: number | undefined): boolean {
 }
 
 /** The lifetime limit that a goal has reached, and the flag that raises it. */
-export function capReached(state: State, goal: Goal, now: number): { what: string; flag: string } | undefined {
+export function capReached(
+  state: State,
+  goal: Goal,
+  now: number,
+): { what: string; flag: string; until?: number } | undefined {
   const { quota, spent } = goal;
-  if (reached(spent.turns + reservations(state, goal).length, quota.maxTurns)) {
-    return { what: `its limit of ${count(quota.maxTurns ?? 0, "turn")}`, flag: "--max-turns" };
+  const leaseEnds = reservations(state, goal)
+    .map((turn) => turn.leaseExpiresAt)
+    .sort((a, b) => a - b);
+  if (reached(spent.turns + leaseEnds.length, quota.maxTurns)) {
+    // A turn that is only reserved comes back if its lease runs out.
+    const until = leaseEnds[spent.turns + leaseEnds.length - (quota.maxTurns ?? 0)];
+    return { what: `its limit of ${count(quota.maxTurns ?? 0, "turn")}`, flag: "--max-turns", until };
   }
   if (reached(spent.tokens, quota.maxTokens))
     return { what: `its limit of ${quota.maxTokens} tokens`, flag: "--max-tokens" };

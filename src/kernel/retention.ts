@@ -11,6 +11,12 @@ export function dependenciesOf(todo: Todo): string[] {
   return todo.reviews ? [...(todo.after ?? []), todo.reviews] : (todo.after ?? []);
 }
 
+/** A review can reopen the todo that it reviews, which then needs its own dependencies again. */
+export function restsOn(state: State, todo: Todo): string[] {
+  const reviewed = state.todos.get(todo.reviews ?? "");
+  return reviewed ? [...dependenciesOf(todo), ...dependenciesOf(reviewed)] : dependenciesOf(todo);
+}
+
 /** False when `splitLive` is sure to keep the record. */
 export function mayBeRetired<T extends Table>(table: T, record: Records[T], state: State): boolean {
   switch (table) {
@@ -40,7 +46,7 @@ export function splitLive(state: State, now: number): { live: State; retired: St
   for (const todo of state.todos.values()) {
     if (isFinished(todo)) continue;
     todos.add(todo.id);
-    for (const id of dependenciesOf(todo)) todos.add(id);
+    for (const id of restsOn(state, todo)) todos.add(id);
     turns.add(todo.turn);
   }
   for (const turn of state.turns.values()) {
@@ -113,7 +119,7 @@ export function missing(state: State, need: Need): [Table, string][] {
   for (const id of named("todos")) {
     const todo = state.todos.get(id);
     if (!todo) continue;
-    for (const dependency of dependenciesOf(todo)) wanted.todos.push(dependency);
+    for (const dependency of restsOn(state, todo)) wanted.todos.push(dependency);
     if (todo.turn) wanted.turns.push(todo.turn);
   }
   return TABLES.flatMap((table) =>

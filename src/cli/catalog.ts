@@ -59,6 +59,7 @@ export const CATALOG: Entry[] = [
   { word: "evidence-log", section: "Looking", load: () => import("./commands/history.js") },
   { word: "refresh-state", section: "Looking", load: () => import("./commands/status.js") },
   { word: "doctor", section: "Looking", load: () => import("./commands/doctor.js") },
+  { word: "demo", section: "Setting up", load: () => import("./commands/demo.js") },
   { word: "connect", section: "Setting up", load: () => import("./commands/connect.js") },
   {
     word: "agent",

@@ -1,0 +1,50 @@
+import type { Session } from "../../operations/session.js";
+import type { GoalView, QuotaView } from "../../operations/views/goal.js";
+import { EXIT } from "../../system/errors.js";
+import { INVOICE_PROJECT } from "./invoice-project.js";
+import { Stage } from "./stage.js";
+
+export interface Tour {
+  /** Where the repository was kept, if it was. */
+  dir: string | null;
+  goal: GoalView;
+  turns: number;
+}
+
+/** One goal from start to a verified end, through real turns of the installed binary. */
+export async function tour(session: Session, dir: string | undefined): Promise<Tour> {
+  const stage = new Stage(session, INVOICE_PROJECT, dir);
+  try {
+    stage.say("1. A small project has failing tests. You state the goal, and what proves it.");
+    const goalText = "Make invoices add up";
+    await stage.type([
+      "start-goal",
+      "--goal-text",
+      goalText,
+      "--check",
+      "node test/total.js && node test/tax.js",
+      "--protect",
+      "test/**",
+    ]);
+    await stage.type(["todo", "add", "Mend the total", "--check", "node test/total.js"]);
+    await stage.type(["todo", "add", "Round the tax", "--check", "node test/tax.js"]);
+
+    stage.say("2. You walk away. The worker is a script here; it could be any agent. Its first “done” is refused.");
+    await stage.type(["run", "--", "node", "worker.js"], EXIT.ask);
+
+    stage.say("3. You come back to one question. While it waited, nothing was spent.");
+    await stage.type(["status"]);
+    await stage.type(["gate", "answer", "g1", "up"]);
+
+    stage.say("4. The answer reaches the next turn, and loopx runs the checks itself.");
+    await stage.type(["run", "--", "node", "worker.js"], EXIT.ask);
+
+    stage.say("5. Only a person closes a goal, and every check runs once more.");
+    await stage.type(["goal", "close"]);
+    await stage.type(["evidence-log"]);
+    const { goal, quota } = await stage.read<{ goal: GoalView; quota: QuotaView }>(["goal", "show"]);
+    return { dir: dir === undefined ? null : stage.root, goal, turns: quota.spent_turns };
+  } finally {
+    stage.clear();
+  }
+}

@@ -1,0 +1,15 @@
+// `npm run bench [-- NAME…]`: every benchmark, or the ones named.
+import { machine } from "./measure.js";
+
+const BENCHMARKS: Record<string, () => Promise<void>> = {
+  turn: async () => (await import("./turn.js")).benchTurn(),
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+console.log(`${machine()}\n`);
+for (const name of names) {
+  const benchmark = BENCHMARKS[name];
+  if (!benchmark) throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
+  console.log(`## ${name}\n`);
+  await benchmark();
+}

@@ -1,0 +1,101 @@
+// Whole processes, timed in turn with a baseline so that both meet the same load.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpus, tmpdir, totalmem } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const BIN = fileURLToPath(new URL("../../bin/loopx.cjs", import.meta.url));
+export const SCRATCH = realpathSync(mkdtempSync(join(tmpdir(), "loopx-bench-")));
+process.on("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
+
+/** Nothing is inherited but PATH: NODE_EXTRA_CA_CERTS alone adds 90 ms to a Node start. */
+export const ENV = { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: join(SCRATCH, "home") };
+mkdirSync(ENV.HOME);
+
+export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 21);
+
+export interface Program {
+  argv: string[];
+  cwd?: string;
+  env?: Record<string, string>;
+}
+
+export const NODE: Program = { argv: [process.execPath, "-e", "0"] };
+
+export function loopx(cwd: string, args: string[], env?: Record<string, string>): Program {
+  return { argv: [process.execPath, BIN, ...args], cwd, env };
+}
+
+/** Wall time of one run, which has to succeed. */
+export function timeMs({ argv: [file = "", ...args], cwd, env }: Program): number {
+  const start = performance.now();
+  const { status, stderr, error } = spawnSync(file, args, {
+    cwd,
+    env: { ...ENV, ...env },
+    encoding: "utf8",
+    maxBuffer: 1 << 28,
+  });
+  const elapsed = performance.now() - start;
+  if (status !== 0) throw new Error(`${args.join(" ")} ended with ${status}: ${error?.message ?? stderr}`);
+  return elapsed;
+}
+
+/** Peak resident memory, from a run of its own, since the probe would disturb a timing. Linux only. */
+export function peakMb(program: Program): number {
+  const [probe, report] = [join(SCRATCH, "peak.cjs"), join(SCRATCH, "peak.txt")];
+  writeFileSync(
+    probe,
+    `process.on("exit", () => { const fs = require("fs"); fs.writeFileSync(${JSON.stringify(report)}, process.platform === "linux" ? fs.readFileSync("/proc/self/status") : ""); });`,
+  );
+  const [node = "", ...args] = program.argv;
+  timeMs({ ...program, argv: [node, "--require", probe, ...args] });
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(report, "utf8"))?.[1]) / 1024;
+}
+
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] as number;
+}
+
+export interface Timing {
+  ms: number;
+  ratio: number;
+}
+
+/** Runs the steps in order, round after round, each after a run of the baseline. Two warm-up rounds are dropped. */
+export function interleave(
+  steps: Record<string, () => Program>,
+  baseline = NODE,
+  rounds = ROUNDS,
+): { baselineMs: number; timings: Record<string, Timing> } {
+  const base: number[] = [];
+  const samples = Object.entries(steps).map(([name, step]) => ({ name, step, times: [] as number[] }));
+  for (let round = -2; round < rounds; round++) {
+    for (const { step, times } of samples) {
+      const program = step();
+      const [reference, elapsed] = [timeMs(baseline), timeMs(program)];
+      if (round < 0) continue;
+      base.push(reference);
+      times.push(elapsed);
+    }
+  }
+  const baselineMs = median(base);
+  return {
+    baselineMs,
+    timings: Object.fromEntries(
+      samples.map(({ name, times }) => [name, { ms: median(times), ratio: median(times) / baselineMs }]),
+    ),
+  };
+}
+
+export function machine(): string {
+  return `Node ${process.version}, ${process.platform} ${process.arch}, ${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+}
+
+export function printTable(rows: string[][]): void {
+  const [head = [], ...body] = rows;
+  const widths = head.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const line = (row: string[]): string =>
+    `| ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(" | ")} |`;
+  console.log(`${[line(head), line(widths.map((width) => "-".repeat(width))), ...body.map(line)].join("\n")}\n`);
+}

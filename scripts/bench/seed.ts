@@ -1,0 +1,84 @@
+// Projects of a given size, written through the library's own store and kernel.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Step } from "../../src/kernel/decide.js";
+import type { NewTodo } from "../../src/kernel/plan.js";
+import { startGoal } from "../../src/operations/goals.js";
+import { closeSession, openSession, type Session } from "../../src/operations/session.js";
+import { commit } from "../../src/operations/transact.js";
+import { git } from "../../src/system/git.js";
+import { ENV, SCRATCH } from "./measure.js";
+
+export function repository(name: string, files = 20): string {
+  const root = join(SCRATCH, name);
+  for (let n = 0; n < files; n++) {
+    const folder = join(root, "src", `part${Math.floor(n / 100)}`);
+    if (n % 100 === 0) mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, `module${n}.js`), `export const value = ${n};\n`);
+  }
+  const run = (...args: string[]): string => git({ root, env: ENV }, args);
+  run("init", "--quiet");
+  run("add", "--all");
+  run(
+    "-c",
+    "user.name=Bench",
+    "-c",
+    "user.email=bench@example.com",
+    "-c",
+    "gc.auto=0",
+    "commit",
+    "--quiet",
+    "--message=Start",
+  );
+  return root;
+}
+
+export interface Size {
+  open: number;
+  /** Each was added, claimed and written back, which is three events. */
+  finished?: number;
+  /** Each open todo waits for the one before. */
+  chained?: boolean;
+}
+
+const TURNS_PER_COMMIT = 50;
+
+export const todoText = (n: number): string =>
+  `Move the handler of route ${n} to the new client, and keep its tests green`;
+
+async function finishTodos(session: Session, total: number): Promise<void> {
+  for (let done = 0; done < total; done += TURNS_PER_COMMIT) {
+    const todos = Array.from({ length: Math.min(TURNS_PER_COMMIT, total - done) }, (_, n) => ({
+      id: `old-${done + n}`,
+      text: todoText(done + n),
+    }));
+    const turns = todos.map(
+      ({ id }): Step => ({
+        type: "writeBack",
+        todo: id,
+        status: "done",
+        note: "Moved, and the tests pass",
+        work: { changes: [], strays: [] },
+      }),
+    );
+    const context = { checkout: { revision: `seed-${done}`, clean: true }, need: { agents: [session.actor.id] } };
+    await commit(session, { type: "batch", steps: [{ type: "addTodos", todos }, ...turns] }, context);
+  }
+}
+
+export async function seed(
+  root: string,
+  { open, finished = 0, chained }: Size,
+  env: Record<string, string> = {},
+): Promise<string> {
+  const session = openSession({ cwd: root, env: { ...ENV, ...env } });
+  await startGoal(session, { goalText: "Move every route to the new client", slots: "none", todoTurns: "none" });
+  await finishTodos(session, finished);
+  const todos = Array.from(
+    { length: open },
+    (_, n): NewTodo => ({ id: `new-${n}`, text: todoText(n), after: chained && n > 0 ? [`new-${n - 1}`] : undefined }),
+  );
+  await commit(session, { type: "addTodos", todos });
+  await closeSession(session);
+  return root;
+}

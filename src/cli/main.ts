@@ -5,6 +5,7 @@ import type { Command } from "./command.js";
 import { type Invocation, parseArguments } from "./program.js";
 import { inertData, renderError } from "./render/common.js";
 import { style, useColourOn } from "./render/style.js";
+import { withStdin } from "./stdin.js";
 import { canPrompt, interruptSignal, prompt, STDERR, STDOUT, write } from "./terminal.js";
 
 function sessionFor({ globals, dryRun }: Invocation): Session {
@@ -34,9 +35,10 @@ async function printResult(command: Command, result: object, json: boolean, dryR
   }
   await useColourOn(STDOUT);
   const text = command.text(inertData(result));
-  const lines = [dryRun && style.dim("Dry run: nothing was written or run. This is what would happen."), text].filter(
-    Boolean,
-  );
+  const lines = [
+    dryRun && style.dim("Dry run: nothing was written or run. This is what would happen if any checks passed."),
+    text,
+  ].filter(Boolean);
   if (lines.length > 0) write(STDOUT, `${lines.join("\n")}\n`);
 }
 
@@ -69,7 +71,7 @@ export async function main(argv: string[]): Promise<number> {
     }
     command = invocation.command;
     session = sessionFor(invocation);
-    const result = await runConfirming(invocation, session);
+    const result = await runConfirming({ ...invocation, input: await withStdin(invocation.input) }, session);
     await printResult(command, result, json, invocation.dryRun);
     return command.exitCode?.(result) ?? 0;
   } catch (error) {

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { finalChecks } from "../kernel/closure.js";
 import type { StartGoal } from "../kernel/goal.js";
-import { callersGoal, findGoal } from "../kernel/lookup.js";
+import { callersGoal, findGoal, isEnded } from "../kernel/lookup.js";
 import type { Check } from "../kernel/model.js";
 import { usageError } from "../system/errors.js";
 import { runChecks, runClosingChecks } from "./closing.js";
@@ -29,6 +31,13 @@ export function checkFrom(
   const kept = command ?? current?.command;
   if (kept === undefined) throw usageError("--check-timeout needs a --check.");
   return { command: kept, timeoutMs: timeoutMs ?? current?.timeoutMs };
+}
+
+function warnOfMissing(session: Session, sources: string[] | null | undefined): void {
+  for (const source of sources ?? []) {
+    const isThere = URL.canParse(source) || existsSync(resolve(session.project.workspace, source));
+    if (!isThere) warn(session, `the source "${source}" is not in the workspace, so a worker cannot read it.`);
+  }
 }
 
 const startInput = () =>
@@ -68,6 +77,7 @@ export async function startGoal(
     everyMs: given.every,
     quota: quotaPatch(given),
   };
+  warnOfMissing(session, given.source);
   if (!isConnected(session)) {
     // A start that is refused must not leave a project behind.
     const trial = { ...session, dryRun: true, connection: {} };
@@ -80,7 +90,9 @@ export async function startGoal(
   const hasSettings = Object.entries(given).some(
     ([key, value]) => value !== undefined && key !== "goalText" && key !== "goalId",
   );
-  if (!result.created && hasSettings) {
+  if (isEnded(goalOf(board, result.goal))) {
+    warn(session, `the goal ${result.goal} has ended. To take its objective up again, start it under a new --goal-id.`);
+  } else if (!result.created && hasSettings) {
     warn(
       session,
       `the goal ${result.goal} exists already and keeps its settings; "goal edit" and "quota set" change them.`,
@@ -128,6 +140,7 @@ export async function editGoal(session: Session, input: EditGoalInput): Promise<
   const given = parse(editInput(), input);
   if (Object.values(given).every((value) => value === undefined))
     throw usageError("Say what to change.", "loopx goal edit --help");
+  warnOfMissing(session, given.source);
   const goal = accepted(callersGoal(await lookAt(session), session.goalId));
   const added = (held: string[] | undefined, more: string[] | null | undefined): string[] | null | undefined =>
     more && [...new Set([...(held ?? []), ...more])];

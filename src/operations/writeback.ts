@@ -4,6 +4,7 @@ import { KEPT } from "../kernel/limits.js";
 import { callersTurn } from "../kernel/lookup.js";
 import type { Check, CheckResult, Evidence, Turn } from "../kernel/model.js";
 import { isFinished } from "../kernel/retention.js";
+import { listed } from "../kernel/words.js";
 import type { Work } from "../kernel/work.js";
 import { type CheckRun, claimsFirst, type WriteBack } from "../kernel/writeback.js";
 import { usageError } from "../system/errors.js";
@@ -28,7 +29,7 @@ import {
   text,
 } from "./input.js";
 import { keepingLease } from "./lease.js";
-import type { Session } from "./session.js";
+import { type Session, warn } from "./session.js";
 import { accepted, commit, keepBlob, lookAt, observeWorkspace, rehearse } from "./transact.js";
 import { reconcileFirst, type TurnResult, turnContext, turnResult } from "./turns.js";
 import { type GateView, gateView } from "./views/gate.js";
@@ -80,7 +81,14 @@ export async function checkWorkspace(
   const after = await observeWorkspace(session);
   const touched = new Set(work.changes.map(({ path }) => path));
   const place = { root: session.project.workspace, env: session.env };
-  const wrote = changesBetween(place, before.manifest, after.manifest).filter(({ path }) => !touched.has(path));
+  const during = changesBetween(place, before.manifest, after.manifest);
+  const wrote = during.filter(({ path }) => !touched.has(path));
+  const rewritten = during.filter(({ kind }) => kind !== "added").map(({ path }) => path);
+  if (rewritten.length > 0)
+    warn(
+      session,
+      `files changed while the check ran, and its result is for how they were before: ${listed(rewritten)}.`,
+    );
   return { result, wrote, after: after.revision };
 }
 

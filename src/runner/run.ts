@@ -40,7 +40,7 @@ export interface RunResult extends Packet {
 }
 
 function describe({ todo, turn, worker }: TurnReport): string {
-  if (worker === "rate_limited") return "rate limited, at no cost";
+  if (worker === "rate_limited") return turn.slots ? "rate limited after its writeback" : "rate limited, at no cost";
   if (worker === "unavailable") return "the worker cannot run";
   const trouble =
     worker === "succeeded" ? "" : `the worker ${worker === "interrupted" ? "was " : ""}${worker.replace("_", " ")}; `;
@@ -87,7 +87,7 @@ export async function runTurns(
       const report = await driveTurn(session, plan);
       session.log(`${report.turn.id}  ${describe(report)}\n`);
       if (turns.push(report) > KEPT_REPORTS) turns.shift();
-      if (report.worker !== "rate_limited" && report.worker !== "unavailable") turnsRun++;
+      if (report.turn.slots > 0) turnsRun++;
       refusals = 0;
     } catch (error) {
       if (!(error instanceof LoopxError) || error.exitCode !== EXIT.refused || ++refusals > MAX_REFUSALS) throw error;

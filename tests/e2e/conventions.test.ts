@@ -277,3 +277,13 @@ describe("who and where", () => {
     expect(box.ok(["todo", "add", "Index"], { env: { LOOPX_GOAL: "write-docs" } }).todo.goal_id).toBe("write-docs");
   });
 });
+
+test('a text given as "-" comes from stdin, within the limit', () => {
+  const box = new Sandbox();
+  box.goal();
+  expect(box.ok(["note", "add", "-"], { input: "\uFEFFUse the café table\r\nnot the old one\r\n" }).note.text).toBe(
+    "Use the café table\nnot the old one",
+  );
+  box.fails(2, "usage", ["todo", "add", "-", "--note", "-"], { input: "twice" });
+  expect(box.sh("yes | loopx --json note add -").stdout).toContain("limit_exceeded");
+});

@@ -1,13 +1,14 @@
+import { listed } from "../../kernel/words.js";
 import type { GateView } from "../../operations/views/gate.js";
 import { indent, lines } from "./common.js";
 import { style } from "./style.js";
 
-function howToAnswer({ id, kind, grants }: GateView): string {
-  const verdict = `loopx gate approve ${id}  |  loopx gate reject ${id}`;
-  if (grants !== null || kind === "effect") return verdict;
-  return kind === "scope"
-    ? `loopx gate approve ${id}  |  loopx gate answer ${id} "…"`
-    : `loopx gate answer ${id} "…"  |  loopx gate reject ${id}`;
+function howToAnswer({ id, kind, grants, blocks, blocks_goal }: GateView): string {
+  const [approve, answer] = [`loopx gate approve ${id}`, `loopx gate answer ${id} "…"`];
+  if (kind === "effect") return `${approve}  |  loopx gate reject ${id}`;
+  if (kind === "scope") return `${approve}  |  ${answer}`;
+  const cost = blocks_goal ? "pauses the goal" : `cancels ${listed(blocks, 3)}`;
+  return `${grants === null ? answer : approve}  |  loopx gate reject ${id} (${cost})`;
 }
 
 export function renderGate(gate: GateView, question = gate.question): string {
@@ -18,7 +19,7 @@ export function renderGate(gate: GateView, question = gate.question): string {
   const details = lines(
     rest,
     gate.options.length > 0 && `Options: ${gate.options.join(" | ")}`,
-    gate.lapsed && `Asked again: ${gate.lapsed}.`,
+    gate.lapsed && `Look again: ${gate.lapsed}.`,
     pending &&
       gate.kind === "question" &&
       style.dim(

@@ -20,7 +20,7 @@ function slots(quota: QuotaView): string {
     quota.allowed_slots === null
       ? count(quota.spent_slots, "slot")
       : `${quota.spent_slots} of ${count(quota.allowed_slots, "slot")}`;
-  return `${used} spent in the last ${duration(quota.window_seconds * 1000)}${quota.reserved_slots ? `, ${quota.reserved_slots} reserved` : ""}`;
+  return `${used} spent in the last ${duration(quota.window_seconds * 1000).replace(/^1d$/, "24h")}${quota.reserved_slots ? `, ${quota.reserved_slots} reserved` : ""}`;
 }
 
 export function quotaLine(quota: QuotaView): string {

@@ -3,7 +3,7 @@ import { type Board, boardOf, dependencyBlockers, dueAtOf, isStale } from "./boa
 import { openGate, pendingGates, withdraw } from "./gate.js";
 import { finish, reopen } from "./lifecycle.js";
 import { DEFAULTS, PATIENCE, SECOND_MS } from "./limits.js";
-import { findTodo, liveTurnOn } from "./lookup.js";
+import { findTodo, isEnded, liveTurnOn } from "./lookup.js";
 import type { Monitor, Polling, Todo } from "./model.js";
 import { insertTodo } from "./plan.js";
 import { Refusal } from "./refusal.js";
@@ -105,7 +105,7 @@ export function recordProbe(tx: Transition, command: { todo: string; result: Pro
     observed: true,
   });
   tx.patch("todos", todo.id, { polling, probingUntil: null });
-  if (todo.status === "cancelled") return { todo: todo.id, changed, terminal };
+  if (todo.status === "cancelled" || isEnded(tx.goal(todo.goal))) return { todo: todo.id, changed, terminal };
   if (todo.status === "done" && !terminal) reopen(tx, tx.todo(todo.id));
   tx.patch("todos", todo.id, { dueAt: terminal ? null : tx.now + intervalMs });
 

@@ -108,7 +108,7 @@ export function remember(tx: Transition, todo: Todo, evidence: Evidence): void {
 
 /** A turn that expired was counted as a stall. If it turns out to have worked, that was wrong. */
 export function pardon(tx: Transition, turn: Turn): void {
-  if (!turn.counted) return;
+  if (!turn.counted || tx.todo(turn.todo).everyMs) return;
   const raisedByExpiry = pendingGates(
     tx,
     (gate) => gate.kind === "stall" && (gate.blocksGoal ? gate.goal === turn.goal : gate.blocks.includes(turn.todo)),

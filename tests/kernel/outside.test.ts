@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import type { StartEffect } from "../../src/kernel/effect.js";
 import type { Monitor } from "../../src/kernel/model.js";
 import { dueMonitors, type ProbeResult } from "../../src/kernel/monitor.js";
-import { ann, bob, HOUR, MINUTE, planned, START, started, type World } from "./world.js";
+import { ann, bob, HOUR, MINUTE, owner, planned, START, started, type World } from "./world.js";
 
 describe("monitors", () => {
   const watching = (more: Partial<Monitor> = {}, pinRevision?: boolean): World =>
@@ -63,6 +63,15 @@ describe("monitors", () => {
       ["m"],
     ]);
     expect(poll(w, "finished").why("a")).toEqual([]);
+  });
+
+  it("adds no work to a goal that ended while the probe ran", () => {
+    const w = poll(watching({ until: "ok" }, true), "finished")
+      .edit()
+      .gitCommit()
+      .must(ann, { type: "takeProbes" });
+    poll(w.must(owner, { type: "abandonGoal", note: "no" }), "failing");
+    expect(w.board().unfinished).toEqual([]);
   });
 
   it.each(["before", "after"])(

@@ -110,6 +110,17 @@ describe("leases", () => {
     expect([w.update({ status: "done" }), w.gate("g1").status]).toEqual(["ok", "withdrawn"]);
   });
 
+  it("leaves the goal's question standing after a late recurring turn, which counts for nothing", () => {
+    const w = planned({}, { quota: { stallLimit: 1 } })
+      .add("b")
+      .add("r", { everyMs: HOUR })
+      .hold(bob, "r");
+    w.repeat(3, () => w.idle())
+      .edit()
+      .pass(HOUR);
+    expect([w.update({}, bob), w.gate("g2")]).toMatchObject(["ok", { blocksGoal: true, status: "pending" }]);
+  });
+
   it("keeps a todo that was handed off for one lease", () => {
     const w = planned().add("b", { priority: 0 }).turn({ todo: "a", handoffTo: "bob", note: "yours" });
     expect([w.why("a"), w.says(bob), w.pass(30 * MINUTE).why("a")]).toEqual([

@@ -68,6 +68,8 @@ export class World {
     const outcome = decide(state, command, this.caller(actor), this.now);
     expect(state, "decide leaves its argument alone").toEqual(before);
     const code = outcome.result instanceof Refusal ? outcome.result.code : "ok";
+    const unretired = decide(this.whole, command, this.caller(actor), this.now).result;
+    expect(unretired instanceof Refusal ? unretired.code : "ok", "retiring records changes no verdict").toBe(code);
     if (code === "ok") this.result = outcome.result;
     else
       expect(

@@ -33,10 +33,13 @@ export function closingState(goal: Goal, now: number): "running" | "passed" | "f
 }
 
 export function closingQuestion(goal: Goal): string {
-  const { done, verified } = goal.finished;
-  const proof = goal.check ? "the goal's check passes" : "the goal has no check of its own";
+  const { done, verified, cancelled } = goal.finished;
+  const proof =
+    goal.check && goal.closing?.status === "passed"
+      ? `the goal's check passed at revision ${goal.closing.revision.slice(0, 8)}`
+      : "the goal has no check of its own";
   const tests = goal.testsChanged ? ` Existing tests were changed: ${listed(goal.testsChanged)}.` : "";
-  return `Every todo has ended (${done} done, ${verified} verified) and ${proof}.${tests} Is the objective met? If so, a person runs "loopx goal close".`;
+  return `Every todo has ended (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.${tests} Is the objective met? If so, a person runs "loopx goal close".`;
 }
 
 /** Starts the closing checks of goals whose last todo has ended, and forgets those of goals with new work. */

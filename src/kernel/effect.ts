@@ -2,7 +2,7 @@
 import { approvalOf, boardOf, gateOn } from "./board.js";
 import { lapseIfMoved, openGate, pendingGates, withdraw } from "./gate.js";
 import { DEFAULTS, PATIENCE } from "./limits.js";
-import { callersGoal, callersTurn, isEnded, openTurnOf, refuseIfEnded } from "./lookup.js";
+import { callersGoal, callersTurn, currentGoals, isEnded, openTurnOf, refuseIfEnded } from "./lookup.js";
 import type { Effect } from "./model.js";
 import { Refusal, unknownId } from "./refusal.js";
 import type { Transition } from "./transition.js";
@@ -160,7 +160,7 @@ export function recordReadback(tx: Transition, readback: Readback): { key: strin
 export function askAboutEffects(tx: Transition): void {
   for (const effect of [...tx.state.effects.values()]) {
     if (effect.status !== "unknown" || needsReadback(effect)) continue;
-    const goal = tx.state.goals.get(effect.goal ?? "");
+    const goal = tx.state.goals.get(effect.goal ?? "") ?? currentGoals(tx.state)[0];
     if (!goal || isEnded(goal) || pendingGates(tx, (gate) => gate.effect === effect.id).length > 0) continue;
     const question = `Did the effect "${effect.id}" happen? It ran "${brief(effect.command, 120)}", and no receipt came. Approve if it did; reject if it did not, and it may run again.`;
     openGate(tx, { goal: goal.id, kind: "effect", effect: effect.id, question, blocks: [], blocksGoal: true });

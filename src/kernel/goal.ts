@@ -1,3 +1,4 @@
+import { pendingGates } from "./gate.js";
 import { DEFAULT_QUOTA, DEFAULTS } from "./limits.js";
 import { callersGoal, findGoal, isEnded, openTurnOf, refuseIfEnded } from "./lookup.js";
 import type { Goal, Quota } from "./model.js";
@@ -41,6 +42,8 @@ function freeSlug(tx: Transition, objective: string): string {
 function reservedStart(tx: Transition, quota: Quota): string | undefined {
   if (loosensQuota(DEFAULT_QUOTA, quota)) return "start a goal above the default quota";
   if ((tx.state.turns.get(tx.actor.turn ?? "") ?? openTurnOf(tx))?.launched) return "start a goal from inside a run";
+  if (pendingGates(tx, (gate) => gate.blocksGoal === true).length > 0)
+    return "start a goal while another waits for an answer";
   const spent = [...tx.state.goals.values()].some(
     (goal) => !isEnded(goal) && (capReached(tx.state, goal, tx.now) || windowFull(tx.state, goal, tx.now)),
   );

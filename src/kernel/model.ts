@@ -260,7 +260,7 @@ export interface Gate {
   revision?: string;
   /** Its todos have ended, so the approval covers nothing more, even if one is reopened. */
   used?: boolean;
-  /** Why an approval no longer holds. */
+  /** Why it needs a fresh look: an approval no longer holds, or its todo changed meanwhile. */
   lapsed?: string;
 }
 

@@ -177,6 +177,8 @@ function reservedPart(tx: Transition, before: Todo, after: Todo): string | undef
   if (differs("needsApproval") || differs("pinRevision") || differs("reviews"))
     return "take away an approval or a review that a todo needs";
   if (differs("monitor")) return "change what a monitor waits for";
+  const sooner = (after.notBefore ?? 0) < (before.notBefore ?? 0) || (after.everyMs ?? 0) < (before.everyMs ?? 0);
+  if (sooner && before.origin !== "agent") return "bring forward a schedule that a person set";
   if (before.everyMs === undefined && after.everyMs !== undefined)
     return "make a todo recurring, which lifts its stall limit";
   const removed = (before.after ?? [])
@@ -236,6 +238,13 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
     if (canLapse(gate) && gate.blocks.includes(before.id))
       lapse(tx, gate, `${before.id} was edited after it was approved`);
   }
+  // A person must not approve one thing while the todo has become another.
+  for (const gate of pendingGates(tx, ({ blocks, lapsed }) => !lapsed && blocks.includes(before.id))) {
+    if (tx.actor.person) break;
+    tx.patch("gates", gate.id, {
+      lapsed: `${tx.actor.id} edited ${before.id} after this was asked; see "loopx todo show ${before.id}"`,
+    });
+  }
   // The question quotes the todo, so it is asked afresh unless the words still fit.
   if (changed.some((field) => field === "text" || field === "needsApproval" || field === "pinRevision")) {
     for (const gate of pendingGates(tx, ({ kind, blocks }) => kind === "approval" && blocks.includes(before.id))) {
@@ -265,7 +274,7 @@ export function splitTodo(
   const parts = command.parts.map((part) =>
     insertTodo(tx, whole.goal, { ...inherited, ...part }, tx.actor.person ? "person" : "agent"),
   );
-  for (const gate of pendingGates(tx, ({ kind, blocks }) => kind === "question" && blocks.includes(whole.id))) {
+  for (const gate of pendingGates(tx, ({ kind, blocks }) => kind !== "approval" && blocks.includes(whole.id))) {
     tx.append("gates", gate.id, "blocks", parts);
     for (const part of parts) tx.patch("todos", part, { hadGate: true });
   }

@@ -168,7 +168,9 @@ export function writeBack(
   if (lateProgress) pardon(tx, turn);
   const notDone = wantsDone ? whyNotDone(tx, tx.todo(todo.id), evidence, command.note) : undefined;
   if (notDone && !command.worker) {
-    if (notDone.code !== "check_failed" || !command.check || claimedNow) return notDone;
+    if (claimedNow)
+      return new Refusal(notDone.code, notDone.message.split("\n")[0] as string, `loopx todo claim ${todo.id}`);
+    if (notDone.code !== "check_failed" || !command.check) return notDone;
     recordCheck(tx, { check: command.check });
     return notDone.keepingObservations();
   }
@@ -242,7 +244,7 @@ function requestChanges(tx: Transition, review: Todo, findings: string): void {
       tx,
       tx.todo(reviewed.id),
       "review",
-      `${review.id} has requested changes to ${reviewed.id} ${rounds} times. Which side is right? The latest findings: ${findings}`,
+      `${review.id} has requested changes to ${reviewed.id} ${rounds} times. Answer with what the next round should do, or cancel ${review.id} to accept the work without it. The latest findings: ${findings}`,
     );
   }
 }

@@ -1,33 +1,52 @@
 // What a failing check said, in a form that is the same whenever the failure is.
 import { sha256 } from "../digest.js";
+import { readCargo } from "./cargo.js";
+import { readAnything } from "./fallback.js";
+import { readGo } from "./go.js";
+import { readJest } from "./jest.js";
+import { readSpec, readTap } from "./node-test.js";
+import { steady } from "./noise.js";
+import { readPytest } from "./pytest.js";
+import type { Finding, Reader } from "./reading.js";
+import { readTsc } from "./tsc.js";
+import { readVitest } from "./vitest.js";
 
 export interface Failure {
   /** Absent when the check printed nothing. */
   fingerprint?: string;
+  /** Absent unless the output gives a true count: a higher one than last turn's is taken as no progress. */
   failures?: number;
   summary?: string;
 }
 
-const NOISE: [RegExp, string][] = [
-  [/\d{4}-\d\d-\d\d[T ][\d:._]+Z?|\b\d\d?:\d\d:\d\d(\.\d+)?/g, "TIME"],
-  [/\b\d+(\.\d+)?\s?(ns|µs|us|ms|s|m|secs?|seconds?|min)\b|duration_ms:? [\d.]+/g, "SPAN"],
-  [/(\/private)?\/(tmp|var\/folders)\/\S+/g, "TEMP"],
-  [/0x[0-9a-f]+/gi, "ADDRESS"],
-  [/:\d+(:\d+)?\b|\(\d+,\d+\)|\bline \d+/g, ":LINE"],
-];
+/** All of them read every output, since one check may run several tools. */
+const READERS: Reader[] = [readTsc, readTap, readSpec, readVitest, readJest, readPytest, readGo, readCargo];
+const SUMMARY_LENGTH = 300;
 
 /** `output` has no colours, and its secrets are masked. */
 export function readFailure(output: string): Failure {
-  const lines = output
-    .split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
-  if (lines.length === 0) return {};
-  const steady = lines.map((line) => NOISE.reduce((text, [noise, word]) => text.replace(noise, word), line));
-  const counted = [...output.matchAll(/\b(\d+) (?:failed|failing|failures?|errors?)\b|\bfail (\d+)$/gm)].at(-1);
+  // Splitting at everything that "." does not match keeps the readers' patterns from backtracking.
+  const lines = output.split(/\r\n|[\n\r\u2028\u2029]/).map((line) => line.trimEnd());
+  const readings = READERS.map((read) => read(lines)).filter(({ findings }) => findings.length > 0);
+  const findings = readings.flatMap((reading) => reading.findings);
+  if (!findings[0]) {
+    const { marks, count, summary } = readAnything(lines);
+    return summary === undefined ? {} : failure(marks, count, summary);
+  }
+  const counted = readings.every(({ count }) => count);
+  const count = counted ? readings.reduce((sum, reading) => sum + (reading.count ?? 0), 0) : undefined;
+  const marks = findings.map(({ name, detail }) => [name, ...detail].map(steady).filter(Boolean).join("\n"));
+  return failure(marks, count, headline(findings[0]));
+}
+
+function headline({ name, detail }: Finding): string {
+  return [name, detail[0]?.trim()].filter(Boolean).join(": ");
+}
+
+function failure(marks: string[], failures: number | undefined, summary: string): Failure {
   return {
-    fingerprint: sha256([...new Set(steady)].sort().join("\n")).slice(0, 16),
-    failures: counted && Number(counted[1] ?? counted[2]),
-    summary: (lines.find((line) => /fail|error|not ok/i.test(line)) ?? (lines.at(-1) as string)).slice(0, 300),
+    fingerprint: sha256(JSON.stringify([failures, marks.sort()])).slice(0, 16),
+    failures,
+    summary: summary.slice(0, SUMMARY_LENGTH),
   };
 }

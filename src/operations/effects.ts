@@ -1,3 +1,4 @@
+import { needsReadback } from "../kernel/effect.js";
 import { DEFAULTS } from "../kernel/limits.js";
 import type { Effect } from "../kernel/model.js";
 import { unknownId } from "../kernel/refusal.js";
@@ -24,6 +25,7 @@ import type { Session } from "./session.js";
 import { interruption, keptOutput, runCommand } from "./shell.js";
 import { accepted, commit, keepBlob, lookAt, observeWorkspace, rehearse } from "./transact.js";
 import { type EffectView, effectView } from "./views/effect.js";
+import { iso } from "./views/time.js";
 
 export interface EffectResult {
   effect: EffectView;
@@ -41,20 +43,24 @@ export async function askReadback(session: Session, effect: Effect, command = ef
   ) as Effect;
 }
 
-function notApplied(effect: Effect): LoopxError {
-  const { id: key, status, readback, exitCode } = effect;
+/** `remark` tells what this call did about it, since the status alone reads the same either way. */
+function notApplied(effect: Effect, remark = ""): LoopxError {
+  const { id: key, status, exitCode } = effect;
   const mayRun = effect.absent
     ? "It did not happen, and may run again."
     : "It runs again only if its readback says that it did not happen, or with --retry.";
   const [message, hint] = {
-    running: ["is running in another process.", "loopx effect list"],
+    running: [
+      `was started by another process, which has until ${iso(effect.timeoutAt)} to report.`,
+      "loopx effect list",
+    ],
     failed: [`failed${exitCode === undefined ? "" : ` with exit ${exitCode}`}. ${mayRun}`, "loopx effect list"],
     unknown: [
       "may or may not have happened, and does not run again until that is known.",
-      readback ? `loopx effect reconcile ${key}` : "loopx gate list",
+      needsReadback(effect) ? `loopx effect reconcile ${key}` : "loopx gate list",
     ],
   }[status as Exclude<Effect["status"], "applied">];
-  return new LoopxError(`effect_${status}`, `The effect "${key}" ${message}`, {
+  return new LoopxError(`effect_${status}`, `The effect "${key}" ${message} ${remark}`.trimEnd(), {
     hint,
     details: { effect: effectView(effect) },
   });
@@ -102,6 +108,7 @@ export async function runEffect(session: Session, input: RunEffectInput): Promis
   const { result, board } = await commit(session, intent, context);
   let effect = board.state.effects.get(key) as Effect;
   if (session.dryRun) return { effect: effectView(effect), ran: false };
+  let remark = "Nothing was run this time.";
   if (result.started) {
     const ran = await runCommand(session, argv, { timeoutMs: timeout, echo: true, root: session.cwd });
     const outputBlob = ran.output.trim() ? await keepBlob(session, await keptOutput(session, ran.output)) : undefined;
@@ -115,8 +122,12 @@ export async function runEffect(session: Session, input: RunEffectInput): Promis
       await commit(session, { type: "recordReceipt", ...receipt }, { need: { effects: [key] } })
     ).board.state.effects.get(key) as Effect;
     if (ran.ending === "aborted") throw interruption(session);
+    remark = "";
+    if (ran.ending === "timed_out") remark = "It was ended at its timeout.";
+    if (ran.ending === "cannot_start")
+      remark = "Its program could not be started. The words after -- get no shell: for one, use sh -c under a new key.";
   }
-  if (effect.status !== "applied") throw notApplied(effect);
+  if (effect.status !== "applied") throw notApplied(effect, remark);
   return { effect: effectView(effect), ran: result.started };
 }
 
@@ -130,7 +141,7 @@ export async function reconcileEffect(session: Session, input: ReconcileEffectIn
   const effect =
     before.status === "applied" || before.status === "running"
       ? before
-      : await askReadback(session, before, before.readback ?? readback);
+      : await askReadback(session, before, readback ?? before.readback);
   if (effect.status !== "applied" && !session.dryRun) throw notApplied(effect);
   return { effect: effectView(effect) };
 }

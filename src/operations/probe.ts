@@ -1,5 +1,5 @@
 // One look at the outside world for a monitor.
-import { closeSync, fstatSync, openSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync } from "node:fs";
 import { resolve } from "node:path";
 import { DEFAULTS } from "../kernel/limits.js";
 import type { Goal, Monitor } from "../kernel/model.js";
@@ -39,9 +39,10 @@ async function byCommand(
   };
 }
 
-async function byUrl(url: string, timeoutMs: number): Promise<Sighting> {
+async function byUrl(session: Session, url: string, timeoutMs: number): Promise<Sighting> {
+  const [interrupted, late] = [session.signal(), AbortSignal.timeout(timeoutMs)];
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(timeoutMs) });
+    const response = await fetch(url, { signal: AbortSignal.any(interrupted ? [interrupted, late] : [late]) });
     const chunks: Uint8Array[] = [];
     let size = 0;
     for await (const chunk of response.body ?? []) {
@@ -54,13 +55,13 @@ async function byUrl(url: string, timeoutMs: number): Promise<Sighting> {
       ? { health: "ok", output: body }
       : { health: "unhappy", output: `HTTP ${response.status}\n${body}` };
   } catch (error) {
-    const { name, message, cause } = error as Error;
+    if (interrupted?.aborted) throw interruption(session);
+    const { message, cause } = error as Error;
     return {
       health: "broken",
-      output:
-        name === "TimeoutError"
-          ? `no answer within ${duration(timeoutMs)}`
-          : ((cause as Error | undefined)?.message ?? message),
+      output: late.aborted
+        ? `no answer within ${duration(timeoutMs)}`
+        : ((cause as Error | undefined)?.message ?? message),
     };
   }
 }
@@ -69,8 +70,11 @@ async function byUrl(url: string, timeoutMs: number): Promise<Sighting> {
 function byFile(path: string): Sighting {
   let fd: number | undefined;
   try {
-    fd = openSync(path, "r");
-    const { size } = fstatSync(fd);
+    // Opening a named pipe would otherwise wait for a writer, beyond the reach of any timeout.
+    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    const stats = fstatSync(fd);
+    if (!stats.isFile()) return { health: "broken", output: `${path} is not a regular file` };
+    const { size } = stats;
     return {
       health: "ok",
       output: plain(
@@ -97,7 +101,7 @@ export async function runProbe(
     "command" in probe
       ? await byCommand(session, probe.command, timeoutMs, head)
       : "url" in probe
-        ? await byUrl(probe.url, timeoutMs)
+        ? await byUrl(session, probe.url, timeoutMs)
         : byFile(resolve(session.project.workspace, probe.file));
   const text = output.trim();
   const matches = (source: string | undefined): boolean => source !== undefined && new RegExp(source, "m").test(text);

@@ -23,7 +23,10 @@ export const commands: Command[] = [
     writes: true,
     run: runEffect,
     text: ({ effect, ran }) => {
-      if (effect.status !== "applied") return `"${effect.key}" would be ${effect.status}: ${effect.command}`;
+      if (effect.status !== "applied")
+        return effect.status === "running"
+          ? `"${effect.key}" would be running: ${effect.command}`
+          : `"${effect.key}" is ${effect.status}, and would not run unless a readback said that it did not happen.`;
       return ran ? `Applied "${effect.key}".` : `"${effect.key}" was applied already, and did not run again.`;
     },
   }),

@@ -8,6 +8,8 @@ import { style } from "../render/style.js";
 import { todoList } from "../render/todo.js";
 
 function pollRow({ id, terminal, error, changed, output, next_due_at }: PollView): string[] {
+  // A probe that ran either ended its monitor, changed, failed or has a next time; a dry run has none of these.
+  if (!terminal && !error && !changed && output === null && next_due_at === null) return [id, "would be polled"];
   const outcome = terminal ? style.green("done") : error ? style.red("error") : changed ? "changed" : "unchanged";
   return [id, outcome, next_due_at ? `again ${relative(next_due_at)}` : "", brief(output ?? "")];
 }

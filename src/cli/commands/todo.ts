@@ -34,7 +34,7 @@ const WRITEBACK_FLAGS: Flags = {
   "--follow-up <text>…": "a new todo",
   ...USAGE_FLAGS,
   "--check-timeout <duration>": "how long the check may take this time",
-  "--accept-scope": "keep changes that are out of scope (a person only)",
+  "--accept-scope": "keep changes that are out of scope (a person only, in a turn of their own)",
 };
 
 const ID = { todoId: "<id>" };

@@ -6,8 +6,10 @@ export { answerGate, approveGate, askGate, listGates, rejectGate, withdrawGate }
 export { abandonGoal, closeGoal, editGoal, listGoals, pauseGoal, resumeGoal, showGoal, startGoal } from "./goals.js";
 export { evidenceLog, history } from "./history.js";
 export { addMonitor, pollMonitors } from "./monitors.js";
+export { checkFiles } from "./publish-check/check.js";
 export { quotaStatus, setQuota, spendSlot } from "./quota.js";
 export { refreshState } from "./refresh.js";
+export { report, reviewPacket } from "./report/report.js";
 export { addNote, listAgents, listNotes, registerAgent } from "./roster.js";
 export { shouldRun } from "./should-run.js";
 export { status } from "./status.js";

@@ -1,0 +1,80 @@
+// What a report holds. Every rendering is made from this alone.
+import type { EvidenceFile } from "../../kernel/model.js";
+import type { Question } from "../status.js";
+import type { EffectView } from "../views/effect.js";
+import type { GateView } from "../views/gate.js";
+import type { GoalView, QuotaView } from "../views/goal.js";
+
+/** The start of a list, and how much of it was left out. */
+export interface Cut<T> {
+  items: T[];
+  remaining: number;
+}
+
+export interface Finished {
+  id: string;
+  goal_id: string;
+  text: string;
+  finished_at: string | null;
+  agent_id: string | null;
+  /** The check that passed. Null for a claim, and for a monitor, which its probe ended. */
+  check: string | null;
+  revision: string | null;
+  head: string | null;
+  /** Whether its checkout now differs from `revision`. Null when that cannot be seen from here. */
+  moved_since: boolean | null;
+  /** The worker's own words. Null too when its evidence is private. */
+  said: string | null;
+  evidence_files: (EvidenceFile & { private: boolean })[];
+}
+
+/** A sum is null when no turn reported it, and a lower bound while some turns did not. */
+export interface Cost {
+  turns: number;
+  turns_with_progress: number;
+  slots: number;
+  tokens: number | null;
+  cost_usd: number | null;
+  turns_without_tokens: number;
+  turns_without_cost: number;
+}
+
+export interface Unfinished {
+  id: string;
+  goal_id: string;
+  text: string;
+  /** Null when it is ready for any agent. */
+  waits_on: "person" | "agent" | "todo" | "monitor" | "time" | null;
+  why: string;
+}
+
+export interface ChangedFile {
+  path: string;
+  /** The first few of `todo_count` todos whose turns changed it. */
+  todo_ids: string[];
+  todo_count: number;
+}
+
+export interface ReportData {
+  at: string;
+  /** Null for the goals' whole life. */
+  since: string | null;
+  workspace: { revision: string; head: string | null; clean: boolean };
+  goals: Cut<GoalView & { quota: QuotaView; proved_revision: string | null }>;
+  questions: Cut<Question>;
+  proved: Cut<Finished>;
+  claimed: Cut<Finished>;
+  cancelled: Cut<Pick<Finished, "id" | "goal_id" | "text" | "finished_at">>;
+  unfinished: Cut<Unfinished>;
+  tests_changed: Cut<ChangedFile>;
+  check_files_changed: Cut<ChangedFile>;
+  files_changed: Cut<ChangedFile>;
+  /** Turns whose list of files has been pruned, so that `files_changed` has only its start. */
+  turns_with_unlisted_files: number;
+  decisions: Cut<GateView>;
+  effects: Cut<EffectView>;
+  cost: Cost;
+  /** Every UTC day with a turn, oldest first. It is never cut, so that a chart can be drawn. */
+  spend_by_day: (Cost & { day: string })[];
+  turns_by_agent: Cut<Cost & { agent_id: string }>;
+}

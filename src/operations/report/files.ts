@@ -1,0 +1,38 @@
+// Which files the turns changed, and for which todos.
+import type { Board } from "../../kernel/board.js";
+import type { Turn } from "../../kernel/model.js";
+import type { Store } from "../../store/store.js";
+import type { ChangedFile } from "./data.js";
+
+const TODOS_PER_FILE = 5;
+
+function byFile(turns: Turn[], pathsOf: (turn: Turn) => string[] | undefined): ChangedFile[] {
+  const todos = new Map<string, Set<string>>();
+  for (const turn of turns)
+    for (const path of pathsOf(turn) ?? []) todos.set(path, (todos.get(path) ?? new Set<string>()).add(turn.todo));
+  return [...todos]
+    .map(([path, ids]) => ({ path, todo_ids: [...ids].slice(0, TODOS_PER_FILE), todo_count: ids.size }))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+export async function changedFiles(
+  store: Store,
+  { state }: Board,
+  turns: Turn[],
+): Promise<{ tests: ChangedFile[]; checks: ChangedFile[]; all: ChangedFile[]; unlisted: number }> {
+  const whole = new Map<string, string[]>();
+  let unlisted = 0;
+  for (const { id, evidence } of turns) {
+    if (!evidence || evidence.changedCount <= evidence.changed.length) continue;
+    const list = evidence.changedBlob && (await store.getBlob(evidence.changedBlob));
+    if (list) whole.set(id, JSON.parse(list));
+    else unlisted++;
+  }
+  return {
+    // A turn that ended without a writeback has no evidence, but its todo remembers the tests.
+    tests: byFile(turns, (turn) => (turn.evidence ?? state.todos.get(turn.todo))?.testsChanged),
+    checks: byFile(turns, (turn) => turn.evidence?.checkFilesChanged),
+    all: byFile(turns, (turn) => whole.get(turn.id) ?? turn.evidence?.changed),
+    unlisted,
+  };
+}

@@ -1,0 +1,99 @@
+import { byPriority } from "../../kernel/board.js";
+import { currentGoals, findGoal, isEnded } from "../../kernel/lookup.js";
+import type { Goal, Todo } from "../../kernel/model.js";
+import { brief } from "../../kernel/words.js";
+import { page } from "../input.js";
+import { type Session, storeOf } from "../session.js";
+import { questionsIn } from "../status.js";
+import { accepted, lookAt, observeWorkspace } from "../transact.js";
+import { effectView } from "../views/effect.js";
+import { gateView } from "../views/gate.js";
+import { goalView, quotaView } from "../views/goal.js";
+import { iso } from "../views/time.js";
+import { costOf, spendByDay, timeOf, turnsByAgent } from "./cost.js";
+import type { Cut, Finished, ReportData } from "./data.js";
+import { changedFiles } from "./files.js";
+import { finishedViews, TEXT_CHARS, unfinishedView } from "./todos.js";
+
+function provedRevision({ ending, closing, check }: Goal): string | null {
+  if (ending) return (ending.verified && ending.revision) || null;
+  return check && closing?.status === "passed" ? closing.revision : null;
+}
+
+/** With `since` it covers every goal that was alive in the period; without, the current goals' whole life. */
+export async function gather(
+  session: Session,
+  { since, limit }: { since?: number; limit: number },
+): Promise<ReportData> {
+  const store = await storeOf(session);
+  const checkout = await observeWorkspace(session);
+  const board = await lookAt(session, { need: { todos: "all", turns: "all", gates: "all", effects: "all" }, checkout });
+  const { state } = board;
+  const inPeriod = (at: number | undefined): boolean => since === undefined || (at ?? 0) >= since;
+  const unnamed = (): Goal[] =>
+    since === undefined
+      ? currentGoals(state)
+      : [...state.goals.values()].filter((goal) => !isEnded(goal) || inPeriod(goal.ending?.at));
+  const goals = session.goalId === undefined ? unnamed() : [accepted(findGoal(state, session.goalId))];
+  const ids = new Set(goals.map(({ id }) => id));
+  const cut = <T, View = T>(all: T[], view = (item: T): View => item as unknown as View): Cut<View> => {
+    const { shown, remaining } = page(all, limit);
+    return { items: shown.map((item) => view(item)), remaining };
+  };
+  const finished = async (todos: Todo[]): Promise<Cut<Finished>> => {
+    const { items, remaining } = cut(todos);
+    return { items: await finishedViews(session, board, items), remaining };
+  };
+
+  const ended = [...state.todos.values()]
+    .filter((todo) => ids.has(todo.goal) && inPeriod(todo.finishedAt))
+    .sort((a, b) => (b.finishedAt ?? 0) - (a.finishedAt ?? 0) || b.order - a.order);
+  const done = ended.filter(({ status }) => status === "done");
+  const isProved = (todo: Todo): boolean => Boolean(todo.verified || todo.polling);
+  const turns = [...state.turns.values()].filter((turn) => ids.has(turn.goal) && inPeriod(timeOf(turn)));
+  const charged = turns.filter((turn) => turn.status === "written_back" || turn.slots || turn.tokens || turn.costUsd);
+  const files = await changedFiles(store, board, turns);
+  const decisions = [...state.gates.values()]
+    .filter(({ goal, status, decidedAt }) => ids.has(goal) && status !== "pending" && inPeriod(decidedAt))
+    .sort((a, b) => (b.decidedAt ?? 0) - (a.decidedAt ?? 0));
+  const effects = [...state.effects.values()]
+    .filter(({ goal }) => goal === undefined || ids.has(goal))
+    .filter(({ status, endedAt }) => status === "running" || status === "unknown" || inPeriod(endedAt))
+    .sort((a, b) => b.startedAt - a.startedAt);
+  // Asked as nobody, so that the report reads the same for every reader.
+  const anyone = { ...board, actor: { ...board.actor, id: "", turn: undefined, capabilities: undefined } };
+  return {
+    at: iso(board.now),
+    since: iso(since),
+    workspace: { revision: checkout.revision, head: checkout.head ?? null, clean: checkout.clean },
+    goals: cut(goals, (goal) => ({
+      ...goalView(board, goal),
+      quota: quotaView(board, goal),
+      proved_revision: provedRevision(goal),
+    })),
+    questions: cut(questionsIn(board, goals)),
+    proved: await finished(done.filter(isProved)),
+    claimed: await finished(done.filter((todo) => !isProved(todo))),
+    cancelled: cut(
+      ended.filter(({ status }) => status === "cancelled"),
+      (todo) => ({
+        id: todo.id,
+        goal_id: todo.goal,
+        text: brief(todo.text, TEXT_CHARS),
+        finished_at: iso(todo.finishedAt),
+      }),
+    ),
+    unfinished: cut(board.unfinished.filter(({ goal }) => ids.has(goal)).sort(byPriority), (todo) =>
+      unfinishedView(anyone, todo),
+    ),
+    tests_changed: cut(files.tests),
+    check_files_changed: cut(files.checks),
+    files_changed: cut(files.all),
+    turns_with_unlisted_files: files.unlisted,
+    decisions: cut(decisions, gateView),
+    effects: cut(effects, effectView),
+    cost: costOf(charged),
+    spend_by_day: spendByDay(charged),
+    turns_by_agent: cut(turnsByAgent(charged)),
+  };
+}

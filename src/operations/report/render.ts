@@ -1,0 +1,128 @@
+import { brief, count } from "../../kernel/words.js";
+import { code, escapeMarkdown } from "../markdown.js";
+import type { ChangedFile, Cost, Cut, Finished, ReportData } from "./data.js";
+
+const words = (text: string): string => escapeMarkdown(brief(text, 500));
+const totalOf = ({ items, remaining }: Cut<unknown>): number => items.length + remaining;
+const minute = (time: string): string => `${time.slice(0, 16).replace("T", " ")} UTC`;
+const rest = (remaining: number): string[] =>
+  remaining > 0 ? [`… and ${remaining} more (${code("--limit 0")} shows all).`] : [];
+
+function section<T>(title: string, list: Cut<T>, line: (item: T) => string): string[] {
+  if (totalOf(list) === 0) return [];
+  return [
+    `## ${title} (${totalOf(list)})`,
+    list.items.map((item) => `- ${line(item)}`).join("\n"),
+    ...rest(list.remaining),
+  ];
+}
+
+function movement(moved: boolean | null): string {
+  if (moved === null) return "its checkout is gone";
+  return moved ? "**the workspace has moved since**" : "the workspace is unchanged";
+}
+
+function finishedLine(todo: Finished, basis: string): string {
+  const head = todo.head ? `, HEAD ${code(todo.head.slice(0, 10))}` : "";
+  return [
+    `${code(todo.id)} ${words(todo.text)}${todo.agent_id ? ` (by ${code(todo.agent_id)})` : ""}`,
+    todo.revision ? `${basis} at revision ${code(todo.revision)}${head}; ${movement(todo.moved_since)}` : basis,
+    ...(todo.said ? [`Said: ${words(todo.said)}`] : []),
+    ...todo.evidence_files
+      .slice(0, 5)
+      .map(
+        (file) =>
+          `${file.private ? "Private evidence" : "Evidence"}: ${code(file.path)}, ${count(file.size, "byte")}, SHA-256 ${code(file.sha256.slice(0, 12))}`,
+      ),
+    ...(todo.evidence_files.length > 5
+      ? [`… and ${todo.evidence_files.length - 5} more in ${code("loopx evidence-log")}`]
+      : []),
+  ].join("\n  - ");
+}
+
+function fileLine({ path, todo_ids, todo_count }: ChangedFile): string {
+  const others = todo_count - todo_ids.length;
+  return `${code(path)} in ${todo_ids.map(code).join(", ")}${others > 0 ? ` and ${others} more` : ""}`;
+}
+
+function figure(sum: string | undefined, unreported: number): string {
+  if (sum === undefined) return "unknown";
+  return unreported > 0 ? `at least ${sum} (${count(unreported, "turn")} unknown)` : sum;
+}
+
+const tokens = (cost: Cost): string => figure(cost.tokens?.toString(), cost.turns_without_tokens);
+function dollars({ cost_usd: usd, turns_without_cost }: Cost): string {
+  return figure(usd === null ? undefined : `$${usd > 0 && usd < 0.01 ? usd : usd.toFixed(2)}`, turns_without_cost);
+}
+
+function costTable<T extends Cost>(heading: string, list: Cut<T>, label: (row: T) => string): string[] {
+  if (list.items.length === 0) return [];
+  const rows = list.items.map((row) => [label(row), row.turns, row.turns_with_progress, tokens(row), dollars(row)]);
+  const table = [[heading, "Turns", "With progress", "Tokens", "Cost"], Array(5).fill("---"), ...rows];
+  return [table.map((cells) => `| ${cells.join(" | ")} |`).join("\n"), ...rest(list.remaining)];
+}
+
+function goalLine(data: ReportData, goal: ReportData["goals"]["items"][number]): string {
+  const { done, unfinished, cancelled } = goal.todos;
+  const proof = goal.proved_revision
+    ? `Closing checks passed at revision ${code(goal.proved_revision)}; ${movement(goal.proved_revision !== data.workspace.revision)}`
+    : goal.verified === false
+      ? "**Ended unverified**"
+      : goal.check && `Its check ${code(brief(goal.check, 300))} has not proved it yet`;
+  return [
+    `${code(goal.id)} ${words(goal.objective)}`,
+    `It is ${goal.status}. In all: ${done} done, ${unfinished} unfinished, ${cancelled} cancelled`,
+    proof,
+    goal.note && `Note: ${words(goal.note)}`,
+  ]
+    .filter(Boolean)
+    .join("\n  - ");
+}
+
+/** A reviewer gets the files that changed, and an owner the spend by day. */
+export function markdownOf(data: ReportData, kind: "review" | "report", limit: number): string {
+  const { cost, workspace, spend_by_day: days } = data;
+  const latest = days.slice(-limit);
+  const period = data.since ? `From ${minute(data.since)} to ${minute(data.at)}.` : `As of ${minute(data.at)}.`;
+  const blocks = [
+    kind === "review" ? "# Review packet" : "# Report",
+    `${period} The workspace is at revision ${code(workspace.revision)}${workspace.head && !workspace.clean ? ", with uncommitted changes" : ""}.`,
+    `**${totalOf(data.proved)} proved, ${totalOf(data.claimed)} only claimed, ${totalOf(data.unfinished)} unfinished, ${count(totalOf(data.questions), "question")} for a person.**`,
+    ...section(
+      "Waiting on a person",
+      data.questions,
+      ({ gate, goal_id, question }) => `${code(gate?.id ?? goal_id)} ${words(question)}`,
+    ),
+    ...section("Goals", data.goals, (goal) => goalLine(data, goal)),
+    ...section("Test files changed", data.tests_changed, fileLine),
+    ...section("Check files changed", data.check_files_changed, fileLine),
+    ...section("Proved", data.proved, (todo) =>
+      finishedLine(todo, todo.check ? `Check ${code(brief(todo.check, 300))} passed` : "Its probe ended it"),
+    ),
+    ...section("Only claimed", data.claimed, (todo) => finishedLine(todo, "Called done, unverified")),
+    ...section("Unfinished", data.unfinished, ({ id, text, why }) => `${code(id)} ${words(text)} — ${words(why)}`),
+    ...section("Cancelled", data.cancelled, ({ id, text }) => `${code(id)} ${words(text)}`),
+    ...section("Decisions", data.decisions, (gate) => {
+      const said = [gate.answer, gate.note].filter(Boolean).join("; ");
+      return `${code(gate.id)} ${words(gate.question)} — ${gate.status}${gate.decided_by ? ` by ${code(gate.decided_by)}` : ""}${gate.revision ? ` for revision ${code(gate.revision)}` : ""}${said && `: ${words(said)}`}`;
+    }),
+    ...section(
+      "Effects",
+      data.effects,
+      ({ key, status, command }) => `${code(key)} ${status}: ${code(brief(command, 300))}`,
+    ),
+    ...(kind === "review" ? section("Files changed", data.files_changed, fileLine) : []),
+    ...(kind === "review" && data.turns_with_unlisted_files > 0
+      ? [`The full list of files is no longer kept for ${count(data.turns_with_unlisted_files, "turn")}.`]
+      : []),
+    "## Cost",
+    cost.turns === 0
+      ? "No turn was charged."
+      : `${count(cost.turns, "turn")}, ${count(cost.slots, "slot")}. Tokens: ${tokens(cost)}. Cost: ${dollars(cost)}.`,
+    ...costTable("Agent", data.turns_by_agent, (row) => words(row.agent_id)),
+    ...(kind === "report"
+      ? costTable("Day (UTC)", { items: latest, remaining: days.length - latest.length }, (row) => row.day)
+      : []),
+  ];
+  return `${blocks.join("\n\n")}\n`;
+}

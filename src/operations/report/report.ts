@@ -1,0 +1,29 @@
+import { count, type InputOf, object, optional, parse, time } from "../input.js";
+import type { Session } from "../session.js";
+import type { ReportData } from "./data.js";
+import { gather } from "./gather.js";
+import { markdownOf } from "./render.js";
+
+/** A report has a dozen lists, so each is shorter than a command's one list. */
+const DEFAULT_LIMIT = 20;
+
+const reviewInput = () => object({ limit: optional(count()) });
+const reportInput = () => object({ limit: optional(count()), since: optional(time("ago")) });
+export type ReviewPacketInput = InputOf<typeof reviewInput>;
+export type ReportInput = InputOf<typeof reportInput>;
+
+export interface Report extends ReportData {
+  markdown: string;
+}
+
+export async function reviewPacket(session: Session, input: ReviewPacketInput = {}): Promise<Report> {
+  const { limit = DEFAULT_LIMIT } = parse(reviewInput(), input);
+  const data = await gather(session, { limit });
+  return { ...data, markdown: markdownOf(data, "review", limit) };
+}
+
+export async function report(session: Session, input: ReportInput = {}): Promise<Report> {
+  const { limit = DEFAULT_LIMIT, since } = parse(reportInput(), { ...input, since: input.since ?? "7d" });
+  const data = await gather(session, { since, limit });
+  return { ...data, markdown: markdownOf(data, "report", limit) };
+}

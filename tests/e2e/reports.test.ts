@@ -63,12 +63,14 @@ test("check reads odd files without a project, and masks what it finds", () => {
     `\ufeffone\r\n${token}\r\n${["", "home", "someone", "x"].join("/")}\r\nhttps://example.com/home/page`,
   );
   box.write("wide", Buffer.from(`\ufeffone\r\n${token}`, "utf16le"));
+  box.write("cr", `one\r${token}`);
   box.write("huge", "");
   truncateSync(box.path("huge"), 2 ** 25);
   const { status, body } = box.json(["check", "."]);
   expect([status, ...places(body)]).toEqual([
     1,
     "binary:1 credential",
+    "cr:2 credential",
     "crlf:2 credential",
     "crlf:3 local_path",
     "huge:null unread",

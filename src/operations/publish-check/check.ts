@@ -38,7 +38,7 @@ async function checkFile(session: Session, file: string, isPrivate: (path: strin
     if (stats.size > MAX_FILE_MIB * 2 ** 20) return whole("unread", `Not read: it is larger than ${MAX_FILE_MIB} MiB`);
     // Binary files can hold secrets too. Dropping the NULs between letters lets the rules see into UTF-16.
     const content = readFileSync(file, "utf8").replace(/^\ufeff|\0(?=[^\0](?:\0|$))/g, "");
-    return [...link, ...(await scanText(path, content, session.env))];
+    return [...link, ...(await scanText(path, content.replace(/\r(?!\n)/g, "\n"), session.env))];
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
     return whole("unread", `Not read: ${errnoOf(error)}`);

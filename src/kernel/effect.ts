@@ -4,7 +4,7 @@ import { lapseIfMoved, openGate, pendingGates, withdraw } from "./gate.js";
 import { DEFAULTS, PATIENCE } from "./limits.js";
 import { callersGoal, callersTurn, currentGoals, isEnded, openTurnOf, refuseIfEnded } from "./lookup.js";
 import type { Effect } from "./model.js";
-import { Refusal, unknownId } from "./refusal.js";
+import { personOnly, Refusal, unknownId } from "./refusal.js";
 import type { Transition } from "./transition.js";
 import { brief } from "./words.js";
 
@@ -147,6 +147,10 @@ export function recordReadback(tx: Transition, readback: Readback): { key: strin
   const effect = tx.state.effects.get(key);
   if (!effect) return unknownId("effect", key);
   if (effect.attempt !== readback.attempt || effect.status === "applied" || effect.status === "running") return { key };
+  // Whoever picks the readback picks its answer, and so whether the effect runs a second time.
+  const swapped = effect.status === "unknown" && readback.command !== effect.readback;
+  const refusal = swapped && personOnly(tx.actor, "give an effect another readback while its outcome is unknown");
+  if (refusal) return refusal;
   if (happened !== undefined) concludeEffect(tx, key, happened, "its readback");
   else {
     tx.emit({ type: "readback_unknown", goal: effect.goal, effect: key, observed: true });

@@ -110,7 +110,12 @@ export async function runEffect(session: Session, input: RunEffectInput): Promis
   if (session.dryRun) return { effect: effectView(effect), ran: false };
   let remark = "Nothing was run this time.";
   if (result.started) {
-    const ran = await runCommand(session, argv, { timeoutMs: timeout, echo: true, root: session.cwd });
+    const ran = await runCommand(session, argv, {
+      timeoutMs: timeout,
+      echo: true,
+      root: session.cwd,
+      outlivesUs: true,
+    });
     const outputBlob = ran.output.trim() ? await keepBlob(session, await keptOutput(session, ran.output)) : undefined;
     const receipt = {
       key,

@@ -15,7 +15,7 @@ export function interruption(session: Session): LoopxError {
   });
 }
 
-export interface ShellOptions extends Partial<Pick<ProcessOptions, "env" | "root">> {
+export interface ShellOptions extends Partial<Pick<ProcessOptions, "env" | "root" | "outlivesUs">> {
   timeoutMs: number;
   /** Shows the output as it arrives. */
   echo?: boolean;
@@ -32,6 +32,7 @@ export async function runCommand(
     root: options.root ?? session.project.workspace,
     env: { ...withoutCaller(session.env), ...options.env },
     timeoutMs: options.timeoutMs,
+    outlivesUs: options.outlivesUs,
     signal: session.signal(),
     onOutput: echo?.write,
   });

@@ -4,6 +4,7 @@ import spawn from "cross-spawn";
 import type { Place } from "./git.js";
 import { endProcessTree } from "./process-tree.js";
 import { inputFile, Spool } from "./spool.js";
+import { watchOver } from "./watchdog.js";
 
 const TAIL_CHARS = 1024 * 1024;
 const DRAIN_EVERY_MS = 50;
@@ -13,6 +14,8 @@ export const MAX_TIMER_MS = 2 ** 31 - 1;
 export interface ProcessOptions extends Place {
   timeoutMs: number;
   signal?: AbortSignal;
+  /** If loopx is killed, it runs on until its timeout instead of being ended at once. */
+  outlivesUs?: boolean;
   input?: string;
   onOutput?: (text: string) => void;
   /** Takes stdout apart from stderr. It then reaches neither `onOutput` nor `output`. */
@@ -61,6 +64,7 @@ export async function runProcess(command: string | readonly string[], options: P
     return { ending: "cannot_start", output: (error as Error).message, durationMs: 0 };
   }
 
+  const callOffWatchdog = watchOver(child.pid, options.outlivesUs ? Date.now() + options.timeoutMs : 0);
   let stopping: Promise<"timed_out" | "aborted"> | undefined;
   const stop = (why: "timed_out" | "aborted"): void => {
     if (child.pid !== undefined) stopping ??= endProcessTree(child.pid).then(() => why);
@@ -77,6 +81,7 @@ export async function runProcess(command: string | readonly string[], options: P
   clearTimeout(timeout);
   options.signal?.removeEventListener("abort", abort);
   const stopped = await stopping;
+  callOffWatchdog();
   clearInterval(drain);
   closeFiles();
 

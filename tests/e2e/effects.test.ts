@@ -64,3 +64,23 @@ test("a shell line given as one word is explained", () => {
   const error = started().fails(1, "effect_failed", ["effect", "run", "--key", "k", "--", "echo a; echo b"]);
   expect(error.message).toContain("sh -c");
 });
+
+test("an agent cannot pick the answer by swapping the readback", () => {
+  const box = started();
+  box.fails(1, "effect_unknown", send("kill -KILL $$", "--readback", SENT));
+  box.fails(3, "human_only", send("kill -KILL $$", "--readback", "false"), { agent: "bot" });
+  expect(box.tally("sent")).toBe(1);
+});
+
+test.each([
+  ["an effect, at its timeout", ["effect", "run", "--key", "slow", "--timeout", "3s"]],
+  ["a worker", ["run"]],
+])("when loopx is killed, a watchdog ends %s", async (_, command) => {
+  const box = started();
+  const { child, done } = box.start([...command, "--", "sh", "-c", 'echo $$ >> "$SCRATCH/pid"; sleep 100']);
+  await expect.poll(() => box.tally("pid")).toBe(1);
+  await expect.poll(() => box.sh(`ps -o args= --ppid ${child.pid}`).stdout).toContain("loopx-watchdog");
+  child.kill("SIGKILL");
+  await done;
+  await expect.poll(() => box.sh('ps -o state= -p "$(cat "$SCRATCH/pid")"').stdout.trim()).toMatch(/^Z?$/);
+});

@@ -1,7 +1,7 @@
 // The one place that says whether a todo is runnable, and if not, why.
 import { canLapse } from "./gate.js";
-import { liveTurnOn } from "./lookup.js";
-import type { Checkout, Gate, Todo, Turn } from "./model.js";
+import { isEnded, liveTurnOn } from "./lookup.js";
+import type { Checkout, Gate, Goal, Todo, Turn } from "./model.js";
 import type { BlockerCode } from "./refusal.js";
 import { dependenciesOf, isFinished } from "./retention.js";
 import { scopesOverlap } from "./scope.js";
@@ -226,6 +226,11 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
   for (const id of holder ? [] : (todo.after ?? [])) {
     const monitor = state.todos.get(id);
     if (!monitor?.monitor || monitor.status !== "done" || !isStale(monitor, board.checkout)) continue;
+    if (isEnded(state.goals.get(monitor.goal) as Goal)) {
+      const message = `The result of ${id} is for an earlier revision, and its goal has ended, so it is not polled again. Cancel ${todo.id}, or drop the link with "todo edit ${todo.id} --remove-after ${id}".`;
+      found.push({ code: "stale_evidence", message, hint: `loopx todo why ${todo.id}`, cancelled: id });
+      continue;
+    }
     const dirty = board.checkout?.head !== undefined && !board.checkout.clean;
     const message = dirty
       ? `The result of ${id} counts for a commit, and the workspace has uncommitted changes. Commit them, and ${id} is polled again.`

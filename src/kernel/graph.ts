@@ -3,7 +3,7 @@ import { Refusal } from "./refusal.js";
 import { dependenciesOf, isFinished } from "./retention.js";
 import type { State } from "./state.js";
 
-/** What an unfinished todo waits for: its dependencies, and the reviews of those. */
+/** What a todo waits for: its dependencies, and the reviews of those. */
 function waitsOf(state: State): (id: string) => string[] {
   const reviews = new Map<string, Todo[]>();
   for (const todo of state.todos.values()) {
@@ -11,7 +11,9 @@ function waitsOf(state: State): (id: string) => string[] {
   }
   return (id) => {
     const todo = state.todos.get(id);
-    if (!todo || isFinished(todo)) return [];
+    // A review or a stale result can reopen a todo, and then its own waits count again.
+    const mayReturn = reviews.has(id) || (todo?.status === "done" && todo.monitor && todo.pinRevision);
+    if (!todo || (isFinished(todo) && !mayReturn)) return [];
     const reviewed = (todo.after ?? []).filter((dependency) => dependency !== todo.reviews);
     const awaited = reviewed.flatMap((dependency) => reviews.get(dependency) ?? []);
     return [

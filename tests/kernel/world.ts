@@ -1,5 +1,6 @@
 // A project with a clock and a workspace that tests move by hand. It retires records after every
 // commit and loads only what a command names, and it checks the kernel's invariants at each step.
+import { isDeepStrictEqual } from "node:util";
 import { expect } from "vitest";
 import { type Board, blockers } from "../../src/kernel/board.js";
 import { type Caller, type Command, decide, look } from "../../src/kernel/decide.js";
@@ -34,6 +35,11 @@ type Files = Record<string, string>;
 const revisionOf = (files: Files): string => JSON.stringify(Object.entries(files).sort());
 const differing = (a: Files, b: Files): string[] => Object.keys({ ...a, ...b }).filter((path) => a[path] !== b[path]);
 
+/** Vitest's comparison is slow on whole states, so it runs only when the quick one sees a difference. */
+export function expectSame(actual: unknown, expected: unknown, rule: string): void {
+  if (!isDeepStrictEqual(actual, expected)) expect(actual, rule).toEqual(expected);
+}
+
 /** The retired records that the operation for a command asks its store for. */
 function needOf(command: Command, actor: Actor): Need {
   const field = (name: string): string[] => [(command as Record<string, unknown>)[name] ?? []].flat() as string[];
@@ -56,19 +62,29 @@ export class World {
   result: unknown;
   private committed: Files = {};
   private edits = 0;
-  private live = emptyState();
+  protected live = emptyState();
   private readonly retired = emptyState();
   /** Replayed from the whole journal, with nothing ever retired. */
-  private whole = emptyState();
+  whole = emptyState();
+  readonly journal: Event[] = [];
+  /** The furthest that the clock had gone at any commit. */
+  latest = START;
 
   /** Gives "ok", or the code of the refusal. */
   send(actor: Actor, command: Command): string {
     const state = this.load(needOf(command, actor));
     const before = structuredClone(state);
     const outcome = decide(state, command, this.caller(actor), this.now);
-    expect(state, "decide leaves its argument alone").toEqual(before);
+    expectSame(state, before, "decide leaves its argument alone");
     const code = outcome.result instanceof Refusal ? outcome.result.code : "ok";
-    const unretired = decide(this.whole, command, this.caller(actor), this.now).result;
+    // A spend that has left its window stays out of it when the clock is set back.
+    const rewound = this.now < this.latest;
+    const unretired = decide(
+      rewound ? { ...this.whole, spends: state.spends } : this.whole,
+      command,
+      this.caller(actor),
+      this.now,
+    ).result;
     expect(unretired instanceof Refusal ? unretired.code : "ok", "retiring records changes no verdict").toBe(code);
     if (code === "ok") this.result = outcome.result;
     else
@@ -81,13 +97,16 @@ export class World {
     if (outcome.events.length === 0) return code;
 
     const events: Event[] = JSON.parse(JSON.stringify(outcome.events));
-    expect(apply(state, events), "replay gives the decided state").toEqual(outcome.state);
+    expectSame(apply(state, events), outcome.state, "replay gives the decided state");
+    this.journal.push(...events);
+    this.latest = Math.max(this.latest, this.now);
     this.whole = apply(this.whole, events);
     const { live, retired } = splitLive(apply(this.live, events), this.now);
     this.live = live;
     for (const table of TABLES)
       for (const [id, record] of retired[table]) (this.retired[table] as Map<string, unknown>).set(id, record);
-    expect(live, "a snapshot keeps up with the whole journal").toEqual(splitLive(this.whole, this.now).live);
+    const expected = splitLive(rewound ? { ...this.whole, spends: live.spends } : this.whole, this.now).live;
+    expectSame(live, expected, "a snapshot keeps up with the whole journal");
     return code;
   }
 
@@ -197,12 +216,12 @@ export class World {
     return `${slots} spent, ${reserved} reserved`;
   }
 
-  private caller(actor: Actor): Caller {
+  caller(actor: Actor): Caller {
     const [revision, head] = [revisionOf(this.files), revisionOf(this.committed)];
     return { actor, checkout: { revision, head, clean: revision === head } };
   }
 
-  private work(actor: Actor): WriteBack["work"] {
+  work(actor: Actor): WriteBack["work"] {
     const turn = this.whole.turns.get(actor.turn ?? this.whole.agents.get(actor.id)?.turn ?? "");
     if (!turn?.manifestBlob || turn.status === "written_back") return { changes: [], strays: [] };
     const before: Files = JSON.parse(turn.manifestBlob);
@@ -218,7 +237,7 @@ export class World {
     };
   }
 
-  private load(need: Need): State {
+  protected load(need: Need): State {
     const state = copyState(this.live);
     let wanted = TABLES.flatMap((table) =>
       need[table] === "all" ? [...this.retired[table].keys()].map((id) => [table, id] as const) : [],

@@ -1,0 +1,68 @@
+// A world whose every command is held to the promises, with an outside that effects really change.
+import { type Command, decide } from "../../src/kernel/decide.js";
+import type { Decision } from "../../src/kernel/decision.js";
+import type { Actor, Checkout } from "../../src/kernel/model.js";
+import { Refusal } from "../../src/kernel/refusal.js";
+import { apply, emptyState, stateOf, TABLES } from "../../src/kernel/state.js";
+import { agent, ann, bob, expectSame, owner, START, World } from "../kernel/world.js";
+import { promises } from "./promises.js";
+import { demand } from "./step.js";
+
+export const AGENTS = [ann, bob, agent("cat")];
+
+export class Simulation extends World {
+  /** The keys of the effects that really took place. */
+  readonly happened = new Set<string>();
+  /** Second halves of commands under way. A crash loses them. */
+  inFlight: (() => unknown)[] = [];
+  readonly story: string[] = [];
+  private readonly checkers = promises();
+
+  override send(actor: Actor, command: Command): string {
+    const [before, said] = [this.whole, this.decision(actor)];
+    const minute = (this.now - START) / 60_000;
+    this.story.push(`${minute}m ${actor.id} ${JSON.stringify(command)}`);
+    const code = super.send(actor, command);
+    this.story.push(`  ${code}`);
+    const { now, latest, whole: after } = this;
+    for (const check of this.checkers)
+      check({ actor, command, code, said, before, after, now, latest, checkout: this.checkout });
+    return code;
+  }
+
+  get checkout(): Checkout {
+    return this.caller(owner).checkout as Checkout;
+  }
+
+  /** What has to hold of the advice that a reader gets, whether or not anything was written. */
+  checkAdvice(): void {
+    const pending = new Set(this.board().pendingGates.map(({ id }) => id));
+    for (const gate of this.whole.gates.values())
+      demand(gate.status !== "pending" || pending.has(gate.id), "5: time never unblocks anything");
+    for (const actor of AGENTS) {
+      const said = this.decision(actor);
+      const { result } = decide(this.load({ agents: [actor.id] }), { type: "claim" }, this.caller(actor), this.now);
+      const invited =
+        said.decision === "continue" || (said.decision === "repair" && said.reason !== "reconcile_effect");
+      demand(invited !== result instanceof Refusal, `liveness: claim agrees with ${phrase(said)}`);
+      if (said.todo && !(result instanceof Refusal))
+        demand(result.todo === said.todo.id, "liveness: claim takes the todo that was offered");
+    }
+  }
+
+  /** Every process dies, and the next one starts from what was written. */
+  crash(): void {
+    this.inFlight = [];
+    const snapshot = JSON.stringify(Object.fromEntries(TABLES.map((table) => [table, [...this.live[table].values()]])));
+    this.live = stateOf(JSON.parse(snapshot));
+    expectSame(
+      apply(emptyState(), JSON.parse(JSON.stringify(this.journal))),
+      this.whole,
+      "6: the journal holds everything",
+    );
+  }
+}
+
+export function phrase({ decision, reason, message }: Decision): string {
+  return `${decision}/${reason}: ${message}`;
+}

@@ -8,8 +8,9 @@ function kernelRefuses(): Checker {
   return (step) => {
     const { before, after, actor, now, latest, checkout } = step;
     const turns = [...after.turns.values()];
-    for (const { id, goal, slots, endedAt, leaseExpiresAt } of turns)
-      if (slots && !charges.has(id)) charges.set(id, { goal, at: Math.min(now, endedAt ?? now, leaseExpiresAt) });
+    for (const { id, goal, slots, endedAt } of turns)
+      if (slots && !charges.has(id))
+        charges.set(id, { goal, at: Math.min(now, endedAt ?? now, before.turns.get(id)?.leaseExpiresAt ?? now) });
     for (const todo of claimed(step)) {
       const { status, quota } = after.goals.get(todo.goal) as Goal;
       demand(["continue", "repair"].includes(step.said.decision), "1: no claim when should-run says no");

@@ -34,6 +34,8 @@ export interface TodoLine {
 
 export interface Status extends Pick<Packet, "decision" | "reason" | "message" | "scheduler_hint" | "next"> {
   at: string;
+  /** True when `at` was asked for: the decision and its hints are then those of that time. */
+  past: boolean;
   questions: Question[];
   goals: (GoalView & { quota: QuotaView })[];
   turns: (TurnView & { todo_text: string })[];
@@ -110,6 +112,7 @@ export function statusOf(session: Session, board: Board): Status {
   const left = (items: unknown[], shown: number): number => Math.max(0, items.length - shown);
   return {
     at: iso(board.now),
+    past: false,
     questions: questions.slice(0, SHOWN.questions),
     goals: goals.slice(0, SHOWN.goals).map((goal) => ({ ...goalView(board, goal), quota: quotaView(board, goal) })),
     ...{ decision, reason, message, scheduler_hint, next },
@@ -135,6 +138,14 @@ export function statusOf(session: Session, board: Board): Status {
   };
 }
 
-export async function status(session: Session): Promise<Status> {
-  return statusOf(session, await lookAt(session));
+export interface StatusInput {
+  /** Shows the project as it stood then: ISO 8601, or a duration back from now. */
+  at?: string;
+}
+
+export async function status(session: Session, input: StatusInput = {}): Promise<Status> {
+  // Validation and replay load only when asked for, since plain `status` is polled.
+  if (Object.values(input).every((value) => value === undefined)) return statusOf(session, await lookAt(session));
+  const { lookBack } = await import("./past.js");
+  return { ...statusOf(session, await lookBack(session, input)), past: true };
 }

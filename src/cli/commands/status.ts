@@ -7,6 +7,8 @@ export const commands: Command[] = [
   command({
     name: "status",
     summary: "What needs you, what is running, and what was spent",
+    flags: { "--at <time>": "as it stood then: a duration back from now, or ISO 8601" },
+    examples: ["loopx status --at 2h"],
     run: status,
     text: renderStatus,
   }),

@@ -26,8 +26,10 @@ export function progressLine({ todos }: GoalView): string {
     .join(", ");
 }
 
-function question({ gate, question: text }: Question, isFirst: boolean): string {
+function question({ gate, question: text }: Question, isFirst: boolean, isPast: boolean): string {
   if (!gate) return brief(text, 400);
+  // It may have been answered since, so no command is offered.
+  if (isPast) return `${gate.id}  ${brief(text, 220)}`;
   const allOptions = gate.options.join(" | ");
   const options = allOptions.length > 80 ? [brief(allOptions, 80)] : gate.options;
   const [first = "", ...others] = text.split("\n", 4);
@@ -56,9 +58,10 @@ function layOut(status: Status, room: Room): string {
   const isAskedAbove = status.decision === "ask" && status.questions.length > 0;
   const wakes = status.scheduler_hint.next_run_at;
   return paragraphs(
+    status.past && style.yellow(`As it stood at ${status.at} (${relative(status.at)})`),
     section(
-      "Needs you",
-      part("questions").map((item, index) => question(item, index === 0)),
+      status.past ? "Needed you" : "Needs you",
+      part("questions").map((item, index) => question(item, index === 0, status.past)),
       rest("questions", "loopx gate list"),
     ),
     lines(
@@ -87,7 +90,8 @@ function layOut(status: Status, room: Room): string {
     ),
     section("Runnable", table(part("runnable").map(row)), rest("runnable", "loopx todo list")),
     section("Held", table(part("held").map(row)), rest("held", counts.join(", "))),
-    !status.questions.some((item) => item.gate) &&
+    !status.past &&
+      !status.questions.some((item) => item.gate) &&
       next(status.next === "loopx todo claim" ? "loopx run -- COMMAND, or loopx todo claim" : status.next),
   );
 }

@@ -1,0 +1,26 @@
+// The project as it stood at an earlier time. Events carry their own changes, so no rule is run again.
+import type { Board } from "../kernel/board.js";
+import { look } from "../kernel/decide.js";
+import { applyChange, emptyState } from "../kernel/state.js";
+import { usageError } from "../system/errors.js";
+import { object, parse, time } from "./input.js";
+import { type Session, storeOf } from "./session.js";
+import { iso } from "./views/time.js";
+
+export async function lookBack(session: Session, input: unknown): Promise<Board> {
+  const { at } = parse(object({ at: time("ago") }), input);
+  const store = await storeOf(session);
+  if (at > Date.now()) throw usageError(`--at needs a time in the past, and ${iso(at)} is still to come.`);
+  const state = emptyState();
+  for await (const commit of store.history("oldest_first")) {
+    // Stopping, rather than skipping, gives a state that really existed even if the clock once jumped back.
+    if (commit.at > at) {
+      if (commit.seq > 1) break;
+      const start = iso(commit.at);
+      throw usageError(`At ${iso(at)} there was no project yet. It began at ${start}.`, `loopx status --at ${start}`);
+    }
+    for (const event of commit.events) for (const change of event.changes) applyChange(state, change);
+  }
+  // Today's files say nothing about that time, so the workspace is not looked at.
+  return look(state, { actor: session.actor }, at);
+}

@@ -159,11 +159,14 @@ export function list<Out, In>(inner: Field<Out, In>, maxItems: number = LIMITS.l
   return z.pipe(wrap, z.array(inner));
 }
 
-/** Notes add up: several become one text. */
+/** Notes add up: several become one text, which has the limit of any other. */
 export function notes(): Field<string, string | string[]> {
   return z.pipe(
     list(text()),
-    z.transform((items: string[]) => items.join("\n")),
+    z.pipe(
+      z.transform((items: string[]) => items.join("\n")),
+      text(),
+    ),
   );
 }
 

@@ -80,8 +80,11 @@ export function oneOf<const T extends string>(choices: readonly T[]): Field<T, T
 const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 const LONGEST_MS = 36_500 * DAY_MS;
 
-function readDuration(value: string | number): number | undefined {
-  if (typeof value === "number") return value >= 1 && value <= LONGEST_MS ? Math.round(value) : undefined;
+function readDuration(value: string | number): number | Problem | undefined {
+  if (typeof value === "number") {
+    if (value > LONGEST_MS) return new Problem(`is too long; the limit is ${LONGEST_MS / DAY_MS} days`);
+    return value >= 1 ? Math.round(value) : undefined;
+  }
   const compact = value.replace(/\s/g, "").toLowerCase();
   if (compact.length > 40 || !/^(\d+(\.\d+)?(ms|[smhdw]))+$/.test(compact)) return undefined;
   const parts = [...compact.matchAll(/([\d.]+)(ms|[smhdw])/g)];
@@ -105,6 +108,7 @@ function readInstant(value: string): number | undefined {
 export function time(direction: "ahead" | "ago" = "ahead"): Field<number, string> {
   return field("a time such as 2027-01-31T09:00Z, or a duration such as 2h", (value: string) => {
     const span = readDuration(String(value));
+    if (span instanceof Problem) return span;
     return span === undefined ? readInstant(String(value).trim()) : Date.now() + (direction === "ahead" ? span : -span);
   });
 }
@@ -150,7 +154,7 @@ export function list<Out, In>(inner: Field<Out, In>, maxItems: number = LIMITS.l
     if (items.length <= maxItems) return items;
     context.issues.push({
       code: "custom",
-      message: `has ${items.length} items; the limit is ${maxItems}`,
+      message: `is given ${items.length} times; the limit is ${maxItems}`,
       input: value,
       params: { overLimit: true },
     });

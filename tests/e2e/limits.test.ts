@@ -28,9 +28,10 @@ test("input past a limit is refused in a 32 MB heap, and changes nothing", () =>
     ["limit_exceeded", ["todo", "split", id, ...repeated(LIMITS.listItems + 1, "part")]],
     ["usage", ["todo", "add", "a", "--id", longName]],
     ["usage", ["todo", "claim", "--agent-id", longName]],
-    ["usage", ["todo", "add", "a", "--every", "36501d"]],
   ];
   for (const [code, args] of cases) box.fails(2, code, args, SMALL_HEAP);
+  for (const flag of ["--every", "--not-before"])
+    expect(box.fails(2, "usage", ["todo", "add", "a", flag, "36501d"], SMALL_HEAP).message).toContain("36500 days");
   const endless = box.sh("yes | loopx --json todo add -", SMALL_HEAP);
   expect([endless.status, JSON.parse(endless.stdout).error.code]).toEqual([2, "limit_exceeded"]);
   expect(box.read(".loopx/journal.jsonl")).toBe(journal);

@@ -64,6 +64,8 @@ export const CATALOG: Entry[] = [
   { word: "doctor", section: "Looking", load: () => import("./commands/doctor.js") },
   { word: "demo", section: "Setting up", load: () => import("./commands/demo.js") },
   { word: "connect", section: "Setting up", load: () => import("./commands/connect.js") },
+  { word: "backup", section: "Setting up", load: () => import("./commands/backup.js") },
+  { word: "restore", section: "Setting up", load: () => import("./commands/backup.js") },
   {
     word: "agent",
     section: "Setting up",

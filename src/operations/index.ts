@@ -1,4 +1,5 @@
 // The operations that the library offers. Each name here is a promise to programs.
+export { backup, restore } from "./backup.js";
 export { connect } from "./connect.js";
 export { doctor } from "./doctor/doctor.js";
 export { listEffects, reconcileEffect, runEffect } from "./effects.js";

@@ -79,12 +79,44 @@ export function isConnected(session: Session): boolean {
   return session.project.connected || session.connection.store !== undefined;
 }
 
+/** The project's store. After each commit it catches the recovery copy up, so a long run is covered too. */
+export function openStore({ project: { root, stateDir }, env }: Session): Store {
+  const store = new FileStore(stateDir);
+  const transact = store.transact.bind(store);
+  store.transact = async (need, author, decide) => {
+    const outcome = await transact(need, author, decide);
+    if (outcome.events.length > 0) {
+      const { catchUp, recoveryFolder } = await import("../store/file/recovery.js");
+      const copy = recoveryFolder(root, env);
+      if (copy) catchUp(stateDir, copy);
+    }
+    return outcome;
+  };
+  return store;
+}
+
+/** The recovery copy's folder, if there is a copy. */
+export async function recoveryCopyOf({ project, env }: Session): Promise<string | undefined> {
+  const { hasCopy, recoveryFolder } = await import("../store/file/recovery.js");
+  const folder = recoveryFolder(project.root, env);
+  return folder && hasCopy(folder) ? folder : undefined;
+}
+
+/** For a project that is not connected: throws if it once was, and can be brought back. */
+export async function refuseIfDeleted(session: Session): Promise<void> {
+  const copy = await recoveryCopyOf(session);
+  if (!copy) return;
+  const message = `${session.project.stateDir} is gone, but a recovery copy is in ${copy}. A person can bring it back with "loopx restore", or start empty with "loopx connect --fresh".`;
+  throw new LoopxError("not_connected", message, { hint: "loopx restore" });
+}
+
 export async function storeOf(session: Session): Promise<Store> {
   if (!isConnected(session)) {
+    await refuseIfDeleted(session);
     const message = `There is no loopx project at or above ${session.project.root}. Starting a goal creates one.`;
     throw new LoopxError("not_connected", message, { hint: 'loopx start-goal --goal-text "…"' });
   }
-  session.connection.store ??= new FileStore(session.project.stateDir);
+  session.connection.store ??= openStore(session);
   return session.connection.store;
 }
 

@@ -6,6 +6,7 @@ export const commands: Command[] = [
   command({
     name: "connect",
     summary: "Create .loopx/ at the repository's root",
+    flags: { "--fresh": "start empty although a recovery copy exists (a person only)" },
     writes: true,
     run: connect,
     text: ({ project, created }) =>

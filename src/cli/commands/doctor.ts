@@ -17,7 +17,11 @@ export const commands: Command[] = [
   command({
     name: "doctor",
     summary: "Check that nothing is broken, and show the decision",
-    flags: { "--deep": "also replay the whole history and compare" },
+    flags: {
+      "--deep": "also replay the whole history and compare",
+      "--fix": "repair what is damaged, and keep the old files",
+    },
+    writes: true,
     run: doctor,
     text: render,
     textOnFailure: true,

@@ -1,14 +1,17 @@
 import { asLoopxError, LoopxError } from "../../system/errors.js";
-import { isConnected, type Session, storeOf } from "../session.js";
+import { isConnected, refuseIfDeleted, type Session, storeOf } from "../session.js";
 import { packetFor } from "../should-run.js";
 import { lookAt } from "../transact.js";
 import type { Packet } from "../views/packet.js";
 import { type Finding, finding } from "./finding.js";
 import { goalFindings } from "./goals.js";
+import { surroundingFindings } from "./surroundings.js";
 
 export interface DoctorInput {
   /** Also replays the whole history. */
   deep?: boolean;
+  /** Repairs first. What it sets aside is kept. */
+  fix?: boolean;
 }
 
 export interface Diagnosis {
@@ -22,24 +25,35 @@ export interface Diagnosis {
   next: string | null;
 }
 
+/** Other commands send the reader here, so doctor must send them further. */
+function wayOut({ code, hint }: LoopxError): string | null {
+  if (hint !== "loopx doctor") return hint;
+  return code === "damaged_state" ? "loopx doctor --fix" : null;
+}
+
 /** Throws `doctor_failed`, with the diagnosis in its details, when something is broken. */
-export async function doctor(session: Session, { deep }: DoctorInput = {}): Promise<Diagnosis> {
+export async function doctor(session: Session, { deep, fix }: DoctorInput = {}): Promise<Diagnosis> {
   const checks: Finding[] = [];
   let packet: Packet | undefined;
   try {
+    const fixed = fix === true && (await (await import("./fix.js")).fix(session));
+    if (fixed) checks.push(fixed);
     if (isConnected(session)) {
       const board = await lookAt(session);
       packet = packetFor(session, board);
       checks.push(finding("state", "ok", `${session.project.stateDir} is readable.`), ...goalFindings(board));
+      checks.push(...(await surroundingFindings(session, board.now)));
       if (deep) checks.push(await (await import("./replay.js")).replayFinding(await storeOf(session)));
-    } else
+    } else {
+      await refuseIfDeleted(session);
       checks.push(
         finding("state", "warn", `${session.project.root} is not connected yet.`, 'loopx start-goal --goal-text "…"'),
       );
+    }
   } catch (error) {
     const known = asLoopxError(error);
     if (known?.exitCode !== 1) throw error;
-    checks.push(finding("state", "fail", known.message, known.hint));
+    checks.push(finding("state", "fail", known.message, wayOut(known)));
   }
   const {
     should_run = false,

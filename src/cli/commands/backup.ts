@@ -1,0 +1,34 @@
+import { count } from "../../kernel/words.js";
+import { type Backup, backup, restore } from "../../operations/backup.js";
+import { type Command, command } from "../command.js";
+import { lines, localTime, next } from "../render/common.js";
+
+const contents = ({ commits, latest_at }: Backup): string =>
+  `${count(commits, "commit")}, up to ${localTime(latest_at)}`;
+
+export const commands: Command[] = [
+  command({
+    name: "backup",
+    summary: "Write the whole history to one file",
+    args: { file: "<file>" },
+    examples: ["loopx backup ../project.loopx-backup"],
+    writes: true,
+    run: backup,
+    text: (result) => `Backed up ${contents(result)}, to ${result.file}.`,
+  }),
+  command({
+    name: "restore",
+    summary: "Bring back a backup, or the recovery copy",
+    args: { file: "[file]" },
+    flags: { "--force": "replace the project's state, and keep the old one (a person only)" },
+    examples: ["loopx restore", "loopx restore ../project.loopx-backup --force"],
+    writes: true,
+    run: restore,
+    text: (result) =>
+      lines(
+        `Restored ${contents(result)}, from ${result.file}.`,
+        result.kept && `What it replaced is in ${result.kept}.`,
+        next("loopx status"),
+      ),
+  }),
+];

@@ -1,0 +1,92 @@
+// doctor --fix. Whatever it takes out of use is kept, and only a person may give up history.
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { personOnly } from "../../kernel/refusal.js";
+import { count, listed } from "../../kernel/words.js";
+import { getBlob } from "../../store/file/blobs.js";
+import { setCachesAside } from "../../store/file/destination.js";
+import { JOURNAL } from "../../store/file/journal.js";
+import { hasParted, restartCopy } from "../../store/file/recovery.js";
+import { type Salvage, salvage } from "../../store/file/salvage.js";
+import { type Piece, piecesOf } from "../../store/transfer.js";
+import { EXIT, LoopxError } from "../../system/errors.js";
+import { install } from "../backup.js";
+import { closeSession, isConnected, recoveryCopyOf, type Session, storeOf } from "../session.js";
+import { accepted } from "../transact.js";
+import { type Finding, finding } from "./finding.js";
+import { replayFinding } from "./replay.js";
+
+function lossOf({ saved, written, stranded }: Salvage): string {
+  const range = written === saved + 1 ? `commit ${written}` : `commits ${saved + 1} to ${written}`;
+  const legible = stranded.map(({ seq, at, actor }) => `${seq} by ${actor.id} at ${new Date(at).toISOString()}`);
+  return `${range} (${legible.length > 0 ? `still legible: ${listed(legible)}` : "no longer legible"})`;
+}
+
+const journalBytes = (dir: string): number => statSync(join(dir, JOURNAL), { throwIfNoEntry: false })?.size ?? 0;
+
+async function rebuild(session: Session, copy: string | undefined): Promise<Finding> {
+  const { stateDir } = session.project;
+  const bytes = journalBytes(stateDir);
+  const found = salvage(stateDir, copy);
+  if (found.saved === 0) {
+    const message = `No history can be read from ${stateDir} or from a recovery copy. Nothing was changed. A person can restore a backup with "loopx restore FILE --force", or move that folder away and start again.`;
+    throw new LoopxError("damaged_state", message, { hint: "loopx restore --help" });
+  }
+  const loss = found.written > found.saved ? lossOf(found) : undefined;
+  const refusal = loss && personOnly(session.actor, `give up ${loss} to repair the journal`);
+  if (refusal) throw new LoopxError(refusal.code, refusal.message, { exitCode: EXIT.refused });
+  async function* pieces(): AsyncGenerator<Piece> {
+    yield* piecesOf({
+      history: async function* () {
+        yield* found.commits();
+      },
+      getBlob: async (hash) => getBlob(stateDir, hash),
+    });
+    if (journalBytes(stateDir) === bytes) return;
+    const message = "The journal was written to during the repair, so nothing was changed. Stop its writers first.";
+    throw new LoopxError("state_changed", message, { hint: "loopx doctor --fix" });
+  }
+  const kept = await install(session, pieces(), isConnected(session));
+  const late = kept !== undefined && journalBytes(kept) > bytes;
+  const sentences = [
+    `${session.dryRun ? "Would rebuild" : "Rebuilt"} the journal with ${count(found.saved, "commit")}${found.fromCopy > 0 ? ", using the recovery copy" : ""}.`,
+    loss ? `Lost: ${loss}.` : !late && "Nothing was lost.",
+    late && "What was written in the last moment of the repair is only at the end of the old journal.",
+    kept && `The old files are in ${kept}.`,
+  ];
+  return finding("fix", loss || late ? "warn" : "ok", sentences.filter(Boolean).join(" "));
+}
+
+/** What it did, or under a dry run would do. Nothing when all is well. */
+export async function fix(session: Session): Promise<Finding | undefined> {
+  const { stateDir } = session.project;
+  const copy = await recoveryCopyOf(session);
+  if (!isConnected(session)) {
+    if (!copy) return undefined;
+    accepted(personOnly(session.actor, "restore a deleted project"));
+    return rebuild(session, copy);
+  }
+  let replay: Finding;
+  try {
+    replay = await replayFinding(await storeOf(session));
+  } catch (error) {
+    if (error instanceof LoopxError && error.code === "damaged_state") return rebuild(session, copy);
+    throw error;
+  }
+  const parted = copy !== undefined && hasParted(stateDir, copy);
+  if (parted && salvage(stateDir, copy).fromCopy > 0) return rebuild(session, copy);
+  const done: string[] = [];
+  if (replay.status === "fail") {
+    if (session.dryRun) done.push("Would rebuild the caches from the journal.");
+    else {
+      done.push(`Rebuilt the caches from the journal. The old ones are in ${setCachesAside(stateDir)}.`);
+      await closeSession(session);
+    }
+  }
+  if (parted) {
+    accepted(personOnly(session.actor, "set aside a recovery copy of another history"));
+    if (session.dryRun) done.push("Would begin a new recovery copy.");
+    else done.push(`Began a new recovery copy. The old one is in ${restartCopy(stateDir, copy) ?? copy}.`);
+  }
+  return done.length > 0 ? finding("fix", "ok", `${done.join(" ")} Nothing was lost.`) : undefined;
+}

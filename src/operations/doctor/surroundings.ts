@@ -1,0 +1,55 @@
+// What around the state puts it at risk. None of it is breakage.
+import { realpathSync, statfsSync } from "node:fs";
+import { roughly } from "../../kernel/words.js";
+import { hasParted, recoveryFolder } from "../../store/file/recovery.js";
+import { type Session, storeOf } from "../session.js";
+import { type Finding, finding } from "./finding.js";
+
+/** By the number that Linux's statfs gives. */
+const NETWORK_FILE_SYSTEMS = new Map([
+  [0x6969, "NFS"],
+  [0x517b, "SMB"],
+  [0xfe534d42, "SMB"],
+  [0xff534d42, "SMB"],
+  [0x01021997, "9P"],
+  [0x5346414f, "AFS"],
+  [0x6b414653, "AFS"],
+  [0x00c36400, "Ceph"],
+  [0x65735546, "FUSE"],
+]);
+
+const SYNCED_FOLDER =
+  /[\\/](Dropbox(?: \([^\\/]+\))?|OneDrive(?: - [^\\/]+)?|Google Drive|My Drive|iCloud ?Drive|Mobile Documents|CloudStorage|Nextcloud|ownCloud|Box Sync|Syncthing)[\\/]/;
+
+const CLOCK_SLACK_MS = 60_000;
+
+/** Why appends to a file in this folder may not be atomic. */
+export function folderRisk(path: string, linuxType: number | undefined): string | undefined {
+  const network = path.startsWith("\\\\") ? "SMB" : NETWORK_FILE_SYSTEMS.get((linuxType ?? 0) >>> 0);
+  if (network) return `on a network or mounted file system (${network})`;
+  const synced = SYNCED_FOLDER.exec(path)?.[1];
+  return synced && `in a synced folder (${synced})`;
+}
+
+export async function surroundingFindings(session: Session, now: number): Promise<Finding[]> {
+  const { root, stateDir } = session.project;
+  const found: Finding[] = [];
+  const risk = folderRisk(realpathSync(stateDir), process.platform === "linux" ? statfsSync(stateDir).type : undefined);
+  if (risk) {
+    const message = `${stateDir} is ${risk}, where writes from two machines can damage it. Keep the project on a local disk.`;
+    found.push(finding("folder", "warn", message));
+  }
+  for await (const { at } of (await storeOf(session)).history("newest_first")) {
+    if (at - now > CLOCK_SLACK_MS) {
+      const message = `The clock is ${roughly(at - now)} behind the latest commit, so leases and quota windows may last longer than they should. Check the system's time.`;
+      found.push(finding("clock", "warn", message));
+    }
+    break;
+  }
+  const copy = recoveryFolder(root, session.env);
+  if (copy && hasParted(stateDir, copy)) {
+    const message = `The recovery copy in ${copy} has commits that the journal lacks, and no longer follows it.`;
+    found.push(finding("recovery", "warn", message, "loopx doctor --fix"));
+  }
+  return found;
+}

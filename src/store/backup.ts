@@ -1,0 +1,109 @@
+// A backup file: a header line, one piece a line, and a last line with the SHA-256 of all before it.
+import { createHash } from "node:crypto";
+import { closeSync, fstatSync, openSync, renameSync, rmSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { LoopxError } from "../system/errors.js";
+import { syncFolder } from "./file/journal.js";
+import { linesForward, readAt } from "./file/lines.js";
+import { FORMAT, refuseNewerFormat } from "./store.js";
+import type { Piece } from "./transfer.js";
+
+const HEADER = /^\{"loopx_backup":(\d+)\}/;
+const BATCH_CHARS = 256 * 1024;
+
+/** Joins lines into few large writes, and syncs them. The file must be new. */
+export async function writeLines(path: string, lines: AsyncIterable<string>, mode?: number): Promise<void> {
+  async function* batches(): AsyncGenerator<string> {
+    let batch = "";
+    for await (const line of lines) {
+      batch += line;
+      if (batch.length < BATCH_CHARS) continue;
+      yield batch;
+      batch = "";
+    }
+    yield batch;
+  }
+  await writeFile(path, batches(), { flag: "wx", flush: true, mode });
+}
+
+async function* linesOf(pieces: AsyncIterable<Piece>): AsyncGenerator<string> {
+  const hash = createHash("sha256");
+  const line = (value: object): string => {
+    const text = `${JSON.stringify(value)}\n`;
+    hash.update(text);
+    return text;
+  };
+  yield line({ loopx_backup: FORMAT });
+  for await (const piece of pieces) yield line(piece);
+  yield `${JSON.stringify({ sha256: hash.digest("hex") })}\n`;
+}
+
+/** Publishes a whole backup or none. */
+export async function writeBackup(path: string, pieces: AsyncIterable<Piece>): Promise<void> {
+  const draft = `${path}.${Math.random().toString(36).slice(2)}.tmp`;
+  try {
+    await writeLines(draft, linesOf(pieces), 0o600);
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+  syncFolder(dirname(path));
+}
+
+function formatOf(fd: number): number | undefined {
+  const found = HEADER.exec(new TextDecoder().decode(readAt(fd, 0, 64)));
+  return found ? Number(found[1]) : undefined;
+}
+
+export function isBackup(path: string): boolean {
+  const fd = openSync(path, "r");
+  try {
+    return formatOf(fd) !== undefined;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Throws at the latest after the last piece, so nothing may rest on the pieces until they have ended. */
+export async function* readBackup(path: string): AsyncGenerator<Piece> {
+  const refuse = (why: string): LoopxError => new LoopxError("bad_backup", `${path} ${why}. Nothing was changed.`);
+  const fd = openSync(path, "r");
+  try {
+    const format = formatOf(fd);
+    if (format === undefined) throw refuse('is not a loopx backup, which is UTF-8 and begins with {"loopx_backup"');
+    refuseNewerFormat(format);
+    const decoder = new TextDecoder();
+    const hash = createHash("sha256");
+    let records = 0;
+    let seq = 0;
+    let ended = false;
+    for (const { bytes, start } of linesForward(fd, 0, fstatSync(fd).size)) {
+      const text = decoder.decode(bytes).trim();
+      if (text === "") continue;
+      if (ended) throw refuse(`goes on after its checksum, at byte ${start}`);
+      const record = parse(text);
+      if (typeof record?.sha256 === "string") {
+        if (record.sha256 !== hash.digest("hex")) throw refuse("was altered: it does not match its checksum");
+        ended = true;
+        continue;
+      }
+      hash.update(`${text}\n`);
+      if (records++ === 0) continue;
+      if (typeof record?.blob === "string") yield { blob: record.blob };
+      else if (record?.commit?.seq === ++seq && Array.isArray(record.commit.events)) yield record as Piece;
+      else throw refuse(`was cut or altered at byte ${start}`);
+    }
+    if (!ended || seq === 0) throw refuse(`was cut short after commit ${seq}`);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function parse(text: string): { sha256?: unknown; blob?: unknown; commit?: Record<string, unknown> } | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

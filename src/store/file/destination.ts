@@ -1,0 +1,108 @@
+// Puts a history in a state folder. Its commits are sealed anew, so to a snapshot or a process that
+// knew the old journal it is another project, and neither can be mistaken for part of it.
+import {
+  appendFileSync,
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  mkdtempSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { open } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { errnoOf, unlessMissing } from "../../system/errors.js";
+import { claimedSum } from "../../system/seal.js";
+import { writeLines } from "../backup.js";
+import { FORMAT } from "../store.js";
+import { type Destination, type Piece, stateExists } from "../transfer.js";
+import { putBlob } from "./blobs.js";
+import { encode, JOURNAL, syncFolder } from "./journal.js";
+import { linesBackward } from "./lines.js";
+import { INDEX } from "./retired.js";
+import { SNAPSHOT } from "./snapshot.js";
+
+function newShelf(dir: string): string {
+  mkdirSync(join(dir, "replaced"), { recursive: true });
+  return mkdtempSync(join(dir, "replaced", `${new Date().toISOString().replace(/[-:]|\.\d+/g, "")}-`));
+}
+
+/** Moves the snapshot and the index out of use, and gives where they are. The next command rebuilds them. */
+export function setCachesAside(dir: string, shelf = newShelf(dir)): string {
+  for (const name of [SNAPSHOT, INDEX]) unlessMissing(() => renameSync(join(dir, name), join(shelf, name)));
+  return shelf;
+}
+
+async function* journalLines(dir: string, pieces: AsyncIterable<Piece>): AsyncGenerator<string> {
+  let parent: string | null = null;
+  for await (const piece of pieces) {
+    if ("blob" in piece) putBlob(dir, piece.blob);
+    else {
+      const { sum, bytes } = encode(piece.commit, parent);
+      yield bytes.toString("utf8", parent === null ? 1 : 0);
+      parent = sum;
+    }
+  }
+}
+
+/**
+ * A writer may still have the replaced journal open. A line that breaks its chain makes that writer
+ * fail instead of reporting a commit that nobody will read. What is kept is a copy up to that line.
+ */
+async function fence(journal: string): Promise<void> {
+  const actor = { id: "loopx", person: false };
+  const seq = Number.MAX_SAFE_INTEGER;
+  const { sum, bytes } = encode({ format: FORMAT, seq, eventsBefore: 0, at: Date.now(), actor, events: [] }, null);
+  appendFileSync(journal, bytes);
+  const draft = `${journal}.tmp`;
+  copyFileSync(journal, draft);
+  const copy = await open(draft, "r+");
+  try {
+    for (const line of linesBackward(copy.fd, (await copy.stat()).size)) {
+      if (claimedSum(line.bytes) !== sum) continue;
+      await copy.truncate(line.start - 1);
+      break;
+    }
+    await copy.sync();
+  } finally {
+    await copy.close();
+  }
+  renameSync(draft, journal);
+}
+
+/** The folder has a whole journal at every moment: the old one, then the new. */
+async function swap(dir: string, draft: string): Promise<string> {
+  const shelf = newShelf(dir);
+  const kept = join(shelf, JOURNAL);
+  unlessMissing(() => linkSync(join(dir, JOURNAL), kept));
+  syncFolder(shelf);
+  syncFolder(dirname(shelf));
+  renameSync(draft, join(dir, JOURNAL));
+  if (existsSync(kept)) await fence(kept);
+  return setCachesAside(dir, shelf);
+}
+
+export function fileDestination(dir: string): Destination {
+  return {
+    async install(pieces, { replace }) {
+      mkdirSync(dir, { recursive: true });
+      writeFileSync(join(dir, ".gitignore"), "*\n");
+      const draft = join(dir, `${JOURNAL}.${Math.random().toString(36).slice(2)}.tmp`);
+      let kept: string | undefined;
+      try {
+        await writeLines(draft, journalLines(dir, pieces));
+        if (replace) kept = await swap(dir, draft);
+        else linkSync(draft, join(dir, JOURNAL));
+      } catch (error) {
+        throw errnoOf(error) === "EEXIST" ? stateExists(dir) : error;
+      } finally {
+        rmSync(draft, { force: true });
+      }
+      syncFolder(dir);
+      syncFolder(dirname(dir));
+      return kept;
+    },
+  };
+}

@@ -42,6 +42,23 @@ const trimmed: Plugin = {
   },
 };
 
+/**
+ * The commands of every turn and every hook each get a bundle without the others' code. Even code
+ * that never runs costs time to read, and this keeps new features from slowing these down.
+ */
+const EVERYDAY = ["quota", "todo", "status", "doctor"];
+
+function only(word: string): Plugin {
+  return {
+    name: "only",
+    setup(plugin) {
+      plugin.onResolve({ filter: /^\.\/commands\// }, ({ path, importer }) =>
+        importer.endsWith("catalog.ts") && path !== `./commands/${word}.js` ? { path, external: true } : undefined,
+      );
+    },
+  };
+}
+
 function fileFor(library: string): string {
   return `${library.replace("@", "").replace(/\W/g, "-")}.cjs`;
 }
@@ -59,6 +76,7 @@ async function bundle(entry: string, name: string, options: BuildOptions = {}): 
     format: "cjs",
     minifyWhitespace: true,
     minifySyntax: true,
+    minifyIdentifiers: name.startsWith("cli-"),
     lineLimit: 200,
     legalComments: "none",
     // Code run through vm.Script has no import(); it becomes a require that is just as lazy.
@@ -80,13 +98,14 @@ async function bundle(entry: string, name: string, options: BuildOptions = {}): 
 }
 
 mkdirSync(DIST, { recursive: true });
-const entries = [["src/cli/main.ts", "cli.cjs"], ...SEPARATE.map((library) => [library, fileFor(library)])] as [
-  string,
-  string,
-][];
-const hashes = Object.fromEntries(
-  await Promise.all(entries.map(async ([entry, name]) => [name, await bundle(entry, name)])),
-);
+const entries: Parameters<typeof bundle>[] = [
+  ["src/cli/main.ts", "cli.cjs"],
+  ...EVERYDAY.map(
+    (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
+  ),
+  ...SEPARATE.map((library): Parameters<typeof bundle> => [library, fileFor(library)]),
+];
+const hashes = Object.fromEntries(await Promise.all(entries.map(async (entry) => [entry[1], await bundle(...entry)])));
 await bundle("src/cli/launch.ts", "launch.cjs", { define: { BUNDLE_HASHES: JSON.stringify(hashes) } });
 const prelude =
   'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url); const __dirname = require("node:url").fileURLToPath(new URL(".", import.meta.url));';

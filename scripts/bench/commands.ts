@@ -3,6 +3,8 @@ import { machine } from "./measure.js";
 
 const BENCHMARKS: Record<string, () => Promise<void>> = {
   turn: async () => (await import("./turn.js")).benchTurn(),
+  workspace: async () => (await import("./workspace.js")).benchWorkspace(),
+  others: async () => (await import("./others.js")).benchOthers(),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -69,7 +69,10 @@ function load(name: string, command: string): unknown {
 const argv = process.argv.slice(2);
 const [noun = "help", verb = ""] = commandWords(argv);
 const key = /^(todo|quota|gate|goal|monitor|effect|hook)$/.test(noun) ? `${noun}-${verb}` : noun;
-const { main } = load("cli.cjs", key.replace(/[^a-z-]/g, "").slice(0, 32)) as typeof import("./main.js");
+const { main } = load(
+  `cli-${noun}.cjs` in BUNDLE_HASHES ? `cli-${noun}.cjs` : "cli.cjs",
+  key.replace(/[^a-z-]/g, "").slice(0, 32),
+) as typeof import("./main.js");
 main(argv).then((code) => {
   process.exitCode = code;
 });

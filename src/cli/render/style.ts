@@ -15,7 +15,7 @@ export async function useColourOn(fd: number): Promise<void> {
   const { FORCE_COLOR, NO_COLOR, TERM } = process.env;
   const wanted =
     FORCE_COLOR === undefined
-      ? !NO_COLOR && TERM !== "dumb" && (await isTerminal(fd))
+      ? !NO_COLOR && (TERM ? TERM !== "dumb" : process.platform === "win32") && (await isTerminal(fd))
       : !/^(0|false)$/.test(FORCE_COLOR);
   const chalk = wanted ? new (await import("chalk")).Chalk({ level: 1 }) : undefined;
   for (const name of NAMES) style[name] = chalk?.[name] ?? unpainted;

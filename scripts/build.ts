@@ -15,7 +15,7 @@ const SEPARATE = ["@secretlint/core", "@secretlint/secretlint-rule-preset-recomm
 
 const lazily = (id: string): string => `module.exports = new Proxy({}, { get: (_, key) => require("${id}")[key] });`;
 
-/** What our libraries load but we never use, by importer. Each costs start-up time, and signal-exit swallows signals. */
+/** What is loaded but seldom or never used, by importer. Each costs start-up time, and signal-exit swallows signals. */
 const REPLACED: [importer: RegExp, id: string, source: string][] = [
   [
     /proper-lockfile/,
@@ -24,6 +24,12 @@ const REPLACED: [importer: RegExp, id: string, source: string][] = [
   ],
   [/proper-lockfile/, "signal-exit", "module.exports = () => () => {};"],
   [/write-file-atomic/, "signal-exit", "exports.onExit = () => () => {};"],
+  [
+    /kernel/,
+    "picomatch/posix.js",
+    'const load = () => require("picomatch/posix.js"); export default Object.assign((...args) => load()(...args), { isMatch: (...args) => load().isMatch(...args) });',
+  ],
+  [/commander/, "node:process", "module.exports = process;"],
   [/commander/, "node:child_process", lazily("node:child_process")],
 ];
 
@@ -38,7 +44,10 @@ const trimmed: Plugin = {
       );
       return index < 0 ? undefined : { path: String(index), namespace: "replaced" };
     });
-    plugin.onLoad({ filter: /./, namespace: "replaced" }, ({ path }) => ({ contents: REPLACED[Number(path)]?.[2] }));
+    plugin.onLoad({ filter: /./, namespace: "replaced" }, ({ path }) => ({
+      contents: REPLACED[Number(path)]?.[2],
+      resolveDir: ROOT,
+    }));
   },
 };
 

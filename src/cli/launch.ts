@@ -73,6 +73,5 @@ const { main } = load(
   `cli-${noun}.cjs` in BUNDLE_HASHES ? `cli-${noun}.cjs` : "cli.cjs",
   key.replace(/[^a-z-]/g, "").slice(0, 32),
 ) as typeof import("./main.js");
-main(argv).then((code) => {
-  process.exitCode = code;
-});
+// All output is written synchronously, so there is nothing to wait for.
+main(argv).then((code) => process.exit(code));

@@ -1,8 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it finds
+const STEERING = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/;
+
 /** Text that cannot steer a terminal: no control characters but newline and tab, and no reordering marks. */
 export function inert(text: string): string {
-  return text.replace(/\r\n?/g, "\n").replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+  return STEERING.test(text) ? text.replace(/\r\n?/g, "\n").replace(new RegExp(STEERING, "g"), "") : text;
 }
 
 /** A program's output without its colours. */

@@ -1,3 +1,4 @@
+import { acceptCommands } from "./allowance.js";
 import { concludeEffect } from "./effect.js";
 import { canLapse, unpark } from "./gate.js";
 import { cancel } from "./lifecycle.js";
@@ -46,6 +47,7 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
     ...(gate.blocksGoal && { answer: heard }),
     ...(gate.kind === "worker" && { rateLimit: null }),
   });
+  if (gate.commands && verdict === "approved") acceptCommands(tx, gate);
   if (gate.effect !== undefined) {
     if (verdict !== "answered") concludeEffect(tx, gate.effect, verdict === "approved", "a person");
     return { gate: gate.id };

@@ -1,4 +1,5 @@
 // How a goal ends: its checks run once more, and a person confirms.
+import { acceptedCheck } from "./allowance.js";
 import { pendingGates, withdraw } from "./gate.js";
 import { cancel } from "./lifecycle.js";
 import { DEFAULTS, MINUTE_MS } from "./limits.js";
@@ -23,7 +24,7 @@ export function closingChecks(goal: Goal): Check[] {
 /** What `goal close` runs. The state has to hold the goal's finished todos. */
 export function finalChecks(state: State, goal: Goal): Check[] {
   const done = [...state.todos.values()].filter((todo) => todo.goal === goal.id && todo.status === "done");
-  return distinct([...closingChecks(goal), ...done.sort((a, b) => a.order - b.order).map((todo) => todo.check)]);
+  return distinct([...closingChecks(goal), ...done.sort((a, b) => a.order - b.order).map(acceptedCheck)]);
 }
 
 /** For a goal with no unfinished todo. Checks whose runner vanished have not passed. */
@@ -38,8 +39,12 @@ export function closingQuestion(goal: Goal): string {
     goal.check && goal.closing?.status === "passed"
       ? `the goal's check passed at revision ${goal.closing.revision.slice(0, 8)}`
       : "the goal has no check of its own";
+  const checks =
+    goal.provedBy && !goal.check
+      ? ` The checks were: ${listed(goal.provedBy.map((command) => `"${brief(command, 60)}"`))}.`
+      : "";
   const tests = goal.testsChanged ? ` Existing tests were changed: ${listed(goal.testsChanged)}.` : "";
-  return `Every todo has ended (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.${tests} Is the objective met? If so, a person runs "loopx goal close".`;
+  return `Every todo has ended (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.${tests}${checks} Is the objective met? If so, a person runs "loopx goal close".`;
 }
 
 /** Starts the closing checks of goals whose last todo has ended, and forgets those of goals with new work. */

@@ -1,4 +1,5 @@
 // What follows from time, and from other changes, without anyone asking for it.
+import { askAboutCommands } from "./allowance.js";
 import { approvalOf, boardOf, dependencyBlockers, dueAtOf } from "./board.js";
 import { trackClosing } from "./closure.js";
 import { askAboutEffects, timeOutEffect } from "./effect.js";
@@ -93,9 +94,11 @@ export function followUp(tx: Transition): void {
   tx.automatic = true;
   const busyGoals = new Set<string>();
   const candidates: Todo[] = [];
+  const unaccepted: Todo[] = [];
   for (const todo of tx.state.todos.values()) {
     if (isFinished(todo)) continue;
     busyGoals.add(todo.goal);
+    if (todo.unaccepted) unaccepted.push(todo);
     if (todo.needsApproval && !isEnded(tx.goal(todo.goal))) candidates.push(todo);
   }
   trackClosing(tx, busyGoals);
@@ -105,6 +108,7 @@ export function followUp(tx: Transition): void {
     if (gate.status === "pending") withdraw(tx, gate, "its todos have ended");
     else tx.patch("gates", gate.id, { used: true });
   }
+  askAboutCommands(tx, unaccepted);
   for (const todo of awaitsApproval(tx, candidates)) askForApproval(tx, todo);
   askAboutEffects(tx);
   tx.automatic = false;

@@ -1,4 +1,5 @@
 // Actions on the outside world, which must never happen twice: intent first, then a receipt.
+import { askToAccept, mayHaveRun } from "./allowance.js";
 import { approvalOf, boardOf, gateOn } from "./board.js";
 import { lapseIfMoved, openGate, pendingGates, withdraw } from "./gate.js";
 import { DEFAULTS, PATIENCE } from "./limits.js";
@@ -71,6 +72,14 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
     (command.needsApproval === undefined ? undefined : refuseUnapproved(tx, command.needsApproval));
   if (refusal) return refusal;
   const turn = openTurnOf(tx);
+  const commands = [command.command, command.readback]
+    .filter((line) => line !== undefined)
+    .filter((line) => !mayHaveRun(tx, goal?.id, line));
+  if (commands.length > 0) {
+    const gate = goal && askToAccept(tx, goal.id, commands, turn ? [turn.todo] : []);
+    const message = `This agent is not allowed to run "${brief(commands[0] as string)}", so a person has to accept it${gate ? ` in ${gate}` : ""}. Nothing was run.`;
+    return new Refusal("gate_pending", message, turn ? "loopx todo update" : "loopx gate list").keepingObservations();
+  }
   tx.emit({
     type: "effect_started",
     goal: goal?.id,
@@ -148,8 +157,10 @@ export function recordReadback(tx: Transition, readback: Readback): { key: strin
   if (!effect) return unknownId("effect", key);
   if (effect.attempt !== readback.attempt || effect.status === "applied" || effect.status === "running") return { key };
   // Whoever picks the readback picks its answer, and so whether the effect runs a second time.
-  const swapped = effect.status === "unknown" && readback.command !== effect.readback;
-  const refusal = swapped && personOnly(tx.actor, "give an effect another readback while its outcome is unknown");
+  const swapped =
+    readback.command !== effect.readback &&
+    (effect.status === "unknown" || !mayHaveRun(tx, effect.goal, readback.command));
+  const refusal = swapped && personOnly(tx.actor, "give this effect another readback");
   if (refusal) return refusal;
   if (happened !== undefined) concludeEffect(tx, key, happened, "its readback");
   else {

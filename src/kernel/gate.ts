@@ -7,7 +7,17 @@ import type { Transition } from "./transition.js";
 
 type GateRequest = Pick<
   Gate,
-  "goal" | "kind" | "question" | "blocks" | "blocksGoal" | "options" | "grants" | "pinRevision" | "expiresMs" | "effect"
+  | "goal"
+  | "kind"
+  | "question"
+  | "blocks"
+  | "blocksGoal"
+  | "options"
+  | "grants"
+  | "pinRevision"
+  | "expiresMs"
+  | "effect"
+  | "commands"
 >;
 
 export function openGate(tx: Transition, request: GateRequest, id?: string): string {

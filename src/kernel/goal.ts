@@ -1,3 +1,4 @@
+import { needsAcceptance } from "./allowance.js";
 import { pendingGates } from "./gate.js";
 import { DEFAULT_QUOTA, DEFAULTS } from "./limits.js";
 import { callersGoal, findGoal, isEnded, openTurnOf, refuseIfEnded } from "./lookup.js";
@@ -63,7 +64,9 @@ export function startGoal(tx: Transition, command: StartGoal): { goal: string; c
   if (everyMs && limits?.slots === undefined) {
     quota.slots = Math.max(quota.slots ?? 0, Math.ceil(quota.windowMs / (everyMs * DUE_FRACTION)) + 1);
   }
-  const reserved = reservedStart(tx, quota);
+  const reserved = needsAcceptance(tx, "", plan)
+    ? "start a goal with a check that this agent is not allowed to run"
+    : reservedStart(tx, quota);
   const refusal = reserved && personOnly(tx.actor, reserved);
   if (refusal) return refusal;
 
@@ -105,7 +108,10 @@ export function editGoal(tx: Transition, command: { goal?: string; set: Patch<Go
     (field) => JSON.stringify(before[field]) !== JSON.stringify(after[field]),
   );
   if (changed.length === 0) return { goal: before.id };
-  const reserved = reservedEdit(before, after);
+  const confined = changed.includes("check") && needsAcceptance(tx, before.id, after);
+  const reserved = confined
+    ? "give the goal a check that this agent is not allowed to run"
+    : reservedEdit(before, after);
   const refusal = refuseIfEnded(before) ?? (reserved && personOnly(tx.actor, reserved));
   if (refusal) return refusal;
   tx.emit({ type: "goal_edited", goal: before.id, text: changed.join(", ") });

@@ -1,6 +1,7 @@
 // A todo's end, and its return.
 import { canLapse, lapse } from "./gate.js";
 import { refuseCycle } from "./graph.js";
+import { KEPT } from "./limits.js";
 import { findTodo, refuseIfEnded } from "./lookup.js";
 import type { Todo } from "./model.js";
 import { personOnly, Refusal } from "./refusal.js";
@@ -28,13 +29,14 @@ export function finish(tx: Transition, id: string, status: "done" | "cancelled",
   });
   const todo = tx.todo(id);
   tally(tx, todo, 1);
+  if (verified && todo.check) tx.include("goals", todo.goal, "provedBy", [todo.check.command], KEPT.provingChecks);
   if (tx.goal(todo.goal).starter === id) tx.patch("goals", todo.goal, { starter: null });
 }
 
 export function cancel(tx: Transition, todo: Todo, why?: string): void {
   tx.emit({ type: "todo_cancelled", goal: todo.goal, todo: todo.id, text: why });
   finish(tx, todo.id, "cancelled");
-  if (!todo.check) return;
+  if (!todo.check || todo.unaccepted) return;
   const others = (tx.goal(todo.goal).shedChecks ?? []).filter((check) => check.command !== todo.check?.command);
   const shedChecks = tx.actor.person ? others : [...others, todo.check];
   tx.patch("goals", todo.goal, { shedChecks: shedChecks.length > 0 ? shedChecks : null });

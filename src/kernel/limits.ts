@@ -50,4 +50,6 @@ export const KEPT = {
   testPaths: 200,
   notes: 20,
   idleAgents: 20,
+  acceptedCommands: 200,
+  provingChecks: 10,
 } as const;

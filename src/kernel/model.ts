@@ -67,6 +67,10 @@ export interface Goal {
   /** Checks of todos that an agent cancelled. They still have to pass before the goal closes. */
   shedChecks?: Check[];
   testsChanged?: string[];
+  /** The latest checks that proved a todo, for the closing question. */
+  provedBy?: string[];
+  /** Commands that a person accepted from a confined agent or an import. */
+  accepted?: string[];
   /** The closing checks. Present only while no todo is unfinished. */
   closing?: Closing;
   /** What a person last said to a gate on the whole goal. */
@@ -156,6 +160,8 @@ export interface Todo extends TodoPlan {
   testsChanged?: string[];
   strays?: Strays[];
   hadGate?: boolean;
+  /** Its check or probe may not run until a person accepts it. */
+  unaccepted?: boolean;
   reviewRounds?: number;
   polling?: Polling;
   /** A poller has taken the probe until then. */
@@ -213,6 +219,8 @@ export interface Turn extends Usage {
   manifestBlob?: string;
   /** The runner started a worker for it. */
   launched?: boolean;
+  /** Set when a host confines its worker: the commands that the worker may have loopx run. */
+  allowed?: string[];
   /** Scopes of turns that shared the workspace with it. */
   peerScope?: string[];
   /** Files that a check wrote during the turn, each with the content id that it left. */
@@ -239,6 +247,7 @@ export interface Gate {
     | "review"
     | "deadline"
     | "probe_errors"
+    | "commands"
     | "effect"
     | "worker";
   question: string;
@@ -250,6 +259,7 @@ export interface Gate {
   pinRevision?: boolean;
   expiresMs?: number;
   effect?: string;
+  commands?: string[];
   askedAt: number;
   askedBy: string;
   decidedAt?: number;
@@ -321,6 +331,8 @@ export interface Actor {
   /** The turn that the caller named. */
   turn?: string;
   capabilities?: string[];
+  /** Set by a front end that runs outside its caller's sandbox: the commands that the caller may have loopx run. */
+  allowed?: string[];
 }
 
 /** The caller's workspace as it was just before the command. */

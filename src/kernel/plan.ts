@@ -1,4 +1,5 @@
 // Adding todos, and changing what they ask for.
+import { commandsOf, needsAcceptance } from "./allowance.js";
 import { canLapse, lapse, pendingGates, withdraw } from "./gate.js";
 import { refuseCycle } from "./graph.js";
 import { isGuarded, recallDependencies, tally } from "./lifecycle.js";
@@ -18,6 +19,8 @@ export interface NewTodo extends Omit<TodoPlan, "priority"> {
   notes?: string[];
   /** For work that was finished elsewhere. It is never verified. */
   status?: "done" | "cancelled";
+  /** Its check or probe came from a file that no person has vouched for. */
+  unaccepted?: boolean;
 }
 
 /** Writes a new todo. The caller has checked its id and its references. */
@@ -37,6 +40,10 @@ export function insertTodo(tx: Transition, goal: string, item: NewTodo, origin: 
     status,
     priority,
     origin,
+    unaccepted:
+      (commandsOf(item).length > 0 && item.unaccepted) ||
+      (origin === "agent" && needsAcceptance(tx, goal, item)) ||
+      undefined,
     createdAt: tx.now,
     finishedAt: item.status && tx.now,
   });
@@ -172,7 +179,12 @@ export interface EditTodo {
 function reservedPart(tx: Transition, before: Todo, after: Todo): string | undefined {
   const differs = (field: keyof Todo): boolean =>
     before[field] !== undefined && JSON.stringify(before[field]) !== JSON.stringify(after[field]);
-  if (before.check && before.check.command !== after.check?.command) return "change an existing check";
+  if (
+    before.check &&
+    !(before.unaccepted && before.origin === "agent") &&
+    before.check.command !== after.check?.command
+  )
+    return "change an existing check";
   if (widensScope(before.scope, after.scope)) return "loosen a scope";
   if (differs("needsApproval") || differs("pinRevision") || differs("reviews"))
     return "take away an approval or a review that a todo needs";
@@ -220,6 +232,8 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
   const refusal = reserved && personOnly(tx.actor, reserved);
   if (refusal) return refusal;
 
+  const newCommands = commandsOf(before).join("\n") !== commandsOf(after).join("\n");
+  const unaccepted = newCommands ? needsAcceptance(tx, before.goal, after) || null : undefined;
   tx.emit({
     type: "todo_edited",
     goal: before.goal,
@@ -229,6 +243,7 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
   tx.patch("todos", before.id, Object.fromEntries(changed.map((field) => [field, after[field] ?? null])));
   if (command.note !== undefined) tx.append("todos", before.id, "notes", [command.note]);
   if (changed.length === 0) return { todo: before.id };
+  tx.patch("todos", before.id, { unaccepted });
   if (changed.includes("check")) tx.patch("todos", before.id, { passedAtFirst: null, lastCheck: null, failures: null });
   if (changed.includes("monitor") || changed.includes("everyMs")) tx.patch("todos", before.id, { dueAt: null });
   if (changed.some((field) => field !== "priority")) restartStall(tx, before.id);
@@ -237,6 +252,12 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
   for (const gate of [...tx.state.gates.values()]) {
     if (canLapse(gate) && gate.blocks.includes(before.id))
       lapse(tx, gate, `${before.id} was edited after it was approved`);
+  }
+  for (const gate of pendingGates(
+    tx,
+    ({ kind, blocks }) => newCommands && kind === "commands" && blocks.includes(before.id),
+  )) {
+    withdraw(tx, gate, `the command of ${before.id} changed`);
   }
   // A person must not approve one thing while the todo has become another.
   for (const gate of pendingGates(tx, ({ blocks, lapsed }) => !lapsed && blocks.includes(before.id))) {
@@ -274,7 +295,10 @@ export function splitTodo(
   const parts = command.parts.map((part) =>
     insertTodo(tx, whole.goal, { ...inherited, ...part }, tx.actor.person ? "person" : "agent"),
   );
-  for (const gate of pendingGates(tx, ({ kind, blocks }) => kind !== "approval" && blocks.includes(whole.id))) {
+  for (const gate of pendingGates(
+    tx,
+    ({ kind, blocks }) => kind !== "approval" && kind !== "commands" && blocks.includes(whole.id),
+  )) {
     tx.append("gates", gate.id, "blocks", parts);
     for (const part of parts) tx.patch("todos", part, { hadGate: true });
   }

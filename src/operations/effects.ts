@@ -34,13 +34,13 @@ export interface EffectResult {
 /** Exit 0: it happened. Exit 1: it did not. Anything else: still unknown. */
 export async function askReadback(session: Session, effect: Effect, command = effect.readback): Promise<Effect> {
   if (command === undefined || session.dryRun) return effect;
+  const context = { need: { effects: [effect.id] } };
+  const readback = { type: "recordReadback" as const, key: effect.id, attempt: effect.attempt, command };
+  await rehearse(session, readback, context);
   const { exitCode, ending } = await runCommand(session, command, { timeoutMs: DEFAULTS.probeTimeoutMs, echo: true });
   if (ending === "aborted") throw interruption(session);
   const happened = exitCode === 0 || exitCode === 1 ? exitCode === 0 : undefined;
-  const readback = { type: "recordReadback" as const, key: effect.id, attempt: effect.attempt, command, happened };
-  return (await commit(session, readback, { need: { effects: [effect.id] } })).board.state.effects.get(
-    effect.id,
-  ) as Effect;
+  return (await commit(session, { ...readback, happened }, context)).board.state.effects.get(effect.id) as Effect;
 }
 
 /** `remark` tells what this call did about it, since the status alone reads the same either way. */

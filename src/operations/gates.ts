@@ -98,10 +98,10 @@ async function respond(session: Session, command: AnswerGate): Promise<GateResul
   );
   await runClosingChecks(session, committed.board);
   const { gate } = gateResult(committed);
-  if (command.verdict === "answered" && (gate.grants !== null || gate.kind === "effect")) {
+  if (command.verdict === "answered" && (gate.grants !== null || gate.kind === "effect" || gate.kind === "commands")) {
     warn(
       session,
-      `an answer ${gate.grants === null ? "does not settle an effect" : `does not grant "${gate.grants}"`}; "gate approve" and "gate reject" do.`,
+      `an answer ${gate.grants === null ? "does not settle this question" : `does not grant "${gate.grants}"`}; "gate approve" and "gate reject" do.`,
     );
   }
   return { gate };

@@ -1,6 +1,7 @@
 // Opening a turn, keeping it, and giving it up.
 import { existsSync } from "node:fs";
 import type { Board } from "../kernel/board.js";
+import type { Claim } from "../kernel/claim.js";
 import { needsReadback } from "../kernel/effect.js";
 import type { Turn } from "../kernel/model.js";
 import { turnToRelease } from "../kernel/release.js";
@@ -44,7 +45,7 @@ export type LeaseInput = InputOf<typeof leaseInput>;
 export async function openTurn(
   session: Session,
   input: LeaseInput,
-  launched?: true,
+  launch?: Pick<Claim, "launched" | "allowed">,
 ): Promise<Committed<{ turn: string; todo: string }>> {
   const { todoId, ttl } = parse(leaseInput(), input);
   const context = turnContext(session, todoId);
@@ -55,7 +56,7 @@ export async function openTurn(
   const manifestBlob = await keepBlob(session, JSON.stringify(checkout.manifest));
   return commit(
     session,
-    { type: "claim", goal: session.goalId, todo: todoId, leaseTtlMs: ttl, manifestBlob, leftovers, launched },
+    { type: "claim", goal: session.goalId, todo: todoId, leaseTtlMs: ttl, manifestBlob, leftovers, ...launch },
     { ...context, checkout },
   );
 }

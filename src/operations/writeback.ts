@@ -1,4 +1,5 @@
 // Writing a turn back: observe the workspace, run the check, and let the kernel judge.
+import { acceptedCheck } from "../kernel/allowance.js";
 import type { Board } from "../kernel/board.js";
 import { KEPT } from "../kernel/limits.js";
 import { callersTurn } from "../kernel/lookup.js";
@@ -139,7 +140,7 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
         : undefined,
   };
 
-  const check = todo && !isFinished(todo) && !request.skipCheck ? todo.check : undefined;
+  const check = todo && !isFinished(todo) && !request.skipCheck ? acceptedCheck(todo) : undefined;
   let ran: (CheckRun & { after: string }) | undefined;
   if (check) {
     const assumed: CheckResult = { command: check.command, outcome: "passed", durationMs: 0 };

@@ -6,6 +6,7 @@ import { count } from "../kernel/words.js";
 import { notesFor } from "../operations/roster.js";
 import { lastFailureOf } from "../operations/views/todo.js";
 import { inert, tail } from "../system/text.js";
+import { needsPlan, planningTask } from "./planning.js";
 
 const BUDGET = { failureChars: 1200, noteChars: 300, notes: 5, earlierNotes: 3 };
 
@@ -51,7 +52,14 @@ function finishing(todo: Todo): string {
 }
 
 /** `failureOutput` is the kept output of the todo's last failing check. */
-export function promptFor(board: Board, goal: Goal, todo: Todo, failureOutput: string | undefined): string {
+export function promptFor(
+  board: Board,
+  goal: Goal,
+  todo: Todo,
+  failureOutput: string | undefined,
+  allowed?: string[],
+): string {
+  const planning = allowed && needsPlan(board, goal, todo) && planningTask(allowed);
   const notes = todo.notes ?? [];
   const failure = lastFailureOf(todo);
   const strays = todo.strays?.flatMap(({ paths }) => paths).slice(0, 20);
@@ -69,7 +77,7 @@ export function promptFor(board: Board, goal: Goal, todo: Todo, failureOutput: s
       globs("Private, never to be quoted or published", goal.private),
     ]),
     section(`Todo ${todo.id}`, [
-      todo.text === goal.objective ? "The objective itself." : todo.text,
+      planning || (todo.text === goal.objective ? "The objective itself." : todo.text),
       todo.check && `Check: ${todo.check.command}`,
       purpose(goal, todo),
       todo.needsApproval &&
@@ -90,7 +98,7 @@ export function promptFor(board: Board, goal: Goal, todo: Todo, failureOutput: s
         .map((note) => `- ${shortened(note.text)}`),
     ),
     section("Write back", [
-      finishing(todo),
+      !planning && finishing(todo),
       "- Not finished: `loopx todo update --note WHAT_THE_NEXT_TURN_NEEDS`",
       "- Only a person can decide: `loopx todo update --status blocked --note QUESTION`",
       "Before that, `loopx todo add TEXT --check CMD` plans further work, and `loopx note add TEXT` keeps a lesson.",

@@ -1,13 +1,17 @@
 // Turn after turn, until the decision says no.
 import { setTimeout as sleep } from "node:timers/promises";
+import { allowanceOf } from "../kernel/allowance.js";
 import { DEFAULTS, SECOND_MS } from "../kernel/limits.js";
+import { personOnly } from "../kernel/refusal.js";
 import { count as countOf } from "../kernel/words.js";
 import { count, duration, flag, type InputOf, object, optional, parse, words } from "../operations/input.js";
 import { actingAs, type Session } from "../operations/session.js";
 import { shouldRun } from "../operations/should-run.js";
+import { accepted, lookAt } from "../operations/transact.js";
 import { exitCodeOf, type Packet } from "../operations/views/packet.js";
 import { EXIT, LoopxError, usageError } from "../system/errors.js";
 import { inert } from "../system/text.js";
+import { askToApprovePlan } from "./planning.js";
 import { shellWorker } from "./shell-worker.js";
 import { driveTurn, type TurnPlan, type TurnReport } from "./turn.js";
 import type { Worker } from "./worker.js";
@@ -25,6 +29,7 @@ const runInput = () =>
     once: flag(),
     timeout: optional(duration()),
     wait: flag(),
+    plan: flag(),
     doneOnSuccess: flag(),
   });
 
@@ -53,7 +58,7 @@ function describe({ todo, turn, worker }: TurnReport): string {
 export async function runTurns(
   caller: Session,
   plan: TurnPlan,
-  limit: { turns?: number; wait?: boolean },
+  limit: { turns?: number; wait?: boolean; plan?: boolean },
 ): Promise<RunResult> {
   // The runner acts for its worker, so it has neither a person's rights nor its caller's turn.
   const session = actingAs(caller, { person: false, session: undefined, turn: undefined });
@@ -63,6 +68,7 @@ export async function runTurns(
   let refusals = 0;
   let announced = "";
   for (;;) {
+    if (limit.plan) await askToApprovePlan(session, session.goalId);
     const finished = turnsRun === limit.turns;
     const packet = await shouldRun(session, { poll: !finished && !signal?.aborted });
     const end = (exitCode: number): RunResult => ({ ...packet, turns_run: turnsRun, turns, exit_code: exitCode });
@@ -96,10 +102,21 @@ export async function runTurns(
 }
 
 export async function run(session: Session, { worker, ...input }: RunInput): Promise<RunResult> {
-  const { command, turns, once, timeout = DEFAULTS.workerTimeoutMs, wait, doneOnSuccess } = parse(runInput(), input);
+  const {
+    command,
+    turns,
+    once,
+    timeout = DEFAULTS.workerTimeoutMs,
+    wait,
+    plan: showsPlan,
+    doneOnSuccess,
+  } = parse(runInput(), input);
+  // Its worker would be any command at all.
+  if (session.actor.turn !== undefined && allowanceOf(await lookAt(session)))
+    accepted(personOnly(session.actor, "start a run from inside an agent host's turn"));
   if (once && turns !== undefined) throw usageError("Give --once or --turns, not both.");
   if (Boolean(command?.length) === Boolean(worker))
     throw usageError("Say what does the work: loopx run -- COMMAND", "loopx run --help");
   const plan = { worker: worker ?? shellWorker(session, command ?? []), timeoutMs: timeout, doneOnSuccess };
-  return runTurns(session, plan, { turns: once ? 1 : turns, wait });
+  return runTurns(session, plan, { turns: once ? 1 : turns, wait, plan: showsPlan });
 }

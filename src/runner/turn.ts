@@ -22,6 +22,8 @@ export interface TurnPlan {
   worker: Worker;
   timeoutMs: number;
   doneOnSuccess?: boolean;
+  /** Set for an agent host: the commands that its worker may have loopx run. Such a worker can also plan. */
+  allowed?: string[];
 }
 
 export interface TurnReport extends TurnResult {
@@ -49,6 +51,7 @@ async function launch(session: Session, turn: Turn, plan: TurnPlan, lost: AbortS
     goalOf(board, turn.goal),
     todo,
     blob && (await (await storeOf(session)).getBlob(blob)),
+    plan.allowed,
   );
   const env = {
     ...withoutCaller(session.env),
@@ -133,7 +136,7 @@ async function finish(session: Session, turnId: string, ending: Ending, plan: Tu
 
 /** Throws the refusal if the claim is refused. After that, the turn always ends and is accounted for. */
 export async function driveTurn(runner: Session, plan: TurnPlan): Promise<TurnReport> {
-  const claimed = await openTurn(runner, { ttl: LEASE_TTL_MS }, true);
+  const claimed = await openTurn(runner, { ttl: LEASE_TTL_MS }, { launched: true, allowed: plan.allowed });
   const turn = claimed.board.state.turns.get(claimed.result.turn) as Turn;
   const todo = claimed.board.state.todos.get(turn.todo) as Todo;
   const session = actingAs(runner, { turn: turn.id });

@@ -27,6 +27,7 @@ export const commands: Command[] = [
       "--turns <n>": "run at most this many",
       "--timeout <duration>": "how long the worker may take in one turn (default 1h)",
       "--wait": "sleep through waits and questions instead of exiting",
+      "--plan": "stop for a person's approval once the goal has a plan",
       "--done-on-success": "a worker that exits 0 has finished its todo, if the check agrees",
     },
     examples: ["loopx run -- ./my-agent.sh", "loopx run --once --done-on-success -- make nightly"],

@@ -8,7 +8,7 @@ function howToAnswer({ id, kind, grants, blocks, blocks_goal }: GateView): strin
   if (kind === "effect") return `${approve}  |  loopx gate reject ${id}`;
   if (kind === "scope") return `${approve}  |  ${answer}`;
   const cost = blocks_goal ? "pauses the goal" : `cancels ${listed(blocks, 3)}`;
-  return `${grants === null ? answer : approve}  |  loopx gate reject ${id} (${cost})`;
+  return `${grants === null && kind !== "commands" ? answer : approve}  |  loopx gate reject ${id} (${cost})`;
 }
 
 export function renderGate(gate: GateView, question = gate.question): string {

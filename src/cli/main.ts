@@ -2,7 +2,7 @@ import { actingAs, closeSession, openSession, type Session } from "../operations
 import { asLoopxError, EXIT, LoopxError } from "../system/errors.js";
 import { inert } from "../system/text.js";
 import type { Command } from "./command.js";
-import { type Invocation, parseArguments } from "./program.js";
+import { type Invocation, invocationOf } from "./invocation.js";
 import { inertData, renderError } from "./render/common.js";
 import { style, useColourOn } from "./render/style.js";
 import { withStdin } from "./stdin.js";
@@ -63,7 +63,7 @@ export async function main(argv: string[]): Promise<number> {
   let command: Command | undefined;
   let session: Session | undefined;
   try {
-    const invocation = await parseArguments(argv);
+    const invocation = await invocationOf(argv);
     if (typeof invocation === "string") {
       const key = invocation.startsWith("Usage") ? "help" : "version";
       write(STDOUT, json ? `${JSON.stringify({ ok: true, [key]: invocation.trimEnd() })}\n` : invocation);

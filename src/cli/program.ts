@@ -4,23 +4,8 @@ import { usageError } from "../system/errors.js";
 import { VERSION } from "../system/version.js";
 import { CATALOG, type Entry } from "./catalog.js";
 import type { Command, Flags } from "./command.js";
+import type { Invocation } from "./invocation.js";
 import { commandWords, GLOBAL_FLAGS } from "./words.js";
-
-export interface Globals {
-  json?: boolean;
-  project?: string;
-  goalId?: string;
-  agentId?: string;
-  turn?: string;
-  availableCapability?: string[];
-}
-
-export interface Invocation {
-  command: Command;
-  input: Record<string, unknown>;
-  globals: Globals;
-  dryRun: boolean;
-}
 
 const FIRST_STEPS = `
 A first goal:
@@ -139,7 +124,6 @@ function advice({ code }: CommanderError, parser: Parser | undefined): string {
   return takesProgram ? ' A program and its own flags go after "--".' : "";
 }
 
-/** The command to run, or the help or version text that was asked for. */
 export async function parseArguments(argv: readonly string[]): Promise<Invocation | string> {
   const args = argv[0] === "help" ? [...argv.slice(1), "--help"] : argv;
   const words = commandWords(args);

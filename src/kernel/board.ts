@@ -102,7 +102,7 @@ export function dependencyBlockers(board: Board, todo: Todo): Blocker[] {
     } else if (dependency && dependency.status !== "done") {
       found.push({
         code: "dependency_open",
-        message: `${todo.id} waits for ${id}: ${brief(dependency.text, 60)}`,
+        message: `${todo.id} waits for ${id}, which is ${liveTurnOn(board.state, dependency) ? "claimed" : dependency.status}.`,
         hint: `loopx todo why ${id}`,
       });
     } else if (todo.reviews !== id) {

@@ -103,6 +103,12 @@ function fits(text: string): boolean {
 
 export function renderStatus(status: Status): string {
   const room = { ...ROOM };
-  for (const key of GIVES_WAY) while (room[key] > 1 && !fits(layOut(status, room))) room[key]--;
-  return layOut(status, room);
+  let text = layOut(status, room);
+  for (const key of fits(text) ? [] : GIVES_WAY) {
+    while (room[key] > 1 && !fits(text)) {
+      room[key]--;
+      text = layOut(status, room);
+    }
+  }
+  return text;
 }

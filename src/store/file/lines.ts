@@ -36,7 +36,8 @@ export function* linesForward(fd: number, from: number, to: number): Generator<L
 export function* linesBackward(fd: number, from: number): Generator<Line> {
   let rest: Buffer = Buffer.alloc(0);
   for (let position = from; position > 0; ) {
-    const length = Math.min(Math.max(CHUNK_BYTES, rest.length), position);
+    // Most readers want only the last few lines, so the reads start small.
+    const length = Math.min(Math.max(Math.min(CHUNK_BYTES, from - position + 4096), rest.length), position);
     position -= length;
     const bytes = Buffer.concat([readAt(fd, position, length), rest]);
     let end = bytes.length;

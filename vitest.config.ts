@@ -1,11 +1,21 @@
 import { defineConfig } from "vitest/config";
 
+/** Suites that need programs beyond Node and git. Each has its own npm script. */
+const SUITES = ["hosts"];
+
 export default defineConfig({
   test: {
-    include: ["tests/**/*.test.ts"],
     // Timeouts only catch a hang: most tests start many real processes, and machines differ.
     testTimeout: 180_000,
     hookTimeout: 300_000,
     expect: { poll: { timeout: 30_000 } },
+    maxWorkers: "100%",
+    projects: [
+      {
+        extends: true,
+        test: { name: "core", include: ["tests/**/*.test.ts"], exclude: SUITES.map((name) => `tests/${name}/**`) },
+      },
+      ...SUITES.map((name) => ({ extends: true as const, test: { name, include: [`tests/${name}/**/*.test.ts`] } })),
+    ],
   },
 });

@@ -11,7 +11,13 @@ const ROOT = join(dirname(fileURLToPath(import.meta.url)), "..");
 const DIST = join(ROOT, "dist");
 
 /** Large libraries that few commands use. Each is a bundle of its own, which loads when it is imported. */
-const SEPARATE = ["@secretlint/core", "@secretlint/secretlint-rule-preset-recommend"];
+const SEPARATE = [
+  "diff",
+  "jsonc-parser",
+  "smol-toml",
+  "@secretlint/core",
+  "@secretlint/secretlint-rule-preset-recommend",
+];
 
 const lazily = (id: string): string => `module.exports = new Proxy({}, { get: (_, key) => require("${id}")[key] });`;
 
@@ -55,7 +61,7 @@ const trimmed: Plugin = {
  * The commands of every turn and every hook each get a bundle without the others' code. Even code
  * that never runs costs time to read, and this keeps new features from slowing these down.
  */
-const EVERYDAY = ["quota", "todo", "status", "doctor"];
+const EVERYDAY = ["quota", "todo", "status", "doctor", "hook"];
 
 function only(word: string): Plugin {
   return {

@@ -19,6 +19,9 @@ const SEPARATE = [
   "@secretlint/secretlint-rule-preset-recommend",
 ];
 
+/** The MCP SDK has two entry points that share classes, so one source file joins them into one bundle. */
+const MCP_SDK = "mcp-sdk.cjs";
+
 const lazily = (id: string): string => `module.exports = new Proxy({}, { get: (_, key) => require("${id}")[key] });`;
 
 /** What is loaded but seldom or never used, by importer. Each costs start-up time, and signal-exit swallows signals. */
@@ -42,6 +45,9 @@ const REPLACED: [importer: RegExp, id: string, source: string][] = [
 const trimmed: Plugin = {
   name: "trimmed",
   setup(plugin) {
+    plugin.onResolve({ filter: /^\.\/sdk\.js$/ }, ({ resolveDir }) =>
+      resolveDir === join(ROOT, "src", "mcp") ? { path: `./${MCP_SDK}`, external: true } : undefined,
+    );
     plugin.onResolve({ filter: /^[@a-z]/ }, ({ path, importer, kind, namespace }) => {
       if (SEPARATE.includes(path) && kind !== "entry-point" && importer.startsWith(join(ROOT, "src")))
         return { path: `./${fileFor(path)}`, external: true };
@@ -118,6 +124,7 @@ const entries: Parameters<typeof bundle>[] = [
   ...EVERYDAY.map(
     (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
   ),
+  ["src/mcp/sdk.ts", MCP_SDK],
   ...SEPARATE.map((library): Parameters<typeof bundle> => [library, fileFor(library)]),
 ];
 const hashes = Object.fromEntries(await Promise.all(entries.map(async (entry) => [entry[1], await bundle(...entry)])));

@@ -9,7 +9,10 @@ import { EVERYTHING } from "../../src/store/store.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
 
 const FIXTURE = join(REPO, "fixtures/state/format-1");
-const { now, readings } = JSON.parse(readFileSync(join(FIXTURE, "expected.json"), "utf8"));
+const { now, readings } = JSON.parse(readFileSync(join(FIXTURE, "expected.json"), "utf8"), (key, value) =>
+  // These are worded afresh at each reading, and are not part of what was stored.
+  key === "why" || key === "message" ? undefined : value,
+);
 const env = { NODE_OPTIONS: `--require "${join(REPO, "tests/support/frozen.cjs")}"`, TEST_NOW: now };
 
 function opened() {

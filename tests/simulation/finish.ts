@@ -73,7 +73,7 @@ export function finishEveryGoal(sim: Simulation): void {
       return;
     }
     if (said.reason === "reconcile_effect") {
-      for (const { id: key, attempt } of sim.whole.effects.values())
+      for (const { id: key, attempt } of [...sim.whole.effects.values()].filter((effect) => effect.readback))
         sim.must(worker, { type: "recordReadback", key, attempt, command: "look", happened: sim.happened.has(key) });
     } else if (said.decision === "continue" || said.decision === "repair") work(sim, worker);
     else if (said.decision !== "wait") answer(sim, said);

@@ -111,7 +111,10 @@ export function play(sim: Simulation, dice: number[]): void {
     const found = pick([...sim.whole.effects.values()]);
     if (!found) return;
     const happened = pick([sim.happened.has(found.id), undefined]);
-    sim.must(actor, { type: "recordReadback", key: found.id, attempt: found.attempt, command: "look", happened });
+    sim.must(
+      { ...actor, person: found.readback !== "look" },
+      { type: "recordReadback", key: found.id, attempt: found.attempt, command: "look", happened },
+    );
   };
   const interrupt = (): unknown =>
     sim.send({ ...holder, turn: sim.whole.agents.get(holder.id)?.turn }, { type: "interrupt", rateLimit: {} });

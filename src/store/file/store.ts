@@ -20,7 +20,7 @@ import { appendRetired, findRetired, IndexDamaged } from "./retired.js";
 import { readSnapshot, type Snapshot, writeSnapshot } from "./snapshot.js";
 
 /** Every command parses the journal's tail, so it is kept short next to the snapshot. */
-const MIN_TAIL_BYTES = 16 * 1024;
+const MIN_TAIL_BYTES = 10 * 1024;
 const TAIL_SHARE = 1 / 8;
 
 /** The state at `head`, and the snapshot that it grew from. */

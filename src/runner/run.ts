@@ -1,16 +1,35 @@
 // Turn after turn, until the decision says no.
 import { setTimeout as sleep } from "node:timers/promises";
+import { HOST_NAMES, type HostName } from "../hosts/host.js";
 import { allowanceOf } from "../kernel/allowance.js";
 import { DEFAULTS, SECOND_MS } from "../kernel/limits.js";
 import { personOnly } from "../kernel/refusal.js";
 import { count as countOf } from "../kernel/words.js";
-import { count, duration, flag, type InputOf, object, optional, parse, words } from "../operations/input.js";
+import {
+  count,
+  duration,
+  flag,
+  type InputOf,
+  list,
+  name,
+  object,
+  oneOf,
+  optional,
+  parse,
+  text,
+  words,
+} from "../operations/input.js";
 import { actingAs, type Session } from "../operations/session.js";
 import { shouldRun } from "../operations/should-run.js";
 import { accepted, lookAt } from "../operations/transact.js";
 import { exitCodeOf, type Packet } from "../operations/views/packet.js";
+import { identify } from "../system/caller.js";
 import { EXIT, LoopxError, usageError } from "../system/errors.js";
 import { inert } from "../system/text.js";
+import { type Watcher, watchedBy } from "./activity.js";
+import { limitSpending } from "./budget.js";
+import { type HostOptions, hostWorker } from "./host-worker.js";
+import { logged } from "./logs.js";
 import { askToApprovePlan } from "./planning.js";
 import { shellWorker } from "./shell-worker.js";
 import { driveTurn, type TurnPlan, type TurnReport } from "./turn.js";
@@ -20,11 +39,18 @@ import type { Worker } from "./worker.js";
 const WATCH_MS = SECOND_MS;
 /** A claim can lose a race after a yes. This many in a row is something else. */
 const MAX_REFUSALS = 20;
+const MAX_WORKERS = 32;
 const KEPT_REPORTS = 100;
 
 const runInput = () =>
   object({
     command: optional(words()),
+    host: optional(oneOf(HOST_NAMES)),
+    model: optional(name()),
+    allow: optional(list(text())),
+    workers: optional(count(1, MAX_WORKERS)),
+    setup: optional(text()),
+    reviewHost: optional(oneOf(HOST_NAMES)),
     turns: optional(count(1)),
     once: flag(),
     timeout: optional(duration()),
@@ -33,8 +59,8 @@ const runInput = () =>
     doneOnSuccess: flag(),
   });
 
-/** The work is done by `command`, a program and its arguments, or by a `worker` function. */
-export type RunInput = InputOf<typeof runInput> & { worker?: Worker };
+/** The work is done by `host` (which gets `command` as further arguments), by `command`, or by a `worker` function. */
+export type RunInput = InputOf<typeof runInput> & { worker?: Worker; watch?: Watcher };
 
 export interface RunResult extends Packet {
   turns_run: number;
@@ -101,22 +127,49 @@ export async function runTurns(
   }
 }
 
-export async function run(session: Session, { worker, ...input }: RunInput): Promise<RunResult> {
-  const {
-    command,
-    turns,
-    once,
-    timeout = DEFAULTS.workerTimeoutMs,
-    wait,
-    plan: showsPlan,
-    doneOnSuccess,
-  } = parse(runInput(), input);
+/** Under a host the agent is named after it, so that two hosts are two agents. An id that the caller chose stays. */
+function asHost(session: Session, host: HostName | undefined): Session {
+  const chosen = session.actor.id !== identify({ ...session.env, LOOPX_AGENT: undefined }).id;
+  if (!host || chosen) return session;
+  return actingAs(session, {
+    id: session.actor.person ? `${host}@${session.actor.machine}` : `${host}-for-${session.actor.id}`,
+  });
+}
+
+export async function run(caller: Session, { worker, watch = () => {}, ...input }: RunInput): Promise<RunResult> {
+  const given = parse(runInput(), input);
+  const { command = [], host, model, allow, workers, setup, reviewHost, once, wait, doneOnSuccess } = given;
   // Its worker would be any command at all.
-  if (session.actor.turn !== undefined && allowanceOf(await lookAt(session)))
-    accepted(personOnly(session.actor, "start a run from inside an agent host's turn"));
-  if (once && turns !== undefined) throw usageError("Give --once or --turns, not both.");
-  if (Boolean(command?.length) === Boolean(worker))
-    throw usageError("Say what does the work: loopx run -- COMMAND", "loopx run --help");
-  const plan = { worker: worker ?? shellWorker(session, command ?? []), timeoutMs: timeout, doneOnSuccess };
-  return runTurns(session, plan, { turns: once ? 1 : turns, wait, plan: showsPlan });
+  if (caller.actor.turn !== undefined && allowanceOf(await lookAt(caller)))
+    accepted(personOnly(caller.actor, "start a run from inside an agent host's turn"));
+  const isTeam = workers !== undefined || reviewHost !== undefined;
+  if (once && given.turns !== undefined) throw usageError("Give --once or --turns, not both.");
+  if (Boolean(host || command.length) === Boolean(worker))
+    throw usageError("Say what does the work: loopx run --host claude, or loopx run -- COMMAND", "loopx run --help");
+  if (model && !host) throw usageError("--model needs --host.");
+  if (allow && !host && !reviewHost) throw usageError("--allow needs --host.");
+  if (setup && !isTeam) throw usageError("--setup needs --workers.");
+  if (given.plan && isTeam)
+    throw usageError('Have the plan approved first, with "loopx run --plan" alone; then start the team.');
+
+  const session = asHost(caller, host);
+  const watched = watchedBy(watch);
+  const planFor = (does: Worker): TurnPlan => ({
+    worker: watched(logged(session, does)),
+    timeoutMs: given.timeout ?? DEFAULTS.workerTimeoutMs,
+    doneOnSuccess,
+  });
+  const reportCost: boolean[] = [];
+  const hosted = (hostName: HostName, options: HostOptions): TurnPlan => {
+    const agent = hostWorker(session, hostName, options);
+    reportCost.push(agent.reportsCost);
+    return { ...planFor(agent.worker), allowed: agent.allowed };
+  };
+  const plan = host ? hosted(host, { model, allow, args: command }) : planFor(worker ?? shellWorker(session, command));
+  // A review that ends without a verdict has accepted nothing.
+  const reviewPlan = reviewHost && { ...hosted(reviewHost, { allow }), doneOnSuccess: false };
+  if (reportCost.length > 0) await limitSpending(caller, reportCost.every(Boolean));
+  const turns = once ? 1 : given.turns;
+  if (!isTeam) return runTurns(session, plan, { turns, wait, plan: given.plan });
+  throw usageError(`Teams${reviewPlan ? " and reviews" : ""} are not available yet.`);
 }

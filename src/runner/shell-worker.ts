@@ -4,6 +4,7 @@ import type { Session } from "../operations/session.js";
 import { LoopxError } from "../system/errors.js";
 import { MAX_TIMER_MS, runProcess } from "../system/process.js";
 import { maskingWriter } from "../system/secrets.js";
+import { withLoopxOnPath } from "./own-path.js";
 import type { Worker } from "./worker.js";
 
 /** EX_TEMPFAIL, from sysexits.h. */
@@ -24,14 +25,16 @@ export function shellWorker(session: Session, [program = "", ...args]: readonly 
   const path = findProgram(session, program);
   return async (job) => {
     const output = maskingWriter(job.env, job.log);
-    const ran = await runProcess([path, ...args], {
-      root: job.cwd,
-      env: job.env,
-      input: job.prompt,
-      signal: job.signal,
-      timeoutMs: MAX_TIMER_MS,
-      onOutput: output.write,
-    });
+    const ran = await withLoopxOnPath(job.env, (env) =>
+      runProcess([path, ...args], {
+        root: job.cwd,
+        env,
+        input: job.prompt,
+        signal: job.signal,
+        timeoutMs: MAX_TIMER_MS,
+        onOutput: output.write,
+      }),
+    );
     output.end();
     if (ran.exitCode === 0) return { outcome: "succeeded" };
     if (ran.exitCode === RATE_LIMITED) return { outcome: "rate_limited" };

@@ -1,3 +1,19 @@
-import type { Command } from "../command.js";
+import type { Session } from "../../operations/session.js";
+import { showLog } from "../../runner/logs.js";
+import { type Command, command } from "../command.js";
+import { STDOUT, write } from "../terminal.js";
 
-export const commands: Command[] = [];
+export const commands: Command[] = [
+  command({
+    name: "logs",
+    summary: "Show what the worker printed in a turn (default: the latest)",
+    args: { turnId: "[turn]" },
+    flags: { "--follow": "keep printing until the worker ends" },
+    async run(session: Session, input: { turnId?: string; follow?: boolean }) {
+      // Under --json, stdout holds one object and nothing else.
+      const print = process.argv.includes("--json") ? session.log : (text: string): void => write(STDOUT, text);
+      return { ...(await showLog(session, input, print)), followed: input.follow === true };
+    },
+    text: ({ turn, output, followed }) => (followed ? "" : output.trimEnd() || `${turn} printed nothing.`),
+  }),
+];

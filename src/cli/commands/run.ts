@@ -1,9 +1,21 @@
 import { count } from "../../kernel/words.js";
-import { type RunResult, run } from "../../runner/run.js";
+import type { Session } from "../../operations/session.js";
+import { type RunInput, type RunResult, run } from "../../runner/run.js";
 import { type Command, command } from "../command.js";
 import { lines, next } from "../render/common.js";
 import { decisionLine } from "../render/packet.js";
 import { style } from "../render/style.js";
+import { isTerminal, STDERR } from "../terminal.js";
+
+async function runShowing(session: Session, input: RunInput): Promise<RunResult> {
+  if (session.env.TERM === "dumb" || !(await isTerminal(STDERR))) return run(session, input);
+  const view = (await import("../live-view.js")).liveView();
+  try {
+    return await run({ ...session, log: view.log }, { ...input, watch: view.watch });
+  } finally {
+    view.close();
+  }
+}
 
 function render(result: RunResult): string {
   const { turns_run, exit_code, gate, decision } = result;
@@ -23,6 +35,12 @@ export const commands: Command[] = [
     summary: "Run turns with a worker until the goal is proved or a person is needed",
     args: { command: "[command...]" },
     flags: {
+      "--host <name>": "the agent that does the work: claude, codex or cursor; words after -- go to it",
+      "--model <name>": "the host's model",
+      "--allow <pattern>…": 'also let the agent use this command, such as "git diff *", or this tool of its host',
+      "--workers <n>": "run this many at once, each in its own git worktree",
+      "--setup <command>": "prepares each new worktree",
+      "--review-host <name>": "the agent that reviews each finished todo",
       "--once": "run one turn",
       "--turns <n>": "run at most this many",
       "--timeout <duration>": "how long the worker may take in one turn (default 1h)",
@@ -30,9 +48,14 @@ export const commands: Command[] = [
       "--plan": "stop for a person's approval once the goal has a plan",
       "--done-on-success": "a worker that exits 0 has finished its todo, if the check agrees",
     },
-    examples: ["loopx run -- ./my-agent.sh", "loopx run --once --done-on-success -- make nightly"],
+    examples: [
+      "loopx run --host claude",
+      'loopx run --host codex --allow "npm install *" --allow network',
+      "loopx run -- ./my-agent.sh",
+      "loopx run --once --done-on-success -- make nightly",
+    ],
     writes: true,
-    run,
+    run: runShowing,
     text: render,
     exitCode: (result) => result.exit_code,
   }),

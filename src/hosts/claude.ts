@@ -1,0 +1,132 @@
+// Claude Code, headless. Its exit code and `subtype` both mislead, so a run is judged by its result's other fields.
+import { matchesAllowance } from "../kernel/allowance.js";
+import { SECOND_MS } from "../kernel/limits.js";
+import { shellWord } from "../system/text.js";
+import { type Denial, type Host, type Launch, type Reader, total, type Verdict } from "./host.js";
+
+type ToolInput = Record<string, string | undefined>;
+
+interface Event {
+  type?: string;
+  subtype?: string;
+  error?: string;
+  message?: {
+    id?: string;
+    content?: { type?: string; text?: string; name?: string; input?: ToolInput }[];
+    usage?: Record<string, unknown>;
+  };
+  rate_limit_info?: { status?: string; resetsAt?: number };
+  is_error?: boolean;
+  result?: string;
+  errors?: string[];
+  terminal_reason?: string;
+  api_error_status?: number | null;
+  total_cost_usd?: number;
+  usage?: Record<string, unknown>;
+  modelUsage?: Record<string, Record<string, unknown>>;
+  permission_denials?: { tool_name: string; tool_input?: ToolInput }[];
+}
+
+const NEEDS_A_PERSON = ["authentication_failed", "billing_error"];
+const BUSY_STATUSES = [429, 503, 529];
+
+/** `input_tokens` leaves the cached ones out, so each token is in exactly one of these. */
+function tokensOf(usage: Record<string, unknown> = {}): number | undefined {
+  return total(
+    usage.input_tokens,
+    usage.cache_creation_input_tokens,
+    usage.cache_read_input_tokens,
+    usage.output_tokens,
+  );
+}
+
+function action(tool: string | undefined, input: ToolInput = {}): string {
+  if (tool === "Bash") return `$ ${input.command}`;
+  return `${tool} ${input.file_path ?? input.pattern ?? input.url ?? input.query ?? input.description ?? ""}`.trim();
+}
+
+function denial(tool: string, input: ToolInput | undefined, { commands }: Launch): Denial {
+  const what = action(tool, input);
+  if (tool !== "Bash") return { what, remedy: `--allow ${shellWord(tool)}` };
+  // Claude judges each command of a list by itself.
+  const parts = (input?.command ?? "").split(/&&|\|\||[;|\n]/).map((part) => part.trim());
+  const missing = parts.filter((part) => part && !matchesAllowance(commands, part));
+  const patterns = (missing.length > 0 ? missing : parts).map(
+    (part) => `${/^\S*(?: [a-z][\w:-]*(?= |$))?/.exec(part)?.[0]} *`,
+  );
+  return { what, remedy: [...new Set(patterns)].map((pattern) => `--allow ${shellWord(pattern)}`).join(" ") };
+}
+
+function verdictOf(result: Event, apiError: string | undefined): Verdict {
+  if (!result.is_error) return { outcome: "succeeded" };
+  const message = result.terminal_reason?.startsWith("aborted")
+    ? "it was interrupted"
+    : result.result || result.errors?.join("; ") || result.terminal_reason;
+  if (result.api_error_status === 401 || NEEDS_A_PERSON.includes(apiError ?? ""))
+    return { outcome: "unavailable", message };
+  return { outcome: BUSY_STATUSES.includes(result.api_error_status ?? 0) ? "rate_limited" : "failed", message };
+}
+
+function reader(launch: Launch): Reader {
+  // A reply comes as one event for each of its blocks, and each repeats the reply's usage.
+  const replies = new Map<string | undefined, number | undefined>();
+  let apiError: string | undefined;
+  return (event: Event, reading) => {
+    if (event.type === "assistant") {
+      apiError = event.error;
+      replies.set(event.message?.id, tokensOf(event.message?.usage));
+      reading.tokens = total(...replies.values());
+      return (event.message?.content ?? []).flatMap((block) =>
+        block.type === "tool_use" ? action(block.name, block.input) : (block.text ?? []),
+      );
+    }
+    if (event.subtype === "api_retry") {
+      if (!NEEDS_A_PERSON.includes(event.error ?? "")) return [`retrying after ${event.error}`];
+      reading.verdict = { outcome: "unavailable", message: event.error?.replace("_", " ") };
+    }
+    const limit = event.rate_limit_info;
+    if (limit?.status === "rejected" && total(limit.resetsAt)) reading.resetAt = Number(limit.resetsAt) * SECOND_MS;
+    if (event.type === "result") {
+      // `usage` misses subagents, and the last reply of a run that its budget stopped.
+      const byModel = Object.values(event.modelUsage ?? {}).map((use) =>
+        total(use.inputTokens, use.cacheCreationInputTokens, use.cacheReadInputTokens, use.outputTokens),
+      );
+      reading.tokens = total(...byModel) ?? (tokensOf(event.usage) || reading.tokens);
+      reading.costUsd = total(event.total_cost_usd);
+      reading.verdict = verdictOf(event, apiError);
+      reading.denials = (event.permission_denials ?? []).map((denied) =>
+        denial(denied.tool_name, denied.tool_input, launch),
+      );
+    }
+    return [];
+  };
+}
+
+function rules({ commands, tools }: Launch): string[] {
+  // A parenthesis would end the rule early, and the rest of the command would be read as further rules.
+  const plain = commands.filter((command) => !/[()\n]/.test(command));
+  return [...plain.map((command) => (command === "*" ? "Bash" : `Bash(${command})`)), "mcp__loopx", ...tools];
+}
+
+export const claude: Host = {
+  title: "Claude Code",
+  program: "claude",
+  reportsCost: true,
+  signIn: 'Sign in with "claude" or set ANTHROPIC_API_KEY, and check the account\'s credit',
+  isTool: (allowance) => /^(mcp__\S+|[A-Z][a-z]\w*(\(.*\))?)$/.test(allowance),
+  start: (launch) => ({
+    args: [
+      "-p",
+      // It takes every word up to the next flag, so one of ours has to follow it.
+      ...["--allowedTools", ...rules(launch)],
+      // Unlike a rule for Edit, this mode keeps edits inside the working folder.
+      ...["--permission-mode", "acceptEdits"],
+      ...["--output-format", "stream-json", "--verbose"],
+      ...(launch.model ? ["--model", launch.model] : []),
+      ...(launch.budgetUsd === undefined ? [] : ["--max-budget-usd", String(launch.budgetUsd)]),
+      ...launch.args,
+    ],
+    input: launch.prompt,
+  }),
+  reader,
+};

@@ -1,0 +1,98 @@
+// Codex CLI, headless. Its sandbox confines commands, so it takes no list of them.
+import { MINUTE_MS } from "../kernel/limits.js";
+import { type Host, type Reading, total, verdictOfMessage } from "./host.js";
+
+interface Item {
+  type?: string;
+  text?: string;
+  message?: string;
+  command?: string;
+  aggregated_output?: string;
+  status?: string;
+  server?: string;
+  tool?: string;
+  changes?: { path?: string }[];
+}
+
+interface Event {
+  type?: string;
+  message?: string;
+  item?: Item;
+  error?: { message?: string };
+  usage?: Record<string, unknown>;
+}
+
+/** The stream does not mark what the sandbox refused; only the command's own complaint shows it. */
+const REFUSALS: [sign: RegExp, remedy: string][] = [
+  [/Read-only file system|EROFS/, "-- --add-dir FOLDER"],
+  [/(connect|listen) EPERM|EAI_AGAIN|Could not resolve host|Temporary failure in name resolution/, "--allow network"],
+];
+
+/** Codex words a reset in local time, to the minute, and with a date only if that is not today. */
+export function resetTimeOf(message: string, now: number): number | undefined {
+  const [, day, hour, minute, half] =
+    /try again at (?:(\w{3,9} \d\d?)(?:st|nd|rd|th)?,? \d{4},? )?(\d\d?):(\d\d)\s?([AP])M/i.exec(message) ?? [];
+  if (hour === undefined) return undefined;
+  const at = new Date(day ? `${day} ${/try again at .*?(\d{4})/i.exec(message)?.[1]}` : now);
+  at.setHours((Number(hour) % 12) + (half?.toUpperCase() === "P" ? 12 : 0), Number(minute), 0, 0);
+  const reset = at.getTime() + MINUTE_MS;
+  return reset > now ? reset : undefined;
+}
+
+function completed(item: Item, reading: Reading): string[] {
+  if (item.type === "command_execution" && item.status === "failed") {
+    const remedy = REFUSALS.find(([sign]) => sign.test(item.aggregated_output ?? ""))?.[1];
+    if (remedy) reading.denials.push({ what: `$ ${item.command}`, remedy });
+  }
+  if (item.type === "file_change") return (item.changes ?? []).map(({ path }) => `Edit ${path}`);
+  if (item.type === "mcp_tool_call") return [`${item.server} ${item.tool}`];
+  return item.type === "agent_message" && item.text ? [item.text] : [];
+}
+
+function read(event: Event, reading: Reading): string[] {
+  const { type, item = {}, message = "" } = event;
+  if (type === "item.started" && item.command) return [`$ ${item.command}`];
+  if (type === "item.completed") return completed(item, reading);
+  if (type === "error") {
+    // Most of these are retries and warnings, but no retry mends credentials.
+    const verdict = verdictOfMessage(message.replace(/^Reconnecting\S* \S+ \((.*)\)$/s, "$1"));
+    if (verdict.outcome === "unavailable") reading.verdict = verdict;
+    return [message];
+  }
+  if (type === "turn.completed") {
+    // Cached tokens are part of the input, and reasoning is part of the output.
+    reading.tokens = total(event.usage?.input_tokens, event.usage?.output_tokens);
+    reading.verdict = { outcome: "succeeded" };
+  }
+  if (type === "turn.failed") {
+    const reason = event.error?.message ?? "its turn failed";
+    reading.verdict = verdictOfMessage(reason);
+    reading.resetAt = resetTimeOf(reason, Date.now());
+  }
+  return [];
+}
+
+export const codex: Host = {
+  title: "Codex",
+  program: "codex",
+  reportsCost: false,
+  signIn: 'Sign in with "codex login", and check the account\'s plan',
+  isTool: (allowance) => allowance === "network",
+  start: ({ prompt, model, tools, stateDir, args }) => ({
+    args: [
+      ...["exec", "--json", "--skip-git-repo-check"],
+      // Codex refuses a flag that is given twice.
+      ...(args.some((arg) => /^(-s|--sandbox(=.*)?)$/.test(arg)) ? [] : ["--sandbox", "workspace-write"]),
+      // From a linked worktree, the state is outside the sandbox.
+      ...["--add-dir", stateDir],
+      // A login shell would reset PATH, and lose loopx.
+      ...["-c", "allow_login_shell=false"],
+      ...(tools.includes("network") ? ["-c", "sandbox_workspace_write.network_access=true"] : []),
+      ...(model ? ["--model", model] : []),
+      ...args,
+      "-",
+    ],
+    input: prompt,
+  }),
+  reader: () => read,
+};

@@ -1,0 +1,55 @@
+// Cursor's agent, headless. It takes permissions from .cursor/cli.json only, and has no flag for single commands.
+import { type Host, type Reading, total, verdictOfMessage } from "./host.js";
+
+interface Call {
+  args?: { command?: string; path?: string };
+  result?: { rejected?: unknown; permissionDenied?: unknown };
+}
+
+interface Event {
+  type?: string;
+  subtype?: string;
+  message?: { content?: { text?: string }[] };
+  tool_call?: Record<string, Call | undefined>;
+  is_error?: boolean;
+  result?: string;
+  usage?: Record<string, unknown>;
+}
+
+function read(event: Event, reading: Reading): string[] {
+  if (event.type === "assistant") return (event.message?.content ?? []).flatMap(({ text }) => text ?? []);
+  if (event.type === "tool_call") {
+    const [kind = "tool", { args = {}, result = {} } = {}] = Object.entries(event.tool_call ?? {})[0] ?? [];
+    const what = args.command ? `$ ${args.command}` : `${kind.replace(/ToolCall$/, "")} ${args.path ?? ""}`.trim();
+    if (result.rejected || result.permissionDenied) {
+      const rule = args.command ? `Shell(${args.command.split(" ")[0]})` : `Write(${args.path ?? "**"})`;
+      reading.denials.push({ what, remedy: `"${rule}" under permissions.allow in .cursor/cli.json, or --allow '*'` });
+    }
+    return event.subtype === "started" ? [what] : [];
+  }
+  if (event.type === "result") {
+    const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = event.usage ?? {};
+    reading.tokens = total(inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens);
+    reading.verdict = event.is_error ? verdictOfMessage(event.result ?? "its turn failed") : { outcome: "succeeded" };
+  }
+  return [];
+}
+
+export const cursor: Host = {
+  title: "Cursor",
+  program: "cursor-agent",
+  reportsCost: false,
+  signIn: 'Sign in with "cursor-agent login" or set CURSOR_API_KEY',
+  isTool: (allowance) => allowance === "mcp",
+  start: ({ prompt, model, commands, tools, args }) => ({
+    args: [
+      ...["-p", "--trust", "--output-format", "stream-json"],
+      ...(commands.includes("*") ? ["--force"] : []),
+      ...(tools.includes("mcp") ? ["--approve-mcps"] : []),
+      ...(model ? ["--model", model] : []),
+      ...args,
+      prompt,
+    ],
+  }),
+  reader: () => read,
+};

@@ -1,0 +1,34 @@
+// What the workers of a run are doing now, for a front end to show.
+import type { Job, Worker } from "./worker.js";
+
+export interface Activity {
+  turn: string;
+  todo: string;
+  startedAt: number;
+  /** The worker's latest line. */
+  action?: string;
+  tokens?: number;
+  costUsd?: number;
+}
+
+export type Watcher = (running: Activity[]) => void;
+
+/** Gives a wrapper for workers. The watcher hears when any of them starts or ends; between, the entries change in place. */
+export function watchedBy(watch: Watcher): (worker: Worker) => Worker {
+  const running = new Set<Activity>();
+  return (worker) => async (job) => {
+    const activity: Activity = { turn: job.turnId, todo: job.todoId, startedAt: Date.now() };
+    const log: Job["log"] = (text) => {
+      activity.action = text.trimEnd().split("\n").at(-1) || activity.action;
+      job.log(text);
+    };
+    const spent: Job["spent"] = ({ tokens, costUsd }) => Object.assign(activity, { tokens, costUsd });
+    watch([...running.add(activity)]);
+    try {
+      return (await worker({ ...job, log, spent })) ?? undefined;
+    } finally {
+      running.delete(activity);
+      watch([...running]);
+    }
+  };
+}

@@ -1,0 +1,41 @@
+// An agent host spends money, so it never runs without a limit, and is told what is left.
+import type { Board } from "../kernel/board.js";
+import { findGoal } from "../kernel/lookup.js";
+import type { Goal } from "../kernel/model.js";
+import { windowUse } from "../kernel/quota.js";
+import { Refusal } from "../kernel/refusal.js";
+import { duration } from "../kernel/words.js";
+import type { Session } from "../operations/session.js";
+import { commit, lookAt } from "../operations/transact.js";
+
+const DEFAULT_WINDOW = { windowTokens: 50_000_000, windowCostUsd: 25 };
+/** A host reads a budget of zero as none, or refuses it. */
+const LEAST_USD = 0.0001;
+
+export function remainingUsd({ state, now }: Board, goal: Goal): number | undefined {
+  const { maxCostUsd = Infinity, windowCostUsd = Infinity } = goal.quota;
+  const left = Math.min(
+    maxCostUsd - (goal.spent.costUsd ?? 0),
+    windowCostUsd - (windowUse(state, goal, now).costUsd ?? 0),
+  );
+  return left === Infinity ? undefined : Math.max(LEAST_USD, Number(left.toFixed(4)));
+}
+
+/** Gives each goal that the run may work on a limit, unless it has one. A cost limit cannot stop a host that reports no cost. */
+export async function limitSpending(session: Session, reportsCost: boolean): Promise<void> {
+  const { state } = await lookAt(session);
+  const goals = session.goalId === undefined ? [...state.goals.values()] : [findGoal(state, session.goalId)];
+  for (const goal of goals) {
+    if (goal instanceof Refusal || goal.status !== "active") continue;
+    const { windowTokens, maxTokens, windowCostUsd, maxCostUsd, windowMs } = goal.quota;
+    const hasCostLimit = (windowCostUsd ?? maxCostUsd) !== undefined;
+    if ((windowTokens ?? maxTokens) !== undefined || (hasCostLimit && reportsCost)) continue;
+    const quota = reportsCost ? DEFAULT_WINDOW : { windowTokens: DEFAULT_WINDOW.windowTokens };
+    await commit(session, { type: "setQuota", goal: goal.id, quota });
+    const amount = `${DEFAULT_WINDOW.windowTokens / 1e6}M tokens${reportsCost ? ` or $${DEFAULT_WINDOW.windowCostUsd}` : ""}`;
+    const why = hasCostLimit ? "has only a cost limit, and this host reports no cost" : "has no token or cost limit";
+    session.log(
+      `${goal.id} ${why}, so it gets one: ${amount} per ${duration(windowMs)}. Change it with "loopx quota set --window-tokens N --window-cost-usd X".\n`,
+    );
+  }
+}

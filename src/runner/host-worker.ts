@@ -1,0 +1,138 @@
+// An agent host as a worker: started with the least permission that lets it work, and read as it goes.
+import { claude } from "../hosts/claude.js";
+import { codex } from "../hosts/codex.js";
+import { cursor } from "../hosts/cursor.js";
+import { type Host, type HostName, type Launch, type Reading, type Verdict, verdictOfMessage } from "../hosts/host.js";
+import { acceptedCheck } from "../kernel/allowance.js";
+import type { Board } from "../kernel/board.js";
+import type { Goal } from "../kernel/model.js";
+import { brief } from "../kernel/words.js";
+import type { Session } from "../operations/session.js";
+import { lookAt } from "../operations/transact.js";
+import { goalOf } from "../operations/views/goal.js";
+import { MAX_TIMER_MS, type ProcessResult, runProcess } from "../system/process.js";
+import { mask, maskingWriter } from "../system/secrets.js";
+import { plain, tail } from "../system/text.js";
+import { projectCommands } from "../system/toolchain.js";
+import { remainingUsd } from "./budget.js";
+import { withLoopxOnPath } from "./own-path.js";
+import { findProgram } from "./shell-worker.js";
+import type { Job, Worker, WorkerResult } from "./worker.js";
+
+const HOSTS: Record<HostName, Host> = { claude, codex, cursor };
+const HARMLESS = ["test *", "grep *"];
+/** The checks go on a command line, which has a limit. */
+const CHECKS = { count: 50, chars: 1000 };
+const MESSAGE_CHARS = 400;
+
+export interface HostOptions {
+  model?: string;
+  allow?: string[];
+  args?: string[];
+}
+
+export interface HostWorker {
+  worker: Worker;
+  /** What a check, probe or effect that the agent writes may run. */
+  allowed: string[];
+  reportsCost: boolean;
+}
+
+function checksOf(board: Board, goal: Goal, todoId: string): string[] {
+  const todos = board.unfinished.filter((todo) => todo.goal === goal.id);
+  const own = todos.filter((todo) => todo.id === todoId);
+  const checks = [goal.check, ...[...own, ...todos].map(acceptedCheck)].flatMap((check) => check?.command ?? []);
+  // A host would read the star in a whole command as a wildcard.
+  const whole = [...new Set(checks)].filter((command) => !command.includes("*") && command.length <= CHECKS.chars);
+  return whole.slice(0, CHECKS.count);
+}
+
+/** For a host that ended without its closing event. */
+function verdictOfExit({ exitCode, ending, output }: ProcessResult): Verdict {
+  const said = tail(plain(output).trim(), MESSAGE_CHARS);
+  const how = exitCode === undefined ? ending.replace("_", " ") : `exit ${exitCode}`;
+  return verdictOfMessage(`${how} with no result${said && `: ${said}`}`);
+}
+
+async function converse(host: Host, path: string, launch: Launch, job: Job): Promise<WorkerResult> {
+  const reading: Reading = { denials: [] };
+  const read = host.reader(launch);
+  const shown = maskingWriter(job.env, (text) => job.log(plain(text)));
+  const complaints = maskingWriter(job.env, (text) => job.log(plain(text)));
+  const stop = new AbortController();
+  const abort = (): void => stop.abort();
+  const take = (line: string): void => {
+    try {
+      for (const said of read(JSON.parse(line) as never, reading)) shown.write(`${said}\n`);
+    } catch {
+      // Hosts change often. A line that is no event of a known shape is only output.
+      if (line.trim()) shown.write(`${line}\n`);
+    }
+    job.spent?.(reading);
+    // The client would retry for minutes, and only a person can help.
+    if (reading.verdict?.outcome === "unavailable") abort();
+  };
+  let partial = "";
+  const onStdout = (text: string): void => {
+    const lines = text.split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop() as string;
+    for (const line of lines) take(line);
+  };
+  const { args, input } = host.start(launch);
+  if (job.signal.aborted) abort();
+  job.signal.addEventListener("abort", abort);
+  const options = {
+    root: job.cwd,
+    input,
+    signal: stop.signal,
+    timeoutMs: MAX_TIMER_MS,
+    onStdout,
+    onOutput: complaints.write,
+  };
+  const ran = await withLoopxOnPath(job.env, (env) => runProcess([path, ...args], { ...options, env }));
+  take(partial);
+  complaints.end();
+  const denials = reading.denials.map(({ what, remedy }) => `denied: ${brief(what, 200)}\n  To allow it: ${remedy}\n`);
+  for (const denial of new Set(denials)) shown.write(denial);
+
+  const { outcome, message: reason } = reading.verdict ?? verdictOfExit(ran);
+  const said = reason && brief(await mask(reason, job.env), MESSAGE_CHARS);
+  const message =
+    outcome === "unavailable" ? `${host.title} cannot work: ${said?.replace(/\.$/, "")}. ${host.signIn}.` : said;
+  if (outcome === "failed" && !job.signal.aborted) shown.write(`${host.title} failed: ${message}\n`);
+  return { outcome, message, resetAt: reading.resetAt, tokens: reading.tokens, costUsd: reading.costUsd };
+}
+
+/** Throws if the host is not installed. */
+export function hostWorker(
+  session: Session,
+  name: HostName,
+  { model, allow = [], args = [] }: HostOptions,
+): HostWorker {
+  const host = HOSTS[name];
+  const path = findProgram(session, host.program);
+  // A command that is written as a host's rule for its shell is a command all the same.
+  const given = allow.map((item) =>
+    item === "Bash" ? "*" : item.replace(/^(?:Bash|Shell)\((.*)\)$/, "$1").replace(/:\*$/, " *"),
+  );
+  const tools = given.filter(host.isTool);
+  const commands = given.filter((item) => !Object.values(HOSTS).some((any) => any.isTool(item)));
+  const allowed = [...new Set([...projectCommands(session.project.workspace), ...HARMLESS, ...commands])];
+  const worker: Worker = async (job) => {
+    const board = await lookAt(session);
+    const goal = goalOf(board, job.goalId);
+    const launch: Launch = {
+      prompt: job.prompt,
+      model,
+      // loopx is not in `allowed`: as a check it would run outside the agent's turn, and so unconfined.
+      commands: [...new Set(["loopx *", ...allowed, ...checksOf(board, goal, job.todoId)])],
+      tools,
+      stateDir: session.project.stateDir,
+      budgetUsd: remainingUsd(board, goal),
+      args,
+    };
+    return converse(host, path, launch, job);
+  };
+  return { worker, allowed, reportsCost: host.reportsCost };
+}

@@ -1,0 +1,146 @@
+// What a worker printed, a file for each turn: masked, capped in size and pruned with age.
+import {
+  appendFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { DAY_MS } from "../kernel/limits.js";
+import { flag, type InputOf, id, object, optional, parse } from "../operations/input.js";
+import { type Session, storeOf } from "../operations/session.js";
+import { lookAt } from "../operations/transact.js";
+import { EXIT, LoopxError, unlessMissing } from "../system/errors.js";
+import { mask } from "../system/secrets.js";
+import { plain, tail } from "../system/text.js";
+import { resultOf, type Worker } from "./worker.js";
+
+const KEPT = { headChars: 768 * 1024, tailChars: 256 * 1024, ms: 14 * DAY_MS };
+const FLUSH_MS = 200;
+
+const folderOf = (session: Session): string => join(session.project.stateDir, "logs");
+
+/** A log is called TURN.live while it is written, and TURN.log afterwards. */
+function pathOf(session: Session, turn: string, kind: "live" | "log"): string {
+  return join(folderOf(session), `${encodeURIComponent(turn)}.${kind}`);
+}
+
+/** The latest first. */
+function listLogs(session: Session): { path: string; turn: string; at: number }[] {
+  const logs = (unlessMissing(() => readdirSync(folderOf(session))) ?? []).flatMap((name) => {
+    const path = join(folderOf(session), name);
+    const turn = /^(.+)\.(live|log)$/.exec(name)?.[1];
+    const at = unlessMissing(() => statSync(path).mtimeMs);
+    return turn && at !== undefined ? { path, turn, at } : [];
+  });
+  return logs.sort((a, b) => b.at - a.at);
+}
+
+function openLog(session: Session, turn: string): { write(text: string): void; close(): Promise<void> } {
+  const path = pathOf(session, turn, "live");
+  let [room, skipped, pending, end] = [KEPT.headChars, 0, "", ""];
+  let queue = Promise.resolve();
+  let broken = false;
+  // A full disk costs the log, not the turn.
+  const step = (action: () => void | Promise<void>): void => {
+    queue = queue
+      .then(() => (broken ? undefined : action()))
+      .catch((error: Error) => {
+        broken = true;
+        session.log(`warning: the log of ${turn} is incomplete: ${error.message}\n`);
+      });
+  };
+  const flush = (): void => {
+    const text = pending;
+    pending = "";
+    if (text) step(async () => appendFileSync(path, await mask(plain(text), session.env)));
+  };
+  step(() => {
+    mkdirSync(folderOf(session), { recursive: true });
+    writeFileSync(path, "", { mode: 0o600 });
+  });
+  const timer = setInterval(flush, FLUSH_MS);
+  return {
+    write(text) {
+      // Cut between lines, so that no part of a secret is left that masking would not know.
+      const fits = text.length <= room ? text.length : text.slice(0, room).lastIndexOf("\n") + 1;
+      pending += text.slice(0, fits);
+      room = fits < text.length ? 0 : room - fits;
+      skipped += text.length - fits;
+      end += text.slice(fits);
+      if (end.length > 2 * KEPT.tailChars) end = tail(end, KEPT.tailChars);
+    },
+    close() {
+      clearInterval(timer);
+      end = tail(end, KEPT.tailChars);
+      pending += `${skipped > end.length ? `[${skipped - end.length} characters left out]\n` : ""}${end}`;
+      flush();
+      step(() => renameSync(path, pathOf(session, turn, "log")));
+      return queue;
+    },
+  };
+}
+
+/** The same worker, with its output kept. */
+export function logged(session: Session, worker: Worker): Worker {
+  let prunedAt = 0;
+  return async (job) => {
+    if (Date.now() - prunedAt > DAY_MS) {
+      prunedAt = Date.now();
+      for (const { path, at } of listLogs(session)) if (at < prunedAt - KEPT.ms) rmSync(path, { force: true });
+    }
+    const file = openLog(session, job.turnId);
+    const log = (text: string): void => {
+      file.write(text);
+      job.log(text);
+    };
+    const result = await resultOf(worker, { ...job, log });
+    await file.close();
+    return result;
+  };
+}
+
+const logsInput = () => object({ turnId: optional(id()), follow: flag() });
+
+export interface TurnLog {
+  turn: string;
+  output: string;
+}
+
+async function isRunning(session: Session, turnId: string): Promise<boolean> {
+  const { state, now } = await lookAt(session);
+  const turn = state.turns.get(turnId);
+  // A runner that was killed leaves its log live, but stops renewing the lease.
+  return turn !== undefined && turn.leaseExpiresAt > now;
+}
+
+/** With `follow`, it returns when the worker ends, and `onOutput` gets each new part meanwhile. */
+export async function showLog(
+  session: Session,
+  input: InputOf<typeof logsInput>,
+  onOutput?: (text: string) => void,
+): Promise<TurnLog> {
+  const { turnId, follow } = parse(logsInput(), input);
+  await storeOf(session);
+  const turn = turnId ?? listLogs(session)[0]?.turn;
+  const read = (kind: "live" | "log"): string | undefined =>
+    turn && unlessMissing(() => readFileSync(pathOf(session, turn, kind), "utf8"));
+  for (let shown = 0; ; ) {
+    const live = read("live");
+    const output = live ?? read("log");
+    if (turn === undefined || output === undefined) {
+      const message = `There is no log${turn ? ` of ${turn}` : " yet"}. The turns of "loopx run" have one, for ${KEPT.ms / DAY_MS} days.`;
+      throw new LoopxError("unknown_id", message, { exitCode: EXIT.usage, hint: "loopx history" });
+    }
+    if (follow) onOutput?.(plain(output.slice(shown)));
+    shown = output.length;
+    if (!follow || live === undefined || session.signal()?.aborted || !(await isRunning(session, turn)))
+      return { turn, output };
+    await sleep(FLUSH_MS);
+  }
+}

@@ -1,0 +1,44 @@
+// The commands that a project's own files say test and build it.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { unlessMissing } from "./errors.js";
+
+/** `patterns` are in the form of `--allow`. A tool whose further words name other tasks, as make's do, has no " *". */
+type Toolchain = [file: string, sign: RegExp, test: string | undefined, patterns: string[]];
+
+const SCRIPTS = ["build", "lint", "typecheck"];
+const LOCKS = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun" };
+
+function toolchainsOf(root: string): Toolchain[] {
+  const manager = Object.entries(LOCKS).find(([lock]) => existsSync(join(root, lock)))?.[1] ?? "npm";
+  const test = manager === "bun" ? "bun run test" : `${manager} test`;
+  const pytest = ["pytest *", "python -m pytest *", "python3 -m pytest *"];
+  const known: Toolchain[] = [
+    ["package.json", /"test"\s*:\s*"(?!echo \\"Error: no test)/, test, [`${test} *`, `${manager} run test *`]],
+    ...SCRIPTS.map(
+      (name): Toolchain => ["package.json", new RegExp(`"${name}"\\s*:\\s*"`), undefined, [`${manager} run ${name} *`]],
+    ),
+    ["Cargo.toml", /^/, "cargo test", ["cargo test *", "cargo build *", "cargo check *"]],
+    ["go.mod", /^/, "go test ./...", ["go test *", "go build *", "go vet *"]],
+    ["pyproject.toml", /^/, "pytest", pytest],
+    ["pytest.ini", /^/, "pytest", pytest],
+    ["Makefile", /^test:/m, "make test", ["make test"]],
+    ["Makefile", /^build:/m, undefined, ["make build"]],
+    ["pom.xml", /^/, "mvn test", ["mvn test", "mvn compile"]],
+    ["gradlew", /^/, "./gradlew test", ["./gradlew test", "./gradlew build"]],
+  ];
+  return known.filter(([file, sign]) => {
+    const text = unlessMissing(() => readFileSync(join(root, file), "utf8"));
+    return text !== undefined && sign.test(text);
+  });
+}
+
+/** The command that runs the project's tests. */
+export function suggestCheck(root: string): string | undefined {
+  return toolchainsOf(root).find(([, , test]) => test)?.[2];
+}
+
+/** Patterns for the commands that test and build the project. */
+export function projectCommands(root: string): string[] {
+  return toolchainsOf(root).flatMap(([, , , patterns]) => patterns);
+}

@@ -16,6 +16,8 @@ export interface CommandSpec<Input = never, Result = never> {
   writes?: boolean;
   /** It works, but stays out of --help. */
   hidden?: boolean;
+  /** It speaks a protocol on stdout, so no result is printed after it, even under --json. */
+  ownsStdout?: boolean;
   run(session: Session, input: Input): Promise<Result>;
   /** The result's strings have already been made safe for a terminal. */
   text(result: Result): string;

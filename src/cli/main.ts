@@ -7,6 +7,7 @@ import { inertData, renderError } from "./render/common.js";
 import { style, useColourOn } from "./render/style.js";
 import { withStdin } from "./stdin.js";
 import { canPrompt, interruptSignal, prompt, STDERR, STDOUT, write } from "./terminal.js";
+import { commandWords } from "./words.js";
 
 function sessionFor({ globals, dryRun }: Invocation): Session {
   const { project, goalId, agentId, turn, availableCapability: capabilities } = globals;
@@ -57,6 +58,12 @@ async function printFailure(thrown: unknown, json: boolean, command: Command | u
   return exitCode;
 }
 
+/** A host reads exit 2 as "block" and stdout as instructions, so a hook that fails says so on stderr alone. */
+function excuseHook(thrown: unknown): number {
+  write(STDERR, `loopx hook did nothing: ${inert(thrown instanceof Error ? thrown.message : String(thrown))}\n`);
+  return 0;
+}
+
 /** Runs one command line, and gives its exit code. */
 export async function main(argv: string[]): Promise<number> {
   const json = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
@@ -72,10 +79,10 @@ export async function main(argv: string[]): Promise<number> {
     command = invocation.command;
     session = sessionFor(invocation);
     const result = await runConfirming({ ...invocation, input: await withStdin(invocation.input) }, session);
-    await printResult(command, result, json, invocation.dryRun);
+    if (!command.ownsStdout) await printResult(command, result, json, invocation.dryRun);
     return command.exitCode?.(result) ?? 0;
   } catch (error) {
-    return await printFailure(error, json, command);
+    return commandWords(argv)[0] === "hook" ? excuseHook(error) : await printFailure(error, json, command);
   } finally {
     if (session) await closeSession(session);
   }

@@ -48,5 +48,6 @@ export async function refreshState(session: Session): Promise<{ files: string[] 
   const file = join(session.project.stateDir, "STATUS.md");
   const page = statusPage(await status(session));
   if (!session.dryRun) writeFileSync(file, page);
-  return { files: [file] };
+  const { refreshViews } = await import("./install/installed.js");
+  return { files: [file, ...(await refreshViews(session))] };
 }

@@ -1,3 +1,28 @@
-import type { Command } from "../command.js";
+import type { Installation } from "../../operations/install/install.js";
+import { installHost, uninstallHost } from "../../operations/install/install.js";
+import { type Command, command } from "../command.js";
+import { lines } from "../render/common.js";
 
-export const commands: Command[] = [];
+function changes({ files, diff }: Installation): string {
+  return diff?.trimEnd() || lines(...files.map(({ path, action }) => `${action} ${path}`));
+}
+
+export const commands: Command[] = [
+  command({
+    name: "install",
+    summary: "Add loopx's skill, hooks and MCP server to claude, codex or cursor, in this project",
+    args: { host: "<host>" },
+    examples: ["loopx install claude", "loopx install codex --dry-run"],
+    writes: true,
+    run: installHost,
+    text: (result) => lines(changes(result) || `Already installed for ${result.hosts[0]}.`, ...result.steps),
+  }),
+  command({
+    name: "uninstall",
+    summary: "Take loopx out of a host's files, or of every host's; goals and history stay",
+    args: { host: "[host]" },
+    writes: true,
+    run: uninstallHost,
+    text: (result) => changes(result) || "There is nothing to remove.",
+  }),
+];

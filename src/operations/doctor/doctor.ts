@@ -5,6 +5,7 @@ import { lookAt } from "../transact.js";
 import type { Packet } from "../views/packet.js";
 import { type Finding, finding } from "./finding.js";
 import { goalFindings } from "./goals.js";
+import { hostFindings } from "./hosts.js";
 import { surroundingFindings } from "./surroundings.js";
 
 export interface DoctorInput {
@@ -55,6 +56,7 @@ export async function doctor(session: Session, { deep, fix }: DoctorInput = {}):
     if (known?.exitCode !== 1) throw error;
     checks.push(finding("state", "fail", known.message, wayOut(known)));
   }
+  checks.push(...(await hostFindings(session, deep === true)));
   const {
     should_run = false,
     decision = null,

@@ -1,0 +1,22 @@
+// One file's share of an installation, as pure changes to its text. Undefined text is a file that is not there.
+import { LoopxError } from "../../system/errors.js";
+
+export type Text = string | undefined;
+
+export interface Part {
+  /** From the workspace's root, with forward slashes. */
+  path: string;
+  /** A view is instructions for the agent, which `refresh-state` rewrites. */
+  kind: "view" | "settings";
+  /** Found in a file that has this part. It lets `doctor` look without loading a parser. */
+  signs: string[];
+  add(text: Text): Promise<string>;
+  /** `original` is the file before the first install, which tells the user's own content from ours. */
+  remove(text: string, original: Text): Promise<Text>;
+}
+
+export function unusable(path: string, why: string): LoopxError {
+  return new LoopxError("bad_settings", `${path} ${why}. Nothing was changed. Mend it, then run the command again.`);
+}
+
+export const lineEndOf = (text: Text): string => (text?.includes("\r\n") ? "\r\n" : "\n");

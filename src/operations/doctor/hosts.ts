@@ -1,0 +1,31 @@
+// Whether each installed host is whole. None of it is breakage, and no parser loads unless `deep`.
+import { layoutOf } from "../../hosts/install/layout.js";
+import type { Part } from "../../hosts/install/part.js";
+import { asLoopxError } from "../../system/errors.js";
+import { editToAdd, installedHosts, isChange, isPresent } from "../install/installed.js";
+import { isOnPath, NOT_ON_PATH } from "../install/on-path.js";
+import type { Session } from "../session.js";
+import { type Finding, finding } from "./finding.js";
+
+async function faultOf(root: string, part: Part, deep: boolean): Promise<string | undefined> {
+  try {
+    if (!isPresent(root, part)) return `${part.path} lacks loopx's entries.`;
+    if (part.kind === "settings" && !deep) return undefined;
+    return isChange(await editToAdd(root, part)) ? `${part.path} is out of date.` : undefined;
+  } catch (error) {
+    const known = asLoopxError(error);
+    if (!known) throw error;
+    return known.message.replace(/ Nothing was changed\..*/, "");
+  }
+}
+
+export async function hostFindings({ project: { workspace }, env }: Session, deep: boolean): Promise<Finding[]> {
+  const found: Finding[] = [];
+  for (const host of installedHosts(workspace)) {
+    const faults = await Promise.all(layoutOf(host).parts.map((part) => faultOf(workspace, part, deep)));
+    const message = faults.filter(Boolean).join(" ");
+    found.push(message ? finding(host, "warn", message, `loopx install ${host}`) : finding(host, "ok", "Installed."));
+  }
+  if (found.length > 0 && !isOnPath(env)) found.push(finding("path", "warn", NOT_ON_PATH));
+  return found;
+}

@@ -1,7 +1,8 @@
 // Who is behind a tool call: always an agent, and the same one as in its host's shell.
 import type { Actor } from "../kernel/model.js";
+import { declaredAgent } from "../operations/declared.js";
 import type { Session } from "../operations/session.js";
-import { hostAgentId, identify } from "../system/caller.js";
+import { hostAgentId } from "../system/caller.js";
 
 export interface Peer {
   /** Codex names its thread in each call, and gives the server almost no environment. */
@@ -11,10 +12,10 @@ export interface Peer {
   connectionId: string;
 }
 
-export function callerOf({ actor, env }: Session, { threadId, clientName, connectionId }: Peer): Actor {
+export function callerOf(session: Session, { threadId, clientName, connectionId }: Peer): Actor {
+  const { actor } = session;
   const thread = typeof threadId === "string" && threadId !== "" ? threadId : undefined;
-  const isDeclared = Boolean(env.LOOPX_AGENT) || actor.id !== identify(env).id;
-  if (isDeclared) return { ...actor, session: thread ?? actor.session ?? connectionId };
+  if (declaredAgent(session)) return { ...actor, session: thread ?? actor.session ?? connectionId };
   if (thread) return { ...actor, person: false, id: hostAgentId("codex", thread), session: thread };
   if (!actor.person) return actor;
   if (/^cursor/i.test(clientName ?? "")) return { ...actor, person: false, id: hostAgentId("cursor", undefined) };

@@ -1,3 +1,59 @@
-import type { Command } from "../command.js";
+import { realpathSync } from "node:fs";
+import type { Schedule, ScheduleInput } from "../../operations/schedule/schedule.js";
+import { type Command, command, lazy } from "../command.js";
+import { lines, next } from "../render/common.js";
 
-export const commands: Command[] = [];
+function render({ files, out, next: activation }: Schedule): string {
+  if (out)
+    return lines(
+      files.map(({ name }) => `${out}/${name}`),
+      next(activation),
+    );
+  return files
+    .map(({ name, content }) => (files.length > 1 ? `# ${name}\n${content}` : content))
+    .join("\n")
+    .trimEnd();
+}
+
+export const commands: Command[] = [
+  command({
+    name: "heartbeat-prompt",
+    summary: "Print the prompt for a host's own scheduler",
+    run: lazy(() => import("../../operations/heartbeat.js"), "heartbeatPrompt"),
+    text: ({ task_body }) => task_body,
+  }),
+  command({
+    name: "schedule",
+    summary: "Print a scheduler's entry that runs a turn when one is due",
+    args: { scheduler: "<cron|systemd|launchd>", command: "[command...]" },
+    flags: {
+      "--every <duration>": "how often to look (default 15m)",
+      "--host <host>": "the worker: claude, codex or cursor",
+      "--model <name>": "the host's model",
+      "--allow <command>…": "a command that the host may run",
+      "--timeout <duration>": "how long the worker may take in one turn (default 1h)",
+      "--done-on-success": "a worker that exits 0 has finished its todo, if the check agrees",
+      "--out <dir>": "write the files there, and print the command that turns them on",
+    },
+    examples: [
+      "loopx schedule cron --every 30m -- ./my-agent.sh",
+      "loopx schedule systemd --host claude --out ~/.config/loopx",
+    ],
+    writes: true,
+    run: async (session, input: ScheduleInput) =>
+      (await import("../../operations/schedule/schedule.js")).schedule(
+        session,
+        input,
+        realpathSync(process.argv[1] as string),
+      ),
+    text: render,
+  }),
+  command({
+    name: "completion",
+    summary: "Print a shell's completion script",
+    args: { shell: "<bash|zsh|fish>" },
+    examples: ['eval "$(loopx completion bash)"', "loopx completion fish > ~/.config/fish/completions/loopx.fish"],
+    run: async (_, { shell }: { shell?: string }) => (await import("../completion/scripts.js")).completionScript(shell),
+    text: ({ script }) => script,
+  }),
+];

@@ -1,0 +1,110 @@
+// An entry for the system's scheduler that runs one turn when one is due.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import * as z from "zod/mini";
+import { MINUTE_MS } from "../../kernel/limits.js";
+import { findGoal } from "../../kernel/lookup.js";
+import { usageError } from "../../system/errors.js";
+import { inert, shellWord } from "../../system/text.js";
+import { declaredAgent } from "../declared.js";
+import { duration, flag, type InputOf, list, object, oneOf, optional, type ParsedOf, parse, text } from "../input.js";
+import type { Session } from "../session.js";
+import { accepted, lookAt } from "../transact.js";
+import { cron, type Job, launchd, type ScheduleFile, systemd } from "./formats.js";
+
+const FORMATS = { cron, systemd, launchd };
+type Scheduler = keyof typeof FORMATS;
+
+const scheduleInput = () =>
+  object({
+    scheduler: optional(text()),
+    command: optional(z.array(z.string())),
+    every: optional(duration()),
+    host: optional(oneOf(["claude", "codex", "cursor"])),
+    model: optional(text()),
+    allow: optional(list(text())),
+    timeout: optional(duration()),
+    doneOnSuccess: flag(),
+    out: optional(text()),
+  });
+export type ScheduleInput = InputOf<typeof scheduleInput>;
+
+export interface Schedule {
+  scheduler: Scheduler;
+  name: string;
+  argv: string[];
+  files: ScheduleFile[];
+  /** The folder that the files went to, and the command that then turns the schedule on. */
+  out: string | null;
+  next: string | null;
+}
+
+function runArguments(session: Session, given: ParsedOf<typeof scheduleInput>): string[] {
+  const { command = [], host, model, allow = [], timeout, doneOnSuccess } = given;
+  if (!host && !command[0])
+    throw usageError('Name the worker: --host claude, codex or cursor, or a command after "--".');
+  if (!host && (model || allow.length > 0)) throw usageError("--model and --allow need --host.");
+  const each = (name: string, ...values: (string | undefined)[]): string[] =>
+    values.flatMap((value) => (value ? [name, value] : []));
+  return [
+    ...["run", "--once", "--project", session.project.workspace],
+    ...each("--goal-id", session.goalId),
+    // All ticks are one agent, so one that overlaps another finds its turn open and waits.
+    ...each("--agent-id", declaredAgent(session) ?? "scheduler"),
+    ...each("--available-capability", ...(session.actor.capabilities ?? [])),
+    ...each("--host", host),
+    ...each("--model", model),
+    ...each("--allow", ...allow),
+    ...each("--timeout", timeout === undefined ? undefined : `${timeout}ms`),
+    ...(doneOnSuccess ? ["--done-on-success"] : []),
+    ...(command.length > 0 ? ["--", ...command] : []),
+  ];
+}
+
+function jobFor(session: Session, argv: string[], everyMs: number): Job {
+  const { workspace, stateDir } = session.project;
+  const folders = [...(session.env.PATH ?? "").split(delimiter), dirname(process.execPath)];
+  const path = [...new Set(folders)].filter((folder) => isAbsolute(folder) && existsSync(folder)).join(delimiter);
+  const cwd = session.cwd.startsWith(workspace + sep) ? session.cwd : workspace;
+  if ([...argv, cwd, path, stateDir].some((word) => word.includes("\n") || inert(word) !== word))
+    throw usageError(
+      "A scheduler's entry cannot hold a line break or a control character. Put the command in a script.",
+    );
+  const hash = createHash("sha256").update(JSON.stringify([workspace, session.goalId, declaredAgent(session)]));
+  const name = `loopx-${basename(workspace).replace(/\W+/g, "-").slice(0, 40)}-${hash.digest("hex").slice(0, 8)}`;
+  return { name, argv, cwd, path, everyMs, log: join(stateDir, "schedule.log") };
+}
+
+function activation(scheduler: Scheduler, paths: string[]): string {
+  const files = paths.map(shellWord).join(" ");
+  return {
+    cron: `(crontab -l; cat ${files}) | crontab -`,
+    systemd: `systemctl --user link ${files} && systemctl --user enable --now ${basename(paths.at(-1) as string)}`,
+    launchd: `launchctl bootstrap gui/$(id -u) ${files}`,
+  }[scheduler];
+}
+
+/** `bin` is the absolute path of loopx's launcher. */
+export async function schedule(session: Session, input: ScheduleInput, bin: string): Promise<Schedule> {
+  const given = parse(scheduleInput(), input);
+  if (!Object.hasOwn(FORMATS, given.scheduler ?? "")) throw usageError("Name the scheduler: cron, systemd or launchd.");
+  const scheduler = given.scheduler as Scheduler;
+  const argv = [process.execPath, bin, ...runArguments(session, given)];
+  const { state } = await lookAt(session);
+  if (session.goalId !== undefined) accepted(findGoal(state, session.goalId));
+  const job = jobFor(session, argv, given.every ?? 15 * MINUTE_MS);
+  const files = FORMATS[scheduler](job);
+  const out = given.out === undefined ? null : resolve(session.cwd, given.out);
+  if (out && !session.dryRun) {
+    mkdirSync(out, { recursive: true });
+    for (const { name, content } of files) writeFileSync(join(out, name), content, { flush: true });
+  }
+  const next =
+    out &&
+    activation(
+      scheduler,
+      files.map(({ name }) => join(out, name)),
+    );
+  return { scheduler, name: job.name, argv, files, out, next };
+}

@@ -47,8 +47,8 @@ export class Rig extends Sandbox {
         "in_app_updates",
         "api_key_model_discovery",
       ),
-      // The scratch folder is under /tmp, which the sandbox would otherwise leave writable.
-      sandbox_workspace_write: { exclude_slash_tmp: true, exclude_tmpdir_env_var: true },
+      // The scratch folder is under /tmp, which the sandbox would otherwise leave writable. TMPDIR stands in for it.
+      sandbox_workspace_write: { exclude_slash_tmp: true },
       ...settings,
     };
     this.write("../home/.codex/config.toml", stringify(config));
@@ -61,6 +61,7 @@ export class Rig extends Sandbox {
       SCRIPTED_API_KEY: "dummy",
       CLAUDE_CONFIG_DIR: this.path("../home/.claude"),
       CODEX_HOME: this.path("../home/.codex"),
+      TMPDIR: this.path("../tmp"),
       CLAUDE_CODE_TMPDIR: this.path("../tmp"),
       XDG_RUNTIME_DIR: this.path("../tmp"),
       CLAUDE_CODE_MAX_RETRIES: "0",

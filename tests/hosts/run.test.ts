@@ -98,6 +98,20 @@ describe("permissions", () => {
     expect(existsSync(rig.path("built")), allowed.transcript).toBe(true);
   });
 
+  it("names the flag for a check that needs the network in Codex's sandbox, and that flag allows it", async () => {
+    const rig = await Rig.create(() => ["loopx todo complete"]);
+    rig.write("listen.cjs", 'require("node:net").createServer().listen(0, "127.0.0.1", () => process.exit());\n');
+    rig.goal();
+    const id = rig.add("Serve the greeting", "--check", "node listen.cjs");
+
+    const denied = await rig.drive(["--host", "codex", "--once"]);
+    expect(denied.stderr).toContain("--allow network");
+    expect(rig.todo(id).status).toBe("open");
+
+    const allowed = await rig.drive(["--host", "codex", "--once", "--allow", "network"]);
+    expect(rig.todo(id), allowed.transcript).toMatchObject({ status: "done", verified: true });
+  });
+
   it("lets Codex write back from a linked worktree, and write nothing else in the main checkout", async () => {
     const rig = await Rig.create(() => ["touch ../project/stray", ...GREET]);
     rig.goal();

@@ -128,3 +128,11 @@ describe.each(HOSTS)("install %s", (host) => {
     expect(rig.requests).toHaveLength(3);
   });
 });
+
+it("gives Claude Code's bare /loop the steps of a turn", async () => {
+  const { rig, ask } = await installed("claude", () => []);
+
+  await ask("/loop");
+
+  expect(rig.prompts[0]).toContain("Do one turn of this project's loopx goal");
+});

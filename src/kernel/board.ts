@@ -24,6 +24,7 @@ export interface Blocker {
 /** A view with the indexes that make each question about a todo cheap. */
 export interface Board extends View {
   unfinished: Todo[];
+  unmerged: Todo[];
   openTurns: Turn[];
   pendingGates: Gate[];
   gatesOn: Map<string, Gate[]>;
@@ -37,12 +38,14 @@ export function boardOf({ state, now, actor, checkout }: View): Board {
     actor,
     checkout,
     unfinished: [],
+    unmerged: [],
     openTurns: [],
     pendingGates: [],
     gatesOn: new Map(),
     reviewsOf: new Map(),
   };
   for (const todo of state.todos.values()) {
+    if (todo.unmerged) board.unmerged.push(todo);
     if (isFinished(todo)) continue;
     board.unfinished.push(todo);
     if (todo.reviews) addTo(board.reviewsOf, todo.reviews, todo);
@@ -114,6 +117,10 @@ export function dependencyBlockers(board: Board, todo: Todo): Blocker[] {
           hint: `loopx todo why ${review.id}`,
         });
       }
+      if (dependency?.unmerged) {
+        const message = `${todo.id} waits for the work of ${id} to be merged.`;
+        found.push({ code: "dependency_open", message, hint: `loopx todo show ${id}` });
+      }
     }
   }
   const ahead = board.state.goals.get(todo.goal)?.starter === todo.id ? aheadOfStarter(board, todo) : 0;
@@ -129,8 +136,9 @@ function aheadOfStarter(board: Board, starter: Todo): number {
   // Work that is under way never waits for something that has no end.
   const holdsBack = (todo: Todo): boolean =>
     todo.monitor ? !starter.turn || todo.monitor.until !== undefined : !todo.everyMs;
-  return board.unfinished.filter((todo) => todo.goal === starter.goal && todo.id !== starter.id && holdsBack(todo))
-    .length;
+  return [...board.unfinished, ...board.unmerged].filter(
+    (todo) => todo.goal === starter.goal && todo.id !== starter.id && holdsBack(todo),
+  ).length;
 }
 
 export function gateBlocker(board: Board, todo: Todo): Blocker | undefined {

@@ -18,6 +18,7 @@ export interface Claim {
   manifestBlob?: string;
   /** The runner is about to start a worker. */
   launched?: boolean;
+  team?: Turn["team"];
   allowed?: string[];
   /** What expired turns in this workspace left behind, by turn id. */
   leftovers?: [turn: string, work: Work][];
@@ -101,6 +102,7 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
     head,
     manifestBlob: command.manifestBlob,
     launched: command.launched,
+    team: command.team,
     allowed: command.allowed,
     peerScope: peerScope.length > 0 ? peerScope : undefined,
   };

@@ -44,7 +44,8 @@ export function closingQuestion(goal: Goal): string {
       ? ` The checks were: ${listed(goal.provedBy.map((command) => `"${brief(command, 60)}"`))}.`
       : "";
   const tests = goal.testsChanged ? ` Existing tests were changed: ${listed(goal.testsChanged)}.` : "";
-  return `Every todo has ended (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.${tests}${checks} Is the objective met? If so, a person runs "loopx goal close".`;
+  const where = goal.branch && !goal.branch.bypassed ? ` The result is on the branch ${goal.branch.name}.` : "";
+  return `Every todo has ended (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.${where}${tests}${checks} Is the objective met? If so, a person runs "loopx goal close".`;
 }
 
 /** Starts the closing checks of goals whose last todo has ended, and forgets those of goals with new work. */
@@ -72,11 +73,16 @@ function unfinishedIn(state: State, goal: Goal): Todo[] {
   return [...state.todos.values()].filter((todo) => todo.goal === goal.id && !isFinished(todo));
 }
 
+function unmergedIn(state: State, goal: Goal): string[] {
+  return [...state.todos.values()].filter((todo) => todo.goal === goal.id && todo.unmerged).map((todo) => todo.id);
+}
+
 export function recordClosing(tx: Transition, command: { goal: string; result: ClosingResult }): { goal: string } {
   const goal = tx.goal(command.goal);
   const { revision, passed, failed } = command.result;
   const complete = failed || closingChecks(goal).every((check) => passed.includes(check.command));
-  if (isEnded(goal) || !complete || unfinishedIn(tx.state, goal).length > 0) return { goal: goal.id };
+  if (isEnded(goal) || !complete || unfinishedIn(tx.state, goal).length + unmergedIn(tx.state, goal).length > 0)
+    return { goal: goal.id };
   tx.emit({
     type: failed ? "closing_check_failed" : "closing_checks_passed",
     goal: goal.id,
@@ -113,6 +119,7 @@ function end(
   for (const gate of pendingGates(tx, (pending) => pending.goal === goal.id))
     withdraw(tx, gate, `the goal was ${status}`);
   tx.emit({ type: `goal_${status}`, goal: goal.id, text: ending.note });
+  for (const id of unmergedIn(tx.state, goal)) tx.patch("todos", id, { unmerged: null });
   tx.patch("goals", goal.id, { status, ending: { at: tx.now, ...ending }, closing: null });
   return { goal: goal.id };
 }
@@ -135,6 +142,11 @@ export function closeGoal(tx: Transition, command: CloseGoal): { goal: string } 
   if (open.length > 0) {
     const message = `The goal still has ${count(open.length, "unfinished todo")}: ${listed(open)}. Finish or cancel them, or close it unverified with --force --note WHY.`;
     return new Refusal("todos_open", message, "loopx todo list");
+  }
+  const unmerged = unmergedIn(tx.state, goal);
+  if (unmerged.length > 0) {
+    const message = `The work of ${listed(unmerged)} is not merged yet. "loopx run --workers N" merges it.`;
+    return new Refusal("todos_open", message, "loopx status");
   }
   if (result?.failed) {
     recordClosing(tx, { goal: goal.id, result });

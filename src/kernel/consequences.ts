@@ -5,6 +5,7 @@ import { trackClosing } from "./closure.js";
 import { askAboutEffects, timeOutEffect } from "./effect.js";
 import { canLapse, expiryOf, lapse, lapseIfMoved, openGate, withdraw } from "./gate.js";
 import { isEnded } from "./lookup.js";
+import { reopenUnrepaired } from "./merge.js";
 import type { Gate, Todo } from "./model.js";
 import { askAboutDeadline } from "./monitor.js";
 import { approvalQuestion } from "./plan.js";
@@ -92,10 +93,12 @@ export function catchUp(tx: Transition, finishing?: string): void {
 /** Runs after every command that changed something. */
 export function followUp(tx: Transition): void {
   tx.automatic = true;
+  reopenUnrepaired(tx);
   const busyGoals = new Set<string>();
   const candidates: Todo[] = [];
   const unaccepted: Todo[] = [];
   for (const todo of tx.state.todos.values()) {
+    if (todo.unmerged) busyGoals.add(todo.goal);
     if (isFinished(todo)) continue;
     busyGoals.add(todo.goal);
     if (todo.unaccepted) unaccepted.push(todo);

@@ -8,6 +8,7 @@ import { recordReadback, recordReceipt, startEffect } from "./effect.js";
 import { askGate, withdrawGate } from "./gate.js";
 import { editGoal, pauseGoal, resumeGoal, startGoal } from "./goal.js";
 import { cancelTodo, reopenTodo } from "./lifecycle.js";
+import { openBranch, recordMerge } from "./merge.js";
 import type { Actor, Checkout } from "./model.js";
 import { recordProbe, takeProbes } from "./monitor.js";
 import { addTodos, editTodo, splitTodo } from "./plan.js";
@@ -27,6 +28,8 @@ const RULES = {
   closeGoal,
   abandonGoal,
   recordClosing,
+  openBranch,
+  recordMerge,
   setQuota,
   spendSlot,
   addTodos,

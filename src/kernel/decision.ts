@@ -4,6 +4,7 @@ import { closingQuestion, closingState } from "./closure.js";
 import { needsReadback } from "./effect.js";
 import { expiryOf } from "./gate.js";
 import { currentGoals, isEnded, openTurnOf, START_GOAL_HINT } from "./lookup.js";
+import { mergeable } from "./merge.js";
 import type { Gate, Goal, Todo, Turn } from "./model.js";
 import { describeCause, type Stall, stallOf } from "./progress.js";
 import { capReached, windowFull, windowUse } from "./quota.js";
@@ -144,7 +145,8 @@ function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
     .map((item) => item.todo);
   const stale = first(({ code }) => code === "stale_evidence");
   const turns = board.openTurns.filter((turn) => turn.goal === goal.id);
-  const closing = held.length === 0 ? closingState(goal, now) : undefined;
+  const unmerged = board.unmerged.filter((todo) => todo.goal === goal.id);
+  const closing = held.length + unmerged.length === 0 ? closingState(goal, now) : undefined;
   const changesAt = earliest(
     [
       ...held.flatMap((item) => item.blockers.map((blocker) => blocker.until)),
@@ -185,6 +187,8 @@ function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
   if (closing === "running") return wait("peers_working", "The goal's closing checks are running.");
   const peer = first(({ code, kept }) => (code === "already_claimed" && !kept) || code === "scope_conflict");
   if (peer) return wait("peers_working", peer.message);
+  const merge = mergeable(board, goal.id)[0];
+  if (merge) return wait("peers_working", `${merge.id} is done, and waits for "loopx run --workers N" to merge it.`);
   if (stale) return wait("monitor_pending", stale.message, stale.hint);
   if (monitors[0]) return wait("monitor_pending", `Waiting on ${monitors[0].id}: ${brief(monitors[0].text, 60)}`);
   const early = first(({ code }) => code === "not_due");

@@ -53,6 +53,7 @@ export function reopen(tx: Transition, todo: Todo, note?: string): void {
     status: "open",
     verified: null,
     finishedAt: null,
+    unmerged: null,
     passedAtFirst: null,
     failures: null,
     turnCount: null,

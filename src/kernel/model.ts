@@ -44,6 +44,15 @@ export type Closing =
   | { status: "passed"; revision: string }
   | { status: "failed"; revision: string; check: Check; result: CheckResult };
 
+/** Where a team merges a goal's work. */
+export interface GoalBranch {
+  name: string;
+  /** The command that prepares a worktree. */
+  setup?: string;
+  /** A todo has since been finished outside the team, so the branch lacks its work. */
+  bypassed?: boolean;
+}
+
 export interface Goal {
   id: string;
   objective: string;
@@ -73,6 +82,7 @@ export interface Goal {
   accepted?: string[];
   /** The closing checks. Present only while no todo is unfinished. */
   closing?: Closing;
+  branch?: GoalBranch;
   /** What a person last said to a gate on the whole goal. */
   answer?: string;
   ending?: { at: number; verified: boolean; revision?: string; note?: string };
@@ -132,7 +142,7 @@ export interface Todo extends TodoPlan {
   order: number;
   /** "claimed" is not stored: it is an open todo whose turn is open. */
   status: "open" | "blocked" | "done" | "cancelled";
-  origin: "person" | "agent" | "starter" | "closure" | "monitor";
+  origin: "person" | "agent" | "starter" | "closure" | "monitor" | "team";
   createdAt: number;
   finishedAt?: number;
   verified?: boolean;
@@ -163,6 +173,10 @@ export interface Todo extends TodoPlan {
   /** Its check or probe may not run until a person accepts it. */
   unaccepted?: boolean;
   reviewRounds?: number;
+  /** It is done, but its work is not on the goal's branch yet. `repair` is the todo that is to get it there. */
+  unmerged?: { repair?: string };
+  /** The todo whose failed merge it repairs. */
+  repairs?: string;
   polling?: Polling;
   /** A poller has taken the probe until then. */
   probingUntil?: number;
@@ -219,6 +233,8 @@ export interface Turn extends Usage {
   manifestBlob?: string;
   /** The runner started a worker for it. */
   launched?: boolean;
+  /** It runs in a team's worktree, so a todo that it finishes is merged, or reviewed and then merged. */
+  team?: "merged" | "reviewed";
   /** Set when a host confines its worker: the commands that the worker may have loopx run. */
   allowed?: string[];
   /** Scopes of turns that shared the workspace with it. */

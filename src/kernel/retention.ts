@@ -44,7 +44,7 @@ export function splitLive(state: State, now: number): { live: State; retired: St
   const turns = new Set<string | undefined>();
   const agents = new Set(newest([...state.agents.values()], (agent) => agent.seenAt, KEPT.idleAgents));
   for (const todo of state.todos.values()) {
-    if (isFinished(todo)) continue;
+    if (isFinished(todo) && !todo.unmerged) continue;
     todos.add(todo.id);
     for (const id of restsOn(state, todo)) todos.add(id);
     turns.add(todo.turn);

@@ -6,6 +6,7 @@ import { park } from "./gate.js";
 import { finish, reopen } from "./lifecycle.js";
 import { KEPT, PATIENCE } from "./limits.js";
 import { callersTurn, isEnded, liveTurnOn } from "./lookup.js";
+import { awaitMerge } from "./merge.js";
 import type { Checkout, CheckResult, Evidence, EvidenceFile, Todo, Turn, Usage } from "./model.js";
 import { insertTodo, notePlanChange } from "./plan.js";
 import { countTurn, evidenceDigest, pardon, remember, whyNoProgress } from "./progress.js";
@@ -214,6 +215,7 @@ export function writeBack(
   });
   if (done) finish(tx, todo.id, "done", todo.check !== undefined);
   else if (!isFinished(todo)) remember(tx, todo, evidence);
+  if (done) awaitMerge(tx, turn);
 
   const texts = isEnded(tx.goal(turn.goal)) ? [] : (command.followUps ?? []);
   const followUps = texts.map((text) => insertTodo(tx, turn.goal, { text }, tx.actor.person ? "person" : "agent"));

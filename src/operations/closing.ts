@@ -1,6 +1,6 @@
 import type { Board } from "../kernel/board.js";
 import { type ClosingResult, closingChecks } from "../kernel/closure.js";
-import type { Check } from "../kernel/model.js";
+import type { Check, Goal } from "../kernel/model.js";
 import type { Session } from "./session.js";
 import { commit, observeWorkspace } from "./transact.js";
 
@@ -11,7 +11,7 @@ export interface Proof {
 }
 
 /** Runs checks until one fails. */
-export async function runChecks(session: Session, checks: Check[], proof?: Proof): Promise<ClosingResult> {
+async function runChecks(session: Session, checks: Check[], proof?: Proof): Promise<ClosingResult> {
   const [{ runCheck }, { revision }] = await Promise.all([import("./run-check.js"), observeWorkspace(session)]);
   const passed: string[] = [];
   for (const check of checks) {
@@ -23,13 +23,28 @@ export async function runChecks(session: Session, checks: Check[], proof?: Proof
   return { revision, passed };
 }
 
+/** Runs checks on a goal's result, which a team keeps on a branch. */
+export async function checkResult(
+  session: Session,
+  goal: Goal,
+  checks: Check[],
+  proof?: Proof,
+): Promise<ClosingResult> {
+  const there = goal.branch ? await (await import("./worktrees.js")).whereResultIs(session, goal) : session;
+  return runChecks(there, checks, proof);
+}
+
+export async function runClosingOf(session: Session, goal: Goal, proof?: Proof): Promise<Board> {
+  const result = await checkResult(session, goal, closingChecks(goal), proof);
+  return (await commit(session, { type: "recordClosing", goal: goal.id, result })).board;
+}
+
 /** Whoever ends a goal's last todo runs its closing checks. Call it after any command that could have. */
 export async function runClosingChecks(session: Session, after: Board, proof?: Proof): Promise<Board> {
   let board = after;
   for (const goal of after.state.goals.values()) {
     if (session.dryRun || goal.closing?.status !== "running" || goal.closing.since !== after.now) continue;
-    const result = await runChecks(session, closingChecks(goal), proof);
-    board = (await commit(session, { type: "recordClosing", goal: goal.id, result })).board;
+    board = await runClosingOf(session, goal, proof);
   }
   return board;
 }

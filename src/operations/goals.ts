@@ -5,7 +5,7 @@ import type { StartGoal } from "../kernel/goal.js";
 import { callersGoal, findGoal, isEnded } from "../kernel/lookup.js";
 import type { Check } from "../kernel/model.js";
 import { usageError } from "../system/errors.js";
-import { runChecks, runClosingChecks } from "./closing.js";
+import { checkResult, runClosingChecks } from "./closing.js";
 import { connect } from "./connect.js";
 import { duration, flag, glob, type InputOf, id, list, notes, object, optional, orNone, parse, text } from "./input.js";
 import { quotaFields, quotaPatch } from "./quota.js";
@@ -194,6 +194,6 @@ export async function closeGoal(session: Session, input: CloseGoalInput = {}): P
     context,
   );
   if (session.dryRun || !assumed.changed) return goalResult(assumed);
-  const result = given.force ? undefined : await runChecks(session, checks);
+  const result = given.force ? undefined : await checkResult(session, goal, checks);
   return goalResult(await commit(session, { ...command, result }, context));
 }

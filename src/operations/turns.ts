@@ -45,7 +45,7 @@ export type LeaseInput = InputOf<typeof leaseInput>;
 export async function openTurn(
   session: Session,
   input: LeaseInput,
-  launch?: Pick<Claim, "launched" | "allowed">,
+  launch?: Pick<Claim, "launched" | "allowed" | "team">,
 ): Promise<Committed<{ turn: string; todo: string }>> {
   const { todoId, ttl } = parse(leaseInput(), input);
   const context = turnContext(session, todoId);

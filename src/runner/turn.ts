@@ -1,7 +1,7 @@
 // One turn that the runner drives: claim, launch, write back if the worker did not, and account.
 import { MINUTE_MS } from "../kernel/limits.js";
 import type { Todo, Turn } from "../kernel/model.js";
-import { brief, duration } from "../kernel/words.js";
+import { brief, count, duration } from "../kernel/words.js";
 import { keepingLease } from "../operations/lease.js";
 import { actingAs, type Session, storeOf } from "../operations/session.js";
 import { commit, lookAt, observeWorkspace } from "../operations/transact.js";
@@ -26,8 +26,29 @@ export interface TurnPlan {
   allowed?: string[];
 }
 
+/** What a team adds to a turn. */
+export interface TeamTurn {
+  /** The todo that the worktree was laid out for. */
+  todoId?: string;
+  team: Turn["team"];
+  /** Added to the prompt. */
+  advice: string;
+  onClaimed: (todo: Todo) => void;
+}
+
 export interface TurnReport extends TurnResult {
   worker: WorkerResult["outcome"] | "timed_out" | "interrupted";
+}
+
+export function describeTurn({ todo, turn, worker }: TurnReport): string {
+  if (worker === "rate_limited") return turn.slots ? "rate limited after its writeback" : "rate limited, at no cost";
+  if (worker === "unavailable") return "the worker cannot run";
+  const trouble =
+    worker === "succeeded" ? "" : `the worker ${worker === "interrupted" ? "was " : ""}${worker.replace("_", " ")}; `;
+  if (todo.status === "done")
+    return `${trouble}${todo.id} is done, ${todo.verified ? "verified by its check" : "unverified"}`;
+  const stalled = todo.stalled_turns > 1 ? ` for ${count(todo.stalled_turns, "turn")}` : "";
+  return `${trouble}${turn.progress ? "progress" : `no progress${stalled}`}${todo.status === "blocked" ? `; ${todo.id} waits for a person` : ""}`;
 }
 
 type Ending = Omit<WorkerResult, "outcome"> & { outcome: TurnReport["worker"] };
@@ -42,7 +63,13 @@ async function checkBeforeFirstTurn(session: Session, todo: Todo): Promise<void>
   await commit(session, { type: "recordCheck", check, first: true });
 }
 
-async function launch(session: Session, turn: Turn, plan: TurnPlan, lost: AbortSignal): Promise<Ending> {
+async function launch(
+  session: Session,
+  turn: Turn,
+  plan: TurnPlan,
+  lost: AbortSignal,
+  advice?: string,
+): Promise<Ending> {
   const board = await lookAt(session);
   const todo = board.state.todos.get(turn.todo) as Todo;
   const blob = todo.lastCheck?.outputBlob;
@@ -68,7 +95,7 @@ async function launch(session: Session, turn: Turn, plan: TurnPlan, lost: AbortS
   for (const signal of signals) signal?.addEventListener("abort", abort);
   try {
     const job = {
-      prompt,
+      prompt: advice ? `${prompt}\n## Worktree\n${inert(advice)}\n` : prompt,
       env,
       goalId: turn.goal,
       todoId: turn.todo,
@@ -135,10 +162,15 @@ async function finish(session: Session, turnId: string, ending: Ending, plan: Tu
 }
 
 /** Throws the refusal if the claim is refused. After that, the turn always ends and is accounted for. */
-export async function driveTurn(runner: Session, plan: TurnPlan): Promise<TurnReport> {
-  const claimed = await openTurn(runner, { ttl: LEASE_TTL_MS }, { launched: true, allowed: plan.allowed });
+export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTurn): Promise<TurnReport> {
+  const claimed = await openTurn(
+    runner,
+    { ttl: LEASE_TTL_MS, todoId: inTeam?.todoId },
+    { launched: true, team: inTeam?.team, allowed: plan.allowed },
+  );
   const turn = claimed.board.state.turns.get(claimed.result.turn) as Turn;
   const todo = claimed.board.state.todos.get(turn.todo) as Todo;
+  inTeam?.onClaimed(todo);
   const session = actingAs(runner, { turn: turn.id });
   session.log(`${turn.id}  ${todo.id}  ${inert(brief(todo.text))}\n`);
   const lost = new AbortController();
@@ -146,7 +178,9 @@ export async function driveTurn(runner: Session, plan: TurnPlan): Promise<TurnRe
     await checkBeforeFirstTurn(session, todo).catch((error: unknown) => {
       if (!isInterruption(error)) throw error;
     });
-    return session.signal()?.aborted ? { outcome: "interrupted" } : launch(session, turn, plan, lost.signal);
+    return session.signal()?.aborted
+      ? { outcome: "interrupted" }
+      : launch(session, turn, plan, lost.signal, inTeam?.advice);
   };
   const ending = await keepingLease(session, turn, claimed.board.now, work, () => lost.abort());
   await finish(session, turn.id, ending, plan);

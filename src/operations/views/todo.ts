@@ -28,6 +28,9 @@ export interface TodoView {
   status: Todo["status"] | "claimed";
   class: TodoClass | null;
   verified: boolean;
+  /** A team finished it, and its work is not on the goal's branch yet. */
+  awaits_merge: boolean;
+  repairs: string | null;
   claimed_by: string | null;
   priority: number;
   check: string | null;
@@ -91,6 +94,8 @@ export function todoView(board: Board, todo: Todo): TodoView {
     status: holder ? "claimed" : todo.status,
     class: finished ? null : (classify(board, todo) ?? null),
     verified: todo.verified ?? false,
+    awaits_merge: todo.unmerged !== undefined,
+    repairs: todo.repairs ?? null,
     claimed_by: holder?.agent ?? null,
     priority: todo.priority,
     check: todo.check?.command ?? null,

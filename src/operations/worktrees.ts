@@ -1,0 +1,73 @@
+// A session in one of a goal's worktrees, set up and at a known commit.
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { DEFAULTS } from "../kernel/limits.js";
+import type { Goal, GoalBranch } from "../kernel/model.js";
+import { LoopxError, unlessMissing } from "../system/errors.js";
+import { git, type Place } from "../system/git.js";
+import { portablePath } from "../system/project.js";
+import { commitOf, ensureWorktree, isAncestor, pathsFrom, resetTo, worktreesFolder } from "../system/worktree.js";
+import type { Session } from "./session.js";
+import { interruption, runCommand } from "./shell.js";
+
+export function placeOf({ project, env }: Session): Place {
+  return { root: project.workspace, env };
+}
+
+export function folderOf(session: Session, goalId: string): string {
+  return worktreesFolder({ root: session.project.root, env: session.env }, goalId);
+}
+
+export function sessionIn(session: Session, root: string): Session {
+  const actor = { ...session.actor, workspace: portablePath(session.project.root, root) };
+  return { ...session, cwd: root, project: { ...session.project, workspace: root }, actor };
+}
+
+export function refOf(branch: GoalBranch): string {
+  return `refs/heads/${branch.name}`;
+}
+
+/** The set-up command that last ran in a worktree, then the paths that it made. */
+function setupRecord(root: string): string[] {
+  return pathsFrom(unlessMissing(() => readFileSync(`${root}.setup`, "utf8")) ?? "");
+}
+
+/** What set-up made is nobody's work, so it is neither committed nor cleaned away. */
+export function madeBySetup(root: string): string[] {
+  return setupRecord(root).slice(1);
+}
+
+/** Puts a worktree at `start`. It is made again if it is gone, and set up again if that was undone. */
+export async function prepareWorktree(session: Session, root: string, start: string, setup?: string): Promise<void> {
+  const place = { root, env: session.env };
+  if (!existsSync(root)) rmSync(`${root}.setup`, { force: true });
+  ensureWorktree({ root: session.project.root, env: session.env }, root, start);
+  const [ranBefore, ...made] = setupRecord(root);
+  const intact = ranBefore === setup && made.every((path) => existsSync(join(root, path)));
+  resetTo(place, start, intact ? made : []);
+  if (intact || !setup) return;
+  git(place, ["clean", "-ffdxq"]);
+  const ran = await runCommand(session, setup, { root, timeoutMs: DEFAULTS.checkTimeoutMs, echo: true });
+  if (ran.ending === "aborted") throw interruption(session);
+  if (ran.exitCode !== 0) {
+    const how = ran.exitCode === undefined ? ran.ending.replace("_", " ") : `exit ${ran.exitCode}`;
+    throw new LoopxError("setup_failed", `The --setup command failed in ${root} (${how}).`);
+  }
+  const others = pathsFrom(git(place, ["ls-files", "-z", "--others", "--directory"]));
+  writeFileSync(`${root}.setup`, [setup, ...others].join("\0"));
+  resetTo(place, start, others);
+}
+
+/** The worktree in which a goal's branch is merged and checked, at the branch's tip. */
+export async function onGoalBranch(session: Session, goalId: string, branch: GoalBranch): Promise<Session> {
+  const root = join(folderOf(session, goalId), "merged");
+  await prepareWorktree(session, root, refOf(branch), branch.setup);
+  return sessionIn(session, root);
+}
+
+/** Where a goal's result is: on its branch, unless that was taken and then deleted or built upon. */
+export async function whereResultIs(session: Session, { id, branch }: Goal): Promise<Session> {
+  const here = placeOf(session);
+  if (!branch || !commitOf(here, refOf(branch))) return session;
+  return branch.bypassed && isAncestor(here, refOf(branch), "HEAD") ? session : onGoalBranch(session, id, branch);
+}

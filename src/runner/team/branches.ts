@@ -1,0 +1,59 @@
+// Where a todo's work is kept between turns: on a branch of its own, whichever worker takes it next.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { GoalBranch, Todo } from "../../kernel/model.js";
+import { brief } from "../../kernel/words.js";
+import type { Session } from "../../operations/session.js";
+import { madeBySetup, placeOf } from "../../operations/worktrees.js";
+import { git, type Place, tryGit } from "../../system/git.js";
+import { commitAll, commitOf, isWorktree, safeName } from "../../system/worktree.js";
+
+export interface Team {
+  /** In the user's checkout, which is only ever read. */
+  session: Session;
+  goalId: string;
+  branch: GoalBranch;
+  folder: string;
+  /** Todos with a worker still running, or with work that is not committed yet. */
+  held: Set<string>;
+}
+
+function workPrefix(team: Team): string {
+  return `refs/heads/loopx-work/${safeName(team.goalId)}/`;
+}
+
+export function workRef(team: Team, todoId: string): string {
+  return workPrefix(team) + safeName(todoId);
+}
+
+/** The commit that holds a todo's unmerged work, or the work that it reviews or repairs. */
+export function workOn(team: Team, todo: Todo): string | undefined {
+  const ids = todo.reviews ? [todo.reviews] : [todo.id, todo.repairs];
+  return ids.map((id) => id && commitOf(placeOf(team.session), workRef(team, id))).find(Boolean);
+}
+
+export function subjectOf(todo: Todo): string {
+  return `${todo.id}: ${brief(todo.text, 68)}`;
+}
+
+/** While a worktree is on a todo's branch, its files are that todo's work, even after a crash. */
+export function attach(place: Place, ref: string): void {
+  git(place, ["update-ref", ref, "HEAD"]);
+  git(place, ["symbolic-ref", "HEAD", ref]);
+}
+
+export function saveWork(place: Place, ref: string, message: string): void {
+  if (!isWorktree(place)) return;
+  const commit = commitAll(place, message, madeBySetup(place.root));
+  git(place, ["update-ref", ref, commit]);
+  git(place, ["update-ref", "--no-deref", "HEAD", commit]);
+}
+
+/** Commits what the workers of a killed run left in their worktrees. */
+export function saveLeftovers(team: Team): void {
+  for (const name of readdirSync(team.folder).filter((entry) => /^worker-\d+$/.test(entry))) {
+    const place = { root: join(team.folder, name), env: team.session.env };
+    const ref = tryGit(place, ["symbolic-ref", "--quiet", "HEAD"]).stdout.trim();
+    if (ref.startsWith(workPrefix(team))) saveWork(place, ref, "Keep the work of an interrupted turn");
+  }
+}

@@ -1,0 +1,47 @@
+// One merge. The goal's branch moves only after the check has passed on the merged files.
+import { acceptedCheck } from "../../kernel/allowance.js";
+import type { Board } from "../../kernel/board.js";
+import { carriedBy, type MergeResult, mergeable } from "../../kernel/merge.js";
+import type { Todo } from "../../kernel/model.js";
+import { listed } from "../../kernel/words.js";
+import { runClosingChecks } from "../../operations/closing.js";
+import { runCheck } from "../../operations/run-check.js";
+import { commit, lookAt } from "../../operations/transact.js";
+import { madeBySetup, onGoalBranch, placeOf, refOf } from "../../operations/worktrees.js";
+import { git } from "../../system/git.js";
+import { inert } from "../../system/text.js";
+import { commitAll, markedFiles, mergeIn } from "../../system/worktree.js";
+import { subjectOf, type Team, workOn, workRef } from "./branches.js";
+
+async function tryMerge(team: Team, todo: Todo, original: Todo): Promise<MergeResult> {
+  const session = await onGoalBranch(team.session, team.goalId, team.branch);
+  const place = placeOf(session);
+  const work = workOn(team, todo);
+  const clashing = work ? mergeIn(place, work, "--squash") : [];
+  const conflicts = clashing.length > 0 ? clashing : markedFiles(place, refOf(team.branch));
+  if (conflicts.length > 0) return { conflicts };
+  const merged = commitAll(place, subjectOf(original), madeBySetup(place.root));
+  const check = acceptedCheck(todo);
+  const result = check && (await runCheck(session, check));
+  return check && result && result.outcome !== "passed" ? { check, result } : { commit: merged };
+}
+
+export async function mergeTodo(team: Team, board: Board, todo: Todo): Promise<void> {
+  const { session, branch } = team;
+  const carried = carriedBy(board.state, todo);
+  const result = await tryMerge(team, todo, carried.at(-1) as Todo);
+  // It may have been reopened, or given a review, while the check ran.
+  const now = mergeable(await lookAt(session), team.goalId).find(({ id }) => id === todo.id);
+  if (now?.turn !== todo.turn || team.held.has(todo.id)) return;
+  // Unlike update-ref, this refuses to move a branch that someone has checked out.
+  if ("commit" in result) git(placeOf(session), ["branch", "--force", branch.name, result.commit]);
+  const recorded = await commit(session, { type: "recordMerge", todo: todo.id, result });
+  if ("commit" in result) {
+    for (const { id } of carried) git(placeOf(session), ["update-ref", "-d", workRef(team, id)]);
+    session.log(`merged ${carried.map(({ id }) => id).join(", ")} into ${branch.name}\n`);
+  } else {
+    const why = "conflicts" in result ? `conflicts in ${listed(result.conflicts)}` : "fails its check once merged";
+    session.log(inert(`${todo.id} ${why}; ${recorded.result.repair} will repair that\n`));
+  }
+  await runClosingChecks(session, recorded.board);
+}

@@ -1,0 +1,146 @@
+// Several workers on one goal. One loop hands out turns and merges, until nothing more can start.
+import { setTimeout as sleep } from "node:timers/promises";
+import { SECOND_MS } from "../../kernel/limits.js";
+import { findGoal } from "../../kernel/lookup.js";
+import { mergeable } from "../../kernel/merge.js";
+import { count } from "../../kernel/words.js";
+import { actingAs, type Session, warn } from "../../operations/session.js";
+import { shouldRun } from "../../operations/should-run.js";
+import { accepted, lookAt } from "../../operations/transact.js";
+import { reconcileFirst } from "../../operations/turns.js";
+import { exitCodeOf } from "../../operations/views/packet.js";
+import { folderOf, placeOf, refOf } from "../../operations/worktrees.js";
+import { EXIT, LoopxError, usageError } from "../../system/errors.js";
+import { git } from "../../system/git.js";
+import { inert } from "../../system/text.js";
+import type { RunResult } from "../run.js";
+import { describeTurn, type TurnReport } from "../turn.js";
+import type { Team } from "./branches.js";
+import { mergeTodo } from "./merge.js";
+import { CLOSURE, nextFor, type Plans, seatAt, takeTurn } from "./seat.js";
+import { lockTeam, openTeam, recover, refuseWithoutCommit } from "./start.js";
+
+const MAX_WORKERS = 32;
+const MAX_REFUSALS = 20;
+const KEPT_REPORTS = 100;
+
+export interface TeamOptions extends Plans {
+  workers: number;
+  /** A shell command that prepares each new worktree. */
+  setup?: string;
+  turns?: number;
+  wait?: boolean;
+}
+
+type Tally = Pick<RunResult, "turns" | "turns_run">;
+
+async function work(team: Team, options: TeamOptions, tally: Tally): Promise<void> {
+  const { session } = team;
+  const seats = Array.from({ length: options.workers }, (_, index) => seatAt(team, index + 1, options));
+  const running = new Set<Promise<void>>();
+  const errors: unknown[] = [];
+  let [merging, refusals, endings, announced] = [false, 0, 0, ""];
+  const start = (task: Promise<void>, after: () => void): void => {
+    const tracked: Promise<void> = task
+      .catch((error: unknown) => {
+        const known = error instanceof LoopxError ? error : undefined;
+        const lostRace = known?.exitCode === EXIT.refused && ++refusals <= MAX_REFUSALS;
+        if (!lostRace && known?.code !== "interrupted") errors.push(error);
+      })
+      .finally(() => {
+        after();
+        endings++;
+        running.delete(tracked);
+      });
+    running.add(tracked);
+  };
+  const record = (report: TurnReport): void => {
+    session.log(`${report.turn.id}  ${describeTurn(report)}\n`);
+    if (tally.turns.push(report) > KEPT_REPORTS) tally.turns.shift();
+    if (report.turn.slots > 0) tally.turns_run++;
+    refusals = 0;
+  };
+  const turnsLeft = (): number =>
+    (options.turns ?? Infinity) - tally.turns_run - seats.filter((seat) => seat.busy).length;
+
+  try {
+    while (!session.signal()?.aborted && errors.length === 0) {
+      const seen = endings;
+      const packet = await shouldRun(session, { poll: turnsLeft() > 0 });
+      if (packet.reason === "reconcile_effect") await reconcileFirst(session, await lookAt(session));
+      const board = await lookAt(session);
+      // Something ended while we looked, so the board may be from before it.
+      if (seen !== endings) continue;
+      const finished = mergeable(board, team.goalId).find(({ id }) => !team.held.has(id));
+      if (finished && !merging && packet.decision !== "stop") {
+        merging = true;
+        start(mergeTodo(team, board, finished), () => {
+          merging = false;
+        });
+      }
+      for (const seat of seats) {
+        const next = seat.busy || turnsLeft() <= 0 ? undefined : nextFor(team, seat, seats, board);
+        if (next === undefined) continue;
+        const todo = next === CLOSURE ? undefined : next;
+        seat.busy = true;
+        team.held.add(todo?.id ?? CLOSURE);
+        start(takeTurn(team, seat, options, todo).then(record), () => {
+          seat.busy = false;
+          team.held.delete(todo?.id ?? CLOSURE);
+        });
+      }
+      if (running.size === 0 && packet.reason !== "reconcile_effect") {
+        if (!options.wait || turnsLeft() <= 0 || packet.decision === "stop") break;
+        const waiting = `waiting: ${packet.message}${packet.gate ? `\n${packet.gate.id}  ${packet.gate.question}` : ""}\n`;
+        if (announced !== `${packet.reason} ${packet.gate?.id}`) session.log(inert(waiting));
+        announced = `${packet.reason} ${packet.gate?.id}`;
+      } else announced = "";
+      // A worker can add todos, and a person can answer, in the middle of a turn.
+      const nap = new AbortController();
+      await Promise.race([...running, sleep(SECOND_MS, undefined, { signal: nap.signal }).catch(() => {})]);
+      nap.abort();
+    }
+  } finally {
+    await Promise.all(running);
+  }
+  if (errors.length > 0) throw errors[0];
+}
+
+async function sayWhereResultIs({ session, branch, goalId }: Team): Promise<void> {
+  const board = await lookAt(session);
+  const ahead = Number(git(placeOf(session), ["rev-list", "--count", `HEAD..${refOf(branch)}`]));
+  if (board.unfinished.some((todo) => todo.goal === goalId && todo.everyMs))
+    warn(session, "a team leaves recurring todos alone; run them without --workers.");
+  session.log(
+    ahead === 0
+      ? `The branch ${branch.name} has nothing that your checkout lacks.\n`
+      : `The result is on the branch ${branch.name} (${count(ahead, "commit")}). Your checkout is as you left it.\n  see it:   git diff HEAD...${branch.name}\n  take it:  git merge ${branch.name}\n`,
+  );
+}
+
+export async function runTeam(caller: Session, options: TeamOptions): Promise<RunResult> {
+  if (!Number.isInteger(options.workers) || options.workers < 1 || options.workers > MAX_WORKERS)
+    throw usageError(`--workers takes a number from 1 to ${MAX_WORKERS}.`);
+  refuseWithoutCommit(caller);
+  // The runner acts for its workers, so it has neither a person's rights nor its caller's turn.
+  let session = actingAs(caller, { person: false, session: undefined, turn: undefined });
+  const tally: Tally = { turns: [], turns_run: 0 };
+  if (!session.dryRun && (await shouldRun(session, { poll: false })).decision !== "stop") {
+    const goal = accepted(findGoal((await lookAt(session)).state, session.goalId));
+    session = { ...session, goalId: goal.id };
+    const folder = folderOf(session, goal.id);
+    const unlock = await lockTeam(folder, goal.id);
+    try {
+      const team = await openTeam(session, goal, folder, options.setup);
+      await recover(team);
+      await work(team, options, tally);
+      await sayWhereResultIs(team);
+    } finally {
+      await unlock().catch(() => {});
+    }
+  }
+  const packet = await shouldRun(session, { poll: false });
+  const signal = session.signal();
+  const ordinary = tally.turns_run === options.turns ? 0 : exitCodeOf(packet);
+  return { ...packet, ...tally, exit_code: signal?.aborted ? (signal.reason === "SIGTERM" ? 143 : 130) : ordinary };
+}

@@ -1,0 +1,62 @@
+// Before a team's first turn: its branch, its lock, and whatever a killed run left behind.
+import lockfile from "proper-lockfile";
+import type { Goal, GoalBranch } from "../../kernel/model.js";
+import { runClosingOf } from "../../operations/closing.js";
+import { actingAs, type Session, warn } from "../../operations/session.js";
+import { commit, lookAt } from "../../operations/transact.js";
+import { visibleWork } from "../../operations/turns.js";
+import { goalOf } from "../../operations/views/goal.js";
+import { placeOf, refOf } from "../../operations/worktrees.js";
+import { LoopxError, usageError } from "../../system/errors.js";
+import { git } from "../../system/git.js";
+import { commitOf, isAncestor, safeName } from "../../system/worktree.js";
+import { saveLeftovers, type Team } from "./branches.js";
+
+const STALE_MS = 6000;
+
+export function refuseWithoutCommit(session: Session): void {
+  if (!commitOf(placeOf(session), "HEAD"))
+    throw usageError("A team works in git worktrees, so it needs a git repository with a commit.", "git status");
+}
+
+/** Two runs would share worktrees. The wait outlasts the lock of one that was killed. */
+export async function lockTeam(folder: string, goalId: string): Promise<() => Promise<void>> {
+  const retries = { retries: 18, factor: 1, minTimeout: STALE_MS / 12 };
+  try {
+    return await lockfile.lock(folder, { stale: STALE_MS, update: 1000, retries, onCompromised: () => {} });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
+    throw new LoopxError("team_running", `Another team is working on ${goalId}.`, { hint: "loopx status" });
+  }
+}
+
+export async function openTeam(session: Session, goal: Goal, folder: string, setup?: string): Promise<Team> {
+  const here = placeOf(session);
+  const name = `loopx/${safeName(goal.id)}`;
+  const ref = refOf({ name });
+  const tip = commitOf(here, ref);
+  if (!tip && (await lookAt(session)).unmerged.length === 0 && goal.branch && goal.finished.done > 0)
+    warn(session, `the branch ${name} is gone, so it starts again from HEAD.`);
+  if (!tip || (tip !== commitOf(here, "HEAD") && isAncestor(here, ref, "HEAD")))
+    git(here, ["branch", "--force", name, "HEAD"]);
+  if (git(here, ["worktree", "list", "--porcelain"]).split("\n").includes(`branch ${ref}`))
+    throw usageError(`${name} is checked out, and a team has to move it. Switch to another branch first.`);
+  if (git(here, ["status", "--porcelain"]) !== "")
+    warn(session, `workers start from ${name}, and do not see your uncommitted changes.`);
+  const { board } = await commit(session, { type: "openBranch", goal: goal.id, name, setup });
+  return { session, goalId: goal.id, branch: goalOf(board, goal.id).branch as GoalBranch, folder, held: new Set() };
+}
+
+/** Call it under the lock: any team turn that is still open on this machine has then lost its runner. */
+export async function recover(team: Team): Promise<void> {
+  const { session } = team;
+  const board = await lookAt(session);
+  for (const turn of board.openTurns) {
+    if (!turn.team || turn.goal !== team.goalId || turn.machine !== session.actor.machine) continue;
+    const holder = actingAs(session, { id: turn.agent, turn: turn.id, workspace: turn.workspace });
+    await commit(holder, { type: "release", work: await visibleWork(holder, board, turn) });
+  }
+  saveLeftovers(team);
+  const goal = goalOf(board, team.goalId);
+  if (goal.closing?.status === "running") await runClosingOf(session, goal);
+}

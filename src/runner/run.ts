@@ -171,5 +171,6 @@ export async function run(caller: Session, { worker, watch = () => {}, ...input 
   if (reportCost.length > 0) await limitSpending(caller, reportCost.every(Boolean));
   const turns = once ? 1 : given.turns;
   if (!isTeam) return runTurns(session, plan, { turns, wait, plan: given.plan });
-  throw usageError(`Teams${reviewPlan ? " and reviews" : ""} are not available yet.`);
+  const { runTeam } = await import("./team/run.js");
+  return runTeam(session, { plan, workers: workers ?? 1, setup, reviewPlan, turns, wait });
 }

@@ -192,3 +192,16 @@ test("a terminal shows the running turn, with its spend and latest action", asyn
   expect(screen).toContain("Interrupted");
   expect(box.ok(["quota", "status"]).quota.spent_tokens).toBe(421);
 });
+
+test("one host writes in a worktree and another reviews", () => {
+  const box = hosted("claude", `touch done; ${replay("claude/tool-call")}`);
+  box.write("../bin/codex", `#!/bin/sh\nloopx todo complete --note fine >&2; ${replay("codex/tool-call")}`, 0o755);
+  const { body, stderr } = box.json(["run", "--host", "claude", "--review-host", "codex", "--turns", "2"]);
+  expect(body.error).toBeUndefined();
+  expect(
+    body.turns.map(({ todo }: { todo: { status: string } }) => todo.status),
+    stderr,
+  ).toEqual(["done", "done"]);
+  expect(box.run(["logs"]).stdout).toContain("echo hello");
+  expect(existsSync(box.path("done"))).toBe(false);
+});

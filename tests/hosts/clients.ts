@@ -1,24 +1,15 @@
 // The real agent clients, pinned, in a folder outside the checkout that later runs reuse.
 import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { lock } from "proper-lockfile";
+import { npmEnv } from "../support/npm.js";
 
 const VERSIONS = { claude: "2.1.358", codex: "0.177.3" };
 const PACKAGES = [`@anthropic-ai/claude-code@${VERSIONS.claude}`, `@openai/codex@${VERSIONS.codex}`];
 const FOLDER = join(tmpdir(), `loopx-test-clients-${process.getuid?.()}-${VERSIONS.claude}-${VERSIONS.codex}`);
-const NETWORK_SETTINGS = [
-  "NODE_EXTRA_CA_CERTS",
-  "npm_config_registry",
-  "NPM_CONFIG_REGISTRY",
-  "npm_config_cafile",
-  "HTTPS_PROXY",
-  "https_proxy",
-  "NO_PROXY",
-  "no_proxy",
-];
 
 export type Host = keyof typeof VERSIONS;
 export const HOSTS = Object.keys(VERSIONS) as Host[];
@@ -34,15 +25,8 @@ export async function installClients() {
   const release = await lock(FOLDER, { retries: { retries: 1000, minTimeout: 250, maxTimeout: 250 } });
   try {
     if (existsSync(complete)) return;
-    const env = {
-      ...Object.fromEntries(NETWORK_SETTINGS.map((name) => [name, process.env[name]])),
-      PATH: [dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(":"),
-      HOME: FOLDER,
-      npm_config_userconfig: process.env.npm_config_userconfig ?? join(homedir(), ".npmrc"),
-      npm_config_cache: process.env.npm_config_cache ?? join(homedir(), ".npm"),
-    };
-    const quiet = ["--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"];
-    await promisify(execFile)("npm", ["install", "--prefix", FOLDER, ...quiet, ...PACKAGES], { cwd: FOLDER, env });
+    const env = npmEnv(FOLDER);
+    await promisify(execFile)("npm", ["install", "--prefix", FOLDER, ...PACKAGES], { cwd: FOLDER, env });
     writeFileSync(complete, "");
   } finally {
     await release();

@@ -9,7 +9,7 @@ export interface Entry {
   at: string[];
   value: unknown;
   command?: string;
-  /** The host needs it for the user's entries as well, so it goes only when it is all that is left. */
+  /** The host needs it for any hook, so it stays if the user has since added their first one. */
   shared?: boolean;
 }
 
@@ -98,7 +98,7 @@ export function jsonPart(path: string, entries: Entry[]): Part {
       const before = isBlank(original) ? "{}" : (original as string);
       const rest = entries.reduceRight((text, entry) => {
         const at = reader.find(text, entry);
-        const isNeeded = entry.shared && reader.nodeAt(text, [])?.children?.length !== 1;
+        const isNeeded = entry.shared && reader.nodeAt(text, ["hooks"]) && !reader.nodeAt(before, ["hooks"]);
         return !at || isNeeded || reader.find(before, entry) ? text : removeAt(reader, text, at, before);
       }, given);
       return rest !== given && isBlank(original) && rest.trim() === "{}" ? original : rest;

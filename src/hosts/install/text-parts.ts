@@ -90,7 +90,10 @@ export function tomlServer(path: string): Part {
       // Keys and subtables that were added to the server go with it: without a command Codex would not start.
       const ours =
         /(?:(?<=\n)\r?\n)?^\[mcp_servers\.loopx(?:\..+)?\].*(?:\r?\n|$)(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s[#].*(?:\r?\n|$))*/gm;
-      const rest = text.replace(ours, "");
+      const others = text.replace(ours, "");
+      const hadNoLastLineEnd = original && !original.endsWith("\n");
+      const rest =
+        hadNoLastLineEnd && text.startsWith(others) && others !== text ? others.replace(/\r?\n$/, "") : others;
       await readToml(rest, () => unusable(path, "has an [mcp_servers.loopx] that has to be removed by hand"));
       return rest === "" && original === undefined ? undefined : rest;
     },

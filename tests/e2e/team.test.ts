@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openSession } from "../../src/operations/session.js";
-import { shellWorker } from "../../src/runner/shell-worker.js";
+import type { RunResult } from "../../src/runner/run.js";
 import { runTeam } from "../../src/runner/team/run.js";
 import type { Worker } from "../../src/runner/worker.js";
 import { projectIn } from "../support/library.js";
@@ -36,17 +36,10 @@ test("three shell workers finish twelve dependent todos, two of which conflict",
       after: n > 3 ? [`p${n - 3}`] : undefined,
     });
   box.write("README.md", "Not committed.\n");
-  let log = "";
-  const session = openSession({
-    cwd: box.dir,
-    env: box.env({ env: NO_IDENTITY }),
-    log: (text) => {
-      log += text;
-    },
-  });
-  const plan = planOf(shellWorker(session, ["sh", "-c", WORKER]));
+  const args = ["run", "--workers", "3", "--setup", "touch ready", "--", "sh", "-c", WORKER];
 
-  const result = await runTeam(session, { plan, workers: 3, setup: "touch ready" });
+  const { body, stderr: log } = box.json(args, { env: NO_IDENTITY });
+  const result: RunResult = body;
 
   expect(result, log).toMatchObject({ reason: "confirm_closure", exit_code: 11, turns_run: 13 });
   expect(new Set(result.turns.map(({ turn }) => turn.agent_id)).size).toBe(3);

@@ -1,4 +1,6 @@
 // Before a team's first turn: its branch, its lock, and whatever a killed run left behind.
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
 import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { runClosingOf } from "../../operations/closing.js";
@@ -13,6 +15,7 @@ import { commitOf, isAncestor, safeName } from "../../system/worktree.js";
 import { saveLeftovers, type Team } from "./branches.js";
 
 const STALE_MS = 6000;
+const RETRY_MS = 500;
 
 export function refuseWithoutCommit(session: Session): void {
   if (!commitOf(placeOf(session), "HEAD"))
@@ -21,13 +24,17 @@ export function refuseWithoutCommit(session: Session): void {
 
 /** Two runs would share worktrees. The wait outlasts the lock of one that was killed. */
 export async function lockTeam(folder: string, goalId: string): Promise<() => Promise<void>> {
-  const retries = { retries: 18, factor: 1, minTimeout: STALE_MS / 12 };
-  try {
-    return await lockfile.lock(folder, { stale: STALE_MS, update: 1000, retries, onCompromised: () => {} });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
-    throw new LoopxError("team_running", `Another team is working on ${goalId}.`, { hint: "loopx status" });
+  for (let waitedMs = 0; waitedMs < STALE_MS * 1.5; waitedMs += RETRY_MS) {
+    try {
+      // The bundle trims the library to what the store uses, so it gets the whole of fs, and no retries.
+      const release = lockfile.lockSync(folder, { fs, stale: STALE_MS, update: 1000, onCompromised: () => {} });
+      return async () => release();
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
+    }
+    await sleep(RETRY_MS);
   }
+  throw new LoopxError("team_running", `Another team is working on ${goalId}.`, { hint: "loopx status" });
 }
 
 export async function openTeam(session: Session, goal: Goal, folder: string, setup?: string): Promise<Team> {

@@ -29,7 +29,7 @@ const REPLACED: [importer: RegExp, id: string, source: string][] = [
   [
     /proper-lockfile/,
     "graceful-fs",
-    'module.exports = { ...Object.fromEntries(["mkdir", "rmdir", "stat", "utimes", "realpath"].map((name) => [name + "Sync", require("node:fs")[name + "Sync"]])) };',
+    'module.exports = { ...Object.fromEntries(["mkdir", "rmdir", "stat", "utimes", "realpath"].flatMap((name) => [name, name + "Sync"]).map((name) => [name, require("node:fs")[name]])) };',
   ],
   [/proper-lockfile/, "signal-exit", "module.exports = () => () => {};"],
   [/write-file-atomic/, "signal-exit", "exports.onExit = () => () => {};"],
@@ -84,6 +84,11 @@ function fileFor(library: string): string {
   return `${library.replace("@", "").replace(/\W/g, "-")}.cjs`;
 }
 
+/** jsonc-parser's main file is UMD, whose requires a bundler cannot follow. */
+function entryOf(library: string): BuildOptions {
+  return library === "jsonc-parser" ? { mainFields: ["module"] } : {};
+}
+
 const inputs = new Set<string>();
 
 /** Writes a bundle whole or not at all, since another process may be starting from it. Gives its hash. */
@@ -125,7 +130,7 @@ const entries: Parameters<typeof bundle>[] = [
     (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
   ),
   ["src/mcp/sdk.ts", MCP_SDK],
-  ...SEPARATE.map((library): Parameters<typeof bundle> => [library, fileFor(library)]),
+  ...SEPARATE.map((library): Parameters<typeof bundle> => [library, fileFor(library), entryOf(library)]),
 ];
 const hashes = Object.fromEntries(await Promise.all(entries.map(async (entry) => [entry[1], await bundle(...entry)])));
 await bundle("src/cli/launch.ts", "launch.cjs", { define: { BUNDLE_HASHES: JSON.stringify(hashes) } });

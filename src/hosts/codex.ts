@@ -87,6 +87,8 @@ export const codex: Host = {
       ...["--add-dir", stateDir],
       // A login shell would reset PATH, and lose loopx.
       ...["-c", "allow_login_shell=false"],
+      // Nobody is there to approve a step outside the sandbox, and Codex would warn of that on every turn.
+      ...["-c", "approval_policy=never"],
       ...(tools.includes("network") ? ["-c", "sandbox_workspace_write.network_access=true"] : []),
       ...(model ? ["--model", model] : []),
       ...args,

@@ -5,6 +5,7 @@ import { actingAs, closeSession, isConnected, type Session } from "../operations
 import { lookAt } from "../operations/transact.js";
 import { asLoopxError, LoopxError } from "../system/errors.js";
 import { locateProject } from "../system/project.js";
+import { projectCommands } from "../system/toolchain.js";
 import type { Tool } from "./tools.js";
 
 function inputOf(args: Record<string, unknown>): never {
@@ -12,10 +13,10 @@ function inputOf(args: Record<string, unknown>): never {
   return Object.fromEntries(Object.entries(args).map(([key, value]) => [camel(key), value])) as never;
 }
 
-/** The server runs outside the host's sandbox, so its caller is always confined: to `allow`, and what a runner allowed its turn. */
+/** The server runs outside the host's sandbox, so its caller is always confined: to `allow`, and to what a runner allowed its turn or else the project's own commands. */
 async function confined(session: Session, tool: Tool, allow: string[]): Promise<Session> {
   const ofTurn = !tool.readOnly && isConnected(session) ? allowanceOf(await lookAt(session)) : undefined;
-  return actingAs(session, { allowed: [...allow, ...(ofTurn ?? [])] });
+  return actingAs(session, { allowed: [...allow, ...(ofTurn ?? projectCommands(session.project.workspace))] });
 }
 
 function resultOf(body: { ok: boolean } & Record<string, unknown>): CallToolResult {

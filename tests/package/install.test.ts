@@ -1,37 +1,19 @@
 // Installs a copy of the sources, so that this checkout's dist/ stays as other tests need it.
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { VERSION } from "../../src/system/version.js";
+import { npmEnv } from "../support/npm.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
 
 const manifest = JSON.parse(readFileSync(join(REPO, "package.json"), "utf8"));
-const NETWORK_SETTINGS = [
-  "NODE_EXTRA_CA_CERTS",
-  "npm_config_registry",
-  "NPM_CONFIG_REGISTRY",
-  "npm_config_cafile",
-  "HTTPS_PROXY",
-  "https_proxy",
-  "NO_PROXY",
-  "no_proxy",
-];
 let scratch: string;
 
 function run(cwd: string, program: string, ...args: string[]) {
-  const env = {
-    ...Object.fromEntries(NETWORK_SETTINGS.map((name) => [name, process.env[name]])),
-    PATH: [dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(":"),
-    HOME: scratch,
-    npm_config_userconfig: process.env.npm_config_userconfig ?? join(homedir(), ".npmrc"),
-    npm_config_cache: process.env.npm_config_cache ?? join(homedir(), ".npm"),
-    npm_config_prefer_offline: "true",
-    npm_config_audit: "false",
-    npm_config_update_notifier: "false",
-  };
+  const env = npmEnv(scratch);
   const { status, stdout, stderr } = spawnSync(program, args, { cwd, env, encoding: "utf8", timeout: 280_000 });
   expect(status, `${program} ${args.join(" ")}\n${stdout}${stderr}`).toBe(0);
   return stdout;

@@ -85,7 +85,7 @@ export const commands: Command[] = [
         details(result),
         quotaLine(quota),
         unproved,
-        next(created ? "loopx run -- COMMAND, or loopx todo claim" : "loopx status"),
+        next(created ? "loopx run --host claude|codex|cursor, or loopx todo claim" : "loopx status"),
       );
     },
   }),

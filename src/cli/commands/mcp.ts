@@ -7,6 +7,7 @@ export const commands: Command[] = [
     flags: { "--allow <command>…": 'a check that the agent may add without asking, such as "npm test" or "make *"' },
     examples: ['loopx mcp --allow "npm test"'],
     run: lazy(() => import("../../mcp/server.js"), "serve"),
+    ownsStdout: true,
     text: () => "",
   }),
 ];

@@ -92,7 +92,9 @@ function layOut(status: Status, room: Room): string {
     section("Held", table(part("held").map(row)), rest("held", counts.join(", "))),
     !status.past &&
       !status.questions.some((item) => item.gate) &&
-      next(status.next === "loopx todo claim" ? "loopx run -- COMMAND, or loopx todo claim" : status.next),
+      next(
+        status.next === "loopx todo claim" ? "loopx run --host claude|codex|cursor, or loopx todo claim" : status.next,
+      ),
   );
 }
 

@@ -1,8 +1,10 @@
 // An entry for the system's scheduler that runs one turn when one is due.
+
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import * as z from "zod/mini";
+import { HOST_NAMES } from "../../hosts/host.js";
 import { MINUTE_MS } from "../../kernel/limits.js";
 import { findGoal } from "../../kernel/lookup.js";
 import { usageError } from "../../system/errors.js";
@@ -21,7 +23,7 @@ const scheduleInput = () =>
     scheduler: optional(text()),
     command: optional(z.array(z.string())),
     every: optional(duration()),
-    host: optional(oneOf(["claude", "codex", "cursor"])),
+    host: optional(oneOf(HOST_NAMES)),
     model: optional(text()),
     allow: optional(list(text())),
     timeout: optional(duration()),

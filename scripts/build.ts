@@ -12,6 +12,8 @@ const DIST = join(ROOT, "dist");
 
 /** Large libraries that few commands use. Each is a bundle of its own, which loads when it is imported. */
 const SEPARATE = [
+  "yaml",
+  "csv-stringify/sync",
   "diff",
   "jsonc-parser",
   "smol-toml",

@@ -4,7 +4,6 @@ import { HOST_NAMES, type HostName } from "../hosts/host.js";
 import { allowanceOf } from "../kernel/allowance.js";
 import { DEFAULTS, SECOND_MS } from "../kernel/limits.js";
 import { personOnly } from "../kernel/refusal.js";
-import { count as countOf } from "../kernel/words.js";
 import {
   count,
   duration,
@@ -32,7 +31,7 @@ import { type HostOptions, hostWorker } from "./host-worker.js";
 import { logged } from "./logs.js";
 import { askToApprovePlan } from "./planning.js";
 import { shellWorker } from "./shell-worker.js";
-import { driveTurn, type TurnPlan, type TurnReport } from "./turn.js";
+import { describeTurn, driveTurn, type TurnPlan, type TurnReport } from "./turn.js";
 import type { Worker } from "./worker.js";
 
 /** While it waits, the runner looks this often for an answer or for new work. */
@@ -68,17 +67,6 @@ export interface RunResult extends Packet {
   turns: TurnReport[];
   /** What `loopx run` exits with. */
   exit_code: number;
-}
-
-function describe({ todo, turn, worker }: TurnReport): string {
-  if (worker === "rate_limited") return turn.slots ? "rate limited after its writeback" : "rate limited, at no cost";
-  if (worker === "unavailable") return "the worker cannot run";
-  const trouble =
-    worker === "succeeded" ? "" : `the worker ${worker === "interrupted" ? "was " : ""}${worker.replace("_", " ")}; `;
-  if (todo.status === "done")
-    return `${trouble}${todo.id} is done, ${todo.verified ? "verified by its check" : "unverified"}`;
-  const stalled = todo.stalled_turns > 1 ? ` for ${countOf(todo.stalled_turns, "turn")}` : "";
-  return `${trouble}${turn.progress ? "progress" : `no progress${stalled}`}${todo.status === "blocked" ? `; ${todo.id} waits for a person` : ""}`;
 }
 
 export async function runTurns(
@@ -117,7 +105,7 @@ export async function runTurns(
     announced = "";
     try {
       const report = await driveTurn(session, plan);
-      session.log(`${report.turn.id}  ${describe(report)}\n`);
+      session.log(`${report.turn.id}  ${describeTurn(report)}\n`);
       if (turns.push(report) > KEPT_REPORTS) turns.shift();
       if (report.turn.slots > 0) turnsRun++;
       refusals = 0;
@@ -167,7 +155,11 @@ export async function run(caller: Session, { worker, watch = () => {}, ...input 
   };
   const plan = host ? hosted(host, { model, allow, args: command }) : planFor(worker ?? shellWorker(session, command));
   // A review that ends without a verdict has accepted nothing.
-  const reviewPlan = reviewHost && { ...hosted(reviewHost, { allow }), doneOnSuccess: false };
+  const reviewPlan = reviewHost && {
+    ...hosted(reviewHost, { allow }),
+    doneOnSuccess: false,
+    agentId: asHost(caller, reviewHost).actor.id,
+  };
   if (reportCost.length > 0) await limitSpending(caller, reportCost.every(Boolean));
   const turns = once ? 1 : given.turns;
   if (!isTeam) return runTurns(session, plan, { turns, wait, plan: given.plan });

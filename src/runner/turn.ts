@@ -24,6 +24,8 @@ export interface TurnPlan {
   doneOnSuccess?: boolean;
   /** Set for an agent host: the commands that its worker may have loopx run. Such a worker can also plan. */
   allowed?: string[];
+  /** Whom a team's seats are named after, when that is not the runner. */
+  agentId?: string;
 }
 
 /** What a team adds to a turn. */
@@ -47,6 +49,8 @@ export function describeTurn({ todo, turn, worker }: TurnReport): string {
     worker === "succeeded" ? "" : `the worker ${worker === "interrupted" ? "was " : ""}${worker.replace("_", " ")}; `;
   if (todo.status === "done")
     return `${trouble}${todo.id} is done, ${todo.verified ? "verified by its check" : "unverified"}`;
+  if (!turn.progress && todo.class === "waiting" && todo.kind === "work")
+    return `${trouble}planned; ${todo.id} now waits for other todos`;
   const stalled = todo.stalled_turns > 1 ? ` for ${count(todo.stalled_turns, "turn")}` : "";
   return `${trouble}${turn.progress ? "progress" : `no progress${stalled}`}${todo.status === "blocked" ? `; ${todo.id} waits for a person` : ""}`;
 }

@@ -25,9 +25,10 @@ export interface Plans {
 
 export function seatAt(team: Team, number: number, { reviewPlan }: Plans): Seat {
   const session = sessionIn(team.session, join(team.folder, `worker-${number}`));
-  const named = (role: string): Session => actingAs(session, { id: `${session.actor.id.slice(0, 110)}-${role}` });
+  const named = (role: string, after = session.actor.id): Session =>
+    actingAs(session, { id: `${after.slice(0, 110)}-${role}` });
   const worker = named(`worker-${number}`);
-  return { worker, reviewer: reviewPlan ? named(`reviewer-${number}`) : worker, busy: false };
+  return { worker, reviewer: reviewPlan ? named(`reviewer-${number}`, reviewPlan.agentId) : worker, busy: false };
 }
 
 /** Held under this name until a claim makes the todo for a failed closing check. */

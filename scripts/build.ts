@@ -17,6 +17,7 @@ const SEPARATE = [
   "diff",
   "jsonc-parser",
   "smol-toml",
+  "markdown-it",
   "@secretlint/core",
   "@secretlint/secretlint-rule-preset-recommend",
 ];

@@ -6,6 +6,7 @@ const BENCHMARKS: Record<string, () => Promise<void>> = {
   workspace: async () => (await import("./workspace.js")).benchWorkspace(),
   runner: async () => (await import("./runner.js")).benchRunner(),
   others: async () => (await import("./others.js")).benchOthers(),
+  import: async () => (await import("./import.js")).benchImport(),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

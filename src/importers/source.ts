@@ -13,6 +13,8 @@ export interface Location {
 export interface Item extends Omit<NewTodo, "id" | "after" | "reviews" | "unaccepted"> {
   /** Names the item within its source, the same at every import. */
   key: string;
+  /** For sources without ids: what stays the same when the item moves, and so gets another key. */
+  likeness?: string;
   /** The id to keep, where it is free. */
   id?: string;
   /** The keys of the items that it waits for. */

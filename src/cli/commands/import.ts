@@ -1,3 +1,45 @@
-import type { Command } from "../command.js";
+import type { ImportResult } from "../../importers/adopt.js";
+import { count, listed } from "../../kernel/words.js";
+import type { ImportInput } from "../../operations/import.js";
+import type { Session } from "../../operations/session.js";
+import { type Command, command } from "../command.js";
+import { isTerminal, STDERR, write } from "../terminal.js";
 
-export const commands: Command[] = [];
+const BAR_CELLS = 24;
+const SKIPPED_SHOWN = 20;
+const CLEAR_LINE = "\r\u001b[K";
+
+function drawBar(stage: string, fraction: number): void {
+  write(STDERR, `${CLEAR_LINE}[${"#".repeat(Math.round(fraction * BAR_CELLS)).padEnd(BAR_CELLS, "-")}] ${stage}`);
+}
+
+async function run(session: Session, input: ImportInput): Promise<ImportResult> {
+  const { importWork } = await import("../../operations/import.js");
+  if (session.env.TERM === "dumb" || !(await isTerminal(STDERR))) return importWork(session, input);
+  return importWork(session, input, drawBar).finally(() => write(STDERR, CLEAR_LINE));
+}
+
+function text({ source, path, goal_ids, added, already_there, skipped }: ImportResult): string {
+  const into = goal_ids.length > 0 ? ` into ${listed(goal_ids)}` : "";
+  const known = already_there > 0 ? ` Already here: ${count(already_there, "todo")}.` : "";
+  const hidden = skipped.length - SKIPPED_SHOWN;
+  return [
+    added > 0
+      ? `Imported ${count(added, "todo")} from ${path} (${source})${into}.${known}`
+      : `No new todos in ${path} (${source}).${known}`,
+    ...skipped.slice(0, SKIPPED_SHOWN).map((sentence) => `  - ${sentence}`),
+    ...(hidden > 0 ? [`  … and ${hidden} more, which --json lists.`] : []),
+  ].join("\n");
+}
+
+export const commands: Command[] = [
+  command({
+    name: "import",
+    summary: "Bring todos in from a checklist or another tool",
+    args: { path: "[path]" },
+    examples: ["loopx import", "loopx import PLAN.md --dry-run", "loopx import .beads/issues.jsonl"],
+    writes: true,
+    run,
+    text,
+  }),
+];

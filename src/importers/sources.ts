@@ -1,0 +1,39 @@
+// The sources that `import` knows, and which of them a path or a project holds.
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { relative } from "node:path";
+import { usageError } from "../system/errors.js";
+import { markdown } from "./markdown.js";
+import type { Source } from "./source.js";
+
+export type Known = Source;
+
+/** Markdown is last, since other tools keep their tasks in Markdown files too. */
+const SOURCES: Known[] = [markdown];
+
+const KINDS = "a Markdown checklist, or a Python LoopX, beads, Task Master or Backlog.md project";
+
+export interface Found {
+  source: Known;
+  path: string;
+}
+
+export function findIn(folder: string, cwd: string): Found {
+  const found = SOURCES.flatMap((source) => {
+    const path = source.find(folder);
+    return path === undefined ? [] : [{ source, path }];
+  });
+  const [first, second] = found;
+  if (!first) throw usageError(`There is nothing to import in ${folder}. Name ${KINDS}.`, "loopx import PATH");
+  if (!second) return first;
+  const choices = found.map(({ source, path }) => `${relative(cwd, path) || "."} (${source.name})`);
+  throw usageError(`Which should be imported: ${choices.join(" or ")}? Name its path.`, "loopx import PATH");
+}
+
+export function sourceAt(named: string, cwd: string): Found {
+  if (!existsSync(named)) throw usageError(`${named}: there is no such file or folder.`);
+  const path = realpathSync(named);
+  const source = SOURCES.find((candidate) => candidate.recognises(path));
+  if (source) return { source, path };
+  if (statSync(path).isDirectory()) return findIn(path, cwd);
+  throw usageError(`${named}: this is not ${KINDS}.`);
+}

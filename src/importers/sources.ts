@@ -2,13 +2,16 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import { usageError } from "../system/errors.js";
+import { backlog } from "./backlog.js";
+import { beads } from "./beads.js";
 import { markdown } from "./markdown.js";
 import type { Source } from "./source.js";
+import { taskMaster } from "./task-master.js";
 
 export type Known = Source;
 
 /** Markdown is last, since other tools keep their tasks in Markdown files too. */
-const SOURCES: Known[] = [markdown];
+const SOURCES: Known[] = [beads, taskMaster, backlog, markdown];
 
 const KINDS = "a Markdown checklist, or a Python LoopX, beads, Task Master or Backlog.md project";
 

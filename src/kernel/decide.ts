@@ -1,6 +1,7 @@
 // The kernel's way in: a command gives events or a named refusal.
 import { answerGate } from "./answer.js";
 import { type Board, boardOf } from "./board.js";
+import { carryGate, carrySpends } from "./carry.js";
 import { claim, renew } from "./claim.js";
 import { abandonGoal, closeGoal, recordClosing } from "./closure.js";
 import { catchUp, followUp } from "./consequences.js";
@@ -53,6 +54,8 @@ const RULES = {
   recordReadback,
   registerAgent,
   addNote,
+  carrySpends,
+  carryGate,
 };
 
 type Rules = typeof RULES;

@@ -69,6 +69,8 @@ export interface Goal {
   starter?: string;
   /** Lifetime totals. */
   spent: Usage & { turns: number };
+  /** Set once its past was carried over from elsewhere: the time of the latest such spend, or 0. */
+  carriedUntil?: number;
   finished: { done: number; verified: number; cancelled: number };
   /** Turns since the last progress on any todo. */
   stalledTurns?: number;

@@ -19,6 +19,10 @@ function plus(a: number | undefined, b: number | undefined): number | undefined 
   return b === undefined ? a : Math.round(((a ?? 0) + b) * 1e6) / 1e6;
 }
 
+function sum(usage: Usage | undefined, added: Usage): Usage {
+  return { tokens: plus(usage?.tokens, added.tokens), costUsd: plus(usage?.costUsd, added.costUsd) };
+}
+
 function spendsInWindow(state: State, goal: Goal, now: number): Spend[] {
   return [...state.spends.values()].filter((spend) => spend.goal === goal.id && spend.at > now - goal.quota.windowMs);
 }
@@ -109,15 +113,17 @@ export function charge(tx: Transition, turnId: string, totals: Charge, at = tx.n
   };
   const added = { slots: rise("slots") ?? 0, tokens: rise("tokens"), costUsd: rise("costUsd") };
   if (added.slots === 0 && added.tokens === undefined && added.costUsd === undefined) return 0;
-  const withAdded = (usage: Usage | undefined): Usage => ({
-    tokens: plus(usage?.tokens, added.tokens),
-    costUsd: plus(usage?.costUsd, added.costUsd),
-  });
-  tx.patch("turns", turn.id, { slots: plus(turn.slots, added.slots), ...withAdded(turn) });
+  tx.patch("turns", turn.id, { slots: plus(turn.slots, added.slots), ...sum(turn, added) });
 
   const goal = tx.goal(turn.goal);
   const turns = goal.spent.turns + Number(!turn.slots && added.slots > 0);
-  tx.patch("goals", goal.id, { spent: patched({ turns } as Goal["spent"], withAdded(goal.spent)) });
+  tx.patch("goals", goal.id, { spent: patched({ turns } as Goal["spent"], sum(goal.spent, added)) });
+  addSpend(tx, goal, added, at);
+  return added.slots;
+}
+
+/** Counts a charge in the goal's window. */
+export function addSpend(tx: Transition, goal: Goal, added: Usage & { slots: number }, at: number): void {
   const sliceMs = Math.max(SECOND_MS, goal.quota.windowMs / WINDOW_SLICES);
   const slice = [...tx.state.spends.values()].find(
     (spend) =>
@@ -130,9 +136,8 @@ export function charge(tx: Transition, turnId: string, totals: Charge, at = tx.n
     goal: goal.id,
     at: Math.max(at, slice?.at ?? 0),
     slots: (slice?.slots ?? 0) + added.slots,
-    ...withAdded(slice),
+    ...sum(slice, added),
   });
-  return added.slots;
 }
 
 export function spendSlot(tx: Transition, totals: Charge): { spent: number; goal: string; turn: string } | Refusal {

@@ -9,7 +9,7 @@ import { checkResult, runClosingChecks } from "./closing.js";
 import { connect } from "./connect.js";
 import { duration, flag, glob, type InputOf, id, list, notes, object, optional, orNone, parse, text } from "./input.js";
 import { quotaFields, quotaPatch } from "./quota.js";
-import { isConnected, type Session, warn } from "./session.js";
+import { isConnected, pointerToImport, type Session, warn } from "./session.js";
 import { accepted, type Committed, commit, lookAt, rehearse } from "./transact.js";
 import { type GoalView, goalOf, goalView, type QuotaView, quotaView } from "./views/goal.js";
 
@@ -79,6 +79,8 @@ export async function startGoal(
   };
   warnOfMissing(session, given.source);
   if (!isConnected(session)) {
+    const pointer = pointerToImport(session);
+    if (pointer) warn(session, pointer);
     // A start that is refused must not leave a project behind.
     const trial = { ...session, dryRun: true, connection: {} };
     await connect(trial);

@@ -1,4 +1,6 @@
 // What every operation works in: a project, a caller, and somewhere to report progress.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Actor } from "../kernel/model.js";
 import { FileStore } from "../store/file/store.js";
 import type { Store } from "../store/store.js";
@@ -110,9 +112,17 @@ export async function refuseIfDeleted(session: Session): Promise<void> {
   throw new LoopxError("not_connected", message, { hint: "loopx restore" });
 }
 
+/** Asked only of a project that is not connected, so that no other pays for the look. */
+export function pointerToImport({ project }: Session): string | undefined {
+  if (!existsSync(join(project.stateDir, "registry.json"))) return undefined;
+  return `${project.root} holds a project of the Python LoopX. "loopx import" brings its goals, todos and gates here, and leaves its files as they are.`;
+}
+
 export async function storeOf(session: Session): Promise<Store> {
   if (!isConnected(session)) {
     await refuseIfDeleted(session);
+    const pointer = pointerToImport(session);
+    if (pointer) throw new LoopxError("not_connected", pointer, { hint: "loopx import" });
     const message = `There is no loopx project at or above ${session.project.root}. Starting a goal creates one.`;
     throw new LoopxError("not_connected", message, { hint: 'loopx start-goal --goal-text "…"' });
   }

@@ -87,8 +87,10 @@ function fileFor(library: string): string {
   return `${library.replace("@", "").replace(/\W/g, "-")}.cjs`;
 }
 
-/** jsonc-parser's main file is UMD, whose requires a bundler cannot follow. */
 function entryOf(library: string): BuildOptions {
+  // The default import of a CommonJS bundle is its whole `module.exports`.
+  if (library === "markdown-it") return { footer: { js: "module.exports = module.exports.default;" } };
+  // jsonc-parser's main file is UMD, whose requires a bundler cannot follow.
   return library === "jsonc-parser" ? { mainFields: ["module"] } : {};
 }
 

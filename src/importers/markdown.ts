@@ -1,5 +1,5 @@
 // Markdown checklists. An item waits for the items that are nested in it.
-import { statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../kernel/limits.js";
 import { count, listed } from "../kernel/words.js";
@@ -7,7 +7,7 @@ import { sha256 } from "../system/digest.js";
 import { limitError } from "../system/errors.js";
 import { faultAt, type Item, type Reading, readText, type Source } from "./source.js";
 
-const USUAL_NAMES = ["TODO", "PLAN", "TASKS"].flatMap((name) => [`${name}.md`, `${name.toLowerCase()}.md`]);
+const USUAL_NAMES = [/^todo\.md$/i, /^plan\.md$/i, /^tasks\.md$/i];
 /** A bracket after the box makes it a link. */
 const BOX = /^\[(\s*|\s*[xX✓✔/~-]\s*)\](?![([:])\s*/u;
 const BOXED_LINE = /^[\s>]*(?:(?:[-*+•◦▪–—]|\d+[.)])\s*)?\[[\sxX]?\](?![([:])\s*\S/u;
@@ -128,9 +128,17 @@ async function read(file: string): Promise<Reading> {
   return { items, title, skipped: [...report(plain, "without a checkbox"), ...report(empty, "without text")] };
 }
 
+/** The files of a folder that have a checklist's usual name. */
+export function checklistsIn(folder: string): string[] {
+  const names = readdirSync(folder).sort();
+  return USUAL_NAMES.flatMap((usual) => names.filter((name) => usual.test(name)))
+    .map((name) => join(folder, name))
+    .filter(isFile);
+}
+
 export const markdown: Source = {
   name: "markdown",
-  find: (root) => USUAL_NAMES.map((name) => join(root, name)).find(isFile),
+  find: (root) => checklistsIn(root)[0],
   recognises: (path) => isFile(path) && /(\.(md|markdown|mdown|mdx|txt)|[\\/][^.\\/]+)$/i.test(path),
   read,
 };

@@ -4,7 +4,7 @@ import { relative } from "node:path";
 import { usageError } from "../system/errors.js";
 import { backlog } from "./backlog.js";
 import { beads } from "./beads.js";
-import { markdown } from "./markdown.js";
+import { checklistsIn, markdown } from "./markdown.js";
 import type { Source } from "./source.js";
 import { taskMaster } from "./task-master.js";
 
@@ -22,8 +22,8 @@ export interface Found {
 
 export function findIn(folder: string, cwd: string): Found {
   const found = SOURCES.flatMap((source) => {
-    const path = source.find(folder);
-    return path === undefined ? [] : [{ source, path }];
+    const paths = source === markdown ? checklistsIn(folder) : [source.find(folder)];
+    return paths.flatMap((path) => (path === undefined ? [] : [{ source, path }]));
   });
   const [first, second] = found;
   if (!first) throw usageError(`There is nothing to import in ${folder}. Name ${KINDS}.`, "loopx import PATH");

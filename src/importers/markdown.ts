@@ -1,6 +1,7 @@
 // Markdown checklists. An item waits for the items that are nested in it.
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { LIMITS } from "../kernel/limits.js";
 import { count, listed } from "../kernel/words.js";
 import { sha256 } from "../system/digest.js";
@@ -23,7 +24,7 @@ const MAX_DEPTH = 100;
 
 /** Pasted lists have bullets and spaces that Markdown does not know, and typed ones lack a space. Lines keep their numbers. */
 function tidy(text: string): string {
-  return text
+  return stripVTControlCharacters(text)
     .replace(FRONT_MATTER, (matter) => matter.replace(/[^\n]/g, ""))
     .replace(/[\u00a0\u202f]/g, " ")
     .replace(

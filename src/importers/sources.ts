@@ -5,13 +5,15 @@ import { usageError } from "../system/errors.js";
 import { backlog } from "./backlog.js";
 import { beads } from "./beads.js";
 import { checklistsIn, markdown } from "./markdown.js";
+import { python } from "./python/import.js";
 import type { Source } from "./source.js";
 import { taskMaster } from "./task-master.js";
 
-export type Known = Source;
+/** The Python LoopX has no `read`: it brings goals and gates too, so it has an import of its own. */
+export type Known = Source | typeof python;
 
 /** Markdown is last, since other tools keep their tasks in Markdown files too. */
-const SOURCES: Known[] = [beads, taskMaster, backlog, markdown];
+const SOURCES: Known[] = [python, beads, taskMaster, backlog, markdown];
 
 const KINDS = "a Markdown checklist, or a Python LoopX, beads, Task Master or Backlog.md project";
 

@@ -2,6 +2,7 @@
 import { basename, relative, resolve } from "node:path";
 import { adopt, type ImportResult } from "../importers/adopt.js";
 import { markdown } from "../importers/markdown.js";
+import { importPython } from "../importers/python/import.js";
 import { findIn, sourceAt } from "../importers/sources.js";
 import type { Step } from "../kernel/decide.js";
 import { LIMITS } from "../kernel/limits.js";
@@ -43,6 +44,8 @@ export async function importWork(
   const { source, path } =
     given.path === undefined ? findIn(project.workspace, cwd) : sourceAt(resolve(cwd, given.path), cwd);
   progress("reading", 0);
+  const shown = relative(cwd, path) || ".";
+  if (!("read" in source)) return { ...(await importPython(session, path)), path: shown };
   const reading = await source.read(path, session.env);
 
   progress("comparing", 0.3);
@@ -74,7 +77,7 @@ export async function importWork(
   }
   return {
     source: source.name,
-    path: relative(cwd, path) || ".",
+    path: shown,
     goal_ids: [...new Set([...ids.values()].flatMap((todo) => held.todos.get(todo)?.goal ?? []))],
     added: todos.length,
     already_there: alreadyThere,

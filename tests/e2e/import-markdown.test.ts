@@ -57,6 +57,19 @@ describe("import", () => {
     expect(box.ok(["import", "docs"]).added).toBe(1);
   });
 
+  test("keeps another tool's id, and knows its todo after an edit", () => {
+    const box = project();
+    box.goal();
+    box.add("Ours", "--id", "bd-2");
+    box.write(
+      "issues.jsonl",
+      '{"id":"bd-1","title":"One","status":"open"}\n{"id":"bd-2","title":"Two","status":"open"}\n',
+    );
+    expect(box.ok(["import", "issues.jsonl"])).toMatchObject({ added: 2, skipped: [expect.stringContaining("taken")] });
+    box.ok(["todo", "edit", "bd-1", "--text", "Reworded"]);
+    expect(box.ok(["import", "issues.jsonl"])).toMatchObject({ added: 0, already_there: 2 });
+  });
+
   test("asks which source is meant", () => {
     const box = project();
     box.write(".beads/issues.jsonl", '{"id":"bd-1","title":"One","status":"open"}\n');
@@ -80,6 +93,7 @@ describe("import", () => {
 
 test.each<[string, (plan: string) => string]>([
   ["a byte-order mark and CRLF", (plan) => `\ufeff${plan.replaceAll("\n", "\r\n")}`],
+  ["colour codes", (plan) => plan.replace(/.+/g, "\u001b[32m$&\u001b[0m")],
   ["tabs", (plan) => plan.replaceAll("  -", "\t-")],
   ["pasted bullets", (plan) => plan.replaceAll("- [", "•\u00a0[")],
   ["missing spaces", (plan) => plan.replaceAll("- [", "-[").replaceAll("[ ]", "[]")],

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { DEFAULTS } from "../kernel/limits.js";
 import type { Monitor, Probe, Todo } from "../kernel/model.js";
+import type { NewTodo } from "../kernel/plan.js";
 import { usageError } from "../system/errors.js";
 import { portablePath } from "../system/project.js";
 import { runClosingChecks } from "./closing.js";
@@ -61,22 +62,21 @@ export function monitorFrom(session: Session, given: ParsedOf<typeof probeInput>
   return { probe: probeFrom(session, given), maxEveryMs: maxEvery, timeoutMs: timeout, until, failOn, deadline };
 }
 
-const addInput = () =>
-  object({
-    text: text(),
-    id: optional(id()),
-    ...probeFields(),
-    pinRevision: flag(),
-    after: optional(list(text())),
-    priority: optional(count(0, 4)),
-    workspace: optional(text()),
-    note: optional(notes()),
-  });
+export const monitorFields = () => ({
+  text: text(),
+  id: optional(id()),
+  ...probeFields(),
+  pinRevision: flag(),
+  after: optional(list(text())),
+  priority: optional(count(0, 4)),
+  workspace: optional(text()),
+  note: optional(notes()),
+});
+const addInput = () => object(monitorFields());
 export type AddMonitorInput = InputOf<typeof addInput>;
 
-export async function addMonitor(session: Session, input: AddMonitorInput): Promise<TodoResult & { added: boolean }> {
-  const given = parse(addInput(), input);
-  return addOne(session, {
+export function monitorTodoFrom(session: Session, given: ParsedOf<typeof addInput>): NewTodo {
+  return {
     id: given.id,
     text: given.text,
     priority: given.priority,
@@ -86,7 +86,11 @@ export async function addMonitor(session: Session, input: AddMonitorInput): Prom
     notes: given.note === undefined ? undefined : [given.note],
     everyMs: given.every,
     monitor: monitorFrom(session, given),
-  });
+  };
+}
+
+export async function addMonitor(session: Session, input: AddMonitorInput): Promise<TodoResult & { added: boolean }> {
+  return addOne(session, monitorTodoFrom(session, parse(addInput(), input)));
 }
 
 export interface PollView {

@@ -25,6 +25,7 @@ import {
   object,
   optional,
   orNone,
+  type ParsedOf,
   page,
   parse,
   text,
@@ -63,31 +64,31 @@ export async function addOne(session: Session, todo: NewTodo): Promise<TodoResul
   return { todo: todoViewOf(board, result.todos[0] as string), added: result.added > 0 };
 }
 
-const addInput = () =>
-  object({
-    text: text(),
-    id: optional(id()),
-    check: optional(text()),
-    checkTimeout: optional(duration()),
-    priority: optional(count(0, 4)),
-    after: optional(list(text())),
-    reviews: optional(text()),
-    needsApproval: optional(name()),
-    pinRevision: flag(),
-    requires: optional(list(name())),
-    workspace: optional(text()),
-    scope: optional(list(glob())),
-    notBefore: optional(time()),
-    every: optional(duration()),
-    note: optional(notes()),
-  });
+export const todoFields = () => ({
+  text: text(),
+  id: optional(id()),
+  check: optional(text()),
+  checkTimeout: optional(duration()),
+  priority: optional(count(0, 4)),
+  after: optional(list(text())),
+  reviews: optional(text()),
+  needsApproval: optional(name()),
+  pinRevision: flag(),
+  requires: optional(list(name())),
+  workspace: optional(text()),
+  scope: optional(list(glob())),
+  notBefore: optional(time()),
+  every: optional(duration()),
+  note: optional(notes()),
+});
+const addInput = () => object(todoFields());
 export type AddTodoInput = InputOf<typeof addInput>;
 
-export async function addTodo(session: Session, input: AddTodoInput): Promise<TodoResult & { added: boolean }> {
-  const { check, checkTimeout, every, note, workspace, after, ...plan } = parse(addInput(), input);
+export function todoFrom(session: Session, given: ParsedOf<typeof addInput>): NewTodo {
+  const { check, checkTimeout, every, note, workspace, after, ...plan } = given;
   if (plan.pinRevision && plan.needsApproval === undefined)
     throw usageError("--pin-revision pins an approval, so it needs --needs-approval.");
-  return addOne(session, {
+  return {
     ...plan,
     pinRevision: plan.pinRevision || undefined,
     after: after?.length ? [...new Set(after)] : undefined,
@@ -95,7 +96,11 @@ export async function addTodo(session: Session, input: AddTodoInput): Promise<To
     everyMs: every,
     notes: note === undefined ? undefined : [note],
     workspace: workspaceFrom(session, workspace),
-  });
+  };
+}
+
+export async function addTodo(session: Session, input: AddTodoInput): Promise<TodoResult & { added: boolean }> {
+  return addOne(session, todoFrom(session, parse(addInput(), input)));
 }
 
 const editInput = () =>

@@ -1,0 +1,94 @@
+// The kernel's records in a plan file's words. Both `export` and the difference that `apply` shows use them.
+import { DEFAULT_QUOTA, DEFAULTS } from "../../kernel/limits.js";
+import type { Goal, Quota, Todo } from "../../kernel/model.js";
+import { isFinished } from "../../kernel/retention.js";
+import { duration } from "../../kernel/words.js";
+import { iso } from "../views/time.js";
+
+export type Value = string | number | boolean | string[];
+export type Entry = Record<string, Value>;
+
+const span = (ms: number | undefined): string | undefined => (ms === undefined ? undefined : duration(ms));
+
+function present(values: Record<string, Value | null | undefined>): Entry {
+  const isSet = (value: unknown): boolean => value != null && !(Array.isArray(value) && value.length === 0);
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => isSet(value))) as Entry;
+}
+
+export function goalEntry(goal: Goal): Entry {
+  return present({
+    goal: goal.objective,
+    "goal-id": goal.id,
+    check: goal.check?.command,
+    "check-timeout": span(goal.check?.timeoutMs),
+    scope: goal.scope,
+    protect: goal.protect,
+    private: goal.private,
+    guard: goal.guards,
+    source: goal.sources,
+  });
+}
+
+export function quotaEntry(quota: Quota): Entry {
+  const unlessDefault = (field: "share" | "stallLimit" | "todoTurns"): Value | undefined =>
+    quota[field] === DEFAULT_QUOTA[field] ? undefined : (quota[field] ?? "none");
+  return present({
+    slots: quota.slots ?? "none",
+    window: span(quota.windowMs),
+    "window-tokens": quota.windowTokens,
+    "window-cost-usd": quota.windowCostUsd,
+    "max-turns": quota.maxTurns,
+    "max-tokens": quota.maxTokens,
+    "max-cost-usd": quota.maxCostUsd,
+    deadline: iso(quota.deadline),
+    share: unlessDefault("share"),
+    "stall-limit": unlessDefault("stallLimit"),
+    "todo-turns": unlessDefault("todoTurns"),
+  });
+}
+
+export function todoEntry(todo: Todo): Entry {
+  const { monitor } = todo;
+  const backsOffAsUsual = monitor?.maxEveryMs === (todo.everyMs ?? 0) * DEFAULTS.backoffFactor;
+  return present({
+    id: todo.id,
+    text: todo.text,
+    status: isFinished(todo) ? todo.status : undefined,
+    priority: todo.priority === DEFAULTS.priority ? undefined : todo.priority,
+    after: todo.after,
+    reviews: todo.reviews,
+    check: todo.check?.command,
+    "check-timeout": span(todo.check?.timeoutMs),
+    "needs-approval": todo.needsApproval,
+    "pin-revision": todo.pinRevision,
+    requires: todo.requires,
+    workspace: todo.workspace,
+    scope: todo.scope,
+    "not-before": iso(todo.notBefore),
+    ...monitor?.probe,
+    every: span(todo.everyMs),
+    "max-every": backsOffAsUsual ? undefined : span(monitor?.maxEveryMs),
+    timeout: span(monitor?.timeoutMs),
+    until: monitor?.until,
+    "fail-on": monitor?.failOn,
+    deadline: iso(monitor?.deadline),
+    note: todo.notes?.join("\n"),
+  });
+}
+
+export interface FieldChange {
+  key: string;
+  from: Value | null;
+  to: Value | null;
+}
+
+export function difference(before: Entry, after: Entry): FieldChange[] {
+  return Object.keys({ ...before, ...after })
+    .map((key) => ({ key, from: before[key] ?? null, to: after[key] ?? null }))
+    .filter(({ from, to }) => JSON.stringify(from) !== JSON.stringify(to));
+}
+
+/** Todos that loopx adds by itself belong to no plan, unless the plan's own wait for them. */
+export function isPlanned(todo: Todo): boolean {
+  return todo.origin === "person" || todo.origin === "agent";
+}

@@ -85,3 +85,6 @@ export const CATALOG: Entry[] = [
     load: () => import("./commands/roster.js"),
   },
 ];
+
+/** Named here, so that the everyday bundles leave it out as they do the other commands. */
+export const loadPythonDialect = (): Promise<typeof import("./commands/python.js")> => import("./commands/python.js");

@@ -11,6 +11,8 @@ export interface CommandSpec<Input = never, Result = never> {
   /** The operation's input keys for the positional arguments, with their usage: `{ todoId: "[id]" }`. */
   args?: Record<string, string>;
   flags?: Flags;
+  /** Flags that work, but stay out of --help. */
+  hiddenFlags?: string[];
   examples?: string[];
   /** It takes --dry-run. */
   writes?: boolean;

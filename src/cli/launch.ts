@@ -3,7 +3,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
-import { commandWords } from "./words.js";
+import { commandWords, mayBePython } from "./words.js";
 
 /** Written by the build: each bundle's content hash. V8 itself would run a stale cache after an edit of the same length. */
 declare const BUNDLE_HASHES: Record<string, string>;
@@ -69,9 +69,10 @@ function load(name: string, command: string): unknown {
 const argv = process.argv.slice(2);
 const [noun = "help", verb = ""] = commandWords(argv);
 const key = /^(todo|quota|gate|goal|monitor|effect|hook)$/.test(noun) ? `${noun}-${verb}` : noun;
+const isPython = mayBePython(argv);
 const { main } = load(
-  `cli-${noun}.cjs` in BUNDLE_HASHES ? `cli-${noun}.cjs` : "cli.cjs",
-  key.replace(/[^a-z-]/g, "").slice(0, 32),
+  !isPython && `cli-${noun}.cjs` in BUNDLE_HASHES ? `cli-${noun}.cjs` : "cli.cjs",
+  (isPython ? `python-${key}` : key).replace(/[^a-z-]/g, "").slice(0, 32),
 ) as typeof import("./main.js");
 // All output is written synchronously, so there is nothing to wait for.
 main(argv).then((code) => process.exit(code));

@@ -1,13 +1,14 @@
 import { actingAs, closeSession, openSession, type Session } from "../operations/session.js";
 import { asLoopxError, EXIT, LoopxError } from "../system/errors.js";
 import { inert } from "../system/text.js";
+import { loadPythonDialect } from "./catalog.js";
 import type { Command } from "./command.js";
 import { type Invocation, invocationOf } from "./invocation.js";
 import { inertData, renderError } from "./render/common.js";
 import { style, useColourOn } from "./render/style.js";
 import { withStdin } from "./stdin.js";
 import { canPrompt, interruptSignal, prompt, STDERR, STDOUT, write } from "./terminal.js";
-import { commandWords } from "./words.js";
+import { commandWords, mayBePython } from "./words.js";
 
 function sessionFor({ globals, dryRun }: Invocation): Session {
   const { project, goalId, agentId, turn, availableCapability: capabilities } = globals;
@@ -66,11 +67,13 @@ function excuseHook(thrown: unknown): number {
 
 /** Runs one command line, and gives its exit code. */
 export async function main(argv: string[]): Promise<number> {
-  const json = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
+  const dialect = mayBePython(argv) ? await loadPythonDialect() : undefined;
+  const pythonJson = dialect?.wantsJson(argv) ?? false;
+  const json = pythonJson || argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
   let command: Command | undefined;
   let session: Session | undefined;
   try {
-    const invocation = await invocationOf(argv);
+    const invocation = await (dialect?.invocationOf ?? invocationOf)(argv);
     if (typeof invocation === "string") {
       const key = invocation.startsWith("Usage") ? "help" : "version";
       write(STDOUT, json ? `${JSON.stringify({ ok: true, [key]: invocation.trimEnd() })}\n` : invocation);
@@ -82,7 +85,8 @@ export async function main(argv: string[]): Promise<number> {
     if (!command.ownsStdout) await printResult(command, result, json, invocation.dryRun);
     return command.exitCode?.(result) ?? 0;
   } catch (error) {
-    return commandWords(argv)[0] === "hook" ? excuseHook(error) : await printFailure(error, json, command);
+    const failure = dialect && pythonJson ? dialect.withPythonFields(error) : error;
+    return commandWords(argv)[0] === "hook" ? excuseHook(error) : await printFailure(failure, json, command);
   } finally {
     if (session) await closeSession(session);
   }

@@ -19,10 +19,11 @@ One turn by hand, or from a script:
 
 Exit codes: 0 done, 1 failure, 2 usage, 3 refused, 10 wait, 11 ask, 12 stop.`;
 
-function addFlags(parser: Parser, flags: Flags): void {
-  for (const [usage, help] of Object.entries(flags)) {
+function addFlags(parser: Parser, flags: Flags, hidden: string[] = []): void {
+  for (const [usage, help] of [...Object.entries(flags), ...hidden.map((usage) => [usage, ""] as const)]) {
     const repeats = usage.endsWith("…");
     const option = new Option(usage.replace("…", ""), repeats ? `${help} (repeatable)` : help);
+    option.hideHelp(hidden.includes(usage));
     parser.addOption(
       repeats ? option.argParser((value: string, earlier: string[] = []) => [...earlier, value]) : option,
     );
@@ -52,10 +53,14 @@ function addCommand(parent: Parser, command: Command, chosen: (command: Command,
   // The operation says what is missing, since an id may also come as a flag.
   for (const usage of args) parser.argument(usage.replace("<", "[").replace(">", "]"));
   parser.usage([...args, "[options]"].join(" ").replace(/^(.*command\.\.\..) (.*)/, "$2 -- $1"));
-  addFlags(parser, {
-    ...command.flags,
-    ...(command.writes && { "--dry-run": "show what would happen; write and run nothing" }),
-  });
+  addFlags(
+    parser,
+    {
+      ...command.flags,
+      ...(command.writes && { "--dry-run": "show what would happen; write and run nothing" }),
+    },
+    command.hiddenFlags,
+  );
   if (command.args?.todoId) parser.addOption(new Option("--todo-id <id>").hideHelp());
   if (command.examples)
     parser.addHelpText("after", `\nExamples:\n${command.examples.map((line) => `  ${line}`).join("\n")}`);
@@ -68,6 +73,7 @@ export async function buildParser(
   chosen: (command: Command, parser: Parser) => void,
   write: (text: string) => void,
   only?: string,
+  hiddenGlobals?: string[],
 ): Promise<Parser> {
   const program = new Parser("loopx")
     .description("Keeps an agent's goal, todos, evidence and budget, and refuses any turn that breaks the rules.")
@@ -89,7 +95,7 @@ export async function buildParser(
         `${sub.name()} ${sub.commands.length > 0 ? "…" : sub.usage().replace("[options]", "").trim()}`.trim(),
     })
     .addHelpText("after", FIRST_STEPS);
-  addFlags(program, GLOBAL_FLAGS);
+  addFlags(program, GLOBAL_FLAGS, hiddenGlobals);
   for (const { word, section, summary, load } of entries) {
     const all = (await load()).commands.filter(({ name }) => name.split(" ")[0] === word);
     const named = all.filter(({ name }) => name === only);
@@ -124,10 +130,14 @@ function advice({ code }: CommanderError, parser: Parser | undefined): string {
   return takesProgram ? ' A program and its own flags go after "--".' : "";
 }
 
-export async function parseArguments(argv: readonly string[]): Promise<Invocation | string> {
+export async function parseArguments(
+  argv: readonly string[],
+  catalog: Entry[] = CATALOG,
+  hiddenGlobals?: string[],
+): Promise<Invocation | string> {
   const args = argv[0] === "help" ? [...argv.slice(1), "--help"] : argv;
   const words = commandWords(args);
-  const entry = CATALOG.find(({ word }) => word === words[0]);
+  const entry = catalog.find(({ word }) => word === words[0]);
   let invocation: Invocation | undefined;
   let printed = "";
   const choose = (command: Command, parser: Parser): void => {
@@ -141,7 +151,7 @@ export async function parseArguments(argv: readonly string[]): Promise<Invocatio
   const print = (text: string): void => {
     printed += text;
   };
-  const program = await buildParser(entry ? [entry] : CATALOG, choose, print, words.join(" "));
+  const program = await buildParser(entry ? [entry] : CATALOG, choose, print, words.join(" "), hiddenGlobals);
   try {
     program.parse(args, { from: "user" });
     return invocation as Invocation;

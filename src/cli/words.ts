@@ -10,14 +10,31 @@ export const GLOBAL_FLAGS: Flags = {
   "--available-capability <name>…": "a capability that the caller has for now",
 };
 
+/** The Python LoopX's global flags, which stay out of --help. */
+export const PYTHON_GLOBALS = ["--format <format>", "--registry <path>", "--runtime-root <path>"];
+
+const PYTHON_COMMAND =
+  /^(bootstrap|register-agent|configure-goal|goal-lifecycle|task-lease|diagnose|quota (void-slot|monitor-poll)|todo archive-completed)\b/;
+const PYTHON_FLAG =
+  /^--(format|registry|execute|objective|domain|text|role|source|reason|cadence|thin|brief|compact|classification|claimed-by|self-merged|no-(follow-up|global-sync|onboarding-scan)|goal-doc|agent-(type|scope)|turn-(instance-id|envelope)|(action|adapter|blocks|codex|decision|delivery|expires|global|handoff|host|include|next|progress|record|replan|required|resume|runtime|scan|successor|target|task|unblocks|validation|vision|watch)-[a-z-]+)(=|$)/;
+
+/** Whether a line needs the Python dialect. A false yes costs only time: the dialect passes our own flags on. */
+export function mayBePython(argv: readonly string[]): boolean {
+  const words = commandWords(argv);
+  if (words[0] === "hook") return false;
+  const own = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined);
+  return PYTHON_COMMAND.test(words.join(" ")) || own.some((arg) => arg.startsWith("--") && PYTHON_FLAG.test(arg));
+}
+
 /** The words that name the command: the first ones that are neither a global flag nor its value. */
 export function commandWords(argv: readonly string[]): string[] {
   const words: string[] = [];
+  const globals = [...Object.keys(GLOBAL_FLAGS), ...PYTHON_GLOBALS];
   for (let i = 0; i < argv.length && words.length < 2; i++) {
     const arg = argv[i] as string;
     if (!arg.startsWith("-")) words.push(arg);
-    else if (Object.keys(GLOBAL_FLAGS).some((usage) => usage.startsWith(`${arg} <`))) i++;
-    else if (!Object.keys(GLOBAL_FLAGS).some((usage) => usage.split(" ")[0] === arg.split("=")[0])) break;
+    else if (globals.some((usage) => usage.startsWith(`${arg} <`))) i++;
+    else if (!globals.some((usage) => usage.split(" ")[0] === arg.split("=")[0])) break;
   }
   return words;
 }

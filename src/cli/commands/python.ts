@@ -1,0 +1,1 @@
+export { invocationOf, wantsJson, withPythonFields } from "../python-dialect/dialect.js";

@@ -8,7 +8,8 @@ import { usageError } from "../../system/errors.js";
 import { type Call, type Input, listOf, type Translation, translation, valued } from "./translation.js";
 
 async function connectGoal({ session, input }: Call<never>): Promise<object> {
-  const goals = isConnected(session) ? (await listGoals(session)).goals : [];
+  const wasConnected = isConnected(session);
+  const goals = wasConnected ? (await listGoals(session)).goals : [];
   const kept = goals.find(({ id }) => id === session.goalId);
   const goalText = input.objective ?? session.goalId;
   const started =
@@ -16,6 +17,7 @@ async function connectGoal({ session, input }: Call<never>): Promise<object> {
   const connection = await connect(session, { fresh: Boolean(input.fresh) });
   return {
     ...connection,
+    created: !wasConnected,
     goal_id: (kept ?? started?.goal)?.id ?? null,
     registry: null,
     state_file: `${connection.state_dir}/STATUS.md`,

@@ -58,6 +58,7 @@ async function add({ session, input, native }: Call<TodoResult & { added: boolea
   const { todo, added } = same
     ? { todo: same, added: false }
     : await native({
+        text,
         priority: input.priority ?? /^\[P([0-4])\]/.exec(text ?? "")?.[1],
         requires: input.requiredCapability,
         check: input.validationCommand,

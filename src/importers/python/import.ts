@@ -1,6 +1,6 @@
 // A project of the Python LoopX, brought here in one commit.
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { PastSpend } from "../../kernel/carry.js";
 import type { Step } from "../../kernel/decide.js";
 import { DEFAULT_QUOTA } from "../../kernel/limits.js";
@@ -93,7 +93,8 @@ export async function importPython(session: Session, path: string): Promise<Impo
   if (goals.length === 0) throw faultAt({ file }, "it lists no goal.");
   const connected = isConnected(session);
   const { state, now } = connected ? await lookAt(session, NEED) : { state: emptyState(), now: Date.now() };
-  const result = { source: python.name, path: file, goal_ids: [] as string[], added: 0, already_there: 0, skipped };
+  const shown = relative(session.cwd, file);
+  const result = { source: python.name, path: shown, goal_ids: [] as string[], added: 0, already_there: 0, skipped };
   // Goals start first, since one goal's spends or gates can keep an agent from starting the next.
   const [starts, rest]: [Step[], Step[]] = [[], []];
   const owners = new Map<string, string>();

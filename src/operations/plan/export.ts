@@ -17,9 +17,7 @@ async function asYaml(session: Session, goal: Goal, all: Todo[]): Promise<string
   const { stringify } = await import("yaml");
   const awaited = new Set(all.flatMap(dependenciesOf));
   const isUnusedStarter = (todo: Todo): boolean => todo.id === goal.starter && !awaited.has(todo.id);
-  const items = all.filter(
-    (todo) => !isUnusedStarter(todo) && (isPlanned(todo) || awaited.has(todo.id) || todo.origin === "starter"),
-  );
+  const items = all.filter((todo) => !isUnusedStarter(todo) && (isPlanned(todo) || awaited.has(todo.id)));
   for (const todo of items.filter(({ unaccepted }) => unaccepted))
     warn(session, `no person has accepted the command of ${todo.id}. Read it before you apply this plan elsewhere.`);
   const everyMs = all.find(isUnusedStarter)?.everyMs;

@@ -13,7 +13,7 @@ import { portablePath } from "../system/project.js";
 import { connect } from "./connect.js";
 import { type InputOf, id, object, optional, parse, text } from "./input.js";
 import { isConnected, type Session } from "./session.js";
-import { commit, lookAt, rehearse } from "./transact.js";
+import { commit, lookAt } from "./transact.js";
 
 const importInput = () => object({ path: optional(text()), goalId: optional(id()) });
 export type ImportInput = InputOf<typeof importInput>;
@@ -67,12 +67,9 @@ export async function importWork(
       { type: "addTodos", goal: given.goalId, todos },
       ...links.map((link): Step => ({ type: "editTodo", ...link })),
     ];
-    if (trial) {
-      progress("checking", 0.45);
-      if (!session.dryRun) await rehearse(trial, { type: "batch", steps }, EVERY_TODO);
-      await connect(session);
-    }
-    progress("saving", 0.6);
+    // `adopt` has met every fault that an empty project could refuse, so a large import is not rehearsed.
+    if (trial) await connect(session);
+    progress("saving", 0.5);
     held = (await commit(session, { type: "batch", steps }, EVERY_TODO)).board.state;
   }
   return {

@@ -1,4 +1,13 @@
-import { closeSync, constants, fdatasyncSync, mkdirSync, openSync, writeFileSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  fdatasyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import type { Outcome } from "../../kernel/decide.js";
 import { type Need, splitLive } from "../../kernel/retention.js";
@@ -31,7 +40,10 @@ interface Loaded extends Snapshot {
 /** Creates the state folder. False if the project was connected already. */
 export function createFileStore(dir: string, author: Author): boolean {
   mkdirSync(dir, { recursive: true });
-  writeFileSync(join(dir, ".gitignore"), "*\n");
+  // The Python LoopX uses this folder too, and rules that are there already stay.
+  const ignore = join(dir, ".gitignore");
+  const rules = unlessMissing(() => readFileSync(ignore, "utf8")) ?? "";
+  if (!/^\*$/m.test(rules)) writeFileSync(ignore, `${rules && "\n"}*\n`, { flag: "a" });
   const first: Commit = {
     format: FORMAT,
     seq: 1,

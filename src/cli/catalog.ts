@@ -68,6 +68,12 @@ export const CATALOG: Entry[] = [
   { word: "refresh-state", section: "Looking", load: () => import("./commands/status.js") },
   { word: "doctor", section: "Looking", load: () => import("./commands/doctor.js") },
   { word: "demo", section: "Setting up", load: () => import("./commands/demo.js") },
+  {
+    word: "store",
+    section: "Setting up",
+    summary: "Move a project between its files and PostgreSQL",
+    load: () => import("./commands/store.js"),
+  },
   { word: "install", section: "Setting up", load: () => import("./commands/install.js") },
   { word: "uninstall", section: "Setting up", load: () => import("./commands/install.js") },
   { word: "hook", section: "Setting up", load: () => import("./commands/hook.js") },

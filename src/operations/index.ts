@@ -6,6 +6,7 @@ export { listEffects, reconcileEffect, runEffect } from "./effects.js";
 export { answerGate, approveGate, askGate, listGates, rejectGate, withdrawGate } from "./gates.js";
 export { abandonGoal, closeGoal, editGoal, listGoals, pauseGoal, resumeGoal, showGoal, startGoal } from "./goals.js";
 export { evidenceLog, history } from "./history.js";
+export { importWork } from "./import.js";
 export { addMonitor, pollMonitors } from "./monitors.js";
 export { checkFiles } from "./publish-check/check.js";
 export { quotaStatus, setQuota, spendSlot } from "./quota.js";

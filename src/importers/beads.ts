@@ -2,8 +2,9 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as z from "zod/mini";
+import { count, time } from "../operations/input.js";
 import { faultAt, type Location, type Reading, readText, type Source } from "./source.js";
-import { itemsOf, Losses, prose, required, shaped, type Task } from "./tracker.js";
+import { itemsOf, Losses, prose, required, shaped, type Task, word } from "./tracker.js";
 
 const ISSUE = z.object({
   id: required,
@@ -12,19 +13,19 @@ const ISSUE = z.object({
   design: prose,
   acceptance_criteria: prose,
   notes: prose,
-  status: prose,
-  priority: z.nullish(z.int().check(z.gte(0), z.lte(4))),
-  issue_type: prose,
+  status: word,
+  priority: z.nullish(count(0, 4)),
+  issue_type: word,
   assignee: prose,
   close_reason: prose,
   external_ref: prose,
   due_at: prose,
-  defer_until: z.nullish(z.iso.datetime({ offset: true })),
+  defer_until: z.nullish(time()),
   labels: z.nullish(z.array(z.string())),
   comments: z.nullish(z.array(z.object({ author: prose, text: z.string() }))),
-  dependencies: z.nullish(z.array(z.object({ depends_on_id: required, type: prose }))),
+  dependencies: z.nullish(z.array(z.object({ depends_on_id: required, type: word }))),
 });
-const KIND = z.looseObject({});
+const RECORD = z.looseObject({});
 const BOOKKEEPING = /^(_type|owner|content_hash|source_repo|(created|updated|started|closed)_(at|by)|\w+_count)$/;
 const STATES = new Map<string, Task["state"]>([
   ["open", "open"],
@@ -37,7 +38,7 @@ const STATES = new Map<string, Task["state"]>([
 
 function recordAt(line: string, at: Location): Record<string, unknown> {
   try {
-    return KIND.parse(JSON.parse(line));
+    return RECORD.parse(JSON.parse(line));
   } catch {
     throw faultAt(at, 'this line is not a JSON object. "bd export" writes one issue a line.');
   }
@@ -45,14 +46,13 @@ function recordAt(line: string, at: Location): Record<string, unknown> {
 
 /** What a record is, if it is not work. */
 function otherKind(record: Record<string, unknown>): string | undefined {
+  const [status, type] = [record.status, record.issue_type].map((value) => word.safeParse(value).data);
   if (record._type !== undefined && record._type !== "issue") return `Records of the type "${record._type}"`;
-  if (record.status === "tombstone") return "Deleted issues";
-  if (record.pinned || record.status === "pinned") return "Pinned issues";
+  if (status === "tombstone") return "Deleted issues";
+  if (record.pinned || status === "pinned") return "Pinned issues";
   if (record.is_template) return "Templates";
   if (record.ephemeral) return "Ephemeral issues";
-  return /^(message|event|agent|role|rig)$/.test(String(record.issue_type))
-    ? `Records of the type "${record.issue_type}"`
-    : undefined;
+  return /^(message|event|agent|role|rig)$/.test(type ?? "") ? `Records of the type "${type}"` : undefined;
 }
 
 function taskOf(record: Record<string, unknown>, at: Location, losses: Losses): Task {
@@ -66,7 +66,7 @@ function taskOf(record: Record<string, unknown>, at: Location, losses: Losses): 
     at,
     state: status === "deferred" && issue.defer_until ? "open" : (STATES.get(status) ?? "open"),
     priority: issue.priority ?? undefined,
-    notBefore: issue.defer_until ? Date.parse(issue.defer_until) : undefined,
+    notBefore: issue.defer_until ?? undefined,
     after: [],
     notes: {
       "": issue.description,

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import type { Node, ParseError } from "jsonc-parser";
 import * as z from "zod/mini";
 import { faultAt, type Location, type Reading, readText, type Source } from "./source.js";
-import { itemsOf, Losses, priorityNamed, prose, reference, required, shaped, type Task } from "./tracker.js";
+import { itemsOf, Losses, priorityNamed, prose, reference, required, shaped, type Task, word } from "./tracker.js";
 
 const TASK = z.object({
   id: reference,
@@ -13,7 +13,7 @@ const TASK = z.object({
   details: prose,
   testStrategy: prose,
   acceptanceCriteria: prose,
-  status: prose,
+  status: word,
   priority: prose,
   dependencies: z.nullish(z.array(reference)),
   subtasks: z.nullish(z.array(z.unknown())),
@@ -66,7 +66,7 @@ async function read(path: string): Promise<Reading> {
     // Within a subtask, a number without a dot is a sibling's.
     const keyOf = (id: string): string => (parent && !id.includes(".") ? `${parent}.${id}` : prefix + id);
     const key = keyOf(task.id);
-    const status = task.status?.trim().toLowerCase() || "pending";
+    const status = task.status || "pending";
     if (!STATES.has(status)) losses.add(`The status "${status}" became open`, key);
     losses.fields(raw, (field) => Object.hasOwn(TASK.shape, field) || BOOKKEEPING.includes(field), key);
     tasks.push({

@@ -23,12 +23,13 @@ export const reference = z.pipe(
 );
 export const required = z.string().check(z.trim(), z.minLength(1));
 export const prose = z.nullish(z.string());
+export const word = z.nullish(z.string().check(z.trim(), z.toLowerCase()));
 
 export function shaped<S extends z.ZodMiniType>(schema: S, value: unknown, at: Location): z.output<S> {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const field = parsed.error.issues[0]?.path.join(".");
-  throw faultAt(at, field ? `"${field}" is missing, empty or of the wrong type.` : "this is not a task.");
+  throw faultAt(at, field ? `"${field}" is missing, empty or not a valid value.` : "this is not a task.");
 }
 
 /** Gathers what is left behind by kind, so that a large project gives a short report. */
@@ -68,7 +69,11 @@ const NOTE_PIECES = new RegExp(`.{1,${LIMITS.textChars / 2}}`, "gsu");
 
 function notesOf({ notes }: Task): string[] {
   return Object.entries(notes).flatMap(([heading, body]) => {
-    const text = body?.trim();
+    const text = body
+      ?.split("\n")
+      .map((line) => line.trimEnd())
+      .join("\n")
+      .trim();
     if (!text) return [];
     const note = heading ? `${heading}:${text.includes("\n") ? "\n" : " "}${text}` : text;
     return note.length <= LIMITS.textChars ? [note] : (note.match(NOTE_PIECES) ?? []);

@@ -25,6 +25,22 @@ const SEPARATE = [
 /** The MCP SDK has two entry points that share classes, so one source file joins them into one bundle. */
 const MCP_SDK = "mcp-sdk.cjs";
 
+/** pg and its URL parser, likewise. */
+const POSTGRES = "postgres.cjs";
+
+/** What pg's login needs. Its own version goes through Web Crypto, which is slow to load and to call. */
+const LOGIN_CRYPTO = `const crypto = () => require("node:crypto");
+  const hash = (name, data) => crypto().createHash(name.replace("-", "")).update(data).digest();
+  const md5 = (data) => hash("md5", data).toString("hex");
+  module.exports = {
+    randomBytes: (size) => crypto().randomBytes(size),
+    sha256: (data) => hash("sha256", data),
+    hashByName: hash,
+    hmacSha256: (key, data) => crypto().createHmac("sha256", key).update(data).digest(),
+    deriveKey: (password, salt, rounds) => crypto().pbkdf2Sync(password, salt, rounds, 32, "sha256"),
+    postgresMd5PasswordHash: (user, password, salt) => "md5" + md5(Buffer.concat([Buffer.from(md5(password + user)), salt])),
+  };`;
+
 const lazily = (id: string): string => `module.exports = new Proxy({}, { get: (_, key) => require("${id}")[key] });`;
 
 /** What is loaded but seldom or never used, by importer. Each costs start-up time, and signal-exit swallows signals. */
@@ -41,6 +57,11 @@ const REPLACED: [importer: RegExp, id: string, source: string][] = [
     "picomatch/posix.js",
     'const load = () => require("picomatch/posix.js"); export default Object.assign((...args) => load()(...args), { isMatch: (...args) => load().isMatch(...args) });',
   ],
+  // The store opens the socket, finds the password and parses values itself.
+  [/pg.lib.crypto/, "./utils", LOGIN_CRYPTO],
+  [/pg.lib.client/, "./crypto/utils", LOGIN_CRYPTO],
+  [/pg.lib/, "pg-types", "exports.getTypeParser = () => (text) => text;"],
+  ...["pgpass", "pg-cloudflare", "dns"].map((id): [RegExp, string, string] => [/pg.lib/, id, ""]),
   [/commander/, "node:process", "module.exports = process;"],
   [/commander/, "node:child_process", lazily("node:child_process")],
 ];
@@ -51,7 +72,10 @@ const trimmed: Plugin = {
     plugin.onResolve({ filter: /^\.\/sdk\.js$/ }, ({ resolveDir }) =>
       resolveDir === join(ROOT, "src", "mcp") ? { path: `./${MCP_SDK}`, external: true } : undefined,
     );
-    plugin.onResolve({ filter: /^[@a-z]/ }, ({ path, importer, kind, namespace }) => {
+    plugin.onResolve({ filter: /^\.\/driver\.js$/ }, ({ resolveDir }) =>
+      resolveDir === join(ROOT, "src", "store", "postgres") ? { path: `./${POSTGRES}`, external: true } : undefined,
+    );
+    plugin.onResolve({ filter: /^[@a-z]|^\.\/(crypto\/)?utils$/ }, ({ path, importer, kind, namespace }) => {
       if (SEPARATE.includes(path) && kind !== "entry-point" && importer.startsWith(join(ROOT, "src")))
         return { path: `./${fileFor(path)}`, external: true };
       const index = REPLACED.findIndex(
@@ -135,6 +159,7 @@ const entries: Parameters<typeof bundle>[] = [
     (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
   ),
   ["src/mcp/sdk.ts", MCP_SDK],
+  ["src/store/postgres/driver.ts", POSTGRES],
   ...SEPARATE.map((library): Parameters<typeof bundle> => [library, fileFor(library), entryOf(library)]),
 ];
 const hashes = Object.fromEntries(await Promise.all(entries.map(async (entry) => [entry[1], await bundle(...entry)])));

@@ -3,9 +3,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Actor } from "../kernel/model.js";
 import { FileStore } from "../store/file/store.js";
+import type { Remote } from "../store/postgres/remote.js";
+import { makeIgnoredFolder, selectRemote } from "../store/selection.js";
 import type { Store } from "../store/store.js";
 import { type Environment, identify } from "../system/caller.js";
-import { LoopxError, usageError } from "../system/errors.js";
+import { bestEffort, LoopxError, usageError } from "../system/errors.js";
 import { locateProject, type Project, portablePath } from "../system/project.js";
 import { inert } from "../system/text.js";
 import { isName } from "./names.js";
@@ -77,11 +79,17 @@ export function actingAs(session: Session, actor: Partial<Actor>): Session {
   return { ...session, actor: { ...session.actor, ...actor } };
 }
 
-export function isConnected(session: Session): boolean {
-  return session.project.connected || session.connection.store !== undefined;
+/** The database that holds the project, if one does. Its URL may hold a password. */
+export function remoteOf({ project, env }: Pick<Session, "project" | "env">): Remote | undefined {
+  return selectRemote(project.stateDir, env);
 }
 
-/** The project's store. After each commit it catches the recovery copy up, so a long run is covered too. */
+/** A project that names a database counts as connected, so that nothing falls back to local state. */
+export function isConnected(session: Session): boolean {
+  return session.project.connected || session.connection.store !== undefined || Boolean(session.env.LOOPX_STORE);
+}
+
+/** The project's file store. After each commit it catches the recovery copy up, so a long run is covered too. */
 export function openStore({ project: { root, stateDir }, env }: Session): Store {
   const store = new FileStore(stateDir);
   const transact = store.transact.bind(store);
@@ -118,6 +126,13 @@ export function pointerToImport({ project }: Session): string | undefined {
   return `${project.root} holds a project of the Python LoopX. "loopx import" brings its goals, todos and gates here, and leaves its files as they are.`;
 }
 
+async function openRemote({ project, env, dryRun }: Session, remote: Remote): Promise<Store> {
+  const { PostgresStore } = await import("../store/postgres/store.js");
+  // Caches and logs still go to the state folder, which a fresh checkout lacks.
+  if (!dryRun) await bestEffort(() => makeIgnoredFolder(project.stateDir));
+  return new PostgresStore(remote, env);
+}
+
 export async function storeOf(session: Session): Promise<Store> {
   if (!isConnected(session)) {
     await refuseIfDeleted(session);
@@ -126,7 +141,11 @@ export async function storeOf(session: Session): Promise<Store> {
     const message = `There is no loopx project at or above ${session.project.root}. Starting a goal creates one.`;
     throw new LoopxError("not_connected", message, { hint: 'loopx start-goal --goal-text "…"' });
   }
-  session.connection.store ??= openStore(session);
+  if (session.connection.store) return session.connection.store;
+  const remote = remoteOf(session);
+  const store = remote ? await openRemote(session, remote) : openStore(session);
+  // A call beside this one may have opened a store meanwhile. Neither connects before it is used.
+  session.connection.store ??= store;
   return session.connection.store;
 }
 

@@ -77,6 +77,11 @@ export function identify(env: Environment, declared = env.LOOPX_AGENT || undefin
   return { id: agent ?? `${userName(env)}@${machine}`, person: agent === undefined, machine, session };
 }
 
+/** The environment for a check: a project's own tests that run loopx must not reach the team's store. */
+export function withoutStore({ LOOPX_STORE, LOOPX_STORE_PROJECT, ...rest }: Environment): Environment {
+  return rest;
+}
+
 /** The environment for a child that must not pass for its caller. */
 export function withoutCaller(env: Environment): Environment {
   const names = new Set([...OWN_VARIABLES, ...HOSTS.flatMap(({ marks }) => marks)]);

@@ -1,4 +1,5 @@
 // Keeps secrets out of what is stored and shown: values of secret-looking variables, and token shapes.
+import { unescape as percentDecoded } from "node:querystring";
 import type { Environment } from "./caller.js";
 
 export const MASK = "[masked]";
@@ -12,6 +13,7 @@ const MAX_LINE_CHARS = 65_536;
 /** More than the longest text that URL_PASSWORD matches. */
 const MAX_URL_CHARS = 1024;
 const URL_PASSWORD = /(\b[a-z][a-z0-9+.-]{0,20}:\/\/[^\s:/@]{0,200}:)([^\s/@]{1,500})@/gi;
+const OPTION_PASSWORD = /([?&](?:ssl)?password=)([^\s&]{1,500})/gi;
 
 /** Common shapes that secretlint's recommended rules leave out. */
 const MORE_SHAPES: Record<string, RegExp> = {
@@ -24,10 +26,18 @@ const MORE_SHAPES: Record<string, RegExp> = {
   stripe: /\b[sr]k_live_\w{20,}/g,
 };
 
+/** The passwords of the URLs in a text, as written and as a server receives them. */
+function passwordsIn(text: string): string[] {
+  const written = [...text.matchAll(URL_PASSWORD), ...text.matchAll(OPTION_PASSWORD)].map(
+    (match) => match[2] as string,
+  );
+  return written.flatMap((password) => [password, percentDecoded(password)]);
+}
+
 export function secretValues(env: Environment): string[] {
   const values = Object.entries(env).flatMap(([name, value = ""]) => [
     ...(SECRET_NAME.test(name) && !NAMES_A_PLACE.test(name) ? [value, ...value.split(/\r?\n/)] : []),
-    ...[...value.matchAll(URL_PASSWORD)].map((match) => match[2] as string),
+    ...passwordsIn(value),
   ]);
   return values.filter((value) => value.length >= MIN_SECRET_CHARS).sort((a, b) => b.length - a.length);
 }

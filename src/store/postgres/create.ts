@@ -1,0 +1,21 @@
+import { emptyState } from "../../kernel/state.js";
+import { type Author, FIRST_EVENT, FORMAT } from "../store.js";
+import type { Database } from "./database.js";
+import { NOW } from "./reads.js";
+import { ensureSchema } from "./schema.js";
+import { appending } from "./writes.js";
+
+/** Creates a project, and the schema if it is the first. False if the project was there already. */
+export async function createProject(database: Database, name: string, actor: Author): Promise<boolean> {
+  await ensureSchema(database);
+  return database.transaction(async (query) => {
+    const [row] = await query<{ id: string; now: string }>(
+      `INSERT INTO loopx.projects (name, format) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id, ${NOW} AS now`,
+      [name, FORMAT],
+    );
+    if (!row) return false;
+    const first = { format: FORMAT, seq: 1, eventsBefore: 0, at: Number(row.now), actor, events: [FIRST_EVENT] };
+    await query(appending(row.id, emptyState(), [first]).sql);
+    return true;
+  });
+}

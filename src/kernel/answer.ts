@@ -40,6 +40,7 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
     decidedBy: tx.actor.id,
     lapsed: null,
     revision: verdict === "approved" && gate.pinRevision ? command.revision : null,
+    clone: (verdict === "approved" && gate.pinRevision && tx.actor.clone) || null,
   });
   const heard = `${said} (asked: ${brief(gate.question, 120)})`;
   tx.patch("goals", gate.goal, {

@@ -1,4 +1,5 @@
 // The one place that says whether a todo is runnable, and if not, why.
+import { absentWork, pinnedElsewhere, sharesFiles } from "./clone.js";
 import { canLapse } from "./gate.js";
 import { isEnded, liveTurnOn } from "./lookup.js";
 import type { Checkout, Gate, Goal, Todo, Turn } from "./model.js";
@@ -170,10 +171,7 @@ export function scopeRival(board: Board, todo: Todo): Turn | undefined {
   if (!todo.scope) return undefined;
   return board.openTurns.find(
     (turn) =>
-      turn.todo !== todo.id &&
-      turn.workspace === actor.workspace &&
-      turn.machine === actor.machine &&
-      scopesOverlap(todo.scope, state.todos.get(turn.todo)?.scope),
+      turn.todo !== todo.id && sharesFiles(turn, actor) && scopesOverlap(todo.scope, state.todos.get(turn.todo)?.scope),
   );
 }
 
@@ -231,6 +229,7 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
     const message = `${todo.id} was handed to ${todo.keptFor.agent}, and is kept for another ${roughly(todo.keptFor.until - now)}.`;
     found.push({ code: "already_claimed", message, until: todo.keptFor.until, kept: true });
   }
+  if (!holder) found.push(...absentWork(board, todo), ...pinnedElsewhere(board, todo, board.gatesOn.get(todo.id)));
   for (const id of holder ? [] : (todo.after ?? [])) {
     const monitor = state.todos.get(id);
     if (!monitor?.monitor || monitor.status !== "done" || !isStale(monitor, board.checkout)) continue;

@@ -1,5 +1,6 @@
 // Opening a turn, and keeping its lease.
 import { type Board, blockers, boardOf, scopeRival } from "./board.js";
+import { sharesFiles } from "./clone.js";
 import { addClosureTodo } from "./closure.js";
 import { type Decision, decision, mayRun, overBudget, standstill } from "./decision.js";
 import { DUE_FRACTION } from "./goal.js";
@@ -73,7 +74,7 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
     const work = new Map(command.leftovers).get(previous.id);
     if (work) carryOver(tx, previous, work);
   }
-  const peers = board.openTurns.filter((turn) => turn.workspace === actor.workspace && turn.machine === actor.machine);
+  const peers = board.openTurns.filter((turn) => sharesFiles(turn, actor));
   const scopeOf = (owner: Todo, viewer: string): string[] =>
     owner.scope ?? (owner.goal === viewer ? [] : (tx.goal(owner.goal).scope ?? []));
   const peerScope = [...new Set(peers.flatMap((peer) => scopeOf(tx.todo(peer.todo), todo.goal)))];
@@ -81,8 +82,7 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
   for (const turn of [...tx.state.turns.values()]) {
     const mayWrite =
       turn.status === "open" || (turn.status === "expired" && tx.state.todos.get(turn.todo)?.turn === turn.id);
-    if (mayWrite && turn.workspace === actor.workspace && turn.machine === actor.machine)
-      tx.include("turns", turn.id, "peerScope", scopeOf(todo, turn.goal));
+    if (mayWrite && sharesFiles(turn, actor)) tx.include("turns", turn.id, "peerScope", scopeOf(todo, turn.goal));
   }
 
   const leaseTtlMs = command.leaseTtlMs ?? DEFAULTS.leaseTtlMs;
@@ -93,6 +93,7 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
     agent: actor.id,
     session: actor.session,
     machine: actor.machine,
+    clone: actor.clone,
     workspace: actor.workspace,
     status: "open",
     claimedAt: now,

@@ -1,6 +1,7 @@
 // What follows from time, and from other changes, without anyone asking for it.
 import { askAboutCommands } from "./allowance.js";
 import { approvalOf, boardOf, dependencyBlockers, dueAtOf } from "./board.js";
+import { watchesPin } from "./clone.js";
 import { trackClosing } from "./closure.js";
 import { askAboutEffects, timeOutEffect } from "./effect.js";
 import { canLapse, expiryOf, lapse, lapseIfMoved, openGate, withdraw } from "./gate.js";
@@ -69,11 +70,7 @@ export function catchUp(tx: Transition, finishing?: string): void {
     const expiresAt = expiryOf(gate) ?? Infinity;
     if (todos.length > 0 && expiresAt <= now) steps.push([expiresAt, () => lapse(tx, gate, "the approval expired")]);
     // Work under way changes files by its nature; an effect checks the pin for itself.
-    else if (
-      todos.some(
-        (todo) => !isUnderWay(tx, todo, finishing) && (todo.workspace ?? tx.actor.workspace) === tx.actor.workspace,
-      )
-    ) {
+    else if (todos.some((todo) => !isUnderWay(tx, todo, finishing) && watchesPin(tx, gate, todo))) {
       steps.push([now, () => lapseIfMoved(tx, gate)]);
     }
   }

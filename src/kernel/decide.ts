@@ -3,6 +3,7 @@ import { answerGate } from "./answer.js";
 import { type Board, boardOf } from "./board.js";
 import { carryGate, carrySpends } from "./carry.js";
 import { claim, renew } from "./claim.js";
+import { confirmArrival } from "./clone.js";
 import { abandonGoal, closeGoal, recordClosing } from "./closure.js";
 import { catchUp, followUp } from "./consequences.js";
 import { recordReadback, recordReceipt, startEffect } from "./effect.js";
@@ -38,6 +39,7 @@ const RULES = {
   splitTodo,
   cancelTodo,
   reopenTodo,
+  confirmArrival,
   claim,
   renew,
   release,

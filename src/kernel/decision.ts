@@ -189,6 +189,8 @@ function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
   if (peer) return wait("peers_working", peer.message);
   const merge = mergeable(board, goal.id)[0];
   if (merge) return wait("peers_working", `${merge.id} is done, and waits for "loopx run --workers N" to merge it.`);
+  const absent = first(({ code }) => code === "commit_missing");
+  if (absent) return wait("not_eligible", absent.message, absent.hint);
   if (stale) return wait("monitor_pending", stale.message, stale.hint);
   if (monitors[0]) return wait("monitor_pending", `Waiting on ${monitors[0].id}: ${brief(monitors[0].text, 60)}`);
   const early = first(({ code }) => code === "not_due");

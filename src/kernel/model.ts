@@ -114,9 +114,19 @@ export interface Polling {
 
 /** Changes out of scope that an earlier turn left behind, and the manifest from before them. */
 export interface Strays {
+  clone?: string;
   workspace: string;
   manifestBlob: string;
   paths: string[];
+}
+
+/** Where a todo's work was last written back, in a project that several clones share. */
+export interface Source {
+  clone: string;
+  machine: string;
+  head: string;
+  /** The first few of its files that differed from `head`, each with its content id; empty for a deletion. */
+  uncommitted?: [path: string, id: string][];
 }
 
 /** The part of a todo that its author chooses. */
@@ -171,6 +181,7 @@ export interface Todo extends TodoPlan {
   passedAtFirst?: boolean;
   testsChanged?: string[];
   strays?: Strays[];
+  source?: Source;
   hadGate?: boolean;
   /** Its check or probe may not run until a person accepts it. */
   unaccepted?: boolean;
@@ -204,6 +215,7 @@ export interface EvidenceFile {
 
 export interface Evidence {
   revision: string;
+  machine?: string;
   head?: string;
   /** The first few of `changedCount` paths; `changedBlob` lists all that differed. */
   changed: string[];
@@ -223,6 +235,7 @@ export interface Turn extends Usage {
   agent: string;
   session?: string;
   machine: string;
+  clone?: string;
   workspace: string;
   /** An expired turn may still write back. It is lost once its todo is claimed again. */
   status: "open" | "expired" | "lost" | "written_back" | "released";
@@ -286,6 +299,8 @@ export interface Gate {
   note?: string;
   /** The revision that a pinned approval covers. */
   revision?: string;
+  /** The clone in which that revision was approved. */
+  clone?: string;
   /** Its todos have ended, so the approval covers nothing more, even if one is reopened. */
   used?: boolean;
   /** Why it needs a fresh look: an approval no longer holds, or its todo changed meanwhile. */
@@ -344,6 +359,8 @@ export interface Actor {
   id: string;
   person: boolean;
   machine: string;
+  /** Set when the store is shared, since every clone calls its own root ".". */
+  clone?: string;
   workspace: string;
   session?: string;
   /** The turn that the caller named. */
@@ -359,4 +376,6 @@ export interface Checkout {
   head?: string;
   /** No file differs from `head`. */
   clean: boolean;
+  /** The keys of the awaited sources that it holds. Absent when nobody looked. */
+  sources?: ReadonlySet<string>;
 }

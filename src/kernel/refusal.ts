@@ -13,6 +13,7 @@ export type BlockerCode =
   | "not_due"
   | "already_claimed"
   | "stale_evidence"
+  | "commit_missing"
   | "todo_finished"
   | "not_claimable";
 

@@ -1,4 +1,5 @@
 // What a turn did to the workspace, as the rules see it.
+import { sameWorkspace } from "./clone.js";
 import { KEPT } from "./limits.js";
 import type { Turn } from "./model.js";
 import { type FileChange, outOfScope, ownChanges, testsAmong } from "./scope.js";
@@ -24,7 +25,7 @@ export function assess(state: State, turn: Turn, work: Work): Assessment {
   const [goal, todo] = [state.goals.get(turn.goal), state.todos.get(turn.todo)];
   if (!goal || !todo) return { own: work.changes, violations: [], newViolations: [] };
   // A stray is judged against the manifest from before it, so undoing it is not a new change.
-  const earlier = new Set(todo.strays?.flatMap((strays) => (strays.workspace === turn.workspace ? strays.paths : [])));
+  const earlier = new Set(todo.strays?.flatMap((strays) => (sameWorkspace(strays, turn) ? strays.paths : [])));
   const own = ownChanges(turn, todo, work.changes).filter(({ path }) => !earlier.has(path));
   const newViolations = outOfScope(
     goal,
@@ -43,9 +44,11 @@ export function noteChangedTests(tx: Transition, turn: Turn, own: FileChange[]):
 /** Keeps what a turn that was not accepted did wrong, so that claiming again does not clear it. */
 export function carryOver(tx: Transition, turn: Turn, work: Work): Assessment {
   const assessed = assess(tx.state, turn, work);
-  const { workspace, manifestBlob } = turn;
+  const { workspace, clone, manifestBlob } = turn;
   if (manifestBlob && assessed.newViolations.length > 0) {
-    tx.append("todos", turn.todo, "strays", [{ workspace, manifestBlob, paths: assessed.newViolations }]);
+    tx.append("todos", turn.todo, "strays", [
+      { workspace, ...(clone && { clone }), manifestBlob, paths: assessed.newViolations },
+    ]);
   }
   const strays = new Set(assessed.newViolations);
   noteChangedTests(

@@ -1,6 +1,7 @@
 // Ending a turn with evidence, and deciding whether its todo is done.
 import { boardOf, dependencyBlockers, gateBlocker } from "./board.js";
 import { type Claim, claim } from "./claim.js";
+import { noteSource, sameClone, sameWorkspace } from "./clone.js";
 import { checkFailed } from "./closure.js";
 import { park } from "./gate.js";
 import { finish, reopen } from "./lifecycle.js";
@@ -36,6 +37,8 @@ export interface WriteBack extends Usage {
   acceptScope?: boolean;
   work: Work;
   changedBlob?: string;
+  /** Every file that differs from the commit, with its content id. */
+  uncommitted?: [path: string, id: string][];
   check?: CheckRun;
   /** For a todo that has to be claimed first. */
   claim?: Pick<Claim, "manifestBlob" | "leftovers">;
@@ -60,6 +63,7 @@ function evidenceOf(tx: Transition, todo: Todo, own: FileChange[], command: Writ
   return patched<Evidence>(
     { revision, changed: own.slice(0, KEPT.changedPaths).map(({ path }) => path), changedCount: own.length },
     {
+      machine: tx.actor.machine,
       head,
       changedBlob: command.changedBlob,
       testsChanged: some(testsAmong(own)),
@@ -128,6 +132,10 @@ export function recordCheck(tx: Transition, command: { check: CheckRun; first?: 
 }
 
 function refuseMisuse(tx: Transition, turn: Turn, command: WriteBack): Refusal | undefined {
+  if (!sameClone(turn, tx.actor)) {
+    const message = `${turn.id} was claimed in another clone, on ${turn.machine}. Write it back from there, or release it.`;
+    return new Refusal("wrong_workspace", message);
+  }
   if (turn.workspace !== tx.actor.workspace) {
     return new Refusal(
       "wrong_workspace",
@@ -204,7 +212,7 @@ export function writeBack(
   if (strayed) carryOver(tx, turn, command.work);
   else {
     noteChangedTests(tx, turn, own);
-    const elsewhere = todo.strays?.filter((strays) => strays.workspace !== turn.workspace);
+    const elsewhere = todo.strays?.filter((strays) => !sameWorkspace(strays, turn));
     tx.patch("todos", todo.id, { strays: elsewhere?.length ? elsewhere : null });
   }
   tx.include("todos", todo.id, "authors", todo.everyMs ? [] : [turn.agent]);
@@ -213,6 +221,7 @@ export function writeBack(
     lastCheck: evidence.check,
     keptFor: command.handoffTo ? { agent: command.handoffTo, until: tx.now + turn.leaseTtlMs } : undefined,
   });
+  if (!isFinished(todo) && !todo.everyMs) noteSource(tx, todo, own, command.uncommitted);
   if (done) finish(tx, todo.id, "done", todo.check !== undefined);
   else if (!isFinished(todo)) remember(tx, todo, evidence);
   if (done) awaitMerge(tx, turn);

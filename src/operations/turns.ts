@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import type { Board } from "../kernel/board.js";
 import type { Claim } from "../kernel/claim.js";
+import { sameClone } from "../kernel/clone.js";
 import { needsReadback } from "../kernel/effect.js";
 import type { Turn } from "../kernel/model.js";
 import { turnToRelease } from "../kernel/release.js";
@@ -57,7 +58,7 @@ export async function openTurn(
   return commit(
     session,
     { type: "claim", goal: session.goalId, todo: todoId, leaseTtlMs: ttl, manifestBlob, leftovers, ...launch },
-    { ...context, checkout },
+    { ...context, checkout: board.checkout },
   );
 }
 
@@ -75,7 +76,7 @@ export async function renewLease(session: Session, input: LeaseInput = {}): Prom
 /** A turn's work so far, if its workspace can be seen from here. */
 export async function visibleWork(session: Session, board: Board, turn: Turn): Promise<Work | undefined> {
   const root = workspaceOf(session, turn);
-  if (turn.machine !== session.actor.machine || !existsSync(root)) return undefined;
+  if (turn.machine !== session.actor.machine || !sameClone(turn, session.actor) || !existsSync(root)) return undefined;
   return workOf(session, board, turn, await observeWorkspace(session, root));
 }
 

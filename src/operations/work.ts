@@ -1,6 +1,7 @@
 // Observing what a turn did to the workspace.
 import { resolve } from "node:path";
 import type { Board } from "../kernel/board.js";
+import { sameWorkspace, sharesFiles } from "../kernel/clone.js";
 import type { Turn } from "../kernel/model.js";
 import type { FileChange } from "../kernel/scope.js";
 import type { Work } from "../kernel/work.js";
@@ -20,7 +21,7 @@ async function manifestOf(session: Session, blob: string | undefined): Promise<M
 export async function workOf(
   session: Session,
   board: Board,
-  turn: Pick<Turn, "todo" | "workspace" | "revision" | "head" | "manifestBlob">,
+  turn: Pick<Turn, "todo" | "workspace" | "clone" | "revision" | "head" | "manifestBlob">,
   now: Observation,
 ): Promise<Work> {
   const place = { root: workspaceOf(session, turn), env: session.env };
@@ -28,8 +29,8 @@ export async function workOf(
   const since = async (blob: string | undefined): Promise<FileChange[]> =>
     changesBetween(place, (await manifestOf(session, blob)) ?? { head: turn.head, dirty: [] }, now.manifest);
   const strays: string[] = [];
-  for (const { workspace, manifestBlob, paths } of board.state.todos.get(turn.todo)?.strays ?? []) {
-    if (workspace !== turn.workspace) continue;
+  for (const { manifestBlob, paths, ...site } of board.state.todos.get(turn.todo)?.strays ?? []) {
+    if (!sameWorkspace(site, turn)) continue;
     const differing = new Set((await since(manifestBlob)).map(({ path }) => path));
     strays.push(...paths.filter((path) => differing.has(path)));
   }
@@ -38,12 +39,10 @@ export async function workOf(
 
 /** What expired turns in the caller's workspace left behind, for the claim that takes one over. */
 export async function leftoversIn(session: Session, board: Board, now: Observation): Promise<[string, Work][]> {
-  const { workspace, machine } = session.actor;
   const found: [string, Work][] = [];
   for (const turn of board.state.turns.values()) {
     const isPending = turn.status === "expired" && board.state.todos.get(turn.todo)?.turn === turn.id;
-    if (isPending && turn.workspace === workspace && turn.machine === machine)
-      found.push([turn.id, await workOf(session, board, turn, now)]);
+    if (isPending && sharesFiles(turn, session.actor)) found.push([turn.id, await workOf(session, board, turn, now)]);
   }
   return found;
 }

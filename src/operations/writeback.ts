@@ -1,6 +1,7 @@
 // Writing a turn back: observe the workspace, run the check, and let the kernel judge.
 import { acceptedCheck } from "../kernel/allowance.js";
 import type { Board } from "../kernel/board.js";
+import { sameWorkspace } from "../kernel/clone.js";
 import { KEPT } from "../kernel/limits.js";
 import { callersTurn } from "../kernel/lookup.js";
 import type { Check, CheckResult, Evidence, Turn } from "../kernel/model.js";
@@ -101,10 +102,9 @@ async function startingPoint(
 ): Promise<Pick<WriteBack, "work" | "claim">> {
   if (turn)
     return {
-      work:
-        turn.workspace === session.actor.workspace
-          ? await workOf(session, board, turn, checkout)
-          : { changes: [], strays: [] },
+      work: sameWorkspace(turn, session.actor)
+        ? await workOf(session, board, turn, checkout)
+        : { changes: [], strays: [] },
     };
   await reconcileFirst(session, board);
   return { work: { changes: [], strays: [] }, claim: { leftovers: await leftoversIn(session, board, checkout) } };
@@ -117,8 +117,8 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
     throw usageError(`--status ${status} needs a --note with the ${status === "blocked" ? "question" : "findings"}.`);
   }
   const checkout = await observeWorkspace(session);
-  const context = { ...turnContext(session, todoId), checkout };
-  const board = await lookAt(session, context);
+  const board = await lookAt(session, { ...turnContext(session, todoId), checkout });
+  const context = { ...turnContext(session, todoId), checkout: board.checkout };
   const turn = claimsFirst(board, { todo: todoId, status }) ? undefined : accepted(callersTurn(board, todoId));
   const todo = board.state.todos.get(turn?.todo ?? (todoId as string));
   const start = await startingPoint(session, board, turn, checkout);
@@ -134,6 +134,7 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
       ? request.evidencePath.map((path) => pointTo(session, path))
       : undefined,
     followUps: request.followUp,
+    uncommitted: checkout.manifest.dirty.map(([path, , id]): [string, string] => [path, id]),
     changedBlob:
       changes.length > KEPT.changedPaths
         ? await keepBlob(session, JSON.stringify(changes.map(({ path }) => path)))
@@ -169,7 +170,8 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
 /** The strays of a todo that is claimed and completed in one step. */
 async function straysOf(session: Session, board: Board, todo: string, checkout: Observation): Promise<string[]> {
   const { revision, head } = checkout;
-  return (await workOf(session, board, { todo, workspace: session.actor.workspace, revision, head }, checkout)).strays;
+  const { workspace, clone } = session.actor;
+  return (await workOf(session, board, { todo, workspace, clone, revision, head }, checkout)).strays;
 }
 
 function resultOf(committed: {

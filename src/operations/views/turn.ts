@@ -27,6 +27,7 @@ export function checkView(check: CheckResult | undefined): CheckView | null {
 
 export interface EvidenceView {
   revision: string;
+  machine: string | null;
   head: string | null;
   /** The first few of `changed_count`. */
   changed_files: string[];
@@ -41,6 +42,7 @@ export interface EvidenceView {
 export function evidenceView(evidence: Evidence): EvidenceView {
   return {
     revision: evidence.revision,
+    machine: evidence.machine ?? null,
     head: evidence.head ?? null,
     changed_files: evidence.changed,
     changed_count: evidence.changedCount,

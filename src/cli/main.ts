@@ -4,15 +4,16 @@ import { inert } from "../system/text.js";
 import { loadPythonDialect } from "./catalog.js";
 import type { Command } from "./command.js";
 import { type Invocation, invocationOf } from "./invocation.js";
+import { print, printJson } from "./output.js";
 import { inertData, renderError } from "./render/common.js";
 import { style, useColourOn } from "./render/style.js";
 import { withStdin } from "./stdin.js";
-import { canPrompt, interruptSignal, prompt, STDERR, STDOUT, write } from "./terminal.js";
+import { canPrompt, interruptSignal, prompt, STDERR, STDOUT } from "./terminal.js";
 import { commandWords, mayBePython } from "./words.js";
 
 function sessionFor({ globals, dryRun }: Invocation): Session {
   const { project, goalId, agentId, turn, availableCapability: capabilities } = globals;
-  const log = (text: string): void => write(STDERR, text);
+  const log = (text: string): void => print(STDERR, text);
   return { ...openSession({ project, goalId, agentId, turn, capabilities, dryRun, log }), signal: interruptSignal };
 }
 
@@ -32,7 +33,7 @@ async function runConfirming({ command, input }: Invocation, session: Session): 
 
 async function printResult(command: Command, result: object, json: boolean, dryRun: boolean): Promise<void> {
   if (json) {
-    write(STDOUT, `${JSON.stringify({ ok: true, ...result, ...(command.writes && { dry_run: dryRun }) })}\n`);
+    printJson({ ok: true, ...result, ...(command.writes && { dry_run: dryRun }) });
     return;
   }
   await useColourOn(STDOUT);
@@ -41,27 +42,26 @@ async function printResult(command: Command, result: object, json: boolean, dryR
     dryRun && style.dim("Dry run: nothing was written or run. This is what would happen if any checks passed."),
     text,
   ].filter(Boolean);
-  if (lines.length > 0) write(STDOUT, `${lines.join("\n")}\n`);
+  if (lines.length > 0) print(STDOUT, `${lines.join("\n")}\n`);
 }
 
 async function printFailure(thrown: unknown, json: boolean, command: Command | undefined): Promise<number> {
   const known = asLoopxError(thrown);
-  if (!known) write(STDERR, `This is a bug in loopx.\n${thrown instanceof Error ? thrown.stack : thrown}\n`);
+  if (!known) print(STDERR, `This is a bug in loopx.\n${thrown instanceof Error ? thrown.stack : thrown}\n`);
   const { code, message, hint: given, exitCode, details } = known ?? new LoopxError("internal_error", String(thrown));
   const hint = given ?? (code === "usage" && command ? `loopx ${command.name} --help` : null);
-  if (json)
-    write(STDOUT, `${JSON.stringify({ ok: exitCode > EXIT.refused, ...details, error: { code, message, hint } })}\n`);
+  if (json) printJson({ ok: exitCode > EXIT.refused, ...details, error: { code, message, hint } });
   else if (command?.textOnFailure && Object.keys(details).length > 0) await printResult(command, details, false, false);
   else if (known) {
     await useColourOn(STDERR);
-    write(STDERR, `${renderError({ code, message, hint })}\n`);
+    print(STDERR, `${renderError({ code, message, hint })}\n`);
   }
   return exitCode;
 }
 
 /** A host reads exit 2 as "block" and stdout as instructions, so a hook that fails says so on stderr alone. */
 function excuseHook(thrown: unknown): number {
-  write(STDERR, `loopx hook did nothing: ${inert(thrown instanceof Error ? thrown.message : String(thrown))}\n`);
+  print(STDERR, `loopx hook did nothing: ${inert(thrown instanceof Error ? thrown.message : String(thrown))}\n`);
   return 0;
 }
 
@@ -76,7 +76,8 @@ export async function main(argv: string[]): Promise<number> {
     const invocation = await (dialect?.invocationOf ?? invocationOf)(argv);
     if (typeof invocation === "string") {
       const key = invocation.startsWith("Usage") ? "help" : "version";
-      write(STDOUT, json ? `${JSON.stringify({ ok: true, [key]: invocation.trimEnd() })}\n` : invocation);
+      if (json) printJson({ ok: true, [key]: invocation.trimEnd() });
+      else print(STDOUT, invocation);
       return 0;
     }
     command = invocation.command;

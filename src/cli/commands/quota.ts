@@ -1,7 +1,8 @@
 import { count } from "../../kernel/words.js";
-import { shouldRun } from "../../operations/should-run.js";
+import { type ShouldRunInput, shouldRun } from "../../operations/should-run.js";
 import { exitCodeOf } from "../../operations/views/packet.js";
 import { type Command, command, type Flags, lazy } from "../command.js";
+import { published } from "../output.js";
 import { renderPacket } from "../render/packet.js";
 import { quotaLine, renderQuota } from "../render/quota.js";
 
@@ -32,7 +33,7 @@ export const commands: Command[] = [
     summary: "Decide whether a turn may run: exit 0 yes, 10 wait, 11 ask, 12 stop",
     flags: { "--no-poll": "do not poll the monitors that are due" },
     examples: ["loopx quota should-run && loopx todo claim"],
-    run: shouldRun,
+    run: async (session, input: ShouldRunInput) => published(session, await shouldRun(session, input)),
     text: renderPacket,
     exitCode: exitCodeOf,
   }),

@@ -2,6 +2,7 @@ import { count } from "../../kernel/words.js";
 import type { Session } from "../../operations/session.js";
 import { type RunInput, type RunResult, run } from "../../runner/run.js";
 import { type Command, command } from "../command.js";
+import { published } from "../output.js";
 import { lines, next } from "../render/common.js";
 import { decisionLine } from "../render/packet.js";
 import { style } from "../render/style.js";
@@ -55,7 +56,7 @@ export const commands: Command[] = [
       "loopx run --once --done-on-success -- make nightly",
     ],
     writes: true,
-    run: runShowing,
+    run: async (session, input: RunInput) => published(session, await runShowing(session, input)),
     text: render,
     exitCode: (result) => result.exit_code,
   }),

@@ -7,6 +7,7 @@ const BENCHMARKS: Record<string, () => Promise<void>> = {
   runner: async () => (await import("./runner.js")).benchRunner(),
   others: async () => (await import("./others.js")).benchOthers(),
   import: async () => (await import("./import.js")).benchImport(),
+  postgres: async () => (await import("./postgres.js")).benchPostgres(),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

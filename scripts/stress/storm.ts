@@ -35,7 +35,7 @@ function tear(journal: string): void {
 }
 
 /** The whole lines of a log. A kill may have cut the last one. */
-function linesOf(log: string): string[] {
+export function linesOf(log: string): string[] {
   return (unlessMissing(() => readFileSync(log, "utf8")) ?? "").split("\n").filter((line) => line.endsWith("}"));
 }
 

@@ -60,6 +60,8 @@ const REPLACED: [importer: RegExp, id: string, source: string][] = [
   // The store opens the socket, finds the password and parses values itself.
   [/pg.lib.crypto/, "./utils", LOGIN_CRYPTO],
   [/pg.lib.client/, "./crypto/utils", LOGIN_CRYPTO],
+  // To tell which runtime it is in, this module makes a Response, which loads all of fetch.
+  [/pg.lib.connection/, "./stream", ""],
   [/pg.lib/, "pg-types", "exports.getTypeParser = () => (text) => text;"],
   ...["pgpass", "pg-cloudflare", "dns"].map((id): [RegExp, string, string] => [/pg.lib/, id, ""]),
   [/commander/, "node:process", "module.exports = process;"],
@@ -75,14 +77,17 @@ const trimmed: Plugin = {
     plugin.onResolve({ filter: /^\.\/driver\.js$/ }, ({ resolveDir }) =>
       resolveDir === join(ROOT, "src", "store", "postgres") ? { path: `./${POSTGRES}`, external: true } : undefined,
     );
-    plugin.onResolve({ filter: /^[@a-z]|^\.\/(crypto\/)?utils$/ }, ({ path, importer, kind, namespace }) => {
-      if (SEPARATE.includes(path) && kind !== "entry-point" && importer.startsWith(join(ROOT, "src")))
-        return { path: `./${fileFor(path)}`, external: true };
-      const index = REPLACED.findIndex(
-        ([from, id]) => namespace === "file" && id === path && from.test(importer.slice(ROOT.length)),
-      );
-      return index < 0 ? undefined : { path: String(index), namespace: "replaced" };
-    });
+    plugin.onResolve(
+      { filter: /^[@a-z]|^\.\/(crypto\/utils|utils|stream)$/ },
+      ({ path, importer, kind, namespace }) => {
+        if (SEPARATE.includes(path) && kind !== "entry-point" && importer.startsWith(join(ROOT, "src")))
+          return { path: `./${fileFor(path)}`, external: true };
+        const index = REPLACED.findIndex(
+          ([from, id]) => namespace === "file" && id === path && from.test(importer.slice(ROOT.length)),
+        );
+        return index < 0 ? undefined : { path: String(index), namespace: "replaced" };
+      },
+    );
     plugin.onLoad({ filter: /./, namespace: "replaced" }, ({ path }) => ({
       contents: REPLACED[Number(path)]?.[2],
       resolveDir: ROOT,

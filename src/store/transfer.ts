@@ -18,7 +18,13 @@ export interface Destination {
    * Makes `pieces` the whole history, or changes nothing if they throw. Without `replace` it throws
    * `state_exists` when there is a history already. Gives where the one that it replaced is kept.
    */
-  install(pieces: AsyncIterable<Piece>, options: { replace: boolean }): Promise<string | undefined>;
+  install(pieces: AsyncIterable<Piece>, options: InstallOptions): Promise<string | undefined>;
+}
+
+export interface InstallOptions {
+  replace: boolean;
+  /** Sees the history as it was stored, before anyone else can. If it throws, nothing is changed. */
+  check?: (staged: Store) => Promise<void>;
 }
 
 /** A field whose name ends in "Blob" holds a blob's hash. */
@@ -29,7 +35,9 @@ export function portable({ format, seq, eventsBefore, at, actor, events }: Commi
   return { format, seq, eventsBefore, at, actor, events };
 }
 
-export async function* piecesOf(store: Pick<Store, "history" | "getBlob">): AsyncGenerator<Piece> {
+export type Origin = Pick<Store, "history" | "getBlob">;
+
+export async function* piecesOf(store: Origin): AsyncGenerator<Piece> {
   const seen = new Set<string>();
   for await (const commit of store.history("oldest_first")) {
     for (const [, hash = ""] of JSON.stringify(commit.events).matchAll(BLOB_FIELD)) {

@@ -6,7 +6,7 @@ export const commands: Command[] = [
   command({
     name: "connect",
     summary: "Create .loopx/ at the repository's root",
-    flags: { "--fresh": "start empty although a recovery copy exists (a person only)" },
+    flags: { "--store <url>": "keep the state in PostgreSQL; the password is not remembered", "--store-project <name>": "the project's name in that database", "--fresh": "start empty although a recovery copy exists (a person only)" },
     writes: true,
     run: connect,
     text: ({ project, created }) =>

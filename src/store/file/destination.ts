@@ -18,11 +18,12 @@ import { claimedSum } from "../../system/seal.js";
 import { writeLines } from "../backup.js";
 import { FORMAT } from "../store.js";
 import { type Destination, type Piece, stateExists } from "../transfer.js";
-import { putBlob } from "./blobs.js";
+import { getBlob, putBlob } from "./blobs.js";
 import { encode, JOURNAL, syncFolder } from "./journal.js";
 import { linesBackward } from "./lines.js";
 import { INDEX } from "./retired.js";
 import { SNAPSHOT } from "./snapshot.js";
+import { FileStore } from "./store.js";
 
 function newShelf(dir: string): string {
   mkdirSync(join(dir, "replaced"), { recursive: true });
@@ -86,19 +87,23 @@ async function swap(dir: string, draft: string): Promise<string> {
 
 export function fileDestination(dir: string): Destination {
   return {
-    async install(pieces, { replace }) {
+    async install(pieces, { replace, check }) {
       mkdirSync(dir, { recursive: true });
       writeFileSync(join(dir, ".gitignore"), "*\n");
-      const draft = join(dir, `${JOURNAL}.${Math.random().toString(36).slice(2)}.tmp`);
+      const stage = mkdtempSync(join(dir, "arriving-"));
+      const draft = join(stage, JOURNAL);
       let kept: string | undefined;
       try {
         await writeLines(draft, journalLines(dir, pieces));
+        const staged = new FileStore(stage);
+        staged.getBlob = async (hash) => getBlob(dir, hash);
+        await check?.(staged);
         if (replace) kept = await swap(dir, draft);
         else linkSync(draft, join(dir, JOURNAL));
       } catch (error) {
         throw errnoOf(error) === "EEXIST" ? stateExists(dir) : error;
       } finally {
-        rmSync(draft, { force: true });
+        rmSync(stage, { recursive: true, force: true });
       }
       syncFolder(dir);
       syncFolder(dirname(dir));

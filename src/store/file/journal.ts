@@ -9,7 +9,15 @@ import { type Line, linesBackward, linesForward, readAt } from "./lines.js";
 
 export const JOURNAL = "journal.jsonl";
 
+/** A server's URL without its password, and the project's name there. */
+export interface NewPlace {
+  store: string;
+  project: string;
+}
+
 export interface Entry extends Commit {
+  /** Only on the commit that seals the journal. */
+  movedTo?: NewPlace;
   sum: string;
   parent: string | null;
 }
@@ -22,6 +30,7 @@ export interface Head {
   events: number;
   start: number;
   end: number;
+  movedTo?: NewPlace;
 }
 
 export function damaged(what: string): LoopxError {
@@ -29,11 +38,11 @@ export function damaged(what: string): LoopxError {
   return new LoopxError("damaged_state", message, { hint: "loopx doctor" });
 }
 
-export function encode(commit: Commit, parent: string | null): { sum: string; bytes: Buffer } {
-  const { format, seq, eventsBefore, at, actor, events } = commit;
+export function encode(commit: Omit<Entry, "sum" | "parent">, parent: string | null): { sum: string; bytes: Buffer } {
+  const { format, seq, eventsBefore, at, actor, events, movedTo } = commit;
   // Without the nonce, two writers with the same command in the same millisecond would both see their line win.
   const nonce = Math.random().toString(36).slice(2, 10);
-  const { sum, bytes } = seal(JSON.stringify({ format, seq, parent, nonce, eventsBefore, at, actor, events }));
+  const { sum, bytes } = seal(JSON.stringify({ format, seq, parent, nonce, eventsBefore, at, actor, events, movedTo }));
   // The first newline ends whatever a killed writer left unfinished.
   return { sum, bytes: Buffer.concat([Buffer.from("\n"), bytes, Buffer.from("\n")]) };
 }
@@ -74,6 +83,7 @@ export function* commitsAfter(fd: number, from: Head | undefined): Generator<{ e
       events: entry.eventsBefore + entry.events.length,
       start: line.start,
       end: line.start + line.bytes.length,
+      movedTo: entry.movedTo,
     };
     yield { entry, head };
   }

@@ -1,15 +1,18 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { personOnly } from "../kernel/refusal.js";
+import { describeRemote, storeMoved } from "../store/address.js";
 import { isBackup, readBackup, writeBackup } from "../store/backup.js";
 import { fileDestination } from "../store/file/destination.js";
 import { JOURNAL } from "../store/file/journal.js";
 import { recoveryFolder, restartCopy } from "../store/file/recovery.js";
 import { FileStore } from "../store/file/store.js";
+import { postgresPlace } from "../store/place.js";
+import type { Remote } from "../store/postgres/remote.js";
 import { counted, emptyTally, NOWHERE, type Piece, piecesOf, stateExists, type Tally } from "../store/transfer.js";
 import { LoopxError, usageError } from "../system/errors.js";
 import { holdsState } from "../system/project.js";
-import { closeSession, openStore, recoveryCopyOf, type Session, storeOf } from "./session.js";
+import { closeSession, openStore, recoveryCopyOf, refuseIfMoved, remoteOf, type Session, storeOf } from "./session.js";
 import { accepted } from "./transact.js";
 
 export interface BackupInput {
@@ -102,9 +105,29 @@ export async function install(
   return kept;
 }
 
+async function restoreRemote(session: Session, remote: Remote, { file, force }: RestoreInput): Promise<Restored> {
+  if (file === undefined)
+    throw usageError("A project in a database has no recovery copy. Name a backup: loopx restore FILE.");
+  const source = pathOf(session, file);
+  const tally = emptyTally();
+  const pieces = counted(piecesAt(source, false), tally);
+  const place = postgresPlace(remote, session.env);
+  const there = await place.look().finally(() => place.close());
+  if (there?.movedTo !== undefined) throw storeMoved(there.movedTo);
+  if (there && force !== true) throw stateExists(`The store, ${describeRemote(remote)},`);
+  if (there) accepted(personOnly(session.actor, "replace the project's state"));
+  const kept = await (session.dryRun ? NOWHERE : place.destination(there)).install(pieces, {
+    replace: there !== undefined,
+  });
+  return { ...describe(source, tally), kept: kept ?? null };
+}
+
 export async function restore(session: Session, { file, force }: RestoreInput = {}): Promise<Restored> {
   const { root, stateDir } = session.project;
+  const remote = remoteOf(session);
+  if (remote) return restoreRemote(session, remote, { file, force });
   const copy = await recoveryCopyOf(session);
+  await refuseIfMoved(holdsState(root) ? stateDir : file === undefined ? copy : undefined);
   const source = file === undefined ? copy : pathOf(session, file);
   if (source === undefined) throw usageError(`${root} has no recovery copy. Name a backup: loopx restore FILE.`);
   const pieces = piecesAt(source, source === copy);

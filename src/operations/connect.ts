@@ -1,9 +1,22 @@
 import { createFileStore } from "../store/file/store.js";
-import { isConnected, openStore, recoveryCopyOf, refuseIfDeleted, type Session, storeOf, warn } from "./session.js";
+import { withoutPassword } from "../store/postgres/remote.js";
+import {
+  isConnected,
+  openStore,
+  recoveryCopyOf,
+  refuseIfDeleted,
+  remoteOf,
+  type Session,
+  storeOf,
+  warn,
+} from "./session.js";
 
 export interface ConnectInput {
   /** Starts empty although a recovery copy exists. Only a person may. */
   fresh?: boolean;
+  /** A PostgreSQL URL. It is remembered without its password. */
+  store?: string;
+  storeProject?: string;
 }
 
 export interface Connection {
@@ -11,6 +24,9 @@ export interface Connection {
   state_dir: string;
   /** False when the project was connected already. */
   created: boolean;
+  /** Only for a project in a database. The URL has no password. */
+  store?: string;
+  store_project?: string;
 }
 
 async function passOverCopy(session: Session): Promise<void> {
@@ -24,7 +40,28 @@ async function passOverCopy(session: Session): Promise<void> {
   warn(session, `The earlier project's recovery copy is now in ${setCopyAside(copy)}.`);
 }
 
-export async function connect(session: Session, { fresh }: ConnectInput = {}): Promise<Connection> {
+async function connectRemote(session: Session, { fresh, store, storeProject }: ConnectInput): Promise<Connection> {
+  const { root, stateDir } = session.project;
+  const { joinRemote, namedRemote } = await import("./remote.js");
+  const named = store !== undefined || storeProject !== undefined;
+  const selected = store === undefined ? remoteOf(session) : undefined;
+  const remote = namedRemote(session, store ?? selected?.url, storeProject ?? selected?.project);
+  const copy = isConnected(session) ? undefined : await recoveryCopyOf(session);
+  if (copy && (await import("../store/file/moved.js")).sealOf(copy) === undefined)
+    await (fresh === true ? passOverCopy(session) : refuseIfDeleted(session));
+  const created = await joinRemote(session, remote, named);
+  return {
+    project: root,
+    state_dir: stateDir,
+    created,
+    store: withoutPassword(remote.url),
+    store_project: remote.project,
+  };
+}
+
+export async function connect(session: Session, input: ConnectInput = {}): Promise<Connection> {
+  const { fresh, store, storeProject } = input;
+  if (store !== undefined || storeProject !== undefined || remoteOf(session)) return connectRemote(session, input);
   const { root, stateDir } = session.project;
   const { id, person } = session.actor;
   let created = !isConnected(session);

@@ -112,10 +112,17 @@ export async function recoveryCopyOf({ project, env }: Session): Promise<string 
   return folder && hasCopy(folder) ? folder : undefined;
 }
 
+/** Throws if the journal in a folder was sealed by a move. */
+export async function refuseIfMoved(folder: string | undefined): Promise<void> {
+  const address = folder && (await import("../store/file/moved.js")).sealOf(folder);
+  if (address) throw (await import("../store/address.js")).storeMoved(address);
+}
+
 /** For a project that is not connected: throws if it once was, and can be brought back. */
 export async function refuseIfDeleted(session: Session): Promise<void> {
   const copy = await recoveryCopyOf(session);
   if (!copy) return;
+  await refuseIfMoved(copy);
   const message = `${session.project.stateDir} is gone, but a recovery copy is in ${copy}. A person can bring it back with "loopx restore", or start empty with "loopx connect --fresh".`;
   throw new LoopxError("not_connected", message, { hint: "loopx restore" });
 }

@@ -57,11 +57,6 @@ export function refuseNewerFormat(format: unknown): void {
   throw new LoopxError("newer_format", message, { hint: "loopx --version" });
 }
 
-export function storeMoved(place: string): LoopxError {
-  const message = `This project was moved to ${place}. Nothing was changed here. Connect to it there.`;
-  return new LoopxError("store_moved", message, { details: { moved_to: place } });
-}
-
 /** Finds retired records of one table: those with the given ids, or all of them. */
 export type Lookup = (
   table: Table,

@@ -6,12 +6,21 @@ export const commands: Command[] = [
   command({
     name: "connect",
     summary: "Create .loopx/ at the repository's root",
-    flags: { "--store <url>": "keep the state in PostgreSQL; the password is not remembered", "--store-project <name>": "the project's name in that database", "--fresh": "start empty although a recovery copy exists (a person only)" },
+    flags: {
+      "--store <url>": "keep the state in PostgreSQL; the password is not remembered",
+      "--store-project <name>": "the project's name in that database",
+      "--fresh": "start empty although a recovery copy exists (a person only)",
+    },
     writes: true,
     run: connect,
-    text: ({ project, created }) =>
-      created
-        ? lines(`Connected ${project}.`, next('loopx start-goal --goal-text "…"'))
-        : `${project} is connected already.`,
+    text: ({ project, created, store, store_project }) =>
+      store
+        ? lines(
+            `Connected ${project} to the ${created ? "new " : ""}project "${store_project}" in ${store}.`,
+            next(created ? 'loopx start-goal --goal-text "…"' : "loopx status"),
+          )
+        : created
+          ? lines(`Connected ${project}.`, next('loopx start-goal --goal-text "…"'))
+          : `${project} is connected already.`,
   }),
 ];

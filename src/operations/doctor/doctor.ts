@@ -1,5 +1,6 @@
+import { describeRemote } from "../../store/address.js";
 import { asLoopxError, LoopxError } from "../../system/errors.js";
-import { isConnected, refuseIfDeleted, type Session, storeOf } from "../session.js";
+import { isConnected, refuseIfDeleted, remoteOf, type Session, storeOf } from "../session.js";
 import { packetFor } from "../should-run.js";
 import { lookAt } from "../transact.js";
 import type { Packet } from "../views/packet.js";
@@ -42,7 +43,9 @@ export async function doctor(session: Session, { deep, fix }: DoctorInput = {}):
     if (isConnected(session)) {
       const board = await lookAt(session);
       packet = packetFor(session, board);
-      checks.push(finding("state", "ok", `${session.project.stateDir} is readable.`), ...goalFindings(board));
+      const remote = remoteOf(session);
+      const place = remote ? `The store, ${describeRemote(remote)},` : session.project.stateDir;
+      checks.push(finding("state", "ok", `${place} is readable.`), ...goalFindings(board));
       checks.push(...(await surroundingFindings(session, board.now)));
       if (deep) checks.push(await (await import("./replay.js")).replayFinding(await storeOf(session)));
     } else {

@@ -8,10 +8,20 @@ import { setCachesAside } from "../../store/file/destination.js";
 import { JOURNAL } from "../../store/file/journal.js";
 import { hasParted, restartCopy } from "../../store/file/recovery.js";
 import { type Salvage, salvage } from "../../store/file/salvage.js";
+import { postgresDestination } from "../../store/postgres/destination.js";
+import type { Remote } from "../../store/postgres/remote.js";
 import { type Piece, piecesOf } from "../../store/transfer.js";
 import { EXIT, LoopxError } from "../../system/errors.js";
 import { install } from "../backup.js";
-import { closeSession, isConnected, recoveryCopyOf, type Session, storeOf } from "../session.js";
+import {
+  closeSession,
+  isConnected,
+  recoveryCopyOf,
+  refuseIfMoved,
+  remoteOf,
+  type Session,
+  storeOf,
+} from "../session.js";
 import { accepted } from "../transact.js";
 import { type Finding, finding } from "./finding.js";
 import { replayFinding } from "./replay.js";
@@ -57,10 +67,23 @@ async function rebuild(session: Session, copy: string | undefined): Promise<Find
   return finding("fix", loss || late ? "warn" : "ok", sentences.filter(Boolean).join(" "));
 }
 
+async function fixRemote(session: Session, remote: Remote): Promise<Finding | undefined> {
+  const store = await storeOf(session);
+  if ((await replayFinding(store)).status === "ok") return undefined;
+  if (session.dryRun) return finding("fix", "ok", "Would rebuild the records from the history.");
+  const destination = postgresDestination(remote, session.env, { movedTo: undefined, seq: (await store.read()).seq });
+  const kept = await destination.install(piecesOf(store), { replace: true });
+  return finding("fix", "ok", `Rebuilt the records from the history. The old ones are in ${kept}. Nothing was lost.`);
+}
+
 /** What it did, or under a dry run would do. Nothing when all is well. */
 export async function fix(session: Session): Promise<Finding | undefined> {
   const { stateDir } = session.project;
+  const remote = remoteOf(session);
+  if (remote) return fixRemote(session, remote);
   const copy = await recoveryCopyOf(session);
+  // A repair writes the commits anew, without the seal.
+  await refuseIfMoved(isConnected(session) ? stateDir : copy);
   if (!isConnected(session)) {
     if (!copy) return undefined;
     accepted(personOnly(session.actor, "restore a deleted project"));

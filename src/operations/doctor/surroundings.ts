@@ -1,8 +1,10 @@
 // What around the state puts it at risk. None of it is breakage.
-import { realpathSync, statfsSync } from "node:fs";
+import { existsSync, realpathSync, statfsSync } from "node:fs";
+import { join } from "node:path";
 import { roughly } from "../../kernel/words.js";
+import { JOURNAL } from "../../store/file/journal.js";
 import { hasParted, recoveryFolder } from "../../store/file/recovery.js";
-import { type Session, storeOf } from "../session.js";
+import { remoteOf, type Session, storeOf } from "../session.js";
 import { type Finding, finding } from "./finding.js";
 
 /** By the number that Linux's statfs gives. */
@@ -34,7 +36,17 @@ export function folderRisk(path: string, linuxType: number | undefined): string 
 export async function surroundingFindings(session: Session, now: number): Promise<Finding[]> {
   const { root, stateDir } = session.project;
   const found: Finding[] = [];
-  const risk = folderRisk(realpathSync(stateDir), process.platform === "linux" ? statfsSync(stateDir).type : undefined);
+  const inFiles = remoteOf(session) === undefined;
+  if (
+    !inFiles &&
+    existsSync(join(stateDir, JOURNAL)) &&
+    !(await import("../../store/file/moved.js")).sealOf(stateDir)
+  ) {
+    const message = `${stateDir} holds state of its own, which is not used while a database is selected.`;
+    found.push(finding("hidden", "warn", message, "loopx store move --help"));
+  }
+  const risk =
+    inFiles && folderRisk(realpathSync(stateDir), process.platform === "linux" ? statfsSync(stateDir).type : undefined);
   if (risk) {
     const message = `${stateDir} is ${risk}, where writes from two machines can damage it. Keep the project on a local disk.`;
     found.push(finding("folder", "warn", message));
@@ -47,7 +59,7 @@ export async function surroundingFindings(session: Session, now: number): Promis
     break;
   }
   const copy = recoveryFolder(root, session.env);
-  if (copy && hasParted(stateDir, copy)) {
+  if (inFiles && copy && hasParted(stateDir, copy)) {
     const message = `The recovery copy in ${copy} has commits that the journal lacks, and no longer follows it.`;
     found.push(finding("recovery", "warn", message, "loopx doctor --fix"));
   }

@@ -9,15 +9,9 @@ import { type Line, linesBackward, linesForward, readAt } from "./lines.js";
 
 export const JOURNAL = "journal.jsonl";
 
-/** A server's URL without its password, and the project's name there. */
-export interface NewPlace {
-  store: string;
-  project: string;
-}
-
 export interface Entry extends Commit {
-  /** Only on the commit that seals the journal. */
-  movedTo?: NewPlace;
+  /** Only on the commit that seals the journal: the address of the new place. */
+  movedTo?: string;
   sum: string;
   parent: string | null;
 }
@@ -30,7 +24,7 @@ export interface Head {
   events: number;
   start: number;
   end: number;
-  movedTo?: NewPlace;
+  movedTo?: string;
 }
 
 export function damaged(what: string): LoopxError {

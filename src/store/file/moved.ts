@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { unlessMissing } from "../../system/errors.js";
 import { unseal } from "../../system/seal.js";
 import { type Author, FORMAT } from "../store.js";
-import { commitsAfter, type Entry, encode, type Head, JOURNAL, type NewPlace } from "./journal.js";
+import { commitsAfter, type Entry, encode, type Head, JOURNAL } from "./journal.js";
 import { linesForward } from "./lines.js";
 
 function latest(fd: number, from: Head | undefined): Head {
@@ -15,7 +15,7 @@ function latest(fd: number, from: Head | undefined): Head {
 }
 
 /** Seals the journal, or with no place lifts the seal. False if it was sealed, or open, already. */
-export function setSeal(dir: string, actor: Author, movedTo: NewPlace | undefined): boolean {
+export function setSeal(dir: string, actor: Author, movedTo: string | undefined): boolean {
   const fd = openSync(join(dir, JOURNAL), constants.O_RDWR | constants.O_APPEND);
   try {
     for (let head = latest(fd, undefined); Boolean(head.movedTo) !== Boolean(movedTo); head = latest(fd, head)) {
@@ -34,7 +34,7 @@ export function setSeal(dir: string, actor: Author, movedTo: NewPlace | undefine
 }
 
 /** Where the journal in a folder says that its project went. */
-export function sealOf(dir: string): NewPlace | undefined {
+export function sealOf(dir: string): string | undefined {
   const fd = unlessMissing(() => openSync(join(dir, JOURNAL), "r"));
   if (fd === undefined) return undefined;
   try {

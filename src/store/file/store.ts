@@ -13,6 +13,7 @@ import type { Outcome } from "../../kernel/decide.js";
 import { type Need, splitLive } from "../../kernel/retention.js";
 import { applyChange, copyState, emptyState, type State } from "../../kernel/state.js";
 import { bestEffort, LoopxError, unlessMissing } from "../../system/errors.js";
+import { storeMoved } from "../address.js";
 import { type Author, type Commit, FIRST_EVENT, FORMAT, type Reading, type Store, withRetired } from "../store.js";
 import {
   commitsAfter,
@@ -174,6 +175,7 @@ export class FileStore implements Store {
 
   private async load(fd: number, need: Need): Promise<{ loaded: Loaded; state: State }> {
     const loaded = this.refresh(fd);
+    if (loaded.head.movedTo) throw storeMoved(loaded.head.movedTo);
     try {
       return {
         loaded,

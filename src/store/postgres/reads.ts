@@ -1,7 +1,8 @@
 // Reads a project's head and records.
 import { copyState, emptyState, type State, type Table } from "../../kernel/state.js";
 import { LoopxError } from "../../system/errors.js";
-import { type Lookup, refuseNewerFormat, storeMoved } from "../store.js";
+import { storeMoved } from "../address.js";
+import { type Lookup, refuseNewerFormat } from "../store.js";
 import { literal, type Query, sqlState } from "./database.js";
 import { refuseNewerSchema, SCHEMA_VERSION } from "./schema.js";
 import { keyOf } from "./writes.js";

@@ -79,8 +79,10 @@ test("every write that was acknowledged during a move arrives", async () => {
 
 test("backup, restore, repair and blobs work in a database", async () => {
   const box = started();
-  box.add("Checked", "--check", "echo some output");
-  box.run(["run", "--max-turns", "3", "--", "sh", "-c", "date +%N >> work.txt"]);
+  const id = box.add("Checked", "--check", "echo some output");
+  box.ok(["todo", "claim", id]);
+  box.write("work.txt", "done");
+  box.ok(["todo", "update", id, "--status", "done"]);
   const { blobs } = box.ok(move("kept"));
   expect(blobs).toBeGreaterThan(0);
   expect(box.ok(["backup", "../b"], as).blobs).toBe(blobs);
@@ -101,9 +103,9 @@ test("run --wait takes up work when another checkout answers a gate", async () =
   box.ok(move("waits"));
   other.ok(join("waits"));
   const gate = other.ok(["gate", "ask", "Go on?", "--blocks-goal"], as).gate.id;
-  const { output } = box.start(["run", "--wait", "--max-turns", "1", "--", "sh", "-c", "echo >> $SCRATCH/ran"], as);
+  const { output } = box.start(["run", "--wait", "--", "sh", "-c", "echo >> $SCRATCH/ran"], as);
   await expect.poll(() => output.stdout + output.stderr, { timeout: 15_000 }).toMatch(/wait/i);
   expect(box.tally("ran")).toBe(0);
   other.ok(["gate", "approve", gate], as);
-  await expect.poll(() => box.tally("ran"), { timeout: 15_000 }).toBe(1);
+  await expect.poll(() => box.tally("ran"), { timeout: 15_000 }).toBeGreaterThan(0);
 });

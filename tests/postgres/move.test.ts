@@ -52,6 +52,7 @@ test("a move that is refused or fails leaves the project where it was", async ()
   const url = await server.createDatabase();
   new Sandbox().ok(["connect", "--store", url, "--store-project", "other"]);
   box.fails(1, "store_error", ["store", "move", `${url}?options=-c%20default_transaction_read_only%3Don`]);
+  expect(box.read(".loopx/journal.jsonl")).toContain("movedTo");
   box.add("Still here");
   box.ok(["doctor", "--deep"]);
 });

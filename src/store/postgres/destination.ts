@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { emptyState } from "../../kernel/state.js";
 import type { Environment } from "../../system/caller.js";
+import { sha256 } from "../../system/digest.js";
 import { LoopxError } from "../../system/errors.js";
 import { describeRemote } from "../address.js";
 import { type Commit, FORMAT } from "../store.js";
@@ -25,8 +26,11 @@ async function fill(staged: PostgresStore, id: string, pieces: AsyncIterable<Pie
     [state, batch, chars] = [live, [], 0];
   };
   for await (const piece of pieces) {
-    if ("blob" in piece) await staged.putBlob(piece.blob);
-    else {
+    if ("blob" in piece) {
+      // The store's own putBlob reads the head, and there is none before the first batch.
+      const sql = "INSERT INTO loopx.blobs (project, hash, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+      await staged.database.use((query) => query(sql, [id, sha256(piece.blob), Buffer.from(piece.blob)]));
+    } else {
       batch.push(piece.commit);
       chars += JSON.stringify(piece.commit).length;
       if (chars >= BATCH_CHARS) await flush();

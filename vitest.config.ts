@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 /** Suites that need programs beyond Node and git. Each has its own npm script. */
-const SUITES = ["hosts", "postgres"];
+const SUITES = ["hosts", "postgres", "browser"];
 
 export default defineConfig({
   test: {

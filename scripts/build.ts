@@ -12,6 +12,7 @@ const DIST = join(ROOT, "dist");
 
 /** Large libraries that few commands use. Each is a bundle of its own, which loads when it is imported. */
 const SEPARATE = [
+  "@dagrejs/dagre",
   "yaml",
   "csv-stringify/sync",
   "diff",

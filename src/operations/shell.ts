@@ -1,5 +1,5 @@
 // Running users' commands: checks, probes, readbacks and effects all go through here.
-import { withoutCaller } from "../system/caller.js";
+import { withoutCaller, withoutStore } from "../system/caller.js";
 import { LoopxError } from "../system/errors.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../system/process.js";
 import { mask, maskingWriter } from "../system/secrets.js";
@@ -30,7 +30,7 @@ export async function runCommand(
   const echo = options.echo ? maskingWriter(session.env, session.log) : undefined;
   const result = await runProcess(command, {
     root: options.root ?? session.project.workspace,
-    env: { ...withoutCaller(session.env), ...options.env },
+    env: { ...withoutStore(withoutCaller(session.env)), ...options.env },
     timeoutMs: options.timeoutMs,
     outlivesUs: options.outlivesUs,
     signal: session.signal(),

@@ -7,6 +7,7 @@ import type { Remote } from "../store/postgres/remote.js";
 import { makeIgnoredFolder, selectRemote } from "../store/selection.js";
 import type { Store } from "../store/store.js";
 import { type Environment, identify } from "../system/caller.js";
+import { cloneOf } from "../system/clone.js";
 import { bestEffort, LoopxError, usageError } from "../system/errors.js";
 import { locateProject, type Project, portablePath } from "../system/project.js";
 import { inert } from "../system/text.js";
@@ -56,8 +57,11 @@ export function openSession(options: SessionOptions = {}): Session {
   const declared = setting(options.agentId, "--agent-id", "LOOPX_AGENT");
   if (declared !== undefined && !isName(declared))
     throw usageError("An agent's id is one line of at most 128 characters.");
+  // Not remoteOf: a setting that is wrong must not stop the commands that mend it.
+  const isShared = Boolean(env.LOOPX_STORE) || existsSync(join(project.stateDir, "store.json"));
   const actor: Actor = {
     ...identify(env, declared),
+    clone: isShared ? cloneOf(project.root, env) : undefined,
     workspace: portablePath(project.root, project.workspace),
     turn: setting(options.turn, "--turn", "LOOPX_TURN"),
     capabilities: options.capabilities,

@@ -1,5 +1,6 @@
 // The two ways in which an operation meets the kernel: it looks, or it commits a command.
 import { type Board, dependsOnCheckout } from "../kernel/board.js";
+import { awaitedSources } from "../kernel/clone.js";
 import { type Command, decide, look, type Outcome, type ResultOf } from "../kernel/decide.js";
 import type { Checkout } from "../kernel/model.js";
 import { Refusal } from "../kernel/refusal.js";
@@ -37,10 +38,15 @@ export interface Context {
   checkout?: Checkout;
 }
 
-/** The project as this caller sees it now. The workspace is looked at only if something is pinned to it. */
+/** The project as this caller sees it now. The workspace is looked at only if a decision can depend on it. */
 export async function lookAt(session: Session, { need = {}, checkout }: Context = {}): Promise<Board> {
   const { state, now } = await (await storeOf(session)).read(withOwnTurn(session, need));
-  const seen = checkout ?? (dependsOnCheckout(state) ? await observeWorkspace(session) : undefined);
+  const awaited = awaitedSources(state, session.actor);
+  let seen = checkout ?? (awaited.length > 0 || dependsOnCheckout(state) ? await observeWorkspace(session) : undefined);
+  if (seen && session.actor.clone !== undefined) {
+    const place = { root: session.project.workspace, env: session.env };
+    seen = { ...seen, sources: (await import("./sources.js")).presentSources(place, seen.head, awaited) };
+  }
   return look(state, { actor: session.actor, checkout: seen }, now);
 }
 

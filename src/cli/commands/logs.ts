@@ -1,7 +1,8 @@
 import type { Session } from "../../operations/session.js";
 import { showLog } from "../../runner/logs.js";
 import { type Command, command } from "../command.js";
-import { STDOUT, write } from "../terminal.js";
+import { print } from "../output.js";
+import { STDOUT } from "../terminal.js";
 
 export const commands: Command[] = [
   command({
@@ -11,8 +12,8 @@ export const commands: Command[] = [
     flags: { "--follow": "keep printing until the worker ends" },
     async run(session: Session, input: { turnId?: string; follow?: boolean }) {
       // Under --json, stdout holds one object and nothing else.
-      const print = process.argv.includes("--json") ? session.log : (text: string): void => write(STDOUT, text);
-      return { ...(await showLog(session, input, print)), followed: input.follow === true };
+      const show = process.argv.includes("--json") ? session.log : (text: string): void => print(STDOUT, text);
+      return { ...(await showLog(session, input, show)), followed: input.follow === true };
     },
     text: ({ turn, output, followed }) => (followed ? "" : output.trimEnd() || `${turn} printed nothing.`),
   }),

@@ -199,6 +199,16 @@ export const commands: Command[] = [
     text: ({ todo }) => `${todo.id} is cancelled.`,
   }),
   command({
+    name: "todo arrived",
+    summary: "Say that a commit holds a todo's work from another clone, after a squash or rebase",
+    args: ID,
+    flags: { "--commit <ref>": "the commit that holds it (default HEAD)" },
+    writes: true,
+    run: lazy(() => import("../../operations/arrival.js"), "confirmArrival"),
+    text: ({ todo, commit }) =>
+      `Checkouts with commit ${commit.slice(0, 12)} now count as having the work of ${todo.id}.`,
+  }),
+  command({
     name: "todo reopen",
     summary: "Open a finished todo again",
     args: ID,

@@ -5,7 +5,7 @@ import { type Command, decide, look, type Outcome, type ResultOf } from "../kern
 import type { Checkout } from "../kernel/model.js";
 import { Refusal } from "../kernel/refusal.js";
 import type { Need } from "../kernel/retention.js";
-import type { State } from "../kernel/state.js";
+import type { Event, State } from "../kernel/state.js";
 import { EXIT, LoopxError } from "../system/errors.js";
 import type { Observation } from "../system/workspace/observe.js";
 import { type Session, storeOf } from "./session.js";
@@ -58,6 +58,15 @@ export interface Committed<R> {
   changed: boolean;
 }
 
+/** A goal or an agent is new. That is rare, and happens in every project that is worked in. */
+function isArrival({ changes }: Event): boolean {
+  return changes.some((change) => "put" in change && (change.put === "goals" || change.put === "agents"));
+}
+
+async function afterWrite({ project, env }: Session, events: readonly Event[]): Promise<void> {
+  if (events.some(isArrival)) await (await import("./projects.js")).rememberProject(project.root, env);
+}
+
 async function send<C extends Command>(
   session: Session,
   command: C,
@@ -72,6 +81,7 @@ async function send<C extends Command>(
   const outcome = write
     ? await store.transact(need, { id, person }, rule)
     : await store.read(need).then(({ state, now }) => ({ ...rule(state, now), now }));
+  if (write && outcome.events.length > 0) await afterWrite(session, outcome.events);
   return {
     result: accepted(outcome.result),
     board: look(outcome.state, caller, outcome.now),

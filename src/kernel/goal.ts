@@ -16,6 +16,8 @@ export interface StartGoal extends GoalPlan {
   id?: string;
   quota?: Patch<Quota>;
   everyMs?: number;
+  /** Its todos come in the same commit, so it needs no starter. */
+  bare?: boolean;
 }
 
 /** A recurring todo is due a tenth early, so that cron's jitter never makes it miss a tick. */
@@ -52,7 +54,7 @@ function reservedStart(tx: Transition, quota: Quota): string | undefined {
 }
 
 export function startGoal(tx: Transition, command: StartGoal): { goal: string; created: boolean } | Refusal {
-  const { id: picked, quota: limits, everyMs, ...plan } = command;
+  const { id: picked, quota: limits, everyMs, bare, ...plan } = command;
   const same = [...tx.state.goals.values()].filter((goal) => goal.objective === plan.objective);
   const existing =
     picked === undefined ? (same.find((goal) => !isEnded(goal)) ?? same.at(-1)) : tx.state.goals.get(picked);
@@ -81,6 +83,7 @@ export function startGoal(tx: Transition, command: StartGoal): { goal: string; c
     spent: { turns: 0 },
     finished: { done: 0, verified: 0, cancelled: 0 },
   });
+  if (bare) return { goal: id, created: true };
   const starter = insertTodo(
     tx,
     id,

@@ -124,16 +124,20 @@ export async function showGoal(session: Session): Promise<GoalResult & { quota: 
   return { goal: goalView(board, goal), quota: quotaView(board, goal) };
 }
 
+export const goalFields = () => ({
+  check: optional(orNone(text())),
+  checkTimeout: optional(duration()),
+  scope: optional(orNone(list(glob()))),
+  protect: optional(orNone(list(glob()))),
+  private: optional(orNone(list(glob()))),
+  guard: optional(orNone(list(text()))),
+  source: optional(orNone(list(text()))),
+});
+
 const editInput = () =>
   object({
     goalText: optional(text()),
-    check: optional(orNone(text())),
-    checkTimeout: optional(duration()),
-    scope: optional(orNone(list(glob()))),
-    protect: optional(orNone(list(glob()))),
-    private: optional(orNone(list(glob()))),
-    guard: optional(orNone(list(text()))),
-    source: optional(orNone(list(text()))),
+    ...goalFields(),
   });
 export type EditGoalInput = InputOf<typeof editInput>;
 

@@ -8,6 +8,7 @@ export { abandonGoal, closeGoal, editGoal, listGoals, pauseGoal, resumeGoal, sho
 export { evidenceLog, history } from "./history.js";
 export { importWork } from "./import.js";
 export { addMonitor, pollMonitors } from "./monitors.js";
+export { moveStore } from "./move.js";
 export { applyPlan } from "./plan/apply.js";
 export { exportPlan } from "./plan/export.js";
 export { checkFiles } from "./publish-check/check.js";

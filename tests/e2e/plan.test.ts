@@ -81,3 +81,10 @@ test("the published schema has exactly the keys that apply takes", () => {
     expect(new Set(Object.keys(published[section as "goal"]))).toEqual(new Set(keys));
   }
 });
+
+test("a plan may use the ids that loopx gives", () => {
+  const box = new Sandbox();
+  box.write("loopx.yaml", "goal: Ship\ntodos:\n  - { id: t1, text: Build }\n");
+  box.ok(["apply"]);
+  expect([box.todo("t1").text, box.add("Next")]).toEqual(["Build", "t2"]);
+});

@@ -41,7 +41,7 @@ export function evidenceLine(evidence: EvidenceView): string {
     check && `check ${check.outcome.replace("_", " ")}`,
     ...evidence.files.map((file) => `${file.path} (${count(file.size, "byte")}, sha256 ${file.sha256.slice(0, 12)})`),
     evidence.text && brief(evidence.text),
-    `revision ${evidence.revision.slice(0, 8)}`,
+    `revision ${evidence.revision.slice(0, 8)}${evidence.head ? ` on commit ${evidence.head.slice(0, 8)}` : ""}`,
   ]
     .filter(Boolean)
     .join("; ");

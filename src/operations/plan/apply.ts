@@ -51,7 +51,8 @@ async function goalSteps(session: Session, plan: Plan, state: State): Promise<{ 
     objective === undefined ? accepted(callersGoal(await lookAt(session), id)) : existingGoal(plan, state, id);
   if (!held) {
     const settings = patched({ objective } as GoalPlan, plan.goal);
-    const step = { type: "startGoal" as const, id, ...settings, quota: plan.quota, everyMs: plan.everyMs };
+    const bare = plan.items.some(({ todo }) => !todo.monitor);
+    const step = { type: "startGoal" as const, id, bare, ...settings, quota: plan.quota, everyMs: plan.everyMs };
     const { result } = await rehearse(session, step).catch((error: unknown) => {
       throw located(error, plan.at(["goal"]));
     });

@@ -1,4 +1,5 @@
 // A plan file as the kernel's records. The fields are those of the commands, so each rule is theirs.
+
 import type * as z from "zod/mini";
 import { faultAt, type Location } from "../../importers/source.js";
 import type { GoalPlan } from "../../kernel/goal.js";
@@ -6,8 +7,8 @@ import type { Quota } from "../../kernel/model.js";
 import type { NewTodo } from "../../kernel/plan.js";
 import type { Patch } from "../../kernel/state.js";
 import { LoopxError } from "../../system/errors.js";
-import { checkFrom } from "../goals.js";
-import { duration, flagName, glob, id, list, object, oneOf, optional, orNone, text } from "../input.js";
+import { checkFrom, goalFields } from "../goals.js";
+import { duration, flagName, id, object, oneOf, optional, text } from "../input.js";
 import { monitorFields, monitorTodoFrom } from "../monitors.js";
 import { quotaFields, quotaPatch } from "../quota.js";
 import type { Session } from "../session.js";
@@ -39,13 +40,7 @@ export const planFields = () => ({
   goal: {
     goal: optional(text()),
     goalId: optional(id()),
-    check: optional(orNone(text())),
-    checkTimeout: optional(duration()),
-    scope: optional(orNone(list(glob()))),
-    protect: optional(orNone(list(glob()))),
-    private: optional(orNone(list(glob()))),
-    guard: optional(orNone(list(text()))),
-    source: optional(orNone(list(text()))),
+    ...goalFields(),
     every: optional(duration()),
   },
   quota: quotaFields(),

@@ -1,19 +1,11 @@
-import {
-  closeSync,
-  constants,
-  fdatasyncSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  writeFileSync,
-  writeSync,
-} from "node:fs";
+import { closeSync, constants, fdatasyncSync, openSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Outcome } from "../../kernel/decide.js";
 import { type Need, splitLive } from "../../kernel/retention.js";
 import { applyChange, copyState, emptyState, type State } from "../../kernel/state.js";
 import { bestEffort, LoopxError, unlessMissing } from "../../system/errors.js";
 import { storeMoved } from "../address.js";
+import { makeIgnoredFolder } from "../selection.js";
 import { type Author, type Commit, FIRST_EVENT, FORMAT, type Reading, type Store, withRetired } from "../store.js";
 import {
   commitsAfter,
@@ -40,11 +32,7 @@ interface Loaded extends Snapshot {
 
 /** Creates the state folder. False if the project was connected already. */
 export function createFileStore(dir: string, author: Author): boolean {
-  mkdirSync(dir, { recursive: true });
-  // The Python LoopX uses this folder too, and rules that are there already stay.
-  const ignore = join(dir, ".gitignore");
-  const rules = unlessMissing(() => readFileSync(ignore, "utf8")) ?? "";
-  if (!/^\*$/m.test(rules)) writeFileSync(ignore, `${rules && "\n"}*\n`, { flag: "a" });
+  makeIgnoredFolder(dir);
   const first: Commit = {
     format: FORMAT,
     seq: 1,

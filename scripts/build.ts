@@ -1,8 +1,8 @@
 // Bundles the command line, its launcher and the library into dist/. `--no-types` skips the declarations.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { noticesFor } from "./notices.js";
@@ -19,6 +19,7 @@ const SEPARATE = [
   "jsonc-parser",
   "smol-toml",
   "markdown-it",
+  "open",
   "@secretlint/core",
   "@secretlint/secretlint-rule-preset-recommend",
 ];
@@ -119,14 +120,41 @@ function fileFor(library: string): string {
 
 function entryOf(library: string): BuildOptions {
   // The default import of a CommonJS bundle is its whole `module.exports`.
-  if (library === "markdown-it") return { footer: { js: "module.exports = module.exports.default;" } };
+  const footer = { js: "module.exports = module.exports.default;" };
+  if (library === "markdown-it") return { footer };
+  // Without a URL of its own, open uses the system's xdg-open.
+  if (library === "open") return { footer, define: { "import.meta.url": '""' } };
   // jsonc-parser's main file is UMD, whose requires a bundler cannot follow.
   return library === "jsonc-parser" ? { mainFields: ["module"] } : {};
 }
 
 const inputs = new Set<string>();
 
-/** Writes a bundle whole or not at all, since another process may be starting from it. Gives its hash. */
+/** Writes a file whole or not at all, since another process may be starting from it. */
+function publish(name: string, content: string): void {
+  writeFileSync(join(DIST, `${name}.${process.pid}`), content);
+  renameSync(join(DIST, `${name}.${process.pid}`), join(DIST, name));
+}
+
+/** The dashboard's page, for a browser: dashboard.js and dashboard.css. */
+async function bundlePage(entry: string): Promise<void> {
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: { dashboard: entry },
+    outdir: DIST,
+    bundle: true,
+    format: "esm",
+    target: "es2022",
+    minify: true,
+    legalComments: "none",
+    metafile: true,
+    write: false,
+  });
+  for (const input of Object.keys(metafile.inputs)) inputs.add(input);
+  for (const { path, text } of outputFiles) publish(basename(path), text);
+}
+
+/** Writes a bundle for Node, and gives its hash. */
 async function bundle(entry: string, name: string, options: BuildOptions = {}): Promise<string> {
   const { outputFiles = [], metafile } = await build({
     absWorkingDir: ROOT,
@@ -153,8 +181,7 @@ async function bundle(entry: string, name: string, options: BuildOptions = {}): 
     /[\u0080-\uffff]/g,
     (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
-  writeFileSync(join(DIST, `${name}.${process.pid}`), code);
-  renameSync(join(DIST, `${name}.${process.pid}`), join(DIST, name));
+  publish(name, code);
   return createHash("sha256").update(code).digest("hex").slice(0, 16);
 }
 
@@ -173,6 +200,8 @@ await bundle("src/cli/launch.ts", "launch.cjs", { define: { BUNDLE_HASHES: JSON.
 const prelude =
   'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url); const __dirname = require("node:url").fileURLToPath(new URL(".", import.meta.url));';
 await bundle("src/index.ts", "index.js", { format: "esm", minifyWhitespace: false, banner: { js: prelude } });
+const page = join(ROOT, "src/dashboard/web/main.tsx");
+if (existsSync(page)) await bundlePage(page);
 for (const name of readdirSync(DIST))
   if (name.endsWith(".cjs") && name !== "launch.cjs" && !hashes[name]) rmSync(join(DIST, name));
 writeFileSync(join(DIST, "NOTICES.txt"), noticesFor(ROOT, inputs));

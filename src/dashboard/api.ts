@@ -1,0 +1,79 @@
+// What the dashboard's server and its page agree on. Types only, so that the page bundles no Node code.
+import type { TodoClass } from "../kernel/decision.js";
+import type { Question } from "../operations/status.js";
+import type { Explanation } from "../operations/todos.js";
+import type { EffectView } from "../operations/views/effect.js";
+import type { GateView } from "../operations/views/gate.js";
+import type { GoalView, QuotaView } from "../operations/views/goal.js";
+import type { Packet } from "../operations/views/packet.js";
+import type { TodoView } from "../operations/views/todo.js";
+import type { TurnView } from "../operations/views/turn.js";
+
+export type { EffectView, GateView, GoalView, Question, QuotaView, TodoClass, TodoView, TurnView };
+
+export type ColumnName = "ready" | "claimed" | TodoClass;
+
+export interface Column {
+  name: ColumnName;
+  total: number;
+  todos: TodoView[];
+}
+
+export interface QuestionInContext extends Question {
+  todos: TodoView[];
+  failure_output: string | null;
+  /** Oldest first. */
+  turns: TurnView[];
+}
+
+export interface Overview {
+  version: string;
+  read_only: boolean;
+  /** The root of the project that is shown. */
+  project: string;
+  projects: { root: string; name: string }[];
+  /** Every goal, those still going first, whichever one the rest is about. */
+  goals: (GoalView & { quota: QuotaView })[];
+  decision: Pick<Packet, "decision" | "reason" | "message">;
+  questions: QuestionInContext[];
+  columns: Column[];
+  open_turns: TurnView[];
+  monitors: TodoView[];
+}
+
+/** Each list is newest first. */
+export interface Activity {
+  done: { total: number; todos: TodoView[] };
+  turns: TurnView[];
+  effects: EffectView[];
+}
+
+export interface TodoDetail extends Explanation {
+  /** Oldest first. */
+  turns: TurnView[];
+  failure_output: string | null;
+}
+
+export interface Changes {
+  version: string;
+}
+
+export type ActionName =
+  | "approveGate"
+  | "rejectGate"
+  | "answerGate"
+  | "addTodo"
+  | "pauseGoal"
+  | "resumeGoal"
+  | "closeGoal"
+  | "setQuota"
+  | "releaseTodo";
+
+export interface Action {
+  action: ActionName;
+  input: object;
+}
+
+export interface Failure {
+  error: { code: string; message: string; hint: string | null };
+}

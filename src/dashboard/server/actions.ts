@@ -1,0 +1,51 @@
+// What the page may change. Each action is an operation, which checks its own input.
+import type { IncomingMessage } from "node:http";
+import { json } from "node:stream/consumers";
+import { answerGate, approveGate, rejectGate } from "../../operations/gates.js";
+import { closeGoal, pauseGoal, resumeGoal } from "../../operations/goals.js";
+import { setQuota } from "../../operations/quota.js";
+import type { Session } from "../../operations/session.js";
+import { addTodo } from "../../operations/todos.js";
+import { releaseTodo } from "../../operations/turns.js";
+import { usageError } from "../../system/errors.js";
+import type { Action, ActionName } from "../api.js";
+import { HttpError } from "./guard.js";
+
+const MAX_BODY_BYTES = 256 * 1024;
+
+const ACTIONS: Record<ActionName, (session: Session, input: never) => Promise<object>> = {
+  approveGate,
+  rejectGate,
+  answerGate,
+  addTodo,
+  pauseGoal,
+  resumeGoal,
+  closeGoal,
+  setQuota,
+  releaseTodo,
+};
+
+async function readAction(request: IncomingMessage): Promise<Action> {
+  // Node reads no more than the stated length, so checking it bounds the body.
+  const length = request.headers["content-length"];
+  if (length === undefined) throw new HttpError(411, "usage", "An action needs a Content-Length.");
+  if (Number(length) > MAX_BODY_BYTES)
+    throw new HttpError(413, "limit_exceeded", `An action is at most ${MAX_BODY_BYTES / 1024} KiB.`);
+  const body = await json(request).catch(() => {
+    throw usageError("An action is a JSON object.");
+  });
+  const { action, input = {} } = (body ?? {}) as Partial<Action>;
+  if (typeof action !== "string" || !Object.hasOwn(ACTIONS, action))
+    throw usageError(`"action" is one of ${Object.keys(ACTIONS).join(", ")}.`);
+  if (typeof input !== "object" || input === null || Array.isArray(input)) throw usageError('"input" is an object.');
+  return { action, input };
+}
+
+export async function act(session: Session, request: IncomingMessage): Promise<object> {
+  if (!session.actor.person) {
+    const message = "An agent started this dashboard, so it is read-only. A person can start one that takes answers.";
+    throw new HttpError(403, "read_only", message);
+  }
+  const { action, input } = await readAction(request);
+  return ACTIONS[action](session, input as never);
+}

@@ -1,0 +1,91 @@
+// The live state, sorted as the page shows it, and a version that changes whenever that does.
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Board, blockers } from "../../kernel/board.js";
+import { classify } from "../../kernel/decision.js";
+import { currentGoals, findGoal, isEnded } from "../../kernel/lookup.js";
+import type { Goal, Todo } from "../../kernel/model.js";
+import { type Session, storeOf } from "../../operations/session.js";
+import { packetFor } from "../../operations/should-run.js";
+import { type Question, questionsIn } from "../../operations/status.js";
+import { accepted, lookAt } from "../../operations/transact.js";
+import { goalView, quotaView } from "../../operations/views/goal.js";
+import { sha256 } from "../../system/digest.js";
+import type { Changes, ColumnName, Overview } from "../api.js";
+import type { WithSession } from "./projects.js";
+
+const POLL_MS = 200;
+const REDRAW_MS = 1000;
+/** Sorting a huge board for what time has changed takes at most one part in this many of a processor. */
+const REDRAW_SHARE = 20;
+const HOLD_MS = 25_000;
+
+export interface Picture extends Pick<Overview, "version" | "goals" | "decision"> {
+  board: Board;
+  /** The ids of the goals in view. */
+  shown: Set<string>;
+  columns: Record<ColumnName, Todo[]>;
+  questions: Question[];
+}
+
+async function latestCommit(session: Session): Promise<number> {
+  return (await (await storeOf(session)).read()).seq;
+}
+
+function goalsInView({ goalId }: Session, { state }: Board): Goal[] {
+  if (goalId !== undefined) return [accepted(findGoal(state, goalId))];
+  const going = [...state.goals.values()].filter((goal) => !isEnded(goal));
+  return going.length > 0 ? going : currentGoals(state);
+}
+
+function columnsOf(board: Board, shown: Set<string>): Picture["columns"] {
+  const columns: Picture["columns"] = {
+    ...{ ready: [], claimed: [] },
+    ...{ waiting: [], retry: [], replan: [], self_repair: [], blocking: [], closure: [] },
+  };
+  for (const todo of board.unfinished) {
+    if (!shown.has(todo.goal)) continue;
+    const found = blockers(board, todo);
+    const claimed = found.some(({ code, kept }) => code === "already_claimed" && !kept);
+    columns[classify(board, todo, found) ?? (claimed ? "claimed" : "ready")].push(todo);
+  }
+  return columns;
+}
+
+export async function pictureOf(session: Session): Promise<Picture> {
+  // Read first: a commit in between then costs one more refresh, and is never missed.
+  const seq = await latestCommit(session);
+  const board = await lookAt(session);
+  const inView = goalsInView(session, board);
+  const shown = new Set(inView.map((goal) => goal.id));
+  const columns = columnsOf(board, shown);
+  const questions = questionsIn(board, inView);
+  const goals = [...board.state.goals.values()]
+    .sort((a, b) => Number(isEnded(a)) - Number(isEnded(b)))
+    .map((goal) => ({ ...goalView(board, goal), quota: quotaView(board, goal) }));
+  const { decision, reason, message } = packetFor(session, board);
+  // What can change without a commit. Messages stay out, since they may count down.
+  const outline = [
+    [decision, reason, goals],
+    Object.values(columns).map((todos) => todos.map((todo) => todo.id)),
+    questions.map((question) => question.gate?.id ?? question.reason),
+    board.openTurns.map((turn) => turn.id),
+  ];
+  const version = `${seq}-${sha256(JSON.stringify(outline)).slice(0, 12)}`;
+  return { version, board, shown, columns, questions, goals, decision: { decision, reason, message } };
+}
+
+/** Answers once the version is no longer `since`, or after a while with the same one. */
+export async function nextChange(use: WithSession, since: string | null, gone: AbortSignal): Promise<Changes> {
+  const deadline = performance.now() + HOLD_MS;
+  for (;;) {
+    const started = performance.now();
+    const { version } = await use(pictureOf);
+    const now = performance.now();
+    if (version !== since || now > deadline) return { version };
+    const redrawAt = now + Math.min(HOLD_MS, Math.max(REDRAW_MS, (now - started) * REDRAW_SHARE));
+    do {
+      await sleep(POLL_MS);
+      if (gone.aborted) return { version };
+    } while (performance.now() < redrawAt && (await use(latestCommit)) === Number.parseInt(version, 10));
+  }
+}

@@ -1,0 +1,71 @@
+// The projects that the page may name, and a session for each that is in use.
+import { basename } from "node:path";
+import { closeSession, openSession, type Session } from "../../operations/session.js";
+import { withoutStore } from "../../system/caller.js";
+import { EXIT, LoopxError } from "../../system/errors.js";
+import type { Overview } from "../api.js";
+
+/** A store that only reads keeps every record that it has seen go by, so none is kept for long. */
+const KEEP_MS = 60_000;
+
+export type WithSession = <T>(work: (session: Session) => Promise<T>) => Promise<T>;
+
+interface Opened {
+  session: Session;
+  users: number;
+}
+
+export class Projects {
+  private readonly opened = new Map<string, Opened>();
+
+  constructor(private readonly home: Session) {}
+
+  list(): Overview["projects"] {
+    const roots = new Set([this.home.project.root]);
+    return [...roots].map((root) => ({ root, name: basename(root) }));
+  }
+
+  /** Without a root, the project in which the dashboard was started. */
+  select(root: string | undefined, goal: string | undefined): WithSession {
+    const { home } = this;
+    const chosen = root ?? home.project.root;
+    const isHome = chosen === home.project.root;
+    if (!isHome && !this.list().some((project) => project.root === chosen))
+      throw new LoopxError("unknown_project", "That is not one of your loopx projects.", { exitCode: EXIT.usage });
+    return async (work) => {
+      const entry = this.opened.get(chosen) ?? this.open(chosen);
+      entry.users++;
+      try {
+        return await work({ ...entry.session, goalId: goal ?? (isHome ? home.goalId : undefined) });
+      } catch (error) {
+        // The state may have been moved or restored, which only a new session sees.
+        if (!(error instanceof LoopxError) || error.exitCode === EXIT.failure) await this.retire(chosen, entry);
+        throw error;
+      } finally {
+        if (--entry.users === 0 && this.opened.get(chosen) !== entry) await closeSession(entry.session);
+      }
+    };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.opened].map(([root, entry]) => this.retire(root, entry)));
+  }
+
+  private open(root: string): Opened {
+    const { project, cwd, env, actor, log, signal } = this.home;
+    // The variables that name a store speak of the first project alone.
+    const place = root === project.root ? { cwd, env } : { cwd: root, env: withoutStore(env) };
+    const session = openSession({ ...place, project: root, log });
+    const caller = { ...actor, workspace: session.actor.workspace, turn: undefined };
+    const entry = { session: { ...session, actor: caller, signal }, users: 0 };
+    this.opened.set(root, entry);
+    setTimeout(() => this.retire(root, entry).catch(() => {}), KEEP_MS).unref();
+    return entry;
+  }
+
+  private async retire(root: string, entry: Opened): Promise<void> {
+    if (this.opened.get(root) !== entry) return;
+    this.opened.delete(root);
+    if (entry.users === 0) await closeSession(entry.session);
+  }
+}

@@ -1,0 +1,74 @@
+// From a request to its answer.
+import type { IncomingMessage, RequestListener } from "node:http";
+import { count, object, optional, parse } from "../../operations/input.js";
+import { asLoopxError, EXIT, LoopxError, usageError } from "../../system/errors.js";
+import type { Failure } from "../api.js";
+import { act } from "./actions.js";
+import { type Content, loadAssets } from "./assets.js";
+import { HEADERS, HttpError, requireOwnOrigin, requireSecret } from "./guard.js";
+import { nextChange } from "./picture.js";
+import type { Projects } from "./projects.js";
+import { activity, overview, todoDetail } from "./views.js";
+
+async function callApi(projects: Projects, request: IncomingMessage, url: URL, gone: AbortSignal): Promise<object> {
+  const query = (name: string): string | undefined => url.searchParams.get(name) || undefined;
+  const use = projects.select(query("project"), query("goal"));
+  const { limit } = parse(object({ limit: optional(count()) }), { limit: query("limit") });
+  switch (`${request.method} ${url.pathname}`) {
+    case "GET /api/overview":
+      return { ...(await use((session) => overview(session, limit))), projects: projects.list() };
+    case "GET /api/activity":
+      return use((session) => activity(session, limit));
+    case "GET /api/todo":
+      return use((session) => todoDetail(session, query("id") ?? ""));
+    case "GET /api/changes":
+      return nextChange(use, url.searchParams.get("since"), gone);
+    case "POST /api/action":
+      return use((session) => act(session, request));
+    default:
+      throw new HttpError(404, "not_found", "The dashboard has no such call.");
+  }
+}
+
+function statusFor(error: LoopxError): number {
+  if (error instanceof HttpError) return error.status;
+  if (error.code === "internal_error") return 500;
+  if (error.code === "unknown_id" || error.code === "unknown_project") return 404;
+  return error.exitCode === EXIT.usage ? 400 : 409;
+}
+
+function asJson(data: object): Content {
+  return { type: "application/json", body: JSON.stringify(data) };
+}
+
+export function listenerFor(projects: Projects, secret: string, log: (text: string) => void): RequestListener {
+  const assets = loadAssets();
+  const answer = async (request: IncomingMessage, gone: AbortSignal): Promise<Content> => {
+    requireOwnOrigin(request);
+    if (!request.url?.startsWith("/")) throw usageError("A request names a path.");
+    const url = new URL(`http://127.0.0.1${request.url}`);
+    if (url.pathname.startsWith("/api/")) {
+      requireSecret(request, secret);
+      return asJson(await callApi(projects, request, url, gone));
+    }
+    const asset = (request.method === "GET" || request.method === "HEAD") && assets.get(url.pathname);
+    if (!asset) throw new HttpError(404, "not_found", "The dashboard has no such page.");
+    return asset;
+  };
+  return async (request, response) => {
+    const gone = new AbortController();
+    response.once("close", () => gone.abort());
+    const send = (status: number, { type, body }: Content): void => {
+      response.writeHead(status, { ...HEADERS, "Content-Type": `${type}; charset=utf-8` }).end(body);
+    };
+    try {
+      send(200, await answer(request, gone.signal));
+    } catch (thrown) {
+      const known = asLoopxError(thrown);
+      if (!known) log(`This is a bug in loopx.\n${thrown instanceof Error ? thrown.stack : thrown}\n`);
+      const error = known ?? new LoopxError("internal_error", String(thrown));
+      const { code, message, hint } = error;
+      send(statusFor(error), asJson({ error: { code, message, hint } } satisfies Failure));
+    }
+  };
+}

@@ -1,0 +1,53 @@
+// Listens on loopback until the session is interrupted.
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { count, flag, type InputOf, object, optional, parse } from "../../operations/input.js";
+import { type Session, warn } from "../../operations/session.js";
+import { errnoOf, LoopxError } from "../../system/errors.js";
+import { openBrowser } from "./browser.js";
+import { pictureOf } from "./picture.js";
+import { Projects } from "./projects.js";
+import { listenerFor } from "./routes.js";
+
+const serveInput = () => object({ port: optional(count(0, 65_535)), open: flag(), noOpen: flag() });
+export type ServeInput = InputOf<typeof serveInput>;
+
+export interface Listening {
+  url: string;
+  read_only: boolean;
+}
+
+async function listen(server: Server, port: number): Promise<number> {
+  try {
+    await once(server.listen(port, "127.0.0.1"), "listening");
+  } catch (error) {
+    if (errnoOf(error) !== "EADDRINUSE") throw error;
+    const message = `Port ${port} is in use. Without --port, the dashboard takes a free one.`;
+    throw new LoopxError("port_in_use", message, { hint: "loopx dashboard" });
+  }
+  return (server.address() as AddressInfo).port;
+}
+
+export async function serve(session: Session, input: ServeInput, announce: (at: Listening) => void): Promise<object> {
+  const { port = 0, open = true, noOpen } = parse(serveInput(), input);
+  const projects = new Projects(session);
+  const secret = randomBytes(32).toString("base64url");
+  const server = createServer(listenerFor(projects, secret, session.log));
+  try {
+    // A project that cannot be read fails here, as it would for any other command.
+    await projects.select(undefined, undefined)(pictureOf);
+    const signal = session.signal() ?? new AbortController().signal;
+    const url = `http://127.0.0.1:${await listen(server, port)}/#${secret}`;
+    announce({ url, read_only: !session.actor.person });
+    if (open && !noOpen)
+      openBrowser(url).catch(() => warn(session, "no browser could be started. Open the address yourself."));
+    if (!signal.aborted) await once(signal, "abort");
+    return {};
+  } finally {
+    server.close();
+    server.closeAllConnections();
+    await projects.close();
+  }
+}

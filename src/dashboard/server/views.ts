@@ -1,0 +1,93 @@
+// The answers to the page's reads.
+import { type Board, byPriority } from "../../kernel/board.js";
+import { findGoal } from "../../kernel/lookup.js";
+import type { Todo } from "../../kernel/model.js";
+import { type Session, storeOf } from "../../operations/session.js";
+import type { Question } from "../../operations/status.js";
+import { explainTodo, showTodo } from "../../operations/todos.js";
+import { accepted, lookAt } from "../../operations/transact.js";
+import { effectView } from "../../operations/views/effect.js";
+import { lastFailureOf, type TodoView, todoView } from "../../operations/views/todo.js";
+import { turnView } from "../../operations/views/turn.js";
+import type { Activity, ColumnName, Overview, QuestionInContext, TodoDetail } from "../api.js";
+import { pictureOf } from "./picture.js";
+
+const SHOWN = { cards: 30, turns: 300, effects: 100, todosOfQuestion: 10, turnsOfQuestion: 5 };
+
+/** A limit of 0 means all, as on the command line. */
+function cards(board: Board, todos: Todo[], limit: number = SHOWN.cards): TodoView[] {
+  return todos.slice(0, limit || undefined).map((todo) => todoView(board, todo));
+}
+
+async function failureOutput(session: Session, todo: Todo | undefined): Promise<string | null> {
+  const summary = todo ? lastFailureOf(todo) : null;
+  const blob = summary !== null && todo?.lastCheck?.outputBlob;
+  return (blob && (await (await storeOf(session)).getBlob(blob))) || summary;
+}
+
+async function inContext(session: Session, board: Board, questions: Question[]): Promise<QuestionInContext[]> {
+  const blocked = questions.map(({ gate }) =>
+    (gate?.blocks ?? []).slice(0, SHOWN.todosOfQuestion).flatMap((id) => board.state.todos.get(id) ?? []),
+  );
+  const tried = blocked.map((todos) => todos.flatMap((todo) => todo.recentTurns?.slice(-SHOWN.turnsOfQuestion) ?? []));
+  // Earlier turns are fetched by id, which reads no history.
+  const { state } = await (await storeOf(session)).read({ turns: tried.flat() });
+  const result: QuestionInContext[] = [];
+  for (const [index, question] of questions.entries()) {
+    const todos = blocked[index] ?? [];
+    const turns = (tried[index] ?? []).flatMap((id) => board.state.turns.get(id) ?? state.turns.get(id) ?? []);
+    result.push({
+      ...question,
+      todos: cards(board, todos),
+      failure_output: await failureOutput(session, todos.find(lastFailureOf)),
+      turns: turns
+        .sort((a, b) => a.claimedAt - b.claimedAt)
+        .slice(-SHOWN.turnsOfQuestion)
+        .map(turnView),
+    });
+  }
+  return result;
+}
+
+export async function overview(session: Session, limit?: number): Promise<Omit<Overview, "projects">> {
+  const { version, board, shown, columns, questions, goals, decision } = await pictureOf(session);
+  const monitors = board.unfinished.filter((todo) => todo.monitor && shown.has(todo.goal));
+  return {
+    version,
+    read_only: !session.actor.person,
+    project: session.project.root,
+    goals,
+    decision,
+    questions: await inContext(session, board, questions),
+    columns: Object.entries(columns).map(([name, todos]) => ({
+      name: name as ColumnName,
+      total: todos.length,
+      todos: cards(board, todos.sort(byPriority), limit),
+    })),
+    open_turns: board.openTurns.filter((turn) => shown.has(turn.goal)).map(turnView),
+    monitors: cards(board, monitors, 0),
+  };
+}
+
+export async function activity(session: Session, limit?: number): Promise<Activity> {
+  const board = await lookAt(session, { need: { todos: "all", turns: "all", effects: "all" } });
+  const { state } = board;
+  const goal = session.goalId === undefined ? undefined : accepted(findGoal(state, session.goalId)).id;
+  const newest = <T extends { goal?: string }>(table: Map<string, T>, time: (record: T) => number): T[] =>
+    [...table.values()].filter((record) => !goal || record.goal === goal).sort((a, b) => time(b) - time(a));
+  const done = newest(state.todos, (todo) => todo.finishedAt ?? 0).filter((todo) => todo.status === "done");
+  const turns = newest(state.turns, (turn) => turn.claimedAt);
+  const effects = newest(state.effects, (effect) => effect.startedAt);
+  return {
+    done: { total: done.length, todos: cards(board, done, limit) },
+    turns: turns.slice(0, SHOWN.turns).map(turnView),
+    effects: effects.slice(0, SHOWN.effects).map(effectView),
+  };
+}
+
+export async function todoDetail(session: Session, todoId: string): Promise<TodoDetail> {
+  const explanation = await explainTodo(session, { todoId });
+  const { turns } = await showTodo(session, { todoId });
+  const { state } = await (await storeOf(session)).read({ todos: [todoId] });
+  return { ...explanation, turns, failure_output: await failureOutput(session, state.todos.get(todoId)) };
+}

@@ -18,3 +18,14 @@ test("the demo leaves a folder that has files alone", () => {
   box.fails(2, "usage", ["demo", "--dir", "."]);
   expect(box.git("status", "--porcelain")).toBe("");
 });
+
+test("the demo can stop at its question, in a folder that it keeps", () => {
+  const box = new Sandbox();
+  box.fails(2, "usage", ["demo", "--until-question"]);
+  const { status, stdout, stderr } = box.run(["demo", "--dir", "../kept", "--until-question"]);
+  expect(status, stderr).toBe(0);
+  expect(stdout).toContain(`loopx dashboard --project ${box.path("../kept")}`);
+  expect(box.ok(["gate", "list"], { cwd: "../kept" }).gates).toMatchObject([
+    { status: "pending", question: expect.stringContaining("round up or down") },
+  ]);
+});

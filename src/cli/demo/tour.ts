@@ -1,6 +1,6 @@
 import type { Session } from "../../operations/session.js";
 import type { GoalView, QuotaView } from "../../operations/views/goal.js";
-import { EXIT } from "../../system/errors.js";
+import { EXIT, usageError } from "../../system/errors.js";
 import { INVOICE_PROJECT } from "./invoice-project.js";
 import { Stage } from "./stage.js";
 
@@ -11,8 +11,17 @@ export interface Tour {
   turns: number;
 }
 
+export interface TourInput {
+  dir?: string;
+  /** Leaves the worker's question for the viewer to answer. */
+  untilQuestion?: boolean;
+}
+
+const RUN_WORKER = ["run", "--agent-id", "worker", "--", "node", "worker.js"];
+
 /** One goal from start to a verified end, through real turns of the installed binary. */
-export async function tour(session: Session, dir: string | undefined): Promise<Tour> {
+export async function tour(session: Session, { dir, untilQuestion }: TourInput): Promise<Tour> {
+  if (untilQuestion && dir === undefined) throw usageError("--until-question needs --dir, to keep the repository in.");
   const stage = new Stage(session, INVOICE_PROJECT, dir);
   try {
     stage.say("1. A small project has failing tests. You state the goal, and what proves it.");
@@ -30,21 +39,25 @@ export async function tour(session: Session, dir: string | undefined): Promise<T
     await stage.type(["todo", "add", "Round the tax", "--check", "node test/tax.js"]);
 
     stage.say("2. You walk away. The worker is a script here; it could be any agent. Its first “done” is refused.");
-    await stage.type(["run", "--", "node", "worker.js"], EXIT.ask);
+    await stage.type(RUN_WORKER, EXIT.ask);
 
     stage.say("3. You come back to one question. While it waited, nothing was spent.");
     await stage.type(["status"]);
-    await stage.type(["gate", "answer", "g1", "up"]);
-
-    stage.say("4. The answer reaches the next turn, and loopx runs the checks itself.");
-    await stage.type(["run", "--", "node", "worker.js"], EXIT.ask);
-
-    stage.say("5. Only a person closes a goal, and every check runs once more.");
-    await stage.type(["goal", "close"]);
-    await stage.type(["evidence-log"]);
+    if (!untilQuestion) await answerAndClose(stage);
     const { goal, quota } = await stage.read<{ goal: GoalView; quota: QuotaView }>(["goal", "show"]);
     return { dir: dir === undefined ? null : stage.root, goal, turns: quota.spent_turns };
   } finally {
     stage.clear();
   }
+}
+
+async function answerAndClose(stage: Stage): Promise<void> {
+  await stage.type(["gate", "answer", "g1", "up"]);
+
+  stage.say("4. The answer reaches the next turn, and loopx runs the checks itself.");
+  await stage.type(RUN_WORKER, EXIT.ask);
+
+  stage.say("5. Only a person closes a goal, and every check runs once more.");
+  await stage.type(["goal", "close"]);
+  await stage.type(["evidence-log"]);
 }

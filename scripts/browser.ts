@@ -1,0 +1,54 @@
+// The system's Chromium and a running dashboard, for the browser tests, the screenshot and the benchmark.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { type Browser, chromium } from "playwright-core";
+
+const BIN = fileURLToPath(new URL("../bin/loopx.cjs", import.meta.url));
+const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
+
+/** Playwright makes a scratch profile; the scratch HOME keeps Chromium's caches and crash reports out of the user's. */
+export async function launchChromium(): Promise<Browser> {
+  if (!existsSync(CHROMIUM)) {
+    throw new Error(
+      `There is no ${CHROMIUM}. Install Chromium (apt-get install chromium), or set CHROMIUM to its path.`,
+    );
+  }
+  const home = mkdtempSync(join(tmpdir(), "loopx-chromium-"));
+  const browser = await chromium.launch({
+    executablePath: CHROMIUM,
+    // Chromium's sandbox refuses to start as root.
+    chromiumSandbox: process.getuid?.() !== 0,
+    env: { PATH: "/usr/bin:/bin", HOME: home, LANG: "C.UTF-8" },
+    args: ["--disable-background-networking", "--disable-component-update", "--no-pings"],
+  });
+  return browser.on("disconnected", () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
+}
+
+export interface Dashboard {
+  url: string;
+  stop(): Promise<void>;
+}
+
+export async function startDashboard(cwd: string, env: NodeJS.ProcessEnv): Promise<Dashboard> {
+  const child = spawn(process.execPath, [BIN, "dashboard", "--no-open", "--port", "0", "--json"], {
+    cwd,
+    env,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const closed = once(child, "close");
+  const stop = async (): Promise<void> => {
+    child.kill("SIGTERM");
+    await closed;
+  };
+  for await (const line of createInterface(child.stdout)) {
+    const { url } = JSON.parse(line);
+    if (url) return { url, stop };
+    throw new Error(`The dashboard did not start: ${line}`);
+  }
+  throw new Error("The dashboard ended without printing its address.");
+}

@@ -20,7 +20,7 @@ async function firstScreen(browser: Browser, root: string): Promise<{ listenMs: 
     const listening = performance.now();
     await page.goto(url, { waitUntil: "commit" });
     await page.waitForFunction(
-      (texts) => texts.every((text) => document.body?.innerText.includes(text)),
+      (texts) => texts.every((text) => document.body?.textContent.includes(text)),
       [QUESTION, todoText(1)],
     );
     await page.getByRole("button", { name: /^Approve/ }).click({ trial: true });

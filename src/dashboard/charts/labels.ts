@@ -1,0 +1,37 @@
+// The words and signs of the charts, which the terminal's graph shares.
+import type { GraphNode, NodeState } from "../../operations/graph.js";
+
+export type Tone = "good" | "warn" | "bad" | "accent" | "plain";
+
+/** Each state has a sign and a word, so that colour is never the only difference. */
+export const STATES: Record<NodeState, { sign: string; word: string; tone: Tone }> = {
+  question: { sign: "?", word: "needs a person", tone: "warn" },
+  blocking: { sign: "!", word: "blocked", tone: "warn" },
+  running: { sign: "▸", word: "running", tone: "accent" },
+  ready: { sign: "○", word: "ready", tone: "plain" },
+  waiting: { sign: "…", word: "waiting", tone: "plain" },
+  retry: { sign: "↻", word: "retry", tone: "bad" },
+  replan: { sign: "↻", word: "replan", tone: "bad" },
+  self_repair: { sign: "↻", word: "self-repair", tone: "bad" },
+  closure: { sign: "○", word: "closure", tone: "plain" },
+  proved: { sign: "✓", word: "proved", tone: "good" },
+  unproved: { sign: "~", word: "only claimed", tone: "plain" },
+  cancelled: { sign: "×", word: "cancelled", tone: "plain" },
+};
+
+export function stateWords({ state, agent_id }: GraphNode): string {
+  return STATES[state].word + (agent_id ? `, ${agent_id}` : "");
+}
+
+export const percent = (share: number): string => `${Number(share.toFixed(2))}%`;
+
+/** Props that let a pointer or a keyboard open a shape, or that only name it when there is nothing to open. */
+export function opener(label: string, open: (() => void) | undefined): object {
+  if (!open) return { role: "img", "aria-label": label };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    open();
+  };
+  return { role: "button", "aria-label": label, tabindex: 0, onClick: open, onKeyDown };
+}

@@ -1,5 +1,6 @@
 // The projects that the page may name, and a session for each that is in use.
 import { basename } from "node:path";
+import { knownProjects } from "../../operations/projects.js";
 import { closeSession, openSession, type Session } from "../../operations/session.js";
 import { withoutStore } from "../../system/caller.js";
 import { EXIT, LoopxError } from "../../system/errors.js";
@@ -21,7 +22,7 @@ export class Projects {
   constructor(private readonly home: Session) {}
 
   list(): Overview["projects"] {
-    const roots = new Set([this.home.project.root]);
+    const roots = new Set([this.home.project.root, ...knownProjects(this.home.env)]);
     return [...roots].map((root) => ({ root, name: basename(root) }));
   }
 

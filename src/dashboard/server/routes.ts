@@ -1,5 +1,6 @@
 // From a request to its answer.
 import type { IncomingMessage, RequestListener } from "node:http";
+import { workGraph } from "../../operations/graph.js";
 import { count, object, optional, parse } from "../../operations/input.js";
 import { asLoopxError, EXIT, LoopxError, usageError } from "../../system/errors.js";
 import type { Failure } from "../api.js";
@@ -21,6 +22,8 @@ async function callApi(projects: Projects, request: IncomingMessage, url: URL, g
       return use((session) => activity(session, limit));
     case "GET /api/todo":
       return use((session) => todoDetail(session, query("id") ?? ""));
+    case "GET /api/graph":
+      return use((session) => workGraph(session, { limit }));
     case "GET /api/changes":
       return nextChange(use, url.searchParams.get("since"), gone);
     case "POST /api/action":

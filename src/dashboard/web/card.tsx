@@ -1,0 +1,35 @@
+import type { JSX } from "preact";
+import { brief, count } from "../../kernel/words.js";
+import type { TodoView } from "../../operations/views/todo.js";
+import { usePage } from "./page.js";
+import { Badge } from "./parts.js";
+
+export function Marks({ todo }: { todo: TodoView }): JSX.Element {
+  return (
+    <>
+      {todo.status === "done" && (
+        <Badge tone={todo.verified ? "good" : "warn"}>{todo.verified ? "✓ Proved" : "Not proved"}</Badge>
+      )}
+      {todo.claimed_by && <Badge tone="accent">{todo.claimed_by}</Badge>}
+      {todo.kind !== "work" && <Badge>{todo.kind}</Badge>}
+      {todo.priority < 2 && <Badge>P{todo.priority}</Badge>}
+      {todo.awaits_merge && <Badge>awaits merge</Badge>}
+      {todo.stalled_turns > 0 && <Badge tone="warn">{count(todo.stalled_turns, "stalled turn")}</Badge>}
+      {todo.tests_changed.length > 0 && <Badge tone="warn">changed tests</Badge>}
+    </>
+  );
+}
+
+export function Card({ todo }: { todo: TodoView }): JSX.Element {
+  const { openTodo } = usePage();
+  const proof = todo.status !== "done" ? "" : todo.verified ? "proved" : "unproved";
+  return (
+    <button type="button" class={`card ${proof}`} aria-haspopup="dialog" onClick={() => openTodo(todo.id)}>
+      <span>{brief(todo.text, 140)}</span>
+      <span class="row">
+        <span class="id">{todo.id}</span>
+        <Marks todo={todo} />
+      </span>
+    </button>
+  );
+}

@@ -1,0 +1,40 @@
+// The page's only way to the server.
+export interface Scope {
+  project?: string;
+  goal?: string;
+}
+
+export class Failure extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly hint: string | null = null,
+  ) {
+    super(message);
+  }
+}
+
+export function asFailure(error: unknown): Failure {
+  return error instanceof Failure
+    ? error
+    : new Failure("unreachable", "The dashboard's server does not answer.", "loopx dashboard");
+}
+
+export function address(path: string, query: object): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  return `/api/${path}?${new URLSearchParams(given.map(([key, value]) => [key, String(value)]))}`;
+}
+
+export async function call<T>(url: string, init: RequestInit = {}): Promise<T> {
+  const headers = { Authorization: `Bearer ${location.hash.slice(1)}`, "Content-Type": "application/json" };
+  const response = await fetch(url, { ...init, headers });
+  if (response.status === 401)
+    throw new Failure(
+      "unauthorized",
+      "This address lacks the secret of the running dashboard. Open the whole link that it printed.",
+      "loopx dashboard",
+    );
+  const body = await response.json();
+  if (!response.ok) throw new Failure(body.error.code, body.error.message, body.error.hint);
+  return body as T;
+}

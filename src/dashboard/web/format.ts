@@ -1,0 +1,23 @@
+import { duration } from "../../kernel/words.js";
+
+const DOLLARS = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 1 });
+
+export const dollars = (amount: number): string => DOLLARS.format(amount);
+export const compact = (amount: number): string => COMPACT.format(amount);
+export const whole = (amount: number): string => amount.toLocaleString("en-US");
+export const spaced = (code: string): string => code.replaceAll("_", " ");
+export const span = (seconds: number): string => duration(seconds * 1000, 2);
+
+export function relative(time: string): string {
+  const ahead = Date.parse(time) - Date.now();
+  if (Math.abs(ahead) < 60_000) return ahead > 1000 ? "in under a minute" : "just now";
+  const length = duration(Math.abs(ahead), 1);
+  return ahead > 0 ? `in ${length}` : `${length} ago`;
+}
+
+/** Usage that nobody reported is unknown, not zero. */
+export function reported(amounts: (number | null)[]): number | null {
+  const known = amounts.filter((amount) => amount !== null);
+  return known.length === 0 ? null : known.reduce((sum, amount) => sum + amount, 0);
+}

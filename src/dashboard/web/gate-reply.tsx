@@ -1,0 +1,82 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { GateView } from "../../operations/views/gate.js";
+import { approvalCovers, needsVerdict, rejectionCancels } from "./consequences.js";
+import { useAction, usePage } from "./page.js";
+import { Fact, Problem } from "./parts.js";
+
+export function GateReply({ gate }: { gate: GateView }): JSX.Element {
+  const { readOnly } = usePage();
+  const { run, busy, failure } = useAction(gate.goal_id);
+  const [draft, setDraft] = useState("");
+  const gateId = gate.id;
+  const note = draft.trim() || undefined;
+  const answer = (input: object): Promise<boolean> => run("answerGate", { gateId, ...input }, `Answered ${gateId}.`);
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    void answer({ answer: draft });
+  };
+  return (
+    <div class="reply stack">
+      <dl class="facts">
+        <Fact name="If approved">{approvalCovers(gate)}</Fact>
+        <Fact name="If rejected">{rejectionCancels(gate)}</Fact>
+        <Fact name="If answered">{needsVerdict(gate) && "Passes on your words and approves nothing."}</Fact>
+        <Fact name="Options">{readOnly && gate.options.join(" · ")}</Fact>
+      </dl>
+      {readOnly ? (
+        <p class="muted">
+          Reply in your own terminal: <code>loopx inbox</code>
+        </p>
+      ) : (
+        <form class="stack" onSubmit={submit}>
+          {gate.options.length > 0 && (
+            <div class="row">
+              {gate.options.map((option) => (
+                <button
+                  key={option}
+                  type="button"
+                  class="option"
+                  disabled={busy}
+                  onClick={() => answer({ answer: option, note })}
+                >
+                  {option}
+                </button>
+              ))}
+            </div>
+          )}
+          <textarea
+            rows={2}
+            required
+            aria-label={`Your answer to ${gateId}`}
+            placeholder="Your answer, or a note to go with your verdict"
+            value={draft}
+            onInput={(event) => setDraft(event.currentTarget.value)}
+          />
+          <div class="row">
+            <button
+              type="button"
+              class={needsVerdict(gate) ? "primary" : ""}
+              disabled={busy}
+              onClick={() => run("approveGate", { gateId, note }, `Approved ${gateId}.`)}
+            >
+              Approve
+            </button>
+            <button
+              type="button"
+              class="danger"
+              disabled={busy}
+              onClick={() => run("rejectGate", { gateId, note }, `Rejected ${gateId}.`)}
+            >
+              Reject
+            </button>
+            <button type="submit" class={needsVerdict(gate) ? "end" : "end primary"} disabled={busy}>
+              Answer
+            </button>
+          </div>
+        </form>
+      )}
+      <Problem failure={failure} />
+    </div>
+  );
+}

@@ -1,0 +1,101 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { duration } from "../../kernel/words.js";
+import type { GoalView, QuotaView } from "../../operations/views/goal.js";
+import { type Field, FormDialog } from "./form-dialog.js";
+import { useAction } from "./page.js";
+import { Problem } from "./parts.js";
+
+type Props = { goal: GoalView & { quota: QuotaView } };
+
+const TODO_FIELDS: Field[] = [
+  { name: "text", label: "What is to be done", required: true },
+  { name: "check", label: "Check that proves it", help: "Optional, such as npm test" },
+  { name: "priority", label: "Priority", help: "0 (first) to 4; 2 if empty" },
+];
+
+function quotaFields(quota: QuotaView): Field[] {
+  return [
+    { name: "slots", label: "Turns per window", value: quota.allowed_slots },
+    { name: "window", label: "Window", value: duration(quota.window_seconds * 1000), help: "Such as 24h" },
+    { name: "windowCostUsd", label: "Dollars per window", value: quota.window_cost_usd },
+    { name: "windowTokens", label: "Tokens per window", value: quota.window_tokens },
+    { name: "maxCostUsd", label: "Dollars in all", value: quota.max_cost_usd },
+    { name: "maxTokens", label: "Tokens in all", value: quota.max_tokens },
+    { name: "maxTurns", label: "Turns in all", value: quota.max_turns },
+    { name: "deadline", label: "Deadline", value: quota.deadline, help: "None; or such as 2d" },
+  ].map((field) => ({ help: "No limit", ...field }));
+}
+
+export function AddTodo({ goal }: Props): JSX.Element {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <button type="button" onClick={() => setOpen(true)}>
+        Add todo
+      </button>
+      {open && (
+        <FormDialog
+          title="Add a todo"
+          goal={goal.id}
+          fields={TODO_FIELDS}
+          action="addTodo"
+          submit="Add"
+          done="Added the todo."
+          onClose={() => setOpen(false)}
+        />
+      )}
+    </>
+  );
+}
+
+export function EditQuota({ goal }: Props): JSX.Element {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <button type="button" onClick={() => setOpen(true)}>
+        Change quota
+      </button>
+      {open && (
+        <FormDialog
+          title="Change the quota"
+          goal={goal.id}
+          fields={quotaFields(goal.quota)}
+          action="setQuota"
+          submit="Save"
+          done="Changed the quota."
+          emptied="none"
+          onClose={() => setOpen(false)}
+        />
+      )}
+    </>
+  );
+}
+
+export function PauseOrResume({ goal }: Props): JSX.Element {
+  const { run, busy, failure } = useAction(goal.id);
+  const [label, action, done] =
+    goal.status === "paused"
+      ? (["Resume", "resumeGoal", "Resumed"] as const)
+      : (["Pause", "pauseGoal", "Paused"] as const);
+  return (
+    <>
+      <button type="button" onClick={() => busy || run(action, {}, `${done} the goal.`)}>
+        {label}
+      </button>
+      <Problem failure={failure} />
+    </>
+  );
+}
+
+export function CloseGoal({ goal }: Props): JSX.Element {
+  const { run, busy, failure } = useAction(goal.id);
+  return (
+    <div class="row">
+      <button type="button" class="primary" disabled={busy} onClick={() => run("closeGoal", {}, "Closed the goal.")}>
+        {busy ? "Running the checks…" : "Close goal"}
+      </button>
+      <Problem failure={failure} />
+    </div>
+  );
+}

@@ -1,0 +1,92 @@
+import type { JSX } from "preact";
+import type { Overview } from "../api.js";
+import { compact, dollars, span, whole } from "./format.js";
+import { AddTodo, EditQuota, PauseOrResume } from "./goal-actions.js";
+import { usePage } from "./page.js";
+import { Badge, Section, When } from "./parts.js";
+
+type Goal = Overview["goals"][number];
+type Limit = [name: string, spent: number | null, limit: number | null, format: (amount: number) => string];
+
+function limitsOf({ quota }: Goal): Limit[] {
+  const window = `last ${span(quota.window_seconds)}`;
+  return [
+    [`Turns, ${window}`, quota.spent_slots, quota.allowed_slots, whole],
+    [`Cost, ${window}`, quota.window_spent_cost_usd, quota.window_cost_usd, dollars],
+    [`Tokens, ${window}`, quota.window_spent_tokens, quota.window_tokens, compact],
+    ["Cost in all", quota.spent_cost_usd, quota.max_cost_usd, dollars],
+    ["Tokens in all", quota.spent_tokens, quota.max_tokens, compact],
+    ["Turns in all", quota.spent_turns, quota.max_turns, whole],
+  ];
+}
+
+function Budget({ limit: [name, spent, limit, format] }: { limit: Limit }): JSX.Element | null {
+  if (limit === null) return null;
+  const used = spent ?? 0;
+  return (
+    <div class="budget">
+      <span class="muted">{name}</span>
+      <span>
+        {spent === null ? "unreported" : format(spent)} of {format(limit)}
+      </span>
+      <progress
+        aria-label={name}
+        class={used >= limit ? "bad" : used >= limit * 0.8 ? "warn" : "accent"}
+        value={used}
+        max={limit || 1}
+      />
+    </div>
+  );
+}
+
+function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
+  const { readOnly } = usePage();
+  return (
+    <article class="panel goal">
+      <div class="stack">
+        <h3 class="prose">{goal.objective}</h3>
+        <p class="row muted small">
+          <Badge tone={goal.status === "active" ? "accent" : goal.status === "paused" ? "warn" : "plain"}>
+            {goal.status}
+          </Badge>
+          {goal.verified !== null && (
+            <Badge tone={goal.verified ? "good" : "warn"}>{goal.verified ? "✓ proved" : "not proved"}</Badge>
+          )}
+          <span>
+            {whole(goal.todos.done)} done, {whole(goal.todos.unfinished)} to go
+          </span>
+          {goal.check && <code>{goal.check}</code>}
+          {goal.quota.deadline && (
+            <span>
+              deadline <When time={goal.quota.deadline} />
+            </span>
+          )}
+        </p>
+        {!readOnly && goal.ended_at === null && (
+          <div class="row">
+            <AddTodo goal={goal} />
+            <PauseOrResume goal={goal} />
+            <EditQuota goal={goal} />
+          </div>
+        )}
+      </div>
+      <div class="stack">
+        {limitsOf(goal).map((limit) => (
+          <Budget key={limit[0]} limit={limit} />
+        ))}
+      </div>
+    </article>
+  );
+}
+
+export function Goals({ goals }: { goals: Goal[] }): JSX.Element {
+  return (
+    <Section id="goals" title={goals.length === 1 ? "Goal" : "Goals"}>
+      <div class="stack">
+        {goals.map((goal) => (
+          <GoalPanel key={goal.id} goal={goal} />
+        ))}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,67 @@
+// Keeps what the page shows in step with the project.
+import { useEffect, useRef, useState } from "preact/hooks";
+import { address, asFailure, call, type Failure } from "./client.js";
+
+const RETRY_MS = 2000;
+
+export interface Loaded<T> {
+  data?: T;
+  failure?: Failure;
+}
+
+/** Reads `url` again at each new `tick`. One read runs at a time, so a busy project cannot starve a slow one. */
+export function useLoaded<T>(url: string | undefined, tick: number): Loaded<T> {
+  const [loaded, setLoaded] = useState<Loaded<T>>({});
+  const wanted = useRef({ url, tick, reading: false }).current;
+  useEffect(() => {
+    Object.assign(wanted, { url, tick });
+    async function read(): Promise<void> {
+      const asked = { ...wanted };
+      if (asked.url === undefined || asked.reading) return;
+      wanted.reading = true;
+      try {
+        const data = await call<T>(asked.url);
+        if (asked.url === wanted.url) setLoaded({ data });
+      } catch (error) {
+        // The last good data stays, and with it whatever the reader was typing.
+        if (asked.url === wanted.url) setLoaded(({ data }) => ({ data, failure: asFailure(error) }));
+      }
+      wanted.reading = false;
+      if (asked.url !== wanted.url || asked.tick !== wanted.tick) await read();
+    }
+    void read();
+  }, [url, tick]);
+  return loaded;
+}
+
+/** Calls `refresh` whenever the long poll returns: with no write, time alone may have ended a lease. */
+export function useChanges(
+  project: string | undefined,
+  first: string | number | undefined,
+  refresh: () => void,
+): boolean {
+  const [connected, setConnected] = useState(true);
+  useEffect(() => {
+    if (first === undefined) return;
+    const stop = new AbortController();
+    async function follow(): Promise<void> {
+      let since = first;
+      while (!stop.signal.aborted) {
+        try {
+          const url = address("changes", { project, since });
+          since = (await call<{ version: string | number }>(url, { signal: stop.signal })).version;
+          setConnected(true);
+        } catch {
+          if (stop.signal.aborted) return;
+          setConnected(false);
+          since = undefined;
+          await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        }
+        refresh();
+      }
+    }
+    void follow();
+    return () => stop.abort();
+  }, [project, first === undefined]);
+  return connected;
+}

@@ -1,0 +1,48 @@
+// What every part of the page may know and do.
+import { createContext } from "preact";
+import { useContext, useState } from "preact/hooks";
+import type { ActionName } from "../api.js";
+import { address, asFailure, call, type Failure, type Scope } from "./client.js";
+
+export interface Page {
+  scope: Scope;
+  readOnly: boolean;
+  /** Rises whenever the project may have changed. */
+  tick: number;
+  refresh(): void;
+  announce(message: string): void;
+  openTodo(id: string): void;
+}
+
+export const PageContext = createContext<Page>(undefined as never);
+
+export function usePage(): Page {
+  return useContext(PageContext);
+}
+
+export interface Acting {
+  busy: boolean;
+  failure?: Failure;
+  /** Resolves to whether it was accepted. `done` is then announced. */
+  run(action: ActionName, input: object, done: string): Promise<boolean>;
+}
+
+export function useAction(goal: string): Acting {
+  const { scope, refresh, announce } = usePage();
+  const [state, setState] = useState<Omit<Acting, "run">>({ busy: false });
+  async function run(action: ActionName, input: object, done: string): Promise<boolean> {
+    setState({ busy: true });
+    try {
+      await call(address("action", { ...scope, goal }), { method: "POST", body: JSON.stringify({ action, input }) });
+      setState({ busy: false });
+      announce(done);
+      return true;
+    } catch (error) {
+      setState({ busy: false, failure: asFailure(error) });
+      return false;
+    } finally {
+      refresh();
+    }
+  }
+  return { ...state, run };
+}

@@ -1,0 +1,80 @@
+// The small pieces that every section is made of.
+import type { ComponentChildren, JSX } from "preact";
+import type { Failure } from "./client.js";
+import { relative } from "./format.js";
+import { usePage } from "./page.js";
+
+export type Tone = "good" | "warn" | "bad" | "accent" | "plain";
+type Children = { children?: ComponentChildren };
+
+export function Badge({ tone = "plain", children }: Children & { tone?: Tone }): JSX.Element {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+export function Section({
+  id,
+  title,
+  aside,
+  children,
+}: Children & { id: string; title: string; aside?: string }): JSX.Element {
+  return (
+    <section id={id} aria-labelledby={`${id}-title`} tabIndex={-1}>
+      <div class="section-head">
+        <h2 id={`${id}-title`}>{title}</h2>
+        {aside && <span class="muted">{aside}</span>}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+export function Empty({ children }: Children): JSX.Element {
+  return <p class="empty">{children}</p>;
+}
+
+export function Problem({ failure }: { failure?: Failure }): JSX.Element | null {
+  if (!failure) return null;
+  return (
+    <div class="problem" role="alert">
+      <p>{failure.message}</p>
+      {failure.hint && (
+        <p>
+          Try <code>{failure.hint}</code>
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function When({ time }: { time: string }): JSX.Element {
+  return (
+    <time dateTime={time} title={new Date(time).toLocaleString()}>
+      {relative(time)}
+    </time>
+  );
+}
+
+export function Output({ text }: { text: string }): JSX.Element {
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+  return <pre tabIndex={0}>{text}</pre>;
+}
+
+export function TodoLink({ id, children }: Children & { id: string }): JSX.Element {
+  const { openTodo } = usePage();
+  return (
+    <button type="button" class="link" onClick={() => openTodo(id)}>
+      <span class="id">{id}</span> {children}
+    </button>
+  );
+}
+
+/** One row of a `dl`, left out when there is nothing to say. */
+export function Fact({ name, children }: Children & { name: string }): JSX.Element | null {
+  if (!children) return null;
+  return (
+    <div>
+      <dt>{name}</dt>
+      <dd>{children}</dd>
+    </div>
+  );
+}

@@ -1,0 +1,59 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Activity, Overview } from "../api.js";
+import { Board } from "./board.js";
+import { Charts } from "./charts.js";
+import { address } from "./client.js";
+import { Goals } from "./goals.js";
+import { useLoaded } from "./live.js";
+import { Effects, Monitors } from "./outside.js";
+import { type Page, PageContext } from "./page.js";
+import { Problem } from "./parts.js";
+import { Questions } from "./questions.js";
+import { Summary } from "./summary.js";
+import { TodoDialog } from "./todo-dialog.js";
+
+interface Props {
+  overview: Overview;
+  page: Omit<Page, "openTodo" | "readOnly">;
+  limit?: number;
+  onNeed(cards: number): void;
+}
+
+/** Mounted once the overview is here, so the slower reads never delay the first screen. */
+export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
+  const { data: activity, failure } = useLoaded<Activity>(address("activity", { ...page.scope, limit }), page.tick);
+  const [opened, setOpened] = useState<string>();
+  const goals = overview.goals.filter(({ id }) => (page.scope.goal ?? id) === id);
+  if (goals.length === 0)
+    return (
+      <div class="welcome stack">
+        <h2>No goal yet</h2>
+        <p class="muted">Start one in this project, and it appears here at once.</p>
+        <p>
+          <code>loopx start-goal --goal-text "What you want done"</code>
+        </p>
+      </div>
+    );
+  return (
+    <PageContext.Provider value={{ ...page, readOnly: overview.read_only, openTodo: setOpened }}>
+      {overview.read_only && (
+        <p class="muted">
+          This page is read-only because an agent started it. To reply or change anything, run{" "}
+          <code>loopx dashboard</code> in your own terminal.
+        </p>
+      )}
+      <Summary overview={{ ...overview, goals }} />
+      <Questions overview={overview} />
+      <Goals goals={goals} />
+      <Problem failure={failure?.code === "unreachable" ? undefined : failure} />
+      <Board columns={overview.columns} done={activity?.done} onNeed={onNeed} />
+      <Charts goals={goals} turns={activity?.turns} />
+      <div class="pair">
+        <Monitors monitors={overview.monitors} />
+        <Effects effects={activity?.effects} />
+      </div>
+      {opened !== undefined && <TodoDialog id={opened} onClose={() => setOpened(undefined)} />}
+    </PageContext.Provider>
+  );
+}

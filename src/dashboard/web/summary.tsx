@@ -1,0 +1,63 @@
+// The three answers: what needs me, what got done, what did it cost.
+import type { JSX } from "preact";
+import { count } from "../../kernel/words.js";
+import type { Overview } from "../api.js";
+import { compact, dollars, reported, whole } from "./format.js";
+
+interface TileProps {
+  /** The id of the section that says more. The address's fragment holds the secret, so this cannot be a link. */
+  target: string;
+  label: string;
+  figure: string;
+  detail: string;
+  urgent?: boolean;
+}
+
+function Tile({ target, label, figure, detail, urgent }: TileProps): JSX.Element {
+  const show = (): void => {
+    const section = document.getElementById(target);
+    section?.scrollIntoView();
+    section?.focus({ preventScroll: true });
+  };
+  return (
+    <button type="button" class={urgent ? "tile urgent" : "tile"} onClick={show}>
+      <span class="label">{label}</span>
+      <span class="figure">{figure}</span>
+      <span class="muted small">{detail}</span>
+    </button>
+  );
+}
+
+export function Summary({ overview: { goals, questions, open_turns } }: { overview: Overview }): JSX.Element {
+  const total = (pick: (goal: (typeof goals)[number]) => number | null): number | null => reported(goals.map(pick));
+  const done = total(({ todos }) => todos.done) ?? 0;
+  const proved = total(({ todos }) => todos.verified) ?? 0;
+  const left = total(({ todos }) => todos.unfinished) ?? 0;
+  const cost = total(({ quota }) => quota.spent_cost_usd);
+  const tokens = total(({ quota }) => quota.spent_tokens);
+  const turns = count(total(({ quota }) => quota.spent_turns) ?? 0, "turn");
+  const usage = [cost === null ? "No cost reported" : turns, tokens !== null && `${compact(tokens)} tokens`];
+  return (
+    <div class="tiles">
+      <Tile
+        target="questions"
+        label="Waiting on you"
+        figure={whole(questions.length)}
+        urgent={questions.length > 0}
+        detail={`${count(questions.length, "question")} · ${count(open_turns.length, "turn")} running`}
+      />
+      <Tile
+        target="board"
+        label="Done"
+        figure={`${whole(done)} of ${whole(done + left)}`}
+        detail={`${whole(proved)} proved · ${whole(done - proved)} not proved`}
+      />
+      <Tile
+        target="spend"
+        label="Spent"
+        figure={cost === null ? turns : dollars(cost)}
+        detail={usage.filter(Boolean).join(" · ")}
+      />
+    </div>
+  );
+}

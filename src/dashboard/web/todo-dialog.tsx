@@ -1,0 +1,105 @@
+import type { JSX } from "preact";
+import { listed } from "../../kernel/words.js";
+import type { TodoView } from "../../operations/views/todo.js";
+import type { TodoDetail } from "../api.js";
+import { Marks } from "./card.js";
+import { address } from "./client.js";
+import { Dialog } from "./dialog.js";
+import { span } from "./format.js";
+import { useLoaded } from "./live.js";
+import { useAction, usePage } from "./page.js";
+import { Badge, Fact, Output, Problem, TodoLink, When } from "./parts.js";
+import { Turns } from "./turns.js";
+
+function Release({ todo }: { todo: TodoView }): JSX.Element {
+  const { run, busy, failure } = useAction(todo.goal_id);
+  return (
+    <div class="row">
+      <button
+        type="button"
+        class="danger"
+        disabled={busy}
+        onClick={() => run("releaseTodo", { todoId: todo.id }, `Released ${todo.id}.`)}
+      >
+        Release claim
+      </button>
+      <span class="muted small">Ends the turn of {todo.claimed_by}. For an agent that has died.</span>
+      <Problem failure={failure} />
+    </div>
+  );
+}
+
+function Facts({ todo }: { todo: TodoView }): JSX.Element {
+  return (
+    <dl class="facts">
+      <Fact name="Check">
+        {todo.check ? <code>{todo.check}</code> : todo.kind === "work" && "None, so “done” rests on the worker's word"}
+      </Fact>
+      <Fact name="After">
+        {todo.after.length > 0 && (
+          <span class="row">
+            {todo.after.map((id) => (
+              <TodoLink key={id} id={id} />
+            ))}
+          </span>
+        )}
+      </Fact>
+      <Fact name="Reviews">{todo.reviews && <TodoLink id={todo.reviews} />}</Fact>
+      <Fact name="Approval">{todo.needs_approval}</Fact>
+      <Fact name="Requires">{todo.requires.join(", ")}</Fact>
+      <Fact name="Scope">{todo.scope.join(", ")}</Fact>
+      <Fact name="Every">{todo.every_seconds !== null && span(todo.every_seconds)}</Fact>
+      <Fact name="Due">{todo.due_at && <When time={todo.due_at} />}</Fact>
+      <Fact name="Last saw">{todo.monitor?.last_output}</Fact>
+      <Fact name="Tests changed">{listed(todo.tests_changed, 20)}</Fact>
+      <Fact name="Answer">{todo.answer}</Fact>
+      <Fact name="Handoffs">{todo.notes.join("\n")}</Fact>
+      <Fact name="Finished">{todo.finished_at && <When time={todo.finished_at} />}</Fact>
+    </dl>
+  );
+}
+
+function Detail({ detail: { todo, turns, blockers, held_by, failure_output } }: { detail: TodoDetail }): JSX.Element {
+  const { readOnly } = usePage();
+  const reasons = todo.finished_at === null ? [...blockers, ...(held_by ? [held_by] : [])] : [];
+  return (
+    <>
+      <p class="prose lead">{todo.text}</p>
+      <p class="row">
+        <Badge>{todo.status}</Badge>
+        <Marks todo={todo} />
+      </p>
+      <Facts todo={todo} />
+      {reasons.length > 0 && (
+        <>
+          <h3>Why it cannot run</h3>
+          <ul class="reasons">
+            {reasons.map(({ message }) => (
+              <li key={message}>{message}</li>
+            ))}
+          </ul>
+        </>
+      )}
+      {todo.claimed_by && !readOnly && <Release todo={todo} />}
+      {failure_output && (
+        <>
+          <h3>Failing output</h3>
+          <Output text={failure_output} />
+        </>
+      )}
+      <h3>Turns</h3>
+      {turns.length > 0 ? <Turns turns={turns} /> : <p class="muted">Nobody has worked on it.</p>}
+    </>
+  );
+}
+
+export function TodoDialog({ id, onClose }: { id: string; onClose(): void }): JSX.Element {
+  const { scope, tick } = usePage();
+  const { data, failure } = useLoaded<TodoDetail>(address("todo", { project: scope.project, id }), tick);
+  return (
+    <Dialog title={`Todo ${id}`} onClose={onClose}>
+      <Problem failure={failure} />
+      {data?.todo.id === id ? <Detail detail={data} /> : !failure && <p class="muted">Loading…</p>}
+    </Dialog>
+  );
+}

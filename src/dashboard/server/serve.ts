@@ -11,7 +11,7 @@ import { pictureOf } from "./picture.js";
 import { Projects } from "./projects.js";
 import { listenerFor } from "./routes.js";
 
-const serveInput = () => object({ port: optional(count(0, 65_535)), open: flag(), noOpen: flag() });
+const serveInput = () => object({ port: optional(count(0, 65_535)), open: flag() });
 export type ServeInput = InputOf<typeof serveInput>;
 
 export interface Listening {
@@ -31,7 +31,7 @@ async function listen(server: Server, port: number): Promise<number> {
 }
 
 export async function serve(session: Session, input: ServeInput, announce: (at: Listening) => void): Promise<object> {
-  const { port = 0, open = true, noOpen } = parse(serveInput(), input);
+  const { port = 0, open = true } = parse(serveInput(), input);
   const projects = new Projects(session);
   const secret = randomBytes(32).toString("base64url");
   const server = createServer(listenerFor(projects, secret, session.log));
@@ -41,7 +41,7 @@ export async function serve(session: Session, input: ServeInput, announce: (at: 
     const signal = session.signal() ?? new AbortController().signal;
     const url = `http://127.0.0.1:${await listen(server, port)}/#${secret}`;
     announce({ url, read_only: !session.actor.person });
-    if (open && !noOpen)
+    if (open)
       openBrowser(url).catch(() => warn(session, "no browser could be started. Open the address yourself."));
     if (!signal.aborted) await once(signal, "abort");
     return {};

@@ -192,6 +192,7 @@ const entries: Parameters<typeof bundle>[] = [
     (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
   ),
   ["src/mcp/sdk.ts", MCP_SDK],
+  ["src/dashboard/server/archive-worker.ts", "dashboard-worker.cjs"],
   ["src/store/postgres/driver.ts", POSTGRES],
   ...SEPARATE.map((library): Parameters<typeof bundle> => [library, fileFor(library), entryOf(library)]),
 ];

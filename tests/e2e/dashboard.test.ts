@@ -118,7 +118,8 @@ test("only its own page, with the secret, is answered, and bad input changes not
   for (const path of ["/README.md", "/../README.md", "/.loopx/journal.jsonl", "/api/action"])
     expect(refusal(await call(path))).toBe("404 not_found");
   expect(refusal(await call(`/api/overview?project=${box.scratch}`))).toBe("404 unknown_project");
-  expect(refusal(await call("/api/overview?goal=none"))).toBe("404 unknown_id");
+  for (const view of ["overview", "activity", "graph"])
+    expect(refusal(await call(`/api/${view}?goal=none`))).toBe("404 unknown_id");
   expect(refusal(await call("/api/overview?limit=-1"))).toBe("400 usage");
   for (const body of ["{", "null", "[]"]) expect(refusal(await call("/api/action", {}, body))).toBe("400 usage");
   expect(refusal(await act("constructor", {}))).toBe("400 usage");

@@ -1,17 +1,23 @@
 // From a request to its answer.
 import type { IncomingMessage, RequestListener } from "node:http";
-import { workGraph } from "../../operations/graph.js";
 import { count, object, optional, parse } from "../../operations/input.js";
 import { asLoopxError, EXIT, LoopxError, usageError } from "../../system/errors.js";
 import type { Failure } from "../api.js";
 import { act } from "./actions.js";
+import { Archive } from "./archive.js";
 import { type Content, loadAssets } from "./assets.js";
 import { HEADERS, HttpError, requireOwnOrigin, requireSecret } from "./guard.js";
 import { nextChange } from "./picture.js";
 import type { Projects } from "./projects.js";
-import { activity, overview, todoDetail } from "./views.js";
+import { overview, todoDetail } from "./views.js";
 
-async function callApi(projects: Projects, request: IncomingMessage, url: URL, gone: AbortSignal): Promise<object> {
+async function callApi(
+  projects: Projects,
+  archive: Archive,
+  request: IncomingMessage,
+  url: URL,
+  gone: AbortSignal,
+): Promise<object> {
   const query = (name: string): string | undefined => url.searchParams.get(name) || undefined;
   const use = projects.select(query("project"), query("goal"));
   const { limit } = parse(object({ limit: optional(count()) }), { limit: query("limit") });
@@ -19,11 +25,11 @@ async function callApi(projects: Projects, request: IncomingMessage, url: URL, g
     case "GET /api/overview":
       return { ...(await use((session) => overview(session, limit))), projects: projects.list() };
     case "GET /api/activity":
-      return use((session) => activity(session, limit));
+      return use((session) => archive.read(session, "activity", limit, gone));
     case "GET /api/todo":
       return use((session) => todoDetail(session, query("id") ?? ""));
     case "GET /api/graph":
-      return use((session) => workGraph(session, { limit }));
+      return use((session) => archive.read(session, "graph", limit, gone));
     case "GET /api/changes":
       return nextChange(use, url.searchParams.get("since"), gone);
     case "POST /api/action":
@@ -46,13 +52,14 @@ function asJson(data: object): Content {
 
 export function listenerFor(projects: Projects, secret: string, log: (text: string) => void): RequestListener {
   const assets = loadAssets();
+  const archive = new Archive();
   const answer = async (request: IncomingMessage, gone: AbortSignal): Promise<Content> => {
     requireOwnOrigin(request);
     if (!request.url?.startsWith("/")) throw usageError("A request names a path.");
     const url = new URL(`http://127.0.0.1${request.url}`);
     if (url.pathname.startsWith("/api/")) {
       requireSecret(request, secret);
-      return asJson(await callApi(projects, request, url, gone));
+      return asJson(await callApi(projects, archive, request, url, gone));
     }
     const asset = (request.method === "GET" || request.method === "HEAD") && assets.get(url.pathname);
     if (!asset) throw new HttpError(404, "not_found", "The dashboard has no such page.");

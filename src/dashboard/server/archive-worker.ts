@@ -1,0 +1,23 @@
+// The thread behind archive.ts. It keeps nothing between two reads.
+import { parentPort } from "node:worker_threads";
+import { workGraph } from "../../operations/graph.js";
+import { closeSession, type Session } from "../../operations/session.js";
+import { asLoopxError } from "../../system/errors.js";
+import type { ArchiveReply, ArchiveRequest } from "./archive.js";
+import { activity } from "./views.js";
+
+async function read({ view, limit, place }: ArchiveRequest): Promise<ArchiveReply> {
+  const session: Session = { ...place, signal: () => undefined, log: () => {}, connection: {} };
+  try {
+    return { result: await (view === "graph" ? workGraph(session, { limit }) : activity(session, limit)) };
+  } catch (thrown) {
+    const error = asLoopxError(thrown);
+    if (!error) throw thrown;
+    const { code, message, hint, exitCode } = error;
+    return { error: { code, message, hint: hint ?? undefined, exitCode } };
+  } finally {
+    await closeSession(session);
+  }
+}
+
+parentPort?.on("message", async (request: ArchiveRequest) => parentPort?.postMessage(await read(request)));

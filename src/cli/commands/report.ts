@@ -1,8 +1,9 @@
-import { type Report, report, reviewPacket } from "../../operations/report/report.js";
+import { type Report, type ReportInput, report, reviewPacket } from "../../operations/report/report.js";
 import { type Command, command, type Flags } from "../command.js";
 
 const LIMIT: Flags = { "--limit <n>": "how many to show in each list; 0 for all (default 20)" };
-const text = ({ markdown }: Report): string => markdown.trimEnd();
+const text = ({ markdown, file }: Report & { file?: string }): string =>
+  file ? `Wrote the report to ${file}.` : markdown.trimEnd();
 
 export const commands: Command[] = [
   command({
@@ -15,10 +16,17 @@ export const commands: Command[] = [
   }),
   command({
     name: "report",
-    summary: "What was proved, claimed and spent, as Markdown",
-    flags: { "--since <time>": "a duration back from now, or ISO 8601 (default 7d)", ...LIMIT },
-    examples: ["loopx report --since 24h"],
-    run: report,
+    summary: "What was proved, claimed and spent, as Markdown or HTML",
+    flags: {
+      "--since <time>": "a duration back from now, or ISO 8601 (default 7d)",
+      "--html <file>": "write one self-contained page, with charts",
+      ...LIMIT,
+    },
+    examples: ["loopx report --since 24h", "loopx report --html ../report.html"],
+    run: async (session, { html, ...input }: ReportInput & { html?: string }) =>
+      html === undefined
+        ? report(session, input)
+        : (await import("../../dashboard/report/write.js")).writeHtmlReport(session, html, input),
     text,
   }),
 ];

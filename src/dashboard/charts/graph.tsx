@@ -56,7 +56,6 @@ export function Graph({ graph: { nodes, edges, remaining }, onOpen }: GraphProps
   return (
     <figure class="chart" aria-label="Work graph">
       {placed && (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard has to be able to scroll it
         <section class="chart-scroll" tabindex={0} aria-label="Linked work, from first to last">
           <svg width={placed.width} height={placed.height}>
             <title>Linked work</title>

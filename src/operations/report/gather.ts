@@ -1,6 +1,6 @@
-import { byPriority } from "../../kernel/board.js";
+import { type Board, byPriority } from "../../kernel/board.js";
 import { currentGoals, findGoal, isEnded } from "../../kernel/lookup.js";
-import type { Goal, Todo } from "../../kernel/model.js";
+import type { Goal, Todo, Turn } from "../../kernel/model.js";
 import { brief } from "../../kernel/words.js";
 import { page } from "../input.js";
 import { type Session, storeOf } from "../session.js";
@@ -20,11 +20,16 @@ function provedRevision({ ending, closing, check }: Goal): string | null {
   return check && closing?.status === "passed" ? closing.revision : null;
 }
 
+/** A report's data, and what it was made from. */
+export interface Gathered {
+  data: ReportData;
+  board: Board;
+  goals: Goal[];
+  turns: Turn[];
+}
+
 /** With `since` it covers every goal that was alive in the period; without, the current goals' whole life. */
-export async function gather(
-  session: Session,
-  { since, limit }: { since?: number; limit: number },
-): Promise<ReportData> {
+export async function gather(session: Session, { since, limit }: { since?: number; limit: number }): Promise<Gathered> {
   const store = await storeOf(session);
   const checkout = await observeWorkspace(session);
   const board = await lookAt(session, { need: { todos: "all", turns: "all", gates: "all", effects: "all" }, checkout });
@@ -62,7 +67,7 @@ export async function gather(
     .sort((a, b) => b.startedAt - a.startedAt);
   // Asked as nobody, so that the report reads the same for every reader.
   const anyone = { ...board, actor: { ...board.actor, id: "", turn: undefined, capabilities: undefined } };
-  return {
+  const data: ReportData = {
     at: iso(board.now),
     since: iso(since),
     workspace: { revision: checkout.revision, head: checkout.head ?? null, clean: checkout.clean },
@@ -96,4 +101,5 @@ export async function gather(
     spend_by_day: spendByDay(charged),
     turns_by_agent: cut(turnsByAgent(charged)),
   };
+  return { data, board, goals, turns };
 }

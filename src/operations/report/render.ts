@@ -3,7 +3,7 @@ import { code, escapeMarkdown } from "../markdown.js";
 import type { ChangedFile, Cost, Cut, Finished, ReportData } from "./data.js";
 
 const words = (text: string): string => escapeMarkdown(brief(text, 500));
-const totalOf = ({ items, remaining }: Cut<unknown>): number => items.length + remaining;
+export const totalOf = ({ items, remaining }: Cut<unknown>): number => items.length + remaining;
 const minute = (time: string): string => `${time.slice(0, 16).replace("T", " ")} UTC`;
 const rest = (remaining: number): string[] =>
   remaining > 0 ? [`… and ${remaining} more (${code("--limit 0")} shows all).`] : [];

@@ -1,7 +1,7 @@
 import { count, type InputOf, object, optional, parse, time } from "../input.js";
 import type { Session } from "../session.js";
 import type { ReportData } from "./data.js";
-import { gather } from "./gather.js";
+import { type Gathered, gather } from "./gather.js";
 import { markdownOf } from "./render.js";
 
 /** A report has a dozen lists, so each is shorter than a command's one list. */
@@ -18,12 +18,16 @@ export interface Report extends ReportData {
 
 export async function reviewPacket(session: Session, input: ReviewPacketInput = {}): Promise<Report> {
   const { limit = DEFAULT_LIMIT } = parse(reviewInput(), input);
-  const data = await gather(session, { limit });
+  const { data } = await gather(session, { limit });
   return { ...data, markdown: markdownOf(data, "review", limit) };
 }
 
-export async function report(session: Session, input: ReportInput = {}): Promise<Report> {
+export async function gatherReport(session: Session, input: ReportInput): Promise<Gathered & { data: Report }> {
   const { limit = DEFAULT_LIMIT, since } = parse(reportInput(), { ...input, since: input.since ?? "7d" });
-  const data = await gather(session, { since, limit });
-  return { ...data, markdown: markdownOf(data, "report", limit) };
+  const { data, ...sources } = await gather(session, { since, limit });
+  return { ...sources, data: { ...data, markdown: markdownOf(data, "report", limit) } };
+}
+
+export async function report(session: Session, input: ReportInput = {}): Promise<Report> {
+  return (await gatherReport(session, input)).data;
 }

@@ -1,11 +1,12 @@
 // The two ways in which an operation meets the kernel: it looks, or it commits a command.
+import { existsSync } from "node:fs";
 import { type Board, dependsOnCheckout } from "../kernel/board.js";
 import { awaitedSources } from "../kernel/clone.js";
 import { type Command, decide, look, type Outcome, type ResultOf } from "../kernel/decide.js";
 import type { Checkout } from "../kernel/model.js";
 import { Refusal } from "../kernel/refusal.js";
 import type { Need } from "../kernel/retention.js";
-import type { Event, State } from "../kernel/state.js";
+import type { Event, State, Table } from "../kernel/state.js";
 import { EXIT, LoopxError } from "../system/errors.js";
 import type { Observation } from "../system/workspace/observe.js";
 import { type Session, storeOf } from "./session.js";
@@ -58,13 +59,15 @@ export interface Committed<R> {
   changed: boolean;
 }
 
-/** A goal or an agent is new. That is rare, and happens in every project that is worked in. */
-function isArrival({ changes }: Event): boolean {
-  return changes.some((change) => "put" in change && (change.put === "goals" || change.put === "agents"));
+function puts(events: readonly Event[], table: Table): boolean {
+  return events.some(({ changes }) => changes.some((change) => "put" in change && change.put === table));
 }
 
-async function afterWrite({ project, env }: Session, events: readonly Event[]): Promise<void> {
-  if (events.some(isArrival)) await (await import("./projects.js")).rememberProject(project.root, env);
+/** Starts the delivery of any notification that is owed. A project with no target pays one failed stat. */
+export async function sendWhatIsOwed(session: Session, board?: Board): Promise<void> {
+  const folder = (await import("./projects.js")).userPathOf("notify", session.project.root, session.env);
+  if (session.dryRun || !folder || !existsSync(folder)) return;
+  await (await import("./notify/wake.js")).wake(session, board ?? (await lookAt(session)), folder);
 }
 
 async function send<C extends Command>(
@@ -76,15 +79,23 @@ async function send<C extends Command>(
   const store = await storeOf(session);
   const need = withOwnTurn(session, context.need ?? {});
   const caller = { actor: session.actor, checkout: context.checkout };
-  const rule = (state: State, now: number): Outcome<ResultOf<C>> => decide(state, command, caller, now);
   const { id, person } = session.actor;
+  let isNewcomer = false;
+  const rule = (state: State, now: number): Outcome<ResultOf<C>> => {
+    isNewcomer = !state.agents.has(id);
+    return decide(state, command, caller, now);
+  };
   const outcome = write
     ? await store.transact(need, { id, person }, rule)
     : await store.read(need).then(({ state, now }) => ({ ...rule(state, now), now }));
-  if (write && outcome.events.length > 0) await afterWrite(session, outcome.events);
+  const board = look(outcome.state, caller, outcome.now);
+  // A new goal or agent is rare, and comes to every project that is worked in.
+  if (write && (puts(outcome.events, "goals") || (isNewcomer && puts(outcome.events, "agents"))))
+    await (await import("./projects.js")).rememberProject(session.project.root, session.env);
+  if (write) await sendWhatIsOwed(session, board);
   return {
     result: accepted(outcome.result),
-    board: look(outcome.state, caller, outcome.now),
+    board,
     changed: outcome.events.length > 0,
   };
 }

@@ -1,0 +1,75 @@
+// What a person should know about a project as it stands. Notices come from the state and not from
+// events, so whoever looks next finds what an earlier writer could not send.
+import type { Board } from "../../kernel/board.js";
+import { isEnded } from "../../kernel/lookup.js";
+import type { Goal } from "../../kernel/model.js";
+import { windowUse } from "../../kernel/quota.js";
+import { questionsIn } from "../status.js";
+
+export const EVENTS = ["question", "stalled", "goal_ended", "budget"] as const;
+export type NoticeEvent = (typeof EVENTS)[number];
+
+export interface Notice {
+  /** The same for as long as the same thing is so. */
+  key: string;
+  event: NoticeEvent | "test";
+  reason: string;
+  goal?: string;
+  gate?: string;
+  message: string;
+  /** It is not sent again this soon, even if it stops being so in between. */
+  quietMs?: number;
+}
+
+const NEARLY = 0.8;
+/** A smaller window only sets the pace, and is full most of the time. */
+const MIN_SLOTS = 5;
+
+function questions(board: Board, goals: Goal[]): Notice[] {
+  // Every writer has to find the same questions, whatever it could work on itself.
+  const capabilities = [...new Set(board.unfinished.flatMap((todo) => todo.requires ?? []))];
+  const actor = { id: "", person: false, machine: board.actor.machine, workspace: ".", capabilities };
+  return questionsIn({ ...board, actor, checkout: undefined }, goals).map(({ goal_id, reason, question, gate }) => ({
+    key: gate ? `${gate.id} ${gate.asked_at} ${gate.lapsed}` : `${goal_id} ${question}`,
+    event: gate?.kind === "stall" ? "stalled" : "question",
+    reason,
+    goal: goal_id,
+    gate: gate?.id,
+    message: gate?.lapsed ? `${question}\nLook again: ${gate.lapsed}.` : question,
+  }));
+}
+
+function budgets({ state, now }: Board, goal: Goal): Notice[] {
+  const { id, quota, spent } = goal;
+  const use = windowUse(state, goal, now);
+  const limits: [reason: string, unit: string, used?: number, limit?: number][] = [
+    ["max_turns", "turns", spent.turns, quota.maxTurns],
+    ["max_tokens", "tokens", spent.tokens, quota.maxTokens],
+    ["max_cost_usd", "dollars", spent.costUsd, quota.maxCostUsd],
+    ["window_slots", "slots", use.slots, (quota.slots ?? 0) >= MIN_SLOTS ? quota.slots : undefined],
+    ["window_tokens", "tokens", use.tokens, quota.windowTokens],
+    ["window_cost_usd", "dollars", use.costUsd, quota.windowCostUsd],
+  ];
+  return limits.flatMap(([reason, unit, used = 0, limit]): Notice[] => {
+    if (!limit || used / limit < NEARLY) return [];
+    const quietMs = reason.startsWith("window") ? quota.windowMs : undefined;
+    const message = `The goal ${id} has used ${Number(used.toFixed(2))} of its ${limit} ${unit}${quietMs ? " for this window" : ""}.`;
+    return [{ key: `${id} ${reason} ${limit}`, event: "budget", reason, goal: id, message, quietMs }];
+  });
+}
+
+function ending({ id, status, ending, objective }: Goal): Notice {
+  const how = status === "closed" ? `closed, ${ending?.verified ? "verified" : "unverified"}` : status;
+  const message = `The goal ${id} is ${how}: ${objective}`;
+  return { key: `${id} ended ${ending?.at}`, event: "goal_ended", reason: status, goal: id, message };
+}
+
+export function noticesOn(board: Board): Notice[] {
+  const goals = [...board.state.goals.values()];
+  const going = goals.filter((goal) => !isEnded(goal));
+  return [
+    ...goals.filter(isEnded).map(ending),
+    ...going.flatMap((goal) => budgets(board, goal)),
+    ...questions(board, going),
+  ];
+}

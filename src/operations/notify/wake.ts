@@ -1,0 +1,30 @@
+// The writer's whole part in a notification: it sees that one is owed, and starts a process that outlives it.
+import { accessSync, constants } from "node:fs";
+import { join } from "node:path";
+import type { Board } from "../../kernel/board.js";
+import { withoutCaller } from "../../system/caller.js";
+import type { Session } from "../session.js";
+import { noticesOn } from "./notices.js";
+import { isDue, readLedger, readTargets } from "./targets.js";
+
+export async function wake({ project, env }: Session, board: Board, folder: string): Promise<void> {
+  try {
+    // A sandbox that cannot record a delivery leaves it to the next writer outside.
+    accessSync(folder, constants.W_OK);
+    const notices = noticesOn(board);
+    if (!readTargets(folder).some((target) => isDue(target, readLedger(folder, target), notices))) return;
+    const { spawn } = await import("node:child_process");
+    const args = [join(__dirname, "launch.cjs"), "notify", "deliver", "--project", project.root];
+    spawn(process.execPath, args, {
+      cwd: project.root,
+      env: withoutCaller(env),
+      detached: true,
+      stdio: "ignore",
+      windowsHide: true,
+    })
+      .on("error", () => {})
+      .unref();
+  } catch {
+    // The commit is on disk, and nothing here may say otherwise. What is owed stays owed.
+  }
+}

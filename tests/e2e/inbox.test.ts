@@ -1,0 +1,48 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { expect, test } from "vitest";
+import { Sandbox } from "../support/sandbox.js";
+import { onTerminal } from "../support/terminal.js";
+
+function withQuestions() {
+  const box = new Sandbox();
+  box.goal();
+  box.ok(["gate", "ask", "Which format?", "--blocks", box.add("Write"), "--option", "CSV", "--option", "JSON"]);
+  box.add("Deploy", "--needs-approval", "production");
+  return box;
+}
+
+test("inbox lists without a terminal, and walks a person through on one", async () => {
+  const box = withQuestions();
+  expect(box.ok(["inbox"]).questions).toHaveLength(2);
+  expect((await onTerminal(box, "loopx inbox", [], { agent: "a" })).screen).not.toContain("[q] quit");
+  const { status, screen } = await onTerminal(box, "loopx inbox", [
+    ["[q] quit", "2\r"],
+    ["[a] approve  [r] reject  [s] skip", "r\r"],
+    ["Go on?", "n\r"],
+    ["[q] quit", "a\r"],
+  ]);
+  expect([status, screen]).toEqual([0, expect.stringContaining("Settled 2 questions.")]);
+  expect(box.ok(["gate", "list", "--all"]).gates).toMatchObject([{ answer: "JSON" }, { status: "approved" }]);
+});
+
+test("status --all covers the projects that still exist, from anywhere", () => {
+  const box = withQuestions();
+  for (const name of ["another", "gone"]) {
+    mkdirSync(box.path(`../${name}`));
+    box.ok(["start-goal", "--goal-text", name], { cwd: `../${name}` });
+  }
+  rmSync(box.path("../gone"), { recursive: true });
+  const { projects } = box.ok(["status", "--all"], { cwd: "../home" });
+  expect(projects).toMatchObject([{ project: box.dir }, { project: box.path("../another") }]);
+  expect(box.run(["status", "--all"]).stdout).toContain("Needs you  g1 Which format?");
+});
+
+test("status --watch shows a change, and ends on an interrupt", async () => {
+  const box = withQuestions();
+  const { child, output, done } = box.start(["status", "--watch"]);
+  await expect.poll(() => output.stdout, { timeout: 20_000 }).toContain("Which format?");
+  box.add("Freshly added");
+  await expect.poll(() => output.stdout, { timeout: 20_000 }).toContain("Freshly added");
+  child.kill("SIGINT");
+  expect((await done).status).toBe(0);
+});

@@ -1,0 +1,106 @@
+import { existsSync, readdirSync, renameSync, statSync } from "node:fs";
+import { createServer, type IncomingHttpHeaders } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { projectIn } from "../support/library.js";
+import { Sandbox } from "../support/sandbox.js";
+
+const SOON = { timeout: 20_000 };
+const STATE = "../home/.local/state/loopx/notify";
+
+async function receiver(statuses: number[] = []) {
+  const got: { url?: string; headers: IncomingHttpHeaders; body: string }[] = [];
+  const server = createServer(async (request, response) => {
+    let body = "";
+    for await (const chunk of request.setEncoding("utf8")) body += chunk;
+    got.push({ url: request.url, headers: request.headers, body });
+    response.writeHead(statuses.shift() ?? 200).end();
+  });
+  await new Promise<void>((listening) => server.listen(0, "127.0.0.1", listening));
+  onTestFinished(() => void server.close());
+  return { got, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/s3cret` };
+}
+
+function started(...flags: string[]) {
+  const box = new Sandbox();
+  box.goal(...flags);
+  // A delivery may still be writing its ledger, which would race with the removal of the sandbox.
+  onTestFinished(() => renameSync(box.path(STATE), box.path("../ended")));
+  return box;
+}
+
+const ask = (question: string) => ["gate", "ask", question, "--blocks-goal"];
+
+test("only a person changes targets, and an address is private", async () => {
+  const box = started();
+  const { url } = await receiver([500]);
+  box.fails(3, "human_only", ["notify", "add", "--webhook", url], { agent: "a" });
+  box.fails(2, "usage", ["notify", "add"]);
+  expect(box.fails(2, "usage", ["notify", "add", "--webhook", "s3cret"]).message).not.toContain("s3cret");
+  const added = box.ok(["notify", "add", "--webhook", "-"], { input: `${url}\n` });
+  const tried = await box.start(["notify", "test"]).done;
+  expect([tried.status, tried.stdout]).toEqual([1, expect.stringContaining("answered 500")]);
+  const shown = [added, tried, box.ok(["notify", "list"]), box.read(".loopx/journal.jsonl")];
+  expect(JSON.stringify(shown)).not.toContain("s3cret");
+  const folder = join(box.path(STATE), readdirSync(box.path(STATE))[0] as string);
+  expect(statSync(join(folder, "n1.json")).mode & 0o777).toBe(0o600);
+  box.fails(3, "human_only", ["notify", "remove", "n1"], { agent: "a" });
+  box.ok(["notify", "remove", "n1"]);
+  expect(existsSync(folder)).toBe(false);
+});
+
+test("concurrent writers send each event once, and a failure is retried", async () => {
+  const box = started();
+  const { got, url } = await receiver([503]);
+  box.ok(["notify", "add", "--webhook", url]);
+  await Promise.all(["A?", "B?", "C?"].map((question) => box.start(ask(question)).done));
+  await expect.poll(() => got.length, SOON).toBe(4);
+  box.ok(["goal", "abandon", "--note", "No longer needed"]);
+  await expect.poll(() => got.at(-1)?.body, SOON).toContain("goal_ended");
+  const taken = got.slice(1, -1).map(({ body }) => JSON.parse(body).message);
+  expect(taken.sort()).toEqual(["A?", "B?", "C?"]);
+});
+
+test("text stays text for Slack, ntfy and a command, when the library writes", async () => {
+  const box = started();
+  const [slack, ntfy] = [await receiver(), await receiver()];
+  box.ok(["notify", "add", "--webhook", slack.url, "--as", "slack"]);
+  box.ok(["notify", "add", "--webhook", ntfy.url, "--as", "ntfy"]);
+  box.ok(["notify", "add", "--command", 'printf %s "$LOOPX_NOTIFY_MESSAGE" > ../text; cat >> ../events']);
+  const question = "<!channel> & $(touch made) é\nClick: here";
+  await projectIn(box).askGate({ question, blocksGoal: true });
+  await expect.poll(() => [slack.got.length, ntfy.got.length, box.tally("events")], SOON).toEqual([1, 1, 1]);
+  expect(JSON.parse(slack.got[0]?.body ?? "")).toMatchObject({
+    text: expect.stringContaining("&lt;!channel&gt; &amp;"),
+    mrkdwn: false,
+  });
+  expect(ntfy.got[0]?.body).toContain(question);
+  expect(ntfy.got[0]?.headers.title).toBe(`=?UTF-8?B?${btoa("project: a question needs you")}?=`);
+  expect([box.read("../text"), existsSync(box.path("made"))]).toEqual([question, false]);
+});
+
+test("a later writer sends what one without the user's folder could not", async () => {
+  const box = started();
+  const { got, url } = await receiver();
+  box.ok(["notify", "add", "--webhook", url]);
+  box.ok(ask("Which?"), { agent: "a", env: { HOME: box.path("../elsewhere") } });
+  box.add("More");
+  await expect.poll(() => got.map(({ body }) => JSON.parse(body).gate_id), SOON).toEqual(["g1"]);
+});
+
+test("a budget that is nearly spent and a reached cap are told", async () => {
+  const box = started("--max-tokens", "100");
+  const { got, url } = await receiver();
+  box.ok(["notify", "add", "--webhook", url]);
+  const reasons = () => got.map(({ body }) => JSON.parse(body).reason);
+  const turn = (tokens: number) =>
+    expect(
+      box.sh(`loopx todo claim && date +%N > f && loopx todo update && loopx quota spend-slot --tokens ${tokens}`)
+        .status,
+    ).toBe(0);
+  turn(85);
+  await expect.poll(reasons, SOON).toEqual(["max_tokens"]);
+  turn(20);
+  await expect.poll(reasons, SOON).toEqual(["max_tokens", "cap_reached"]);
+});

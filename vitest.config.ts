@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 /** Suites that need programs beyond Node and git. Each has its own npm script. */
-const SUITES = ["hosts", "postgres", "browser"];
+const SUITES = ["hosts", "postgres", "browser", "office"];
 
 export default defineConfig({
   test: {

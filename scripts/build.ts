@@ -1,7 +1,7 @@
 // Bundles the command line, its launcher and the library into dist/. `--no-types` skips the declarations.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildOptions, build, type Plugin } from "esbuild";
@@ -198,6 +198,16 @@ const entries: Parameters<typeof bundle>[] = [
 ];
 const hashes = Object.fromEntries(await Promise.all(entries.map(async (entry) => [entry[1], await bundle(...entry)])));
 await bundle("src/cli/launch.ts", "launch.cjs", { define: { BUNDLE_HASHES: JSON.stringify(hashes) } });
+// The providers that ship with loopx are extensions like any other: a manifest and a program.
+const PROVIDERS = "src/extensions/providers";
+for (const name of existsSync(join(ROOT, PROVIDERS)) ? readdirSync(join(ROOT, PROVIDERS)) : []) {
+  mkdirSync(join(DIST, "extensions", name), { recursive: true });
+  copyFileSync(
+    join(ROOT, PROVIDERS, name, "loopx-extension.json"),
+    join(DIST, "extensions", name, "loopx-extension.json"),
+  );
+  await bundle(`${PROVIDERS}/${name}/main.ts`, `extensions/${name}/main.cjs`, { plugins: [], minifyIdentifiers: true });
+}
 const prelude =
   'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url); const __dirname = require("node:url").fileURLToPath(new URL(".", import.meta.url));';
 await bundle("src/index.ts", "index.js", { format: "esm", minifyWhitespace: false, banner: { js: prelude } });

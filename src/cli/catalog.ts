@@ -3,7 +3,7 @@ import type { Command } from "./command.js";
 
 export interface Entry {
   word: string;
-  section: "Everyday" | "Planning" | "Looking" | "Setting up";
+  section: "Everyday" | "Planning" | "Looking" | "Workflows" | "Setting up";
   /** For a noun with several verbs. */
   summary?: string;
   load(): Promise<{ commands: Command[] }>;
@@ -70,6 +70,30 @@ export const CATALOG: Entry[] = [
   { word: "check", section: "Looking", load: () => import("./commands/check.js") },
   { word: "refresh-state", section: "Looking", load: () => import("./commands/status.js") },
   { word: "doctor", section: "Looking", load: () => import("./commands/doctor.js") },
+  {
+    word: "issue-fix",
+    section: "Workflows",
+    summary: "Take a GitHub issue to a merged pull request",
+    load: () => import("./commands/issue-fix.js"),
+  },
+  {
+    word: "research",
+    section: "Workflows",
+    summary: "Propose, measure and promote hypotheses",
+    load: () => import("./commands/research.js"),
+  },
+  {
+    word: "office",
+    section: "Workflows",
+    summary: "Turn mail into todos, and send approved drafts",
+    load: () => import("./commands/office.js"),
+  },
+  {
+    word: "extension",
+    section: "Workflows",
+    summary: "Add, grant and call providers",
+    load: () => import("./commands/extension.js"),
+  },
   { word: "demo", section: "Setting up", load: () => import("./commands/demo.js") },
   {
     word: "store",

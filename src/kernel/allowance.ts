@@ -2,7 +2,7 @@
 // or that came from an imported file, runs only if it is allowed, or once a person has accepted it.
 import { openGate, pendingGates } from "./gate.js";
 import { KEPT } from "./limits.js";
-import type { Check, Gate, Todo, TodoPlan } from "./model.js";
+import type { Check, Gate, Probe, Todo, TodoPlan } from "./model.js";
 import { isFinished } from "./retention.js";
 import type { Transition, View } from "./transition.js";
 import { listed } from "./words.js";
@@ -42,12 +42,15 @@ export function mayHaveRun(view: View, goalId: string | undefined, command: stri
   );
 }
 
+export function probeLine(probe: Probe): string {
+  if ("provider" in probe) return `extension ${probe.provider} ${JSON.stringify(probe.input)}`;
+  return "command" in probe ? probe.command : "url" in probe ? `curl ${probe.url}` : `cat ${probe.file}`;
+}
+
 /** What loopx would run, fetch or read for a todo. */
 export function commandsOf({ check, monitor }: Pick<TodoPlan, "check" | "monitor">): string[] {
   const probe = monitor?.probe;
-  const probing =
-    probe && ("command" in probe ? probe.command : "url" in probe ? `curl ${probe.url}` : `cat ${probe.file}`);
-  return [check?.command, probing].filter((command) => command !== undefined);
+  return [check?.command, probe && probeLine(probe)].filter((command) => command !== undefined);
 }
 
 export function needsAcceptance(view: View, goalId: string, plan: Pick<TodoPlan, "check" | "monitor">): boolean {

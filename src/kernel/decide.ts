@@ -7,6 +7,7 @@ import { confirmArrival } from "./clone.js";
 import { abandonGoal, closeGoal, recordClosing } from "./closure.js";
 import { catchUp, followUp } from "./consequences.js";
 import { recordReadback, recordReceipt, startEffect } from "./effect.js";
+import { recordFact } from "./facts.js";
 import { askGate, withdrawGate } from "./gate.js";
 import { editGoal, pauseGoal, resumeGoal, startGoal } from "./goal.js";
 import { cancelTodo, reopenTodo } from "./lifecycle.js";
@@ -56,6 +57,7 @@ const RULES = {
   recordReadback,
   registerAgent,
   addNote,
+  recordFact,
   carrySpends,
   carryGate,
 };

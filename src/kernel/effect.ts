@@ -40,12 +40,14 @@ function refuseUnapproved(tx: Transition, authority: string): Refusal | undefine
   );
 }
 
-export interface StartEffect extends Pick<Effect, "command" | "commandDigest" | "readback"> {
+export interface StartEffect extends Pick<Effect, "command" | "commandDigest" | "readback" | "call"> {
   key: string;
   goal?: string;
   timeoutMs?: number;
   needsApproval?: string;
   retry?: boolean;
+  /** Its extension demands the approval, so that is what allows it, also for a confined agent. */
+  vouched?: boolean;
 }
 
 /** Records the intent. `started` is false when the key's own history says not to run it. */
@@ -75,7 +77,7 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
   const commands = [command.command, command.readback]
     .filter((line) => line !== undefined)
     .filter((line) => !mayHaveRun(tx, goal?.id, line));
-  if (commands.length > 0) {
+  if (commands.length > 0 && !(command.vouched && command.needsApproval)) {
     const gate = goal && askToAccept(tx, goal.id, commands, turn ? [turn.todo] : []);
     const message = `This agent is not allowed to run "${brief(commands[0] as string)}", so a person has to accept it${gate ? ` in ${gate}` : ""}. Nothing was run.`;
     return new Refusal("gate_pending", message, turn ? "loopx todo update" : "loopx gate list").keepingObservations();
@@ -95,6 +97,7 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
     command: command.command,
     commandDigest: command.commandDigest,
     readback: command.readback ?? before?.readback,
+    call: command.call,
     status: "running",
     attempt: (before?.attempt ?? 0) + 1,
     startedAt: tx.now,

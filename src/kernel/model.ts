@@ -90,7 +90,13 @@ export interface Goal {
   ending?: { at: number; verified: boolean; revision?: string; note?: string };
 }
 
-export type Probe = { command: string } | { url: string } | { file: string };
+/** Something that an extension offers, as "extension.name", and what it is asked. */
+export interface ProviderCall {
+  provider: string;
+  input: Record<string, unknown>;
+}
+
+export type Probe = { command: string } | { url: string } | { file: string } | ProviderCall;
 
 export interface Monitor {
   probe: Probe;
@@ -98,6 +104,8 @@ export interface Monitor {
   timeoutMs?: number;
   until?: string;
   failOn?: string;
+  /** The built-in workflow that proposes steps from what its provider saw. */
+  workflow?: string;
   deadline?: number;
 }
 
@@ -325,6 +333,8 @@ export interface Effect {
   command: string;
   commandDigest: string;
   readback?: string;
+  /** Set when an extension carries it out and reads it back. */
+  call?: ProviderCall;
   status: "running" | "applied" | "failed" | "unknown";
   attempt: number;
   startedAt: number;
@@ -352,6 +362,17 @@ export interface Note {
   text: string;
   at: number;
   by: string;
+}
+
+/** A workflow's own record. It is never live, so a command has to name it in its need. */
+export interface Fact {
+  id: string;
+  goal: string;
+  kind: string;
+  version: number;
+  at: number;
+  by: string;
+  data: unknown;
 }
 
 /** Who gives a command. All of it is self-declared. */

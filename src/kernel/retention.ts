@@ -31,7 +31,7 @@ export function mayBeRetired<T extends Table>(table: T, record: Records[T], stat
     case "agents":
       return state.turns.get((record as Agent).turn ?? "")?.status !== "open";
     default:
-      return table === "spends" || table === "notes";
+      return table === "spends" || table === "notes" || table === "facts";
   }
 }
 
@@ -77,6 +77,7 @@ export function splitLive(state: State, now: number): { live: State; retired: St
     effects: isUnsettled,
     spends: (spend) => spend.at > now - (state.goals.get(spend.goal)?.quota.windowMs ?? 0),
     notes: (note) => notes.has(note.id),
+    facts: () => false,
   };
   const parts = { live: emptyState(), retired: emptyState() };
   const divide = <T extends Table>(table: T): void => {

@@ -1,4 +1,4 @@
-import type { Agent, Effect, Gate, Goal, Note, Spend, Todo, Turn } from "./model.js";
+import type { Agent, Effect, Fact, Gate, Goal, Note, Spend, Todo, Turn } from "./model.js";
 
 export interface Counter {
   id: string;
@@ -15,6 +15,7 @@ export interface Records {
   effects: Effect;
   spends: Spend;
   notes: Note;
+  facts: Fact;
 }
 
 export type Table = keyof Records;
@@ -30,6 +31,7 @@ export const TABLES: readonly Table[] = [
   "effects",
   "spends",
   "notes",
+  "facts",
 ];
 
 /** New values for some fields; null removes a field. */

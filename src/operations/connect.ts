@@ -1,5 +1,6 @@
 import { createFileStore } from "../store/file/store.js";
 import { withoutPassword } from "../store/postgres/remote.js";
+import { LoopxError } from "../system/errors.js";
 import {
   isConnected,
   openStore,
@@ -73,4 +74,23 @@ export async function connect(session: Session, input: ConnectInput = {}): Promi
     session.connection.store = openStore(session);
   }
   return { project: root, state_dir: stateDir, created };
+}
+
+async function isThere(session: Session): Promise<boolean> {
+  // A database that is named need not hold the project yet.
+  if (!isConnected(session) || !remoteOf(session)) return isConnected(session);
+  try {
+    await (await storeOf(session)).read();
+    return true;
+  } catch (error) {
+    if (error instanceof LoopxError && error.code === "not_connected") return false;
+    throw error;
+  }
+}
+
+/** For a project that does not exist yet: an empty one to try a command on, so that a refusal leaves none behind. */
+export async function trialIfNew(session: Session): Promise<Session | undefined> {
+  if (await isThere(session)) return undefined;
+  if (!remoteOf(session)) await refuseIfDeleted(session);
+  return { ...session, dryRun: true, connection: { store: new (await import("../store/memory.js")).MemoryStore() } };
 }

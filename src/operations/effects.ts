@@ -2,10 +2,8 @@ import { needsReadback } from "../kernel/effect.js";
 import { DEFAULTS } from "../kernel/limits.js";
 import type { Effect } from "../kernel/model.js";
 import { unknownId } from "../kernel/refusal.js";
-import { sha256 } from "../system/digest.js";
-import { LoopxError, usageError } from "../system/errors.js";
-import { mask } from "../system/secrets.js";
-import { shellWord } from "../system/text.js";
+import { LoopxError } from "../system/errors.js";
+import { actionOf, readBack } from "./effect-action.js";
 import {
   count,
   DEFAULT_PAGE,
@@ -13,6 +11,7 @@ import {
   flag,
   type InputOf,
   id,
+  jsonObject,
   name,
   object,
   optional,
@@ -22,7 +21,7 @@ import {
   words,
 } from "./input.js";
 import type { Session } from "./session.js";
-import { interruption, keptOutput, runCommand } from "./shell.js";
+import { interruption, keptOutput } from "./shell.js";
 import { accepted, commit, keepBlob, lookAt, observeWorkspace, rehearse } from "./transact.js";
 import { type EffectView, effectView } from "./views/effect.js";
 import { iso } from "./views/time.js";
@@ -31,15 +30,13 @@ export interface EffectResult {
   effect: EffectView;
 }
 
-/** Exit 0: it happened. Exit 1: it did not. Anything else: still unknown. */
 export async function askReadback(session: Session, effect: Effect, command = effect.readback): Promise<Effect> {
   if (command === undefined || session.dryRun) return effect;
   const context = { need: { effects: [effect.id] } };
   const readback = { type: "recordReadback" as const, key: effect.id, attempt: effect.attempt, command };
   await rehearse(session, readback, context);
-  const { exitCode, ending } = await runCommand(session, command, { timeoutMs: DEFAULTS.probeTimeoutMs, echo: true });
-  if (ending === "aborted") throw interruption(session);
-  const happened = exitCode === 0 || exitCode === 1 ? exitCode === 0 : undefined;
+  const happened = await readBack(session, effect, command);
+  if (session.signal()?.aborted) throw interruption(session);
   return (await commit(session, { ...readback, happened }, context)).board.state.effects.get(effect.id) as Effect;
 }
 
@@ -69,7 +66,9 @@ function notApplied(effect: Effect, remark = ""): LoopxError {
 const runInput = () =>
   object({
     key: id(),
-    command: words(),
+    command: optional(words()),
+    provider: optional(text()),
+    input: optional(jsonObject()),
     readback: optional(text()),
     timeout: optional(duration()),
     needsApproval: optional(name()),
@@ -79,26 +78,19 @@ export type RunEffectInput = InputOf<typeof runInput>;
 
 /** Resolves only if the effect is applied, now or earlier. Any other status is an error that carries the effect. */
 export async function runEffect(session: Session, input: RunEffectInput): Promise<EffectResult & { ran: boolean }> {
-  const {
-    key,
-    command: argv,
-    readback,
-    timeout = DEFAULTS.effectTimeoutMs,
-    needsApproval,
-    retry,
-  } = parse(runInput(), input);
-  if (argv.length === 0) throw usageError("Give the command after --.", "loopx effect run --help");
+  const { key, timeout = DEFAULTS.effectTimeoutMs, retry, ...given } = parse(runInput(), input);
+  const action = await actionOf(session, given);
+  const { readback, needsApproval } = action.intent;
   const context = {
     need: { effects: [key], agents: [session.actor.id] },
     checkout: needsApproval === undefined ? undefined : await observeWorkspace(session),
   };
   const intent = {
     type: "startEffect" as const,
-    ...{ key, readback, needsApproval, retry },
+    ...{ key, retry },
+    ...action.intent,
     goal: session.goalId,
     timeoutMs: timeout,
-    command: await mask(argv.map(shellWord).join(" "), session.env),
-    commandDigest: sha256(JSON.stringify(argv)),
   };
   const before = (await lookAt(session, context)).state.effects.get(key);
   if (before?.status === "unknown" || before?.status === "failed") {
@@ -110,12 +102,7 @@ export async function runEffect(session: Session, input: RunEffectInput): Promis
   if (session.dryRun) return { effect: effectView(effect), ran: false };
   let remark = "Nothing was run this time.";
   if (result.started) {
-    const ran = await runCommand(session, argv, {
-      timeoutMs: timeout,
-      echo: true,
-      root: session.cwd,
-      outlivesUs: true,
-    });
+    const ran = await action.run(key, timeout);
     const outputBlob = ran.output.trim() ? await keepBlob(session, await keptOutput(session, ran.output)) : undefined;
     const receipt = {
       key,
@@ -127,7 +114,7 @@ export async function runEffect(session: Session, input: RunEffectInput): Promis
       await commit(session, { type: "recordReceipt", ...receipt }, { need: { effects: [key] } })
     ).board.state.effects.get(key) as Effect;
     if (ran.ending === "aborted") throw interruption(session);
-    remark = "";
+    remark = action.intent.call ? ran.output : "";
     if (ran.ending === "timed_out") remark = "It was ended at its timeout.";
     if (ran.ending === "cannot_start")
       remark = "Its program could not be started. The words after -- get no shell: for one, use sh -c under a new key.";

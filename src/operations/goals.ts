@@ -6,10 +6,10 @@ import { callersGoal, findGoal, isEnded } from "../kernel/lookup.js";
 import type { Check } from "../kernel/model.js";
 import { usageError } from "../system/errors.js";
 import { checkResult, runClosingChecks } from "./closing.js";
-import { connect } from "./connect.js";
+import { connect, trialIfNew } from "./connect.js";
 import { duration, flag, glob, type InputOf, id, list, notes, object, optional, orNone, parse, text } from "./input.js";
 import { quotaFields, quotaPatch } from "./quota.js";
-import { isConnected, pointerToImport, type Session, warn } from "./session.js";
+import { pointerToImport, type Session, warn } from "./session.js";
 import { accepted, type Committed, commit, lookAt, rehearse } from "./transact.js";
 import { type GoalView, goalOf, goalView, type QuotaView, quotaView } from "./views/goal.js";
 
@@ -78,12 +78,10 @@ export async function startGoal(
     quota: quotaPatch(given),
   };
   warnOfMissing(session, given.source);
-  if (!isConnected(session)) {
+  const trial = await trialIfNew(session);
+  if (trial) {
     const pointer = pointerToImport(session);
     if (pointer) warn(session, pointer);
-    // A start that is refused must not leave a project behind.
-    const trial = { ...session, dryRun: true, connection: {} };
-    await connect(trial);
     await rehearse(trial, command);
     await connect(session);
   }

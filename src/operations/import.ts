@@ -10,9 +10,9 @@ import { isEnded } from "../kernel/lookup.js";
 import type { State } from "../kernel/state.js";
 import { brief } from "../kernel/words.js";
 import { portablePath } from "../system/project.js";
-import { connect } from "./connect.js";
+import { connect, trialIfNew } from "./connect.js";
 import { type InputOf, id, object, optional, parse, text } from "./input.js";
-import { isConnected, type Session } from "./session.js";
+import type { Session } from "./session.js";
 import { commit, lookAt } from "./transact.js";
 
 const importInput = () => object({ path: optional(text()), goalId: optional(id()) });
@@ -49,9 +49,7 @@ export async function importWork(
   const reading = await source.read(path, session.env);
 
   progress("comparing", 0.3);
-  // An import that is refused must not leave a project behind.
-  const trial = isConnected(session) ? undefined : { ...session, dryRun: true, connection: {} };
-  if (trial) await connect(trial);
+  const trial = await trialIfNew(session);
   const { state } = await lookAt(trial ?? session, EVERY_TODO);
   const objective = reading.title?.trim() || `Finish the work in ${basename(path)}`;
   const start = goalStart(state, given.goalId, brief(objective, LIMITS.textChars));

@@ -212,3 +212,24 @@ export const DEFAULT_PAGE = 50;
 /** A program and its arguments, passed on exactly as given. */
 export const words = (): z.ZodMiniArray<z.ZodMiniString<string>> =>
   z.array(z.string("needs strings"), "needs a program and its arguments");
+
+/** A JSON object, or its text. */
+export function jsonObject(): Field<Record<string, unknown>, string | Record<string, unknown>> {
+  const fromText = field("a JSON object", (value: string) => {
+    const read = readText(value);
+    try {
+      const parsed: unknown = read instanceof Problem ? read : JSON.parse(read);
+      return typeof parsed === "object" && parsed !== null && !Array.isArray(parsed)
+        ? (parsed as Record<string, unknown>)
+        : undefined;
+    } catch {
+      return undefined;
+    }
+  });
+  return z.pipe(
+    z.transform((value: string | Record<string, unknown>) =>
+      typeof value === "string" ? value : JSON.stringify(value),
+    ),
+    fromText,
+  );
+}

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { DEFAULTS } from "../kernel/limits.js";
 import type { Monitor, Probe, Todo } from "../kernel/model.js";
+import type { Polled } from "../kernel/monitor.js";
 import type { NewTodo } from "../kernel/plan.js";
 import { usageError } from "../system/errors.js";
 import { portablePath } from "../system/project.js";
@@ -11,6 +12,7 @@ import {
   flag,
   type InputOf,
   id,
+  jsonObject,
   list,
   notes,
   object,
@@ -31,6 +33,8 @@ export const probeFields = () => ({
   command: optional(text()),
   url: optional(text()),
   file: optional(text()),
+  provider: optional(text()),
+  input: optional(jsonObject()),
   every: duration(),
   maxEvery: optional(duration()),
   timeout: optional(duration()),
@@ -40,9 +44,11 @@ export const probeFields = () => ({
 });
 const probeInput = () => object(probeFields());
 
-function probeFrom(session: Session, { command, url, file }: ParsedOf<typeof probeInput>): Probe {
-  if ([command, url, file].filter((given) => given !== undefined).length !== 1)
-    throw usageError("A monitor needs exactly one of --command, --url and --file.");
+function probeFrom(session: Session, { command, url, file, provider, input }: ParsedOf<typeof probeInput>): Probe {
+  if ([command, url, file, provider].filter((given) => given !== undefined).length !== 1)
+    throw usageError("A monitor needs exactly one of --command, --url, --file and --provider.");
+  if (provider !== undefined) return { provider, input: input ?? {} };
+  if (input) throw usageError("--input needs --provider.");
   if (command !== undefined) return { command };
   if (file !== undefined) {
     const path = resolve(session.cwd, file);
@@ -118,15 +124,23 @@ export async function pollMonitors(session: Session, input: PollMonitorsInput = 
   const poll = async (id: string): Promise<PollView> => {
     if (session.dryRun) return { id, changed: false, terminal: false, error: false, output: null, next_due_at: null };
     const todo = taken.board.state.todos.get(id) as Todo;
-    const result = await runProbe(session, goalOf(taken.board, todo.goal), todo.monitor as Monitor, checkout.head);
+    const { reply, ...result } = await runProbe(
+      session,
+      goalOf(taken.board, todo.goal),
+      todo.monitor as Monitor,
+      checkout.head,
+    );
+    const { steps = [], need = {} } = reply
+      ? await (await import("./workflows/reactions.js")).react(session, todo, reply)
+      : {};
     const recorded = await commit(
       session,
-      { type: "recordProbe", todo: id, result },
-      { need: { todos: [id] }, checkout },
+      { type: "batch", steps: [{ type: "recordProbe", todo: id, result }, ...steps] },
+      { need: { ...need, todos: need.todos === "all" ? "all" : [id, ...(need.todos ?? [])] }, checkout },
     );
     await runClosingChecks(session, recorded.board);
     const { polling, dueAt } = recorded.board.state.todos.get(id) as Todo;
-    const { changed, terminal } = recorded.result;
+    const { changed, terminal } = recorded.result[0] as Polled;
     return {
       id,
       changed,

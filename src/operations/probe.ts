@@ -1,8 +1,9 @@
 // One look at the outside world for a monitor.
 import { closeSync, constants, fstatSync, openSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Reply } from "../extensions/protocol.js";
 import { DEFAULTS } from "../kernel/limits.js";
-import type { Goal, Monitor } from "../kernel/model.js";
+import type { Goal, Monitor, ProviderCall } from "../kernel/model.js";
 import type { ProbeResult } from "../kernel/monitor.js";
 import { matcher } from "../kernel/scope.js";
 import { duration } from "../kernel/words.js";
@@ -19,6 +20,7 @@ const KEPT_CHARS = 3000;
 
 interface Sighting {
   output: string;
+  reply?: Reply;
   /** `unhappy`: it answered, but with an error status. `broken`: there was no answer. */
   health: "ok" | "unhappy" | "broken";
 }
@@ -90,19 +92,35 @@ function byFile(path: string): Sighting {
   }
 }
 
+async function byProvider(
+  session: Session,
+  call: ProviderCall,
+  timeoutMs: number | undefined,
+  head: string | undefined,
+): Promise<Sighting> {
+  const { fault, ...reply } = await (await import("./providers.js")).ask(session, "probe", call, { timeoutMs, head });
+  if (session.signal()?.aborted) throw interruption(session);
+  const error = fault ?? reply.error;
+  return error === undefined
+    ? { health: "ok", output: reply.output ?? "", reply }
+    : { health: "broken", output: error };
+}
+
 export async function runProbe(
   session: Session,
   goal: Goal,
   monitor: Monitor,
   head: string | undefined,
-): Promise<ProbeResult> {
+): Promise<ProbeResult & { reply?: Reply }> {
   const { probe, timeoutMs = DEFAULTS.probeTimeoutMs } = monitor;
-  const { health, output } =
-    "command" in probe
-      ? await byCommand(session, probe.command, timeoutMs, head)
-      : "url" in probe
-        ? await byUrl(session, probe.url, timeoutMs)
-        : byFile(resolve(session.project.workspace, probe.file));
+  const { health, output, reply } =
+    "provider" in probe
+      ? await byProvider(session, probe, monitor.timeoutMs, head)
+      : "command" in probe
+        ? await byCommand(session, probe.command, timeoutMs, head)
+        : "url" in probe
+          ? await byUrl(session, probe.url, timeoutMs)
+          : byFile(resolve(session.project.workspace, probe.file));
   const text = output.trim();
   const matches = (source: string | undefined): boolean => source !== undefined && new RegExp(source, "m").test(text);
   const failing = health !== "broken" && matches(monitor.failOn);
@@ -110,6 +128,8 @@ export async function runProbe(
   const isPrivate = "file" in probe && matcher(goal.private)(probe.file);
   return {
     outcome,
+    reply,
+    proposes: reply && (reply.todos !== undefined || monitor.workflow !== undefined),
     digest: sha256(text).slice(0, 16),
     output: isPrivate ? `${probe.file} is private, and is not quoted.` : await keptOutput(session, text, KEPT_CHARS),
   };

@@ -17,6 +17,8 @@ export const commands: Command[] = [
       ...READBACK,
       "--timeout <duration>": "after this its outcome is unknown (default 10m)",
       "--needs-approval <authority>": "the caller's open turn has to hold this",
+      "--provider <name>": "use an extension's effect, such as mail.send",
+      "--input <json>": "what to pass to the provider",
       "--retry": "run a failed effect again",
     },
     examples: ['loopx effect run --key tag-1.2 --readback "git rev-parse -q --verify refs/tags/v1.2" -- git tag v1.2'],

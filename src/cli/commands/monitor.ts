@@ -23,6 +23,8 @@ export const commands: Command[] = [
       "--command <command>": "probe with a command; it gets LOOPX_HEAD",
       "--url <url>": "probe with an HTTP GET",
       "--file <path>": "probe by reading a file",
+      "--provider <name>": "use an extension's probe, such as mail.inbox",
+      "--input <json>": "what to pass to the provider",
       "--every <duration>": "how often to poll",
       "--max-every <duration>": "the longest interval while nothing changes (default 16 times --every)",
       "--until <regex>": "it is done when the output matches",

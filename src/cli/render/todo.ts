@@ -59,7 +59,7 @@ export function todoDetails(todo: TodoView): string {
     requires: todo.requires,
     workspace: todo.workspace,
     scope: todo.scope,
-    probe: monitor?.command ?? monitor?.url ?? monitor?.file,
+    probe: monitor?.command ?? monitor?.url ?? monitor?.file ?? monitor?.provider,
     until: monitor?.until,
     "fail on": monitor?.fail_on,
     deadline: monitor?.deadline && relative(monitor.deadline),

@@ -9,9 +9,9 @@ import { isFinished } from "../../kernel/retention.js";
 import { patched, type State } from "../../kernel/state.js";
 import { LoopxError } from "../../system/errors.js";
 import { runClosingChecks } from "../closing.js";
-import { connect } from "../connect.js";
+import { connect, trialIfNew } from "../connect.js";
 import { flag, type InputOf, object, optional, parse, text } from "../input.js";
-import { isConnected, type Session } from "../session.js";
+import type { Session } from "../session.js";
 import { accepted, commit, lookAt, rehearse } from "../transact.js";
 import { goalOf } from "../views/goal.js";
 import { difference, type Entry, type FieldChange, goalEntry, isPlanned, quotaEntry, todoEntry } from "./entries.js";
@@ -132,10 +132,8 @@ export async function applyPlan(session: Session, input: ApplyPlanInput = {}): P
   const { file, prune = false } = parse(applyInput(), input);
   const path = file === undefined ? resolve(session.project.workspace, PLAN_FILE) : resolve(session.cwd, file);
   const plan = await readPlan(session, session.cwd === process.cwd() ? relative(session.cwd, path) || "." : path);
-  if (!isConnected(session)) {
-    // A plan that is refused must not leave a project behind.
-    const trial = { ...session, dryRun: true, connection: {} };
-    await connect(trial);
+  const trial = await trialIfNew(session);
+  if (trial) {
     const rehearsed = await applyTo(trial, plan, prune);
     if (session.dryRun) return rehearsed;
     await connect(session);

@@ -65,7 +65,9 @@ export function todoEntry(todo: Todo): Entry {
     workspace: todo.workspace,
     scope: todo.scope,
     "not-before": iso(todo.notBefore),
-    ...monitor?.probe,
+    ...(monitor && "provider" in monitor.probe
+      ? { provider: monitor.probe.provider, input: JSON.stringify(monitor.probe.input) }
+      : (monitor?.probe as Record<string, string> | undefined)),
     every: span(todo.everyMs),
     "max-every": backsOffAsUsual ? undefined : span(monitor?.maxEveryMs),
     timeout: span(monitor?.timeoutMs),

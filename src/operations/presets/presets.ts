@@ -1,14 +1,18 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { errnoOf, usageError } from "../../system/errors.js";
+import { extensionPresets } from "../extensions.js";
 import { type InputOf, object, optional, parse, text } from "../input.js";
 import { PLAN_FILE } from "../plan/read.js";
 import type { Session } from "../session.js";
+import { presets as issueFix } from "./issue-fix.js";
+import { presets as office } from "./office.js";
 import { PATTERNS, type Preset } from "./patterns.js";
+import { presets as research } from "./research.js";
 
 /** Every source of presets joins here. */
-async function presetsOf(_session: Session): Promise<Preset[]> {
-  return PATTERNS;
+async function presetsOf(session: Session): Promise<Preset[]> {
+  return [...PATTERNS, ...issueFix, ...research, ...office, ...extensionPresets(session)];
 }
 
 export async function listPresets(session: Session): Promise<{ presets: Omit<Preset, "plan">[] }> {

@@ -11,6 +11,8 @@ export interface MonitorView {
   command: string | null;
   url: string | null;
   file: string | null;
+  provider: string | null;
+  input: Record<string, unknown> | null;
   until: string | null;
   fail_on: string | null;
   deadline: string | null;
@@ -72,6 +74,8 @@ function monitorView({ monitor, polling }: Todo): MonitorView | null {
     command: null,
     url: null,
     file: null,
+    provider: null,
+    input: null,
     ...monitor.probe,
     until: monitor.until ?? null,
     fail_on: monitor.failOn ?? null,

@@ -1,0 +1,117 @@
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { LIMITS } from "../kernel/limits.js";
+import { brief } from "../kernel/words.js";
+import { EXIT, LoopxError, usageError } from "../system/errors.js";
+import { runProcess } from "../system/process.js";
+import { type Manifest, readManifest } from "./manifest.js";
+import type { Reply, Request } from "./protocol.js";
+import { folderOf, type Home, readRegistry, registryFolder } from "./registry.js";
+
+const REPLY_CHARS = 4 * 1024 * 1024;
+const SECTIONS = { probe: "probes", effect: "effects", readback: "effects", command: "commands" } as const;
+
+/** One thing that a granted extension offers. */
+export interface Provider {
+  kind: Request["kind"];
+  name: string;
+  folder: string;
+  manifest: Manifest;
+  permissions: string[];
+}
+
+function notGranted(message: string): LoopxError {
+  return new LoopxError("not_granted", message, { hint: "loopx extension list", exitCode: EXIT.refused });
+}
+
+/** Finds "extension.name". It throws unless a person granted this very manifest. */
+export function findProvider(home: Home, kind: Request["kind"], fullName: string): Provider {
+  const [extension = "", name = ""] = fullName.split(".");
+  const entry = readRegistry(home).get(extension);
+  if (!entry) throw usageError(`There is no extension "${extension}".`, "loopx extension list");
+  const folder = folderOf(extension, entry);
+  const { manifest, digest } = readManifest(folder);
+  const offered = manifest[SECTIONS[kind]];
+  if (!Object.hasOwn(offered, name))
+    throw usageError(
+      `${extension} has no ${kind} "${name}". It has: ${Object.keys(offered).join(", ") || "none"}.`,
+      "loopx extension list",
+    );
+  if (entry.grant?.digest !== digest) {
+    const why = entry.grant ? "has changed its manifest since it was granted" : "has not been granted";
+    throw notGranted(`The extension ${extension} ${why}. A person runs "loopx extension grant ${extension}".`);
+  }
+  const needed = kind === "command" ? manifest.commands[name]?.permission : undefined;
+  if (needed && !entry.grant.permissions.includes(needed)) {
+    throw notGranted(
+      `${fullName} needs a permission. A person runs "loopx extension grant ${extension} --permission ${needed}".`,
+    );
+  }
+  return { kind, name, folder, manifest, permissions: entry.grant.permissions };
+}
+
+function replyIn(stdout: string): Reply | undefined {
+  const text = z.string().check(z.minLength(1), z.maxLength(LIMITS.textChars));
+  const schema = z.object({
+    output: z.optional(z.string()),
+    data: z.optional(z.unknown()),
+    todos: z.optional(
+      z.array(z.object({ key: text, text, note: z.optional(text) })).check(z.maxLength(LIMITS.listItems)),
+    ),
+    happened: z.optional(z.boolean()),
+    error: z.optional(z.string()),
+  });
+  try {
+    return schema.safeParse(JSON.parse(stdout)).data;
+  } catch {
+    return undefined;
+  }
+}
+
+export interface Call extends Partial<Pick<Request, "key" | "head">> {
+  input: Request["input"];
+  cwd: string;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+/** A crash, a hang or nonsense gives `fault` instead of a reply. Neither is masked yet. */
+export async function callProvider(
+  home: Home,
+  provider: Provider,
+  call: Call,
+): Promise<{ reply: Reply } | { fault: string }> {
+  const { kind, name, manifest, permissions } = provider;
+  const cache = join(registryFolder(home), "cache", manifest.name);
+  const request: Request = {
+    protocol: 1,
+    kind,
+    name,
+    input: call.input,
+    key: call.key ?? null,
+    head: call.head ?? null,
+    permissions,
+    cache_dir: cache,
+  };
+  let stdout = "";
+  const ran = await runProcess([process.execPath, join(provider.folder, manifest.main)], {
+    root: call.cwd,
+    env: Object.fromEntries(["PATH", "SystemRoot", ...manifest.env].map((variable) => [variable, home.env[variable]])),
+    input: JSON.stringify(request),
+    timeoutMs: call.timeoutMs ?? manifest.timeout_seconds * 1000,
+    signal: call.signal,
+    outlivesUs: kind === "effect",
+    onStdout: (text) => {
+      if (stdout.length <= REPLY_CHARS) stdout += text;
+    },
+  });
+  const reply = ran.exitCode === 0 && stdout.length <= REPLY_CHARS ? replyIn(stdout) : undefined;
+  if (reply) return { reply };
+  const how =
+    ran.exitCode === 0
+      ? "gave a reply that is too long or not the protocol's JSON"
+      : ran.exitCode === undefined
+        ? `was ${ran.ending.replace("timed_out", "ended at its timeout")}`
+        : `exited ${ran.exitCode}`;
+  return { fault: `${manifest.name}.${name} ${how}${ran.output.trim() && `: ${brief(ran.output, 300)}`}` };
+}

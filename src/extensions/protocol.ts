@@ -1,0 +1,29 @@
+// One call to an extension: a request on its stdin, and one JSON object on its stdout.
+
+export interface Request {
+  protocol: 1;
+  /** A readback asks whether the effect of the same name, with the same input, has happened. */
+  kind: "probe" | "effect" | "readback" | "command";
+  name: string;
+  input: Record<string, unknown>;
+  /** The effect's key, which suits an idempotency token. */
+  key: string | null;
+  /** The workspace's commit. */
+  head: string | null;
+  permissions: string[];
+  /** A folder of its own for what only saves time, such as ETags. */
+  cache_dir: string;
+}
+
+export interface Reply {
+  /** For people. A monitor's --until and --fail-on are tested against it. */
+  output?: string;
+  /** For programs. */
+  data?: unknown;
+  /** From a probe: each becomes a todo, once for its key. */
+  todos?: { key: string; text: string; note?: string }[];
+  /** From a readback. Left out, it could not tell. */
+  happened?: boolean;
+  /** It failed. From an effect this means that it is sure that nothing happened; if unsure, exit without a reply. */
+  error?: string;
+}

@@ -1,0 +1,179 @@
+// Adding, granting and calling extensions. Being added grants nothing.
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type Manifest, readManifest } from "../extensions/manifest.js";
+import { builtInNames, type Entry, folderOf, readRegistry, writeRegistry } from "../extensions/registry.js";
+import { personOnly, Refusal } from "../kernel/refusal.js";
+import { asLoopxError, LoopxError, usageError } from "../system/errors.js";
+import { type Finding, finding } from "./doctor/finding.js";
+import { type InputOf, jsonObject, list, object, optional, parse, text } from "./input.js";
+import type { Preset } from "./presets/patterns.js";
+import { askCommand, homeOf } from "./providers.js";
+import type { Session } from "./session.js";
+import { accepted } from "./transact.js";
+
+export interface ExtensionView extends Record<"env" | "probes" | "effects" | "commands" | "presets", string[]> {
+  name: string;
+  summary: string;
+  folder: string;
+  built_in: boolean;
+  /** `changed`: its manifest is no longer the one that was granted. */
+  status: "granted" | "not_granted" | "changed" | "broken";
+  permissions: { name: string; summary: string; granted: boolean }[];
+}
+
+function inspect(name: string, entry: Entry): { view: ExtensionView; manifest?: Manifest } {
+  const base = { name, folder: folderOf(name, entry), built_in: entry.folder === undefined };
+  try {
+    const { manifest, digest } = readManifest(base.folder);
+    const status = !entry.grant ? "not_granted" : entry.grant.digest === digest ? "granted" : "changed";
+    const named = (section: object): string[] => Object.keys(section).map((item) => `${name}.${item}`);
+    const permissions = Object.entries(manifest.permissions).map(([permission, summary]) => ({
+      name: permission,
+      summary,
+      granted: status === "granted" && Boolean(entry.grant?.permissions.includes(permission)),
+    }));
+    const { summary, env, probes, effects, commands, presets } = manifest;
+    return {
+      manifest,
+      view: {
+        ...base,
+        summary,
+        status,
+        env,
+        permissions,
+        probes: named(probes),
+        effects: named(effects),
+        commands: named(commands),
+        presets: named(presets),
+      },
+    };
+  } catch (error) {
+    const summary = asLoopxError(error)?.message;
+    if (summary === undefined) throw error;
+    return {
+      view: {
+        ...base,
+        summary,
+        status: "broken",
+        env: [],
+        permissions: [],
+        probes: [],
+        effects: [],
+        commands: [],
+        presets: [],
+      },
+    };
+  }
+}
+
+function inspectAll(session: Session): ReturnType<typeof inspect>[] {
+  return [...readRegistry(homeOf(session))].map(([name, entry]) => inspect(name, entry));
+}
+
+export async function listExtensions(session: Session): Promise<{ extensions: ExtensionView[] }> {
+  return { extensions: inspectAll(session).map(({ view }) => view) };
+}
+
+function entryOf(session: Session, name: string): Entry {
+  return accepted(
+    readRegistry(homeOf(session)).get(name) ??
+      new Refusal("unknown_id", `There is no extension "${name}".`, "loopx extension list"),
+  );
+}
+
+async function save(session: Session, name: string, entry: Entry): Promise<void> {
+  if (!session.dryRun) await writeRegistry(homeOf(session), readRegistry(homeOf(session)).set(name, entry));
+}
+
+const addInput = () => object({ source: text() });
+
+/** `source` is a folder, or an npm package that is installed in the workspace. */
+export async function addExtension(
+  session: Session,
+  input: InputOf<typeof addInput>,
+): Promise<{ extension: ExtensionView }> {
+  const { source } = parse(addInput(), input);
+  if (builtInNames().includes(source)) return { extension: inspect(source, entryOf(session, source)).view };
+  const folder = [resolve(session.cwd, source), join(session.project.workspace, "node_modules", source)].find(
+    existsSync,
+  );
+  if (!folder)
+    throw usageError(`"${source}" is neither a folder nor an installed package. Install a package with npm first.`);
+  const { name } = readManifest(folder).manifest;
+  const held = readRegistry(homeOf(session)).get(name);
+  if (held && held.folder !== folder)
+    accepted(new Refusal("id_conflict", `Another extension is called "${name}".`, "loopx extension list"));
+  await save(session, name, held ?? { folder });
+  return { extension: inspect(name, held ?? { folder }).view };
+}
+
+const grantInput = () => object({ name: text(), permission: optional(list(text())) });
+
+export async function grantExtension(
+  session: Session,
+  input: InputOf<typeof grantInput>,
+): Promise<{ extension: ExtensionView }> {
+  const { name, permission = [] } = parse(grantInput(), input);
+  const held = entryOf(session, name);
+  accepted(personOnly(session.actor, "grant an extension anything"));
+  const { manifest, digest } = readManifest(folderOf(name, held));
+  const unknown = permission.find((asked) => !Object.hasOwn(manifest.permissions, asked));
+  if (unknown) throw usageError(`${name} has no permission "${unknown}".`, "loopx extension list");
+  const kept = held.grant?.digest === digest ? held.grant.permissions : [];
+  const entry = { ...held, grant: { digest, permissions: [...new Set([...kept, ...permission])] } };
+  await save(session, name, entry);
+  return { extension: inspect(name, entry).view };
+}
+
+const nameInput = () => object({ name: text() });
+
+/** One that ships with loopx loses its grant, and stays listed. */
+export async function removeExtension(
+  session: Session,
+  input: InputOf<typeof nameInput>,
+): Promise<{ removed: string }> {
+  const { name } = parse(nameInput(), input);
+  if (entryOf(session, name).grant) accepted(personOnly(session.actor, "remove an extension that was granted"));
+  await save(session, name, {});
+  return { removed: name };
+}
+
+export async function checkExtensions(session: Session): Promise<{ checks: Finding[] }> {
+  const checks = inspectAll(session).map(({ view: { name, status, summary, folder, env, built_in }, manifest }) => {
+    if (!manifest) return finding(name, "fail", summary);
+    if (!existsSync(join(folder, manifest.main)))
+      return finding(name, "fail", `Its program ${manifest.main} is missing.`);
+    if (status === "changed")
+      return finding(name, "warn", "Its manifest changed, so a person has to grant it again.", "loopx extension list");
+    if (status === "not_granted") return finding(name, built_in ? "ok" : "warn", "Not granted, so it does not run.");
+    const unset = env.filter((variable) => !session.env[variable]);
+    return finding(name, "ok", `Granted.${unset.length > 0 ? ` Not set: ${unset.join(", ")}.` : ""}`);
+  });
+  const broken = checks.find(({ status }) => status === "fail");
+  if (broken)
+    throw new LoopxError("doctor_failed", broken.message, { hint: "loopx extension list", details: { checks } });
+  return { checks };
+}
+
+const callInput = () => object({ name: text(), input: optional(jsonObject()) });
+
+export async function callExtension(
+  session: Session,
+  given: InputOf<typeof callInput>,
+): Promise<{ output: string; data: unknown }> {
+  const { name, input = {} } = parse(callInput(), given);
+  return askCommand(session, { provider: name, input });
+}
+
+export function extensionPresets(session: Session): Preset[] {
+  return inspectAll(session).flatMap(({ view, manifest }) =>
+    Object.entries(view.status === "granted" ? (manifest?.presets ?? {}) : {}).map(([name, { summary, file }]) => ({
+      name: `${view.name}.${name}`,
+      summary,
+      get plan() {
+        return readFileSync(join(view.folder, file), "utf8");
+      },
+    })),
+  );
+}

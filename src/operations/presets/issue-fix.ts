@@ -1,0 +1,3 @@
+import type { Preset } from "./patterns.js";
+
+export const presets: Preset[] = [];

@@ -1,0 +1,87 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { MINUTE, REPO, Sandbox } from "../support/sandbox.js";
+
+const page = readFileSync(join(REPO, "docs/extensions.md"), "utf8");
+const block = (language: string) => page.split(`\`\`\`${language}\n`)[1]?.split("```")[0] as string;
+
+function withTickets(main = block("js"), manifest = {}) {
+  const box = new Sandbox();
+  box.goal();
+  box.write("tickets/loopx-extension.json", JSON.stringify({ ...JSON.parse(block("json")), ...manifest }));
+  box.write("tickets/main.cjs", main);
+  box.write("../inbox/1.txt", "Mend the export\n");
+  return { box, options: { env: { TICKETS_DIR: box.path("../inbox"), OTHER_VARIABLE: "private" } } };
+}
+
+function granted(main?: string, manifest?: object) {
+  const made = withTickets(main, manifest);
+  made.box.ok(["extension", "add", "tickets"]);
+  made.box.ok(["extension", "grant", "tickets"]);
+  return made;
+}
+
+const WATCH = ["monitor", "add", "Tickets", "--provider", "tickets.open", "--every", "1m"];
+const CLOSE = ["effect", "run", "--key", "close", "--provider", "tickets.close", "--input", '{"ticket":"1.txt"}'];
+
+test("the manual's provider works as printed", () => {
+  const { box, options } = withTickets();
+  const { status, stdout, stderr } = box.sh(`set -e\n${block("sh")}`, options);
+  expect([status, stdout.trimEnd().split("\n").at(-1)], stderr).toEqual([0, "0"]);
+  expect(box.ok(["todo", "list"]).todos.map(({ text }) => text)).toEqual(["New tickets", "Mend the export"]);
+});
+
+test("a proposed todo comes once, also after it was finished", () => {
+  const { box, options } = granted();
+  box.ok(WATCH);
+  box.ok(["monitor", "poll"], options);
+  box.ok(["todo", "complete", box.ok(["quota", "should-run"]).todo.id, "--note", "Mended"]);
+  box.write("../inbox/2.txt", "Another\n");
+  box.passTime(2 * MINUTE);
+  box.ok(["monitor", "poll"], options);
+  expect(box.ok(["todo", "list"]).todos.map(({ text }) => text)).toEqual(["Tickets", "Another"]);
+});
+
+test("being added grants nothing, only a person grants, and a changed manifest needs a new grant", () => {
+  const { box, options } = withTickets();
+  box.ok(["extension", "add", "tickets"], { agent: "bot" });
+  box.fails(3, "not_granted", CLOSE, options);
+  box.fails(3, "human_only", ["extension", "grant", "tickets"], { agent: "bot" });
+  box.ok(["extension", "grant", "tickets"]);
+  expect(box.ok(["extension", "call", "tickets.count"], options).output).toBe("1");
+  box.write("tickets/loopx-extension.json", block("json").replace('["TICKETS_DIR"]', '["TICKETS_DIR", "HOME"]'));
+  box.fails(3, "not_granted", ["extension", "call", "tickets.count"], options);
+});
+
+test("it gets only the variables that it declared", () => {
+  const { box, options } = granted("console.log(JSON.stringify({ data: Object.keys(process.env).sort() }))");
+  expect(box.ok(["extension", "call", "tickets.count"], options).data).toEqual(["PATH", "TICKETS_DIR"]);
+});
+
+test.each([
+  ["a crash", "throw new Error('broken')"],
+  ["a hang", "setInterval(() => {}, 1000)"],
+  ["nonsense", "console.log('hello')"],
+  ["the wrong shape", "console.log(JSON.stringify({ todos: [1] }))"],
+])("%s is a probe error", (_, main) => {
+  const { box, options } = granted(main, { timeout_seconds: 1 });
+  box.ok(WATCH);
+  expect(box.ok(["monitor", "poll"], options).polled).toMatchObject([{ error: true }]);
+  box.ok(["doctor", "--deep"]);
+});
+
+test("an effect whose provider died is read back, not repeated", () => {
+  const { box, options } = granted(block("js").replace("    return {};", "    process.exit(1);"));
+  box.fails(1, "effect_unknown", CLOSE, options);
+  expect(box.ok(CLOSE, options)).toMatchObject({ ran: false, effect: { status: "applied", attempts: 1 } });
+});
+
+test("a manifest is validated, and its presets are offered once it is granted", () => {
+  const { box } = granted(undefined, { presets: { triage: { summary: "Triage", file: "plan.yaml" } } });
+  box.write("tickets/plan.yaml", "goal: Triage the tickets\n");
+  box.ok(["preset", "tickets.triage"]);
+  expect(box.read("loopx.yaml")).toContain("goal: Triage the tickets");
+  box.write("other/loopx-extension.json", JSON.stringify({ name: "other", summary: "Other", main: "../x.js" }));
+  expect(box.fails(2, "usage", ["extension", "add", "other"]).message).toContain("main has to be a path inside");
+});

@@ -25,6 +25,15 @@ test("inbox lists without a terminal, and walks a person through on one", async 
   expect(box.ok(["gate", "list", "--all"]).gates).toMatchObject([{ answer: "JSON" }, { status: "approved" }]);
 });
 
+test("inbox closes a goal whose work has ended", async () => {
+  const box = new Sandbox();
+  box.goal();
+  box.sh("loopx todo claim && echo done > result && loopx todo update --status done", { agent: "a" });
+  expect(box.decision()).toBe("ask/confirm_closure");
+  await onTerminal(box, "loopx inbox", [["[c] close the goal", "c\r"]]);
+  expect(box.decision()).toBe("stop/goal_closed");
+});
+
 test("status --all covers the projects that still exist, from anywhere", () => {
   const box = withQuestions();
   for (const name of ["another", "gone"]) {

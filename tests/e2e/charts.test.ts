@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { BOX, layOut } from "../../src/dashboard/charts/layout.js";
 import { seriesOf } from "../../src/dashboard/charts/series.js";
 import { HOUR, Sandbox } from "../support/sandbox.js";
 
@@ -66,4 +67,21 @@ test("spend lapses from a window, and a lifetime budget counts turns that are no
     ["Slots in the last 1h", [1, 2, 1, 0, 1], 0],
     ["Cost in all", [8, 10], 1],
   ]);
+});
+
+test("an arrow that passes a box goes round it, inside the drawing", () => {
+  const links = ["ab", "ac", "bd", "cd", "ad", "gd"].map(([from = "", to = ""]) => ({
+    from,
+    to,
+    kind: "after" as const,
+  }));
+  for (const edges of [links, links.toReversed()]) {
+    const { top, height, arrows, corners } = layOut(edges);
+    const path = arrows.find(({ from, to }) => from + to === "ad")?.path ?? "";
+    const lane = Number(/C\S+ \S+ [\d.]+,(-?[\d.]+)/.exec(path)?.[1]);
+    expect(lane).toBeGreaterThan(top);
+    expect(lane).toBeLessThan(top + height);
+    for (const id of "bcg")
+      expect(Math.abs(lane - (corners.get(id)?.y ?? 0) - BOX.height / 2)).toBeGreaterThan(BOX.height / 2);
+  }
 });

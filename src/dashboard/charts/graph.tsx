@@ -5,7 +5,7 @@ import type { GraphNode, WorkGraph } from "../../operations/graph.js";
 import { opener, STATES, stateWords } from "./labels.js";
 import { BOX, layOut } from "./layout.js";
 
-const LINE_CHARS = 28;
+const LINE_CHARS = 27;
 
 export interface GraphProps {
   graph: WorkGraph;
@@ -57,7 +57,7 @@ export function Graph({ graph: { nodes, edges, remaining }, onOpen }: GraphProps
     <figure class="chart" aria-label="Work graph">
       {placed && (
         <section class="chart-scroll" tabindex={0} aria-label="Linked work, from first to last">
-          <svg width={placed.width} height={placed.height}>
+          <svg width={placed.width} height={placed.height} viewBox={`0 ${placed.top} ${placed.width} ${placed.height}`}>
             <title>Linked work</title>
             <desc>{links}</desc>
             {placed.arrows.map(({ from, to, kind, path }) => (

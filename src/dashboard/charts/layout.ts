@@ -7,6 +7,7 @@ export const BOX = { width: 204, height: 68 };
 export interface Layout {
   width: number;
   height: number;
+  top: number;
   /** Each box's top left corner. */
   corners: Map<string, Point>;
   arrows: (GraphEdge & { path: string })[];
@@ -36,9 +37,13 @@ export function layOut(edges: GraphEdge[]): Layout {
     return { x: x + dx, y: y + dy };
   };
   const { width = 0, height = 0 } = graph.graph();
+  // dagre's own size leaves out arrows that pass above or below every box.
+  const levels = edges.flatMap(({ from, to }) => (graph.edge(key(from), key(to)).points as Point[]).map(({ y }) => y));
+  const top = Math.min(0, ...levels.map((y) => y - 3));
   return {
     width,
-    height,
+    height: Math.max(height, ...levels.map((y) => y + 3)) - top,
+    top,
     corners: new Map(ids.map((id) => [id, side(id, -BOX.width / 2, -BOX.height / 2)])),
     arrows: edges.map((edge) => {
       const bends: Point[] = graph.edge(key(edge.from), key(edge.to)).points.slice(2, -2);

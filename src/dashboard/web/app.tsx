@@ -19,7 +19,7 @@ export function App(): JSX.Element {
   const { data, failure } = useLoaded<Overview>(address("overview", { ...scope, limit }), tick);
   // Ids repeat across projects: one project's question must never be on screen while replies go to another.
   const overview = scope.project === undefined || data?.project === scope.project ? data : undefined;
-  const connected = useChanges(scope.project, overview?.version, refresh);
+  const connected = useChanges(scope, overview?.version, refresh);
   const waiting = overview?.questions.length ?? 0;
   useEffect(() => {
     document.title = waiting > 0 ? `(${waiting}) loopx` : "loopx";

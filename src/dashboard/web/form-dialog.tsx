@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useId, useState } from "preact/hooks";
 import type { ActionName } from "../api.js";
+import { Failure } from "./client.js";
 import { Dialog } from "./dialog.js";
 import { useAction } from "./page.js";
 import { Problem } from "./parts.js";
@@ -23,6 +24,15 @@ interface Props {
   /** What an emptied field sends. */
   emptied?: string;
   onClose(): void;
+}
+
+/** An operation names a bad value by its flag, which this reader knows by its label. */
+function byLabel({ code, message, hint }: Failure, fields: Field[]): Failure {
+  const relabelled = message.replace(/^--[a-z-]+/, (flag) => {
+    const field = fields.find(({ name }) => name.toLowerCase() === flag.replaceAll("-", ""));
+    return field ? `“${field.label}”` : flag;
+  });
+  return new Failure(code, relabelled, hint);
 }
 
 /** Sends only the fields that the reader changed, and leaves judging them to the operation. */
@@ -54,7 +64,7 @@ export function FormDialog({ title, goal, fields, action, submit, done, emptied,
             </div>
           ))}
         </div>
-        <Problem failure={failure} />
+        <Problem failure={failure && byLabel(failure, fields)} />
         <div class="row">
           <button type="submit" class="primary end" disabled={busy}>
             {submit}

@@ -1,9 +1,17 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { GateView } from "../../operations/views/gate.js";
+import type { ActionName } from "../api.js";
 import { approvalCovers, needsVerdict, rejectionCancels } from "./consequences.js";
 import { useAction, usePage } from "./page.js";
 import { Fact, Problem } from "./parts.js";
+
+/** The next question slides under the pointer, and the second half of a double click must not decide it. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target instanceof HTMLButtonElement)) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
 
 export function GateReply({ gate }: { gate: GateView }): JSX.Element {
   const { readOnly } = usePage();
@@ -11,7 +19,12 @@ export function GateReply({ gate }: { gate: GateView }): JSX.Element {
   const [draft, setDraft] = useState("");
   const gateId = gate.id;
   const note = draft.trim() || undefined;
-  const answer = (input: object): Promise<boolean> => run("answerGate", { gateId, ...input }, `Answered ${gateId}.`);
+  async function reply(action: ActionName, input: object, done: string): Promise<void> {
+    // This question is about to leave the page, and would take the keyboard's place with it.
+    if (await run(action, { gateId, ...input }, `${done} ${gateId}.`))
+      document.getElementById("questions")?.focus({ preventScroll: true });
+  }
+  const answer = (input: object): Promise<void> => reply("answerGate", input, "Answered");
   const submit = (event: Event): void => {
     event.preventDefault();
     void answer({ answer: draft });
@@ -29,7 +42,7 @@ export function GateReply({ gate }: { gate: GateView }): JSX.Element {
           Reply in your own terminal: <code>loopx inbox</code>
         </p>
       ) : (
-        <form class="stack" onSubmit={submit}>
+        <form class="stack" onSubmit={submit} onClickCapture={ignoreSecondClick}>
           {gate.options.length > 0 && (
             <div class="row">
               {gate.options.map((option) => (
@@ -58,7 +71,7 @@ export function GateReply({ gate }: { gate: GateView }): JSX.Element {
               type="button"
               class={needsVerdict(gate) ? "primary" : ""}
               disabled={busy}
-              onClick={() => run("approveGate", { gateId, note }, `Approved ${gateId}.`)}
+              onClick={() => reply("approveGate", { note }, "Approved")}
             >
               Approve
             </button>
@@ -66,7 +79,7 @@ export function GateReply({ gate }: { gate: GateView }): JSX.Element {
               type="button"
               class="danger"
               disabled={busy}
-              onClick={() => run("rejectGate", { gateId, note }, `Rejected ${gateId}.`)}
+              onClick={() => reply("rejectGate", { note }, "Rejected")}
             >
               Reject
             </button>

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { count } from "../../kernel/words.js";
 import type { Overview } from "../api.js";
 import { compact, dollars, span, whole } from "./format.js";
 import { AddTodo, EditQuota, PauseOrResume } from "./goal-actions.js";
@@ -55,7 +56,11 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
           <span>
             {whole(goal.todos.done)} done, {whole(goal.todos.unfinished)} to go
           </span>
-          {goal.check && <code>{goal.check}</code>}
+          {goal.check && (
+            <span>
+              · checked by <code>{goal.check}</code>
+            </span>
+          )}
           {goal.quota.deadline && (
             <span>
               deadline <When time={goal.quota.deadline} />
@@ -79,9 +84,13 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
   );
 }
 
-export function Goals({ goals }: { goals: Goal[] }): JSX.Element {
+export function Goals({ goals, ended }: { goals: Goal[]; ended: number }): JSX.Element {
   return (
-    <Section id="goals" title={goals.length === 1 ? "Goal" : "Goals"}>
+    <Section
+      id="goals"
+      title={goals.length === 1 ? "Goal" : "Goals"}
+      aside={ended > 0 ? `${count(ended, "ended goal")} in the picker above` : undefined}
+    >
       <div class="stack">
         {goals.map((goal) => (
           <GoalPanel key={goal.id} goal={goal} />

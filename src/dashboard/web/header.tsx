@@ -13,10 +13,10 @@ interface Props {
 }
 
 export function Header({ overview, scope, connected, onScope }: Props): JSX.Element {
-  // An overview of one goal need not name the others, nor a failed one the projects, and the pickers must lead back.
-  const known = useRef<Pick<Overview, "goals" | "projects">>({ goals: [], projects: [] }).current;
-  if (overview) known.projects = overview.projects;
-  if (overview && (scope.goal === undefined || overview.goals.length > 1)) known.goals = overview.goals;
+  // A project that cannot be read has no overview, and the picker must still lead back.
+  const projects = useRef<Overview["projects"]>([]);
+  if (overview) projects.current = overview.projects;
+  const goals = overview?.goals ?? [];
   const root = scope.project ?? overview?.project;
   return (
     <header>
@@ -24,27 +24,28 @@ export function Header({ overview, scope, connected, onScope }: Props): JSX.Elem
         <span class="logo" />
         loopx
       </h1>
-      {known.projects.length > 1 ? (
+      {projects.current.length > 1 ? (
         <select aria-label="Project" value={root} onChange={(event) => onScope({ project: event.currentTarget.value })}>
-          {known.projects.map((project) => (
+          {projects.current.map((project) => (
             <option key={project.root} value={project.root} title={project.root}>
               {project.name}
             </option>
           ))}
         </select>
       ) : (
-        <span class="muted">{known.projects[0]?.name}</span>
+        <span class="muted">{projects.current[0]?.name}</span>
       )}
-      {(known.goals.length > 1 || scope.goal !== undefined) && (
+      {(goals.length > 1 || scope.goal !== undefined) && (
         <select
           aria-label="Goal"
           value={scope.goal ?? ""}
           onChange={(event) => onScope({ ...scope, goal: event.currentTarget.value || undefined })}
         >
           <option value="">All goals</option>
-          {known.goals.map((goal) => (
+          {goals.map((goal) => (
             <option key={goal.id} value={goal.id}>
               {brief(goal.objective, 50)}
+              {goal.status !== "active" && ` (${goal.status})`}
             </option>
           ))}
         </select>

@@ -1,6 +1,6 @@
 // Keeps what the page shows in step with the project.
 import { useEffect, useRef, useState } from "preact/hooks";
-import { address, asFailure, call, type Failure } from "./client.js";
+import { address, asFailure, call, type Failure, type Scope } from "./client.js";
 
 const RETRY_MS = 2000;
 
@@ -34,12 +34,8 @@ export function useLoaded<T>(url: string | undefined, tick: number): Loaded<T> {
   return loaded;
 }
 
-/** Calls `refresh` whenever the long poll returns: with no write, time alone may have ended a lease. */
-export function useChanges(
-  project: string | undefined,
-  first: string | number | undefined,
-  refresh: () => void,
-): boolean {
+/** Calls `refresh` whenever the long poll returns, changed or not, which also keeps "5m ago" true. */
+export function useChanges(scope: Scope, first: string | number | undefined, refresh: () => void): boolean {
   const [connected, setConnected] = useState(true);
   useEffect(() => {
     if (first === undefined) return;
@@ -48,7 +44,7 @@ export function useChanges(
       let since = first;
       while (!stop.signal.aborted) {
         try {
-          const url = address("changes", { project, since });
+          const url = address("changes", { ...scope, since });
           since = (await call<{ version: string | number }>(url, { signal: stop.signal })).version;
           setConnected(true);
         } catch {
@@ -62,6 +58,6 @@ export function useChanges(
     }
     void follow();
     return () => stop.abort();
-  }, [project, first === undefined]);
+  }, [scope, first === undefined]);
   return connected;
 }

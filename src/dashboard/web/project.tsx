@@ -35,6 +35,9 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
         </p>
       </div>
     );
+  // Goals that have ended count in the totals, and get their own panels when picked.
+  const going = goals.filter(({ ended_at }) => ended_at === null);
+  const detailed = going.length > 0 ? going : goals.slice(-1);
   return (
     <PageContext.Provider value={{ ...page, readOnly: overview.read_only, openTodo: setOpened }}>
       {overview.read_only && (
@@ -45,10 +48,10 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
       )}
       <Summary overview={{ ...overview, goals }} />
       <Questions overview={overview} />
-      <Goals goals={goals} />
+      <Goals goals={detailed} ended={goals.length - detailed.length} />
       <Problem failure={failure?.code === "unreachable" ? undefined : failure} />
       <Board columns={overview.columns} done={activity?.done} onNeed={onNeed} />
-      <Charts goals={goals} turns={activity?.turns} />
+      <Charts goals={detailed} turns={activity?.turns} />
       <div class="pair">
         <Monitors monitors={overview.monitors} />
         <Effects effects={activity?.effects} />

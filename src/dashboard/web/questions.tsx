@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import { brief } from "../../kernel/words.js";
 import type { Overview } from "../api.js";
 import { spaced } from "./format.js";
@@ -7,6 +8,8 @@ import { CloseGoal, EditQuota } from "./goal-actions.js";
 import { usePage } from "./page.js";
 import { Badge, Empty, Output, Section, TodoLink, When } from "./parts.js";
 import { Turns } from "./turns.js";
+
+const PAGE = 10;
 
 type Asked = Overview["questions"][number];
 type Goal = Overview["goals"][number];
@@ -31,6 +34,9 @@ function Context({ asked, several }: { asked: Asked; several: boolean }): JSX.El
           {todos.map((todo) => (
             <li key={todo.id}>
               <TodoLink id={todo.id}>{brief(todo.text, 160)}</TodoLink>
+              {todo.handoff && todo.handoff !== asked.question && (
+                <p class="muted">Last handoff: {brief(todo.handoff, 300)}</p>
+              )}
             </li>
           ))}
         </ul>
@@ -70,6 +76,7 @@ function Reply({ asked, goal }: { asked: Asked; goal?: Goal }): JSX.Element | nu
 }
 
 export function Questions({ overview: { questions, goals, decision } }: { overview: Overview }): JSX.Element {
+  const [shown, setShown] = useState(PAGE);
   return (
     <Section id="questions" title="Needs you">
       {questions.length === 0 && (
@@ -78,12 +85,17 @@ export function Questions({ overview: { questions, goals, decision } }: { overvi
         </Empty>
       )}
       <div class="stack">
-        {questions.map((asked) => (
+        {questions.slice(0, shown).map((asked) => (
           <article key={asked.gate?.id ?? `${asked.goal_id} ${asked.reason}`} class="panel question">
             <Context asked={asked} several={goals.length > 1} />
             <Reply asked={asked} goal={goals.find(({ id }) => id === asked.goal_id)} />
           </article>
         ))}
+        {questions.length > shown && (
+          <button type="button" onClick={() => setShown(shown + PAGE)}>
+            Show more ({questions.length - shown} left)
+          </button>
+        )}
       </div>
     </Section>
   );

@@ -9,11 +9,11 @@ interface TileProps {
   target: string;
   label: string;
   figure: string;
-  detail: string;
+  details: (string | false)[];
   urgent?: boolean;
 }
 
-function Tile({ target, label, figure, detail, urgent }: TileProps): JSX.Element {
+function Tile({ target, label, figure, details, urgent }: TileProps): JSX.Element {
   const show = (): void => {
     const section = document.getElementById(target);
     section?.scrollIntoView();
@@ -23,7 +23,7 @@ function Tile({ target, label, figure, detail, urgent }: TileProps): JSX.Element
     <button type="button" class={urgent ? "tile urgent" : "tile"} onClick={show}>
       <span class="label">{label}</span>
       <span class="figure">{figure}</span>
-      <span class="muted small">{detail}</span>
+      <span class="details muted small">{details.map((detail) => detail && <span key={detail}>{detail} </span>)}</span>
     </button>
   );
 }
@@ -41,23 +41,18 @@ export function Summary({ overview: { goals, questions, open_turns } }: { overvi
     <div class="tiles">
       <Tile
         target="questions"
-        label="Waiting on you"
+        label="Questions"
         figure={whole(questions.length)}
         urgent={questions.length > 0}
-        detail={`${count(questions.length, "question")} · ${count(open_turns.length, "turn")} running`}
+        details={[questions.length > 0 ? "waiting for you" : `All clear, ${count(open_turns.length, "turn")} running`]}
       />
       <Tile
         target="board"
         label="Done"
         figure={`${whole(done)} of ${whole(done + left)}`}
-        detail={`${whole(proved)} proved · ${whole(done - proved)} not proved`}
+        details={[`${whole(proved)} proved`, done > proved && `${whole(done - proved)} not proved`]}
       />
-      <Tile
-        target="spend"
-        label="Spent"
-        figure={cost === null ? turns : dollars(cost)}
-        detail={usage.filter(Boolean).join(" · ")}
-      />
+      <Tile target="spend" label="Spent" figure={cost === null ? turns : dollars(cost)} details={usage} />
     </div>
   );
 }

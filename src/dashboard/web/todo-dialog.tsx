@@ -5,7 +5,7 @@ import type { TodoDetail } from "../api.js";
 import { Marks } from "./card.js";
 import { address } from "./client.js";
 import { Dialog } from "./dialog.js";
-import { span } from "./format.js";
+import { spaced, span } from "./format.js";
 import { useLoaded } from "./live.js";
 import { useAction, usePage } from "./page.js";
 import { Badge, Fact, Output, Problem, TodoLink, When } from "./parts.js";
@@ -66,7 +66,7 @@ function Detail({ detail: { todo, turns, blockers, held_by, failure_output } }: 
     <>
       <p class="prose lead">{todo.text}</p>
       <p class="row">
-        <Badge>{todo.status}</Badge>
+        <Badge>{spaced(todo.class ?? todo.status)}</Badge>
         <Marks todo={todo} />
       </p>
       <Facts todo={todo} />

@@ -35,7 +35,7 @@ export interface Dashboard {
 }
 
 export async function startDashboard(cwd: string, env: NodeJS.ProcessEnv): Promise<Dashboard> {
-  const child = spawn(process.execPath, [BIN, "dashboard", "--no-open", "--port", "0", "--json"], {
+  const child = spawn(process.execPath, [BIN, "dashboard", "--no-open", "--json"], {
     cwd,
     env,
     stdio: ["ignore", "pipe", "inherit"],

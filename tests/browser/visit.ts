@@ -1,5 +1,5 @@
 // A sandbox's dashboard, open in Chromium.
-import type { Browser, BrowserContextOptions, Page } from "playwright-core";
+import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { launchChromium, startDashboard } from "../../scripts/browser.js";
 import type { CallOptions, Sandbox } from "../support/sandbox.js";
@@ -46,3 +46,13 @@ export async function visit(url: string, options?: BrowserContextOptions) {
 }
 
 export const needsYou = (page: Page) => page.getByRole("region", { name: /^Needs you/ });
+
+export const section = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+
+export const button = (within: Page | Locator, name: string | RegExp) => within.getByRole("button", { name, exact: true });
+
+/** Waits until every part of the page has its data. */
+export async function settled(page: Page) {
+  await section(page, "Spend").waitFor();
+  await expect.poll(() => page.getByText("Loading…").count()).toBe(0);
+}

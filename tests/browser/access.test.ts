@@ -55,7 +55,10 @@ test("a dashboard that an agent started shows the question and takes no answer",
   const url = await serve(box, { agent: "eager" });
   const page = await visit(url);
   await needsYou(page).getByText(QUESTION).waitFor();
-  await page.getByText(/read.only/i).first().waitFor();
+  await page
+    .getByText(/read.only/i)
+    .first()
+    .waitFor();
   const writers = page.getByRole("button", { name: /^(Approve|Reject|Answer|Add|Pause)/, disabled: false });
   expect(await writers.allTextContents()).toEqual([]);
   expect(await approve(url, bearer(url))).toBe("403 read_only");

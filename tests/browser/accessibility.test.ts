@@ -30,7 +30,18 @@ async function faults(page: Page) {
   const { violations, passes } = await page.evaluate<axe.AxeResults>("axe.run({ preload: false })");
   expect(passes.map(({ id }) => id)).toContain("color-contrast");
   const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  const collisions = await page.locator(".chart-axis").evaluateAll((axes) =>
+    axes.flatMap((axis) => {
+      const boxes = [...axis.querySelectorAll("text")]
+        .map((text) => text.getBoundingClientRect())
+        .filter(({ width }) => width);
+      return boxes.some((box, n) => box.right > (boxes[n + 1]?.left ?? Infinity))
+        ? [`labels overlap: ${axis.textContent}`]
+        : [];
+    }),
+  );
   return [
+    ...collisions,
     ...violations
       .filter(({ impact }) => impact === "serious" || impact === "critical")
       .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
@@ -47,8 +58,6 @@ test("axe finds nothing serious and nothing overflows, in both themes and at bot
       await settled(page);
       await page.getByText("What was tried").click();
       expect.soft(await faults(page), where).toEqual([]);
-      // SHOT
-      await page.screenshot({ path: `/tmp/browser-${colorScheme}-${viewport.width}.png`, fullPage: true }); // SHOT
       await button(section(page, "Board"), /Write the export/).click();
       await page.getByRole("heading", { name: "Why it cannot run" }).waitFor();
       expect.soft(await faults(page), `${where}, a todo`).toEqual([]);

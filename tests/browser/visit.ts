@@ -49,7 +49,8 @@ export const needsYou = (page: Page) => page.getByRole("region", { name: /^Needs
 
 export const section = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 
-export const button = (within: Page | Locator, name: string | RegExp) => within.getByRole("button", { name, exact: true });
+export const button = (within: Page | Locator, name: string | RegExp) =>
+  within.getByRole("button", { name, exact: true });
 
 /** Waits until every part of the page has its data. */
 export async function settled(page: Page) {

@@ -44,7 +44,7 @@ export function Summary({ overview: { goals, questions, open_turns } }: { overvi
         label="Questions"
         figure={whole(questions.length)}
         urgent={questions.length > 0}
-        details={[questions.length > 0 ? "waiting for you" : `All clear, ${count(open_turns.length, "turn")} running`]}
+        details={questions.length > 0 ? ["waiting for you"] : ["All clear", `${count(open_turns.length, "turn")} open`]}
       />
       <Tile
         target="board"

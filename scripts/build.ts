@@ -1,10 +1,10 @@
 // Bundles the command line, its launcher and the library into dist/. `--no-types` skips the declarations.
-import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildOptions, build, type Plugin } from "esbuild";
+import { writeDeclarations } from "./declarations.js";
 import { noticesFor } from "./notices.js";
 
 const ROOT = join(dirname(fileURLToPath(import.meta.url)), "..");
@@ -217,10 +217,4 @@ for (const name of readdirSync(DIST))
   if (name.endsWith(".cjs") && name !== "launch.cjs" && !hashes[name]) rmSync(join(DIST, name));
 writeFileSync(join(DIST, "NOTICES.txt"), noticesFor(ROOT, inputs));
 
-if (!process.argv.includes("--no-types")) {
-  rmSync(join(DIST, "types"), { recursive: true, force: true });
-  execFileSync(process.execPath, [join(ROOT, "node_modules/typescript/bin/tsc"), "-p", "scripts/tsconfig.types.json"], {
-    cwd: ROOT,
-    stdio: ["ignore", 2, 2],
-  });
-}
+if (!process.argv.includes("--no-types")) writeDeclarations(ROOT, DIST);

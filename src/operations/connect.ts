@@ -51,6 +51,7 @@ async function connectRemote(session: Session, { fresh, store, storeProject }: C
   if (copy && (await import("../store/file/moved.js")).sealOf(copy) === undefined)
     await (fresh === true ? passOverCopy(session) : refuseIfDeleted(session));
   const created = await joinRemote(session, remote, named);
+  if (!session.dryRun) await (await import("./projects.js")).rememberProject(root, session.env);
   return {
     project: root,
     state_dir: stateDir,

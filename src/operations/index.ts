@@ -5,6 +5,7 @@ export { doctor } from "./doctor/doctor.js";
 export { listEffects, reconcileEffect, runEffect } from "./effects.js";
 export { answerGate, approveGate, askGate, listGates, rejectGate, withdrawGate } from "./gates.js";
 export { abandonGoal, closeGoal, editGoal, listGoals, pauseGoal, resumeGoal, showGoal, startGoal } from "./goals.js";
+export { workGraph } from "./graph.js";
 export { evidenceLog, history } from "./history.js";
 export { importWork } from "./import.js";
 export { addMonitor, pollMonitors } from "./monitors.js";

@@ -20,7 +20,7 @@ import {
 } from "../operations/input.js";
 import { actingAs, type Session } from "../operations/session.js";
 import { shouldRun } from "../operations/should-run.js";
-import { accepted, lookAt } from "../operations/transact.js";
+import { accepted, lookAt, sendWhatIsOwed } from "../operations/transact.js";
 import { exitCodeOf, type Packet } from "../operations/views/packet.js";
 import { identify } from "../system/caller.js";
 import { EXIT, LoopxError, usageError } from "../system/errors.js";
@@ -85,6 +85,7 @@ export async function runTurns(
     if (limit.plan) await askToApprovePlan(session, session.goalId);
     const finished = turnsRun === limit.turns;
     const packet = await shouldRun(session, { poll: !finished && !signal?.aborted });
+    await sendWhatIsOwed(session);
     const end = (exitCode: number): RunResult => ({ ...packet, turns_run: turnsRun, turns, exit_code: exitCode });
     if (signal?.aborted) return end(signal.reason === "SIGTERM" ? 143 : 130);
     if (finished) return end(0);

@@ -5,6 +5,7 @@ const BENCHMARKS: Record<string, () => Promise<void>> = {
   turn: async () => (await import("./turn.js")).benchTurn(),
   workspace: async () => (await import("./workspace.js")).benchWorkspace(),
   runner: async () => (await import("./runner.js")).benchRunner(),
+  dashboard: async () => (await import("./dashboard.js")).benchDashboard(),
   others: async () => (await import("./others.js")).benchOthers(),
   import: async () => (await import("./import.js")).benchImport(),
   postgres: async () => (await import("./postgres.js")).benchPostgres(),

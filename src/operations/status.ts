@@ -89,10 +89,15 @@ function lineFor(board: Board, todo: Todo): TodoLine {
   };
 }
 
+/** The goal that was named, else those that have not ended, else the newest. */
+export function goalsInView({ goalId }: Session, { state }: Board): Goal[] {
+  if (goalId !== undefined) return [accepted(findGoal(state, goalId))];
+  const going = [...state.goals.values()].filter((goal) => !isEnded(goal));
+  return going.length > 0 ? going : currentGoals(state);
+}
+
 export function statusOf(session: Session, board: Board): Status {
-  const named = session.goalId === undefined ? undefined : [accepted(findGoal(board.state, session.goalId))];
-  const going = [...board.state.goals.values()].filter((goal) => !isEnded(goal));
-  const goals = named ?? (going.length > 0 ? going : currentGoals(board.state));
+  const goals = goalsInView(session, board);
   const ids = new Set(goals.map((goal) => goal.id));
   const classes = { ready: 0, claimed: 0, waiting: 0, retry: 0, replan: 0, self_repair: 0, blocking: 0, closure: 0 };
   const runnable: Todo[] = [];

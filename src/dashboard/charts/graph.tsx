@@ -23,7 +23,7 @@ function twoLines(text: string): [string, string] {
 
 function Box({ node, at, onOpen }: { node: GraphNode; at?: { x: number; y: number } } & Pick<GraphProps, "onOpen">) {
   const { sign, tone } = STATES[node.state];
-  const label = `${node.id}, ${stateWords(node)}: ${node.text}`;
+  const label = `${stateWords(node)} ${node.id}: ${node.text}`;
   const [first, second] = twoLines(node.text);
   const open = onOpen && node.kind !== "gate" ? () => onOpen(node.id) : undefined;
   return (
@@ -31,6 +31,8 @@ function Box({ node, at, onOpen }: { node: GraphNode; at?: { x: number; y: numbe
       class={`chart-node chart-${tone} chart-is-${node.state}`}
       transform={`translate(${at?.x ?? 3},${at?.y ?? 3})`}
       {...opener(label, open)}
+      // The title names it, in the order of the words on screen, which someone using voice control will say.
+      aria-label={undefined}
     >
       <title>{label}</title>
       <rect {...BOX} rx={node.kind === "gate" ? 18 : 7} />

@@ -2,12 +2,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Board, blockers } from "../../kernel/board.js";
 import { classify } from "../../kernel/decision.js";
-import { currentGoals, findGoal, isEnded } from "../../kernel/lookup.js";
-import type { Goal, Todo } from "../../kernel/model.js";
+import { isEnded } from "../../kernel/lookup.js";
+import type { Todo } from "../../kernel/model.js";
 import { type Session, storeOf } from "../../operations/session.js";
 import { packetFor } from "../../operations/should-run.js";
-import { type Question, questionsIn } from "../../operations/status.js";
-import { accepted, lookAt } from "../../operations/transact.js";
+import { goalsInView, type Question, questionsIn } from "../../operations/status.js";
+import { lookAt } from "../../operations/transact.js";
 import { goalView, quotaView } from "../../operations/views/goal.js";
 import { sha256 } from "../../system/digest.js";
 import type { Changes, ColumnName, Overview } from "../api.js";
@@ -29,12 +29,6 @@ export interface Picture extends Pick<Overview, "version" | "goals" | "decision"
 
 async function latestCommit(session: Session): Promise<number> {
   return (await (await storeOf(session)).read()).seq;
-}
-
-function goalsInView({ goalId }: Session, { state }: Board): Goal[] {
-  if (goalId !== undefined) return [accepted(findGoal(state, goalId))];
-  const going = [...state.goals.values()].filter((goal) => !isEnded(goal));
-  return going.length > 0 ? going : currentGoals(state);
 }
 
 function columnsOf(board: Board, shown: Set<string>): Picture["columns"] {

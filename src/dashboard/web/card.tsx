@@ -8,7 +8,7 @@ export function Marks({ todo }: { todo: TodoView }): JSX.Element {
   return (
     <>
       {todo.status === "done" && (
-        <Badge tone={todo.verified ? "good" : "warn"}>{todo.verified ? "✓ Proved" : "Not proved"}</Badge>
+        <Badge tone={todo.verified ? "good" : "warn"}>{todo.verified ? "✓ Proved" : "Only claimed"}</Badge>
       )}
       {todo.claimed_by && <Badge tone="accent">{todo.claimed_by}</Badge>}
       {todo.kind !== "work" && <Badge>{todo.kind}</Badge>}

@@ -51,7 +51,7 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
             {goal.status}
           </Badge>
           {goal.verified !== null && (
-            <Badge tone={goal.verified ? "good" : "warn"}>{goal.verified ? "✓ proved" : "not proved"}</Badge>
+            <Badge tone={goal.verified ? "good" : "warn"}>{goal.verified ? "✓ proved" : "only claimed"}</Badge>
           )}
           <span>
             {whole(goal.todos.done)} done, {whole(goal.todos.unfinished)} to go

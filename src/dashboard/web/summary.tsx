@@ -50,7 +50,7 @@ export function Summary({ overview: { goals, questions, open_turns } }: { overvi
         target="board"
         label="Done"
         figure={`${whole(done)} of ${whole(done + left)}`}
-        details={[`${whole(proved)} proved`, done > proved && `${whole(done - proved)} not proved`]}
+        details={[`${whole(proved)} proved`, done > proved && `${whole(done - proved)} only claimed`]}
       />
       <Tile target="spend" label="Spent" figure={cost === null ? turns : dollars(cost)} details={usage} />
     </div>

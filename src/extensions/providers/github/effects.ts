@@ -1,0 +1,53 @@
+// Opening and merging. A write that gets no clear answer throws, which leaves the effect to its readback.
+import { sha256 } from "../../../system/digest.js";
+import type { Reply } from "../../protocol.js";
+import { type Api, Refused } from "./api.js";
+import { pullsOf } from "./pull.js";
+import type { Pull } from "./shapes.js";
+
+type Opening = { branch: string; base: string; title: string; body: string };
+type Merging = { number: number; sha: string };
+
+/** A read that fails before the write is sent has changed nothing, however it failed. */
+function beforehand<T>(read: Promise<T>): Promise<T> {
+  return read.catch((error: Error) => Promise.reject(new Refused(error.message)));
+}
+
+/** Tells a pull request that this effect made, and someone closed since, from an earlier one of the branch. */
+const markOf = (key: string | null): string => `<!-- loopx ${sha256(key ?? "").slice(0, 16)} -->`;
+
+const opened = ({ number, html_url, head }: Pull): Reply => ({
+  output: html_url,
+  data: { number, url: html_url, head: head.sha },
+});
+
+export async function openPull(api: Api, { branch, base, title, body }: Opening, key: string | null): Promise<Reply> {
+  const pulls = await beforehand(pullsOf(api, branch));
+  const open = pulls.find((pull) => pull.state === "open" && pull.base.ref === base);
+  return opened(
+    open ?? (await api.write<Pull>("POST", "/pulls", { head: branch, base, title, body: `${body}\n\n${markOf(key)}` })),
+  );
+}
+
+export async function wasOpened(api: Api, { branch, base }: Opening, key: string | null): Promise<Reply> {
+  const pull = (await pullsOf(api, branch)).find(
+    (pull) => (pull.state === "open" && pull.base.ref === base) || pull.body?.includes(markOf(key)),
+  );
+  return pull ? { happened: true, ...opened(pull) } : { happened: false };
+}
+
+export async function merge(api: Api, { number, sha }: Merging): Promise<Reply> {
+  const settings = await beforehand(api.get<Record<string, unknown>>(""));
+  const merge_method =
+    settings.allow_merge_commit !== false ? "merge" : settings.allow_squash_merge !== false ? "squash" : "rebase";
+  // With `sha`, GitHub itself refuses if the head has moved.
+  const result = await api.write<{ merged?: boolean }>("PUT", `/pulls/${number}/merge`, { sha, merge_method });
+  if (!result.merged) throw new Error("GitHub's answer does not say that it merged.");
+  return { output: `Merged #${number}`, data: { number, head: sha } };
+}
+
+export async function wasMerged(api: Api, { number, sha }: Merging): Promise<Reply> {
+  const pull = await api.get<Pull>(`/pulls/${number}`);
+  if (!pull.merged_at || pull.head.sha !== sha) return { happened: false };
+  return { happened: true, output: `Merged #${number}`, data: { number, head: sha } };
+}

@@ -1,0 +1,47 @@
+// The GitHub provider: what each call takes, and who answers it.
+import * as z from "zod/mini";
+import type { Reply, Request } from "../../protocol.js";
+import { serve } from "../../serve.js";
+import { Api, Refused } from "./api.js";
+import { merge, openPull, wasMerged, wasOpened } from "./effects.js";
+import { readIssue } from "./issue.js";
+import { readPull } from "./pull.js";
+
+const matching = (pattern: RegExp, need: string) => z.string(need).check(z.regex(pattern, need));
+
+const repo = matching(/^[\w-]+\/(?!\.\.?$)[\w.-]+$/, 'needs "owner/name"');
+const number = z.int("needs a whole number").check(z.positive("needs a number above 0"));
+const branch = matching(/^[^\s:]+$/, "needs a branch's name");
+const opening = z.object({
+  repo,
+  branch,
+  base: branch,
+  title: matching(/\S/, "needs text"),
+  body: z._default(z.string("needs text"), ""),
+});
+const merging = z.object({ repo, number, sha: matching(/^[0-9a-f]{40,64}$/, "needs a commit's full hash") });
+
+function handler<Input extends { repo: string }>(
+  schema: z.ZodMiniType<Input>,
+  answer: (api: Api, input: Input, key: string | null) => Promise<Reply>,
+): (request: Request) => Promise<Reply> {
+  return async ({ input, key, cache_dir }) => {
+    const { data, error } = schema.safeParse(input);
+    if (!data) return { error: `The input's ${error?.issues[0]?.path.join(".")} ${error?.issues[0]?.message}.` };
+    try {
+      return await answer(new Api(data.repo, cache_dir), data, key);
+    } catch (failure) {
+      if (failure instanceof Refused) return { error: failure.message };
+      throw failure;
+    }
+  };
+}
+
+const pull = handler(z.object({ repo, branch }), (api, input) => readPull(api, input.branch));
+
+void serve({
+  probe: { pull },
+  command: { pull, issue: handler(z.object({ repo, number }), (api, input) => readIssue(api, input.number)) },
+  effect: { "open-pull": handler(opening, openPull), merge: handler(merging, merge) },
+  readback: { "open-pull": handler(opening, wasOpened), merge: handler(merging, wasMerged) },
+});

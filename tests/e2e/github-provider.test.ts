@@ -1,0 +1,179 @@
+import { expect, test, vi } from "vitest";
+import { GitHub } from "../support/github.js";
+import { Sandbox } from "../support/sandbox.js";
+
+const OPENING = { branch: "fix/a", base: "main", title: "Fix {it}", body: "Fixes the export" };
+const GREEN = [{ name: "test", conclusion: "success" }];
+
+async function setUp() {
+  const box = new Sandbox();
+  const github = await GitHub.start(box);
+  box.goal();
+  box.ok(["extension", "grant", "github"]);
+  const push = () => {
+    box.commit();
+    box.git("push", "--quiet", "origin", "HEAD:refs/heads/fix/a");
+    return github.headOf("fix/a");
+  };
+  const run = async (args: string[], input: object, env = {}) => {
+    const flags = ["--input", JSON.stringify({ repo: github.repo, ...input })];
+    return JSON.parse((await box.start(["--json", ...args, ...flags], { env: { ...github.env, ...env } }).done).stdout);
+  };
+  const call = (name: string, input: object, env = {}) => run(["extension", "call", `github.${name}`], input, env);
+  return {
+    box,
+    github,
+    push,
+    head: push(),
+    call,
+    /** Opens a turn on a todo that a person has granted these authorities. */
+    approve(...authorities: string[]) {
+      const todo = box.add("Publish the fix");
+      for (const authority of authorities) {
+        const { gate } = box.ok(["gate", "ask", `May it ${authority}?`, "--blocks", todo, "--grants", authority]);
+        box.ok(["gate", "approve", gate.id]);
+      }
+      box.ok(["todo", "claim", todo]);
+    },
+    pull: async () => {
+      const { data, error } = await call("pull", { branch: "fix/a" });
+      expect(error).toBeUndefined();
+      return data;
+    },
+    effect: (name: string, input: object, key = name, ...flags: string[]) =>
+      run(["effect", "run", "--key", key, "--provider", `github.${name}`, ...flags], input),
+    writes: () => github.requests.filter(({ method }) => method !== "GET").length,
+  };
+}
+
+test("an issue comes with every page of comments, and is read again through ETags", async () => {
+  const { github, call } = await setUp();
+  const comments = ["a", "b", "c", "d"].map((body) => ({ author: "reporter", body }));
+  github.issues.set(7, { title: "Export fails", comments });
+  github.pageSize = 2;
+  const { data } = await call("issue", { number: 7 });
+  expect(data).toMatchObject({ number: 7, title: "Export fails", body: "", default_branch: "main", comments });
+  github.requests.length = 0;
+  comments.push({ author: "reporter", body: "e" });
+  expect((await call("issue", { number: 7 })).data.comments).toEqual(comments);
+  expect(github.requests.map(({ status }) => status)).toEqual([304, 304, 304, 304, 200]);
+});
+
+test("bad input is refused before any request, and GitHub's refusals are passed on", async () => {
+  const { github, call } = await setUp();
+  expect((await call("issue", { repo: "acme/..", number: 1 })).error.message).toContain("owner/name");
+  expect(github.requests).toEqual([]);
+  expect((await call("issue", { number: 1 })).error.message).toContain("404");
+  expect((await call("issue", { number: 1 }, { GITHUB_TOKEN: "" })).error.message).toContain("GH_TOKEN is set");
+});
+
+test("no checks is not green, and red checks carry their logs", async () => {
+  const { github, head, pull } = await setUp();
+  expect(await pull()).toMatchObject({ found: false, retry_at: null });
+  const number = github.open("fix/a");
+  expect(await pull()).toMatchObject({ found: true, number, state: "open", head, checks: "none", review: "none" });
+  github.pageSize = 1;
+  github.setChecks(head, [...GREEN, { name: "lint" }]);
+  expect((await pull()).checks).toBe("pending");
+  const log = "2024-01-01T00:00:00.1Z \u001b[31mexpected 2\u001b[0m\n##[error]exit 1\nCleaning up";
+  github.setChecks(head, [
+    ...GREEN,
+    { name: "unit", conclusion: "failure", log },
+    { name: "slow", conclusion: "timed_out", summary: "Too slow" },
+  ]);
+  github.setStatuses(head, [{ context: "deploy", state: "error", description: "No space" }]);
+  expect(await pull()).toMatchObject({
+    checks: "failure",
+    failures: [
+      { name: "unit", log: "expected 2\n##[error]exit 1" },
+      { name: "slow", log: "Too slow" },
+      { name: "deploy", log: "No space" },
+    ],
+  });
+});
+
+test("a push in the middle of a read makes a green and an approval stale", async () => {
+  const { github, head, push, pull } = await setUp();
+  github.review(github.open("fix/a"), { author: "one", state: "APPROVED" });
+  github.setChecks(head, GREEN);
+  expect(await pull()).toMatchObject({ head, checks: "success", review: "approved" });
+  let next = "";
+  github.onRequest = (_, path) => {
+    if (path.endsWith("/check-runs")) next ||= push();
+  };
+  const state = await pull();
+  expect(state).toMatchObject({ head: next, checks: "none", review: "none" });
+});
+
+test("each reviewer's latest decisive review counts", async () => {
+  const { github, pull } = await setUp();
+  const number = github.open("fix/a");
+  const comments = [{ path: "a.ts", body: "Rename this" }];
+  github.review(number, { author: "one", state: "CHANGES_REQUESTED", body: "Not yet", comments });
+  github.review(number, { author: "one", state: "COMMENTED" });
+  github.review(number, { author: "two", state: "APPROVED", body: "Fine" });
+  expect(await pull()).toMatchObject({
+    review: "changes_requested",
+    comments: [
+      { author: "one", body: "Not yet", path: null },
+      { author: "one", ...comments[0] },
+    ],
+  });
+  github.review(number, { author: "one", state: "APPROVED" });
+  github.close(number);
+  expect(await pull()).toMatchObject({ state: "closed", review: "approved", comments: [] });
+});
+
+const reset = Math.floor(Date.now() / 1000) + 3000;
+test.each([
+  ["retry-after", 429, { "retry-after": "600" }, (now: number) => now + 600_000],
+  ["a spent hour", 403, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": `${reset}` }, () => reset * 1000],
+  ["no stated time", 403, {}, (now: number) => now + 60_000],
+] as const)("a rate limit with %s stops all requests", async (_, status, headers, until) => {
+  const { github, pull, effect, approve } = await setUp();
+  approve("publish");
+  github.limit = { status, headers };
+  const before = Date.now();
+  const { retry_at } = await pull();
+  expect(Date.parse(retry_at)).toBeGreaterThanOrEqual(until(before));
+  expect(Date.parse(retry_at)).toBeLessThanOrEqual(until(Date.now()));
+  expect((await effect("open-pull", OPENING)).error.code).toBe("effect_failed");
+  expect(github.requests).toHaveLength(1);
+});
+
+test("requests start again when the limit has passed", async () => {
+  const { github, pull } = await setUp();
+  github.open("fix/a");
+  github.limit = { status: 429, headers: { "retry-after": "1" } };
+  const { retry_at } = await pull();
+  github.limit = undefined;
+  await vi.waitUntil(() => Date.now() > Date.parse(retry_at), 5000);
+  expect(await pull()).toMatchObject({ found: true, retry_at: null });
+});
+
+test("a pull request that was created although the call timed out is read back, even once closed", async () => {
+  const { github, effect, writes, approve } = await setUp();
+  expect((await effect("open-pull", OPENING)).error.code).toBe("not_approved");
+  approve("publish");
+  expect((await effect("merge", { number: 1, sha: github.headOf("fix/a") })).error.code).toBe("not_approved");
+  github.loseNextAnswer = "hang";
+  expect((await effect("open-pull", OPENING, "open", "--timeout", "4s")).error.code).toBe("effect_unknown");
+  github.close(1);
+  expect(await effect("open-pull", OPENING, "open")).toMatchObject({ ran: false, effect: { status: "applied" } });
+  expect(writes()).toBe(1);
+  expect(github.pulls).toMatchObject([{ title: OPENING.title, body: expect.stringContaining(OPENING.body) }]);
+});
+
+test("only the given head is merged, and a lost answer does not merge twice", async () => {
+  const { github, head, push, pull, effect, writes, approve } = await setUp();
+  const sha = push();
+  approve("publish", "merge");
+  expect((await effect("open-pull", OPENING)).effect.status).toBe("applied");
+  expect((await effect("merge", { number: 1, sha: head }, "old")).error.code).toBe("effect_failed");
+  github.loseNextAnswer = "drop";
+  expect((await effect("merge", { number: 1, sha })).error.code).toBe("effect_unknown");
+  expect(await effect("merge", { number: 1, sha })).toMatchObject({ ran: false, effect: { status: "applied" } });
+  expect(writes()).toBe(3);
+  expect(github.git("rev-parse", "main^2")).toBe(sha);
+  expect(await pull()).toMatchObject({ state: "merged", head: sha });
+});

@@ -1,0 +1,28 @@
+// Reading mail and the calendar. What is read is shown, and never stored.
+import { DAY_MS } from "../../../kernel/limits.js";
+import { usageError } from "../../../system/errors.js";
+import { type InputOf, object, optional, parse, text, time } from "../../input.js";
+import { askCommand } from "../../providers.js";
+import type { Session } from "../../session.js";
+
+const readInput = () => object({ pointer: text() });
+export type ReadMailInput = InputOf<typeof readInput>;
+
+export async function readMail(session: Session, input: ReadMailInput): Promise<{ message: string }> {
+  return { message: (await askCommand(session, { provider: "mail.read", input: parse(readInput(), input) })).output };
+}
+
+const agendaInput = () => object({ from: optional(time()), to: optional(time()) });
+export type AgendaInput = InputOf<typeof agendaInput>;
+
+export interface Agenda {
+  events: { start: string; end: string; title: string }[];
+}
+
+export async function showAgenda(session: Session, input: AgendaInput = {}): Promise<Agenda> {
+  const { from = Date.now(), to = from + 7 * DAY_MS } = parse(agendaInput(), input);
+  if (to <= from) throw usageError("--to is not after --from.");
+  const period = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };
+  const { data } = await askCommand(session, { provider: "calendar.agenda", input: period });
+  return { events: data as Agenda["events"] };
+}

@@ -1,0 +1,60 @@
+// Sending a draft is a turn on its todo, which holds the approval, and one effect under the draft's id.
+import { draftIn, needOf } from "../../../capabilities/office/drafts.js";
+import { MINUTE_MS } from "../../../kernel/limits.js";
+import { openTurnOf } from "../../../kernel/lookup.js";
+import { isFinished } from "../../../kernel/retention.js";
+import { asLoopxError, usageError } from "../../../system/errors.js";
+import { reconcileEffect, runEffect } from "../../effects.js";
+import { duration, type InputOf, object, optional, parse, text } from "../../input.js";
+import { providerFor } from "../../providers.js";
+import type { Session } from "../../session.js";
+import { lookAt } from "../../transact.js";
+import { claimTodo, releaseTodo } from "../../turns.js";
+import { completeTodo } from "../../writeback.js";
+import { type DraftView, draftView } from "./drafts.js";
+
+const sendInput = () => object({ draft: text(), timeout: optional(duration()) });
+export type SendDraftInput = InputOf<typeof sendInput>;
+
+/** Throws while an earlier attempt's outcome is still open. */
+async function settle(session: Session, key: string): Promise<void> {
+  try {
+    await reconcileEffect(session, { key });
+  } catch (error) {
+    if (asLoopxError(error)?.code !== "effect_failed") throw error;
+  }
+}
+
+export async function sendDraft(caller: Session, input: SendDraftInput): Promise<{ draft: DraftView; ran: boolean }> {
+  const { draft: key, timeout = 2 * MINUTE_MS } = parse(sendInput(), input);
+  const context = { need: { ...needOf(key), agents: [caller.actor.id] } };
+  const board = await lookAt(caller, context);
+  const draft = draftIn(board.state.facts.get(key));
+  if (!draft) throw usageError(`There is no draft "${key}".`, "loopx office drafts");
+  const session = { ...caller, goalId: draft.goal };
+  const result = async (ran: boolean): Promise<{ draft: DraftView; ran: boolean }> => ({
+    draft: draftView((await lookAt(session, context)).state, draft),
+    ran,
+  });
+  providerFor(session, "effect", draft.content.provider);
+  const earlier = board.state.effects.get(key)?.status;
+  if (earlier === "running" || earlier === "unknown") await settle(session, key);
+  const todo = board.state.todos.get(key);
+  if (earlier === "applied" && todo && isFinished(todo)) return result(false);
+
+  const isHeld = openTurnOf(board)?.todo === key;
+  if (!isHeld) await claimTodo(session, { todoId: key });
+  if (session.dryRun) return result(false);
+  // An agent that claimed the todo writes its own turn back.
+  const endsTurn = !isHeld || session.actor.person;
+  let ran: boolean;
+  try {
+    // These providers fail only when they are sure that nothing went, so trying again is safe.
+    ({ ran } = await runEffect(session, { key, ...draft.content, timeout, retry: true }));
+  } catch (error) {
+    if (endsTurn) await releaseTodo(session, { todoId: key });
+    throw error;
+  }
+  if (endsTurn) await completeTodo(session, { todoId: key, evidence: `The effect "${key}" is applied.` });
+  return result(ran);
+}

@@ -15,7 +15,7 @@ export function interruption(session: Session): LoopxError {
   });
 }
 
-export interface ShellOptions extends Partial<Pick<ProcessOptions, "env" | "root" | "outlivesUs">> {
+export interface ShellOptions extends Partial<Pick<ProcessOptions, "env" | "root" | "outlivesUs" | "onStdout">> {
   timeoutMs: number;
   /** Shows the output as it arrives. */
   echo?: boolean;
@@ -35,6 +35,7 @@ export async function runCommand(
     outlivesUs: options.outlivesUs,
     signal: session.signal(),
     onOutput: echo?.write,
+    onStdout: options.onStdout,
   });
   echo?.end();
   return { ...result, output: plain(result.output) };

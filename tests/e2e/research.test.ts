@@ -1,0 +1,125 @@
+import { expect, test } from "vitest";
+import { Sandbox } from "../support/sandbox.js";
+
+const START = [
+  "research",
+  "start",
+  "--evaluator",
+  "sh bench/run.sh dev",
+  "--holdout",
+  "sh bench/run.sh holdout",
+  "--metric",
+  "cost:min",
+  "--guard-metric",
+  "right:max",
+  "--protect",
+  "bench",
+];
+const GOAL = ["--goal-text", "Cheaper"];
+const EVALUATOR = `. ./model.sh; echo "$1 $dev" >> "$SCRATCH/runs"; eval "cost=\\$$1"
+case "$LOOPX_CONFIG" in *turbo*) cost=1;; esac
+echo "{\\"cost\\": $cost, \\"right\\": $right}"; echo chatter >&2`;
+const model = (dev: number, holdout = dev, right = 1) => `dev=${dev} holdout=${holdout} right=${right}\n`;
+
+function project() {
+  const box = new Sandbox();
+  box.write("bench/run.sh", EVALUATOR);
+  box.write("model.sh", model(100));
+  box.commit();
+  return box;
+}
+
+function study(...flags: string[]) {
+  const box = project();
+  box.ok([...START, ...GOAL, ...flags]);
+  const attempt = (text: string, content: string, ...more: string[]) => {
+    box.ok(["research", "propose", text], { agent: "ann" });
+    box.write("model.sh", content);
+    return box.ok(["research", "record", ...more], { agent: "ann" }).hypothesis;
+  };
+  return Object.assign(box, { attempt });
+}
+
+test("a gain is measured in turns with its baseline, and promoted by another agent for that revision", () => {
+  const box = study("--max-experiments", "2");
+  expect(box.attempt("Halve it", model(50))).toMatchObject({ id: "h1", status: "passed" });
+  expect(box.read("../runs").split("\n").slice(2, 6)).toEqual(["dev 100", "dev 50", "dev 50", "dev 100"]);
+  expect(box.decision({ agent: "ann" })).toBe("wait/not_eligible");
+  box.fails(3, "self_review", ["research", "promote"], { agent: "ann" });
+  box.write("model.sh", model(1));
+  box.fails(3, "stale_evidence", ["research", "promote"], { agent: "bo" });
+  box.fails(3, "unsaved_changes", ["research", "restore", "h1"]);
+  box.git("stash");
+  box.ok(["research", "restore", "h1"]);
+  expect(box.ok(["research", "promote"], { agent: "bo" }).hypothesis).toMatchObject({
+    status: "promoted",
+    experiments: [{ split: "dev" }, { split: "holdout", baseline: 100, candidate: 50, gain: 0.5 }],
+  });
+  expect(box.attempt("Better than the start only", model(70))).toMatchObject({ status: "rejected", parent: "h1" });
+  expect(box.read("model.sh")).toBe(model(50));
+  expect(box.ok(["research", "board"]).study).toMatchObject({ stopped: "budget", best: "h1" });
+  expect(box.decision()).toBe("ask/confirm_closure");
+});
+
+test("rejections are undone, kept, told to later turns, and end in a plateau", () => {
+  const box = study("--plateau", "3");
+  box.write("extra/new.txt", "mine");
+  expect(box.attempt("Cut corners", model(10, 10, 0.9)).experiments[0].reason).toBe("guard_worse");
+  expect(box.git("status", "--short")).toBe("");
+  box.fails(3, "already_tried", ["research", "propose", "cut  corners"]);
+  expect(box.attempt("Crash", "echo broken >&2; exit 4").outcome).toBe("the evaluator ended with 4: broken");
+  box.ok(["run", "--once", "--", "sh", "-c", 'cat > "$SCRATCH/prompt"']);
+  expect(box.read("../prompt")).toMatch(/h1 was rejected: Cut corners .*right 1 → 0.9/);
+  expect(box.attempt("Overfit", model(10, 100)).status).toBe("passed");
+  box.ok(["research", "propose", "Never tried"]);
+  expect(box.ok(["research", "promote"], { agent: "bo" }).study).toMatchObject({ stopped: "plateau", best: null });
+  box.fails(3, "study_stopped", ["research", "propose", "More"]);
+  expect(box.decision()).toBe("ask/confirm_closure");
+  box.ok(["research", "restore", "h1"]);
+  expect(box.read("extra/new.txt")).toBe("mine");
+});
+
+test("nothing is measured with a changed evaluator, no change, a paused goal or in a dry run", () => {
+  const box = study();
+  box.ok(["research", "propose", "Use the turbo"]);
+  const record = ["research", "record", "--config", '{"turbo":true}'];
+  box.fails(3, "no_evidence", ["research", "record"]);
+  box.write("bench/run.sh", `echo '{"cost":1,"right":1}'`);
+  box.commit();
+  box.fails(3, "evaluator_changed", record);
+  box.git("revert", "--no-edit", "HEAD");
+  box.ok(["goal", "pause"]);
+  box.fails(3, "goal_paused", record);
+  box.ok(["goal", "resume"]);
+  box.ok([...record, "--dry-run"]);
+  expect(box.tally("runs")).toBe(2);
+  expect(box.ok(record).hypothesis).toMatchObject({ status: "passed", config: { turbo: true } });
+});
+
+test("a study that could not work does not start", () => {
+  const box = project();
+  box.fails(2, "usage", [...START, ...GOAL, "--protect", "typo"]);
+  box.fails(2, "usage", [...START, ...GOAL, "--guard-metric", "right"]);
+  expect(box.fails(1, "evaluator_failed", [...START, ...GOAL, "--guard-metric", "rss:min"]).message).toMatch(/"rss"/);
+  box.fails(1, "not_connected", ["research", "board"]);
+});
+
+test("a confined agent cannot have an evaluator of its choice run", () => {
+  const box = project();
+  box.goal();
+  box.write("../bin/claude", `#!/bin/sh\nloopx --json '${START.join("' '")}' > "$SCRATCH/answer"\n`, 0o755);
+  box.run(["run", "--once", "--host", "claude"]);
+  expect(JSON.parse(box.read("../answer")).error.code).toBe("human_only");
+  expect(box.tally("runs")).toBe(0);
+});
+
+test("the preset's goal becomes a study", () => {
+  const box = project();
+  box.ok(["preset", "research"]);
+  box.write("loopx.yaml", box.read("loopx.yaml").replace(/<fill in .*>/g, "echo cheaper"));
+  box.ok(["apply"]);
+  for (const id of ["evaluator", "holdout"]) box.ok(["todo", "complete", id]);
+  expect(box.decision()).toBe("ask/gate_pending");
+  expect(box.ok(START).study.series).toMatchObject([{ value: 100 }]);
+  expect(box.ok(["goal", "list"]).goals).toMatchObject([{ protect: ["bench"] }]);
+});

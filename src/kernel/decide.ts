@@ -21,6 +21,7 @@ import { interrupt, release } from "./release.js";
 import { addNote, registerAgent } from "./roster.js";
 import type { Event, State } from "./state.js";
 import { Transition } from "./transition.js";
+import { overtakeTodos, recordProof } from "./workflow.js";
 import { recordCheck, writeBack } from "./writeback.js";
 
 const RULES = {
@@ -58,6 +59,8 @@ const RULES = {
   registerAgent,
   addNote,
   recordFact,
+  recordProof,
+  overtakeTodos,
   carrySpends,
   carryGate,
 };

@@ -153,6 +153,8 @@ export interface TodoPlan {
   notBefore?: number;
   everyMs?: number;
   monitor?: Monitor;
+  /** A workflow's command that has yet to succeed. Until it has, the todo cannot be done. */
+  proof?: string;
 }
 
 export interface Todo extends TodoPlan {

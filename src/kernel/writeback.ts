@@ -86,6 +86,8 @@ function whyNotDone(tx: Transition, todo: Todo, evidence: Evidence, note: string
   const board = boardOf(tx);
   const blocker = gateBlocker(board, todo) ?? dependencyBlockers(board, todo)[0];
   if (blocker) return new Refusal(blocker.code, `It cannot be done yet. ${blocker.message}`, "loopx todo update");
+  if (todo.proof !== undefined)
+    return new Refusal("no_evidence", `${todo.id} is finished by "${todo.proof}", and by nothing else.`, todo.proof);
   if (!todo.check) {
     const shown = evidence.changedCount > 0 || evidence.files || evidence.text !== undefined || note !== undefined;
     const message = `${todo.id} has no check and no file changed, so say what shows that it is done, with --evidence-path, --evidence or --note.`;

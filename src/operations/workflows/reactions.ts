@@ -16,7 +16,9 @@ export interface Proposal {
 export type Reaction = (session: Session, monitor: Todo, reply: Reply) => Promise<Proposal>;
 
 /** By `Monitor.workflow`. */
-const WORKFLOWS: Record<string, () => Promise<Reaction>> = {};
+const WORKFLOWS: Record<string, () => Promise<Reaction>> = {
+  "issue-fix": async () => (await import("./issue-fix/watch.js")).reaction,
+};
 
 /** Each todo that a probe proposes is added once, whatever became of it since. */
 const addProposed: Reaction = async (session, monitor, { todos = [] }) => {

@@ -1,0 +1,35 @@
+// Steps that rest on what loopx saw for itself. Only a workflow proposes them; no command passes one on from its caller.
+import { cancel, finish } from "./lifecycle.js";
+import { findTodo } from "./lookup.js";
+import { Refusal } from "./refusal.js";
+import { isFinished } from "./retention.js";
+import type { Transition } from "./transition.js";
+
+/** The command in a todo's `proof` has succeeded, so the todo may now be done. */
+export function recordProof(tx: Transition, command: { todo: string; text: string }): { todo: string } | Refusal {
+  const todo = findTodo(tx.state, command.todo);
+  if (todo instanceof Refusal) return todo;
+  tx.emit({ type: "proof_recorded", goal: todo.goal, todo: todo.id, text: command.text, observed: true });
+  tx.patch("todos", todo.id, { proof: null });
+  return { todo: todo.id };
+}
+
+export interface OvertakeTodos {
+  todos: string[];
+  status: "done" | "cancelled";
+  note: string;
+}
+
+/** Ends todos that the outside world has settled. Their gates go with them, and nothing is granted. */
+export function overtakeTodos(tx: Transition, { todos, status, note }: OvertakeTodos): { todos: string[] } {
+  const open = todos.flatMap((id) => tx.state.todos.get(id) ?? []).filter((todo) => !isFinished(todo));
+  for (const todo of open) {
+    tx.append("todos", todo.id, "notes", [note]);
+    if (status === "cancelled") cancel(tx, todo, note);
+    else {
+      tx.emit({ type: "todo_done", goal: todo.goal, todo: todo.id, text: note, automatic: true });
+      finish(tx, todo.id, "done", todo.monitor !== undefined);
+    }
+  }
+  return { todos: open.map((todo) => todo.id) };
+}

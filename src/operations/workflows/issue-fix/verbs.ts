@@ -1,0 +1,177 @@
+// The three commands that finish a todo of the workflow. Each needs the caller's turn on that todo.
+import { pushedHead, short, todoIds } from "../../../capabilities/issue-fix/model.js";
+import { nameOf, publishedSteps, reproducedSteps } from "../../../capabilities/issue-fix/plan.js";
+import { obstacle, stepsAfter } from "../../../capabilities/issue-fix/watch.js";
+import { mayHaveRun } from "../../../kernel/allowance.js";
+import { checkFailed } from "../../../kernel/closure.js";
+import type { Step } from "../../../kernel/decide.js";
+import { callersGoal, openTurnOf } from "../../../kernel/lookup.js";
+import type { Check, CheckResult } from "../../../kernel/model.js";
+import { Refusal } from "../../../kernel/refusal.js";
+import { isFinished } from "../../../kernel/retention.js";
+import { brief } from "../../../kernel/words.js";
+import { asLoopxError, LoopxError, usageError } from "../../../system/errors.js";
+import { shellWord } from "../../../system/text.js";
+import { runClosingChecks } from "../../closing.js";
+import { type RunEffectInput, reconcileEffect, runEffect } from "../../effects.js";
+import { checkFrom } from "../../goals.js";
+import { duration, type InputOf, object, optional, parse, text } from "../../input.js";
+import { keepingLease } from "../../lease.js";
+import { askCommand } from "../../providers.js";
+import { runCheck } from "../../run-check.js";
+import type { Session } from "../../session.js";
+import { accepted, commit, errorFor, lookAt, observeWorkspace, rehearse } from "../../transact.js";
+import { goalOf } from "../../views/goal.js";
+import { completeTodo, updateTodo } from "../../writeback.js";
+import { pullFrom } from "./github.js";
+import { gitSays, type Loaded, load, mergeKey } from "./record.js";
+import { sightingOf } from "./watch.js";
+
+export interface VerbResult {
+  todo_id: string;
+  summary: string;
+}
+
+interface Held extends Loaded {
+  todo: string;
+  run(check: Check): Promise<CheckResult>;
+}
+
+function refuse(...why: ConstructorParameters<typeof Refusal>): never {
+  throw errorFor(new Refusal(...why));
+}
+
+async function hold(session: Session, role: "reproduce" | "publish" | "merge"): Promise<Held> {
+  const goal = accepted(callersGoal(await lookAt(session), session.goalId));
+  const loaded = await load(session, goal.id);
+  if (!loaded) throw usageError(`The goal ${goal.id} was not started by "issue-fix start".`, "loopx goal list");
+  const todo = todoIds(loaded.fix)[role];
+  const turn = openTurnOf(loaded.board);
+  if (turn?.todo !== todo) refuse("no_turn", `This needs an open turn on ${todo}.`, "loopx quota should-run");
+  const run = (check: Check): Promise<CheckResult> => {
+    if (!mayHaveRun(loaded.board, goal.id, check.command))
+      refuse(
+        "human_only",
+        `This agent is not allowed to run "${brief(check.command)}". A person can make it the goal's check.`,
+        "loopx todo update --status blocked --note QUESTION",
+      );
+    return keepingLease(session, turn, loaded.board.now, () => runCheck(session, check));
+  };
+  return { ...loaded, todo, run };
+}
+
+async function finish(session: Session, { todo, need }: Held, steps: Step[], summary: string): Promise<VerbResult> {
+  const { board } = await commit(session, { type: "batch", steps }, { need });
+  // A poll may have ended the todo meanwhile, which leaves just the turn to write back.
+  const overtaken = isFinished(board.state.todos.get(todo) ?? refuse("unknown_id", `${todo} is gone.`));
+  if (!session.dryRun) await (overtaken ? updateTodo : completeTodo)(session, { todoId: todo, evidence: summary });
+  return { todo_id: todo, summary };
+}
+
+/** A call that got no answer may still have worked, so its readback is asked at once. */
+async function act(session: Session, effect: RunEffectInput & { key: string }): Promise<void> {
+  try {
+    await runEffect(session, effect);
+  } catch (error) {
+    if (asLoopxError(error)?.code !== "effect_unknown") throw error;
+    await reconcileEffect(session, { key: effect.key });
+  }
+}
+
+const reproduceInput = () => object({ check: optional(text()), checkTimeout: optional(duration()) });
+export type ReproduceInput = InputOf<typeof reproduceInput>;
+
+export async function reproduceIssue(session: Session, input: ReproduceInput = {}): Promise<VerbResult> {
+  const given = parse(reproduceInput(), input);
+  const held = await hold(session, "reproduce");
+  const current = goalOf(held.board, held.fix.goal).check;
+  const check = checkFrom(given.check, given.checkTimeout, current) ?? current;
+  if (!check) throw usageError("Give the command that shows the fault, with --check.");
+  await rehearse(session, { type: "batch", steps: reproducedSteps(held.fix, check, "") }, { need: held.need });
+  if (session.dryRun) return { todo_id: held.todo, summary: `"${check.command}" would have to fail.` };
+  const { outcome, summary } = await held.run(check);
+  if (outcome !== "failed") {
+    const how = { passed: "passed", timed_out: "timed out", cannot_start: "could not start" }[outcome];
+    refuse(
+      "no_evidence",
+      `The check "${brief(check.command)}" ${how}, so it does not show the fault.`,
+      "loopx todo update",
+    );
+  }
+  const failure = `loopx saw "${brief(check.command)}" fail${summary ? `: ${brief(summary, 300)}` : "."}`;
+  return finish(session, held, reproducedSteps(held.fix, check, failure), failure);
+}
+
+const actInput = () => object({ timeout: optional(duration()) });
+export type ActInput = InputOf<typeof actInput>;
+
+export async function publishFix(session: Session, input: ActInput = {}): Promise<VerbResult> {
+  const { timeout } = parse(actInput(), input);
+  const held = await hold(session, "publish");
+  const { goal, repo, issue, title, remote, branch, base, check } = held.fix;
+  if (!check)
+    refuse(
+      "no_evidence",
+      "loopx has not seen a check fail for this issue.",
+      `loopx todo show ${todoIds(held.fix).reproduce}`,
+    );
+  const { head, clean } = await observeWorkspace(session);
+  if (gitSays(session, "branch", "--show-current") !== branch)
+    refuse("wrong_workspace", `The fix belongs on ${branch}, which is not checked out.`, "git status");
+  if (!head || !clean)
+    refuse("stale_evidence", "The approval covers the files as they are, so commit all of them first.", "git status");
+  const result = session.dryRun ? undefined : await held.run(goalOf(held.board, goal).check ?? check);
+  if (result && result.outcome !== "passed")
+    throw errorFor(checkFailed(result, "Nothing was pushed.", "loopx todo update"));
+
+  const ref = `refs/heads/${branch}`;
+  await act(session, {
+    key: `${goal}-push-${short(head)}`,
+    command: ["git", "push", "--quiet", "--no-follow-tags", remote, `${head}:${ref}`],
+    // A remote that cannot be reached says nothing about the push, so that is neither 0 nor 1.
+    readback: `tip=$(git ls-remote ${shellWord(remote)} ${shellWord(ref)}) || exit 2; case "$tip" in ${head}*) ;; *) exit 1 ;; esac`,
+    needsApproval: "publish",
+    timeout,
+  });
+  const body = `Fixes #${issue}.`;
+  await act(session, {
+    key: `${goal}-pull`,
+    provider: "github.open-pull",
+    input: { repo, branch, base, title: brief(`Fix: ${title}`, 200), body },
+    timeout,
+  });
+  const summary = `Pushed ${short(head)} to the pull request from ${branch}, for ${nameOf(held.fix)}.`;
+  return finish(session, held, publishedSteps(held.fix, head, held.board.now), summary);
+}
+
+export async function mergeFix(session: Session, input: ActInput = {}): Promise<VerbResult> {
+  const { timeout } = parse(actInput(), input);
+  const held = await hold(session, "merge");
+  const { fix, need, todo } = held;
+  const { repo, branch } = fix;
+  if (session.dryRun) return { todo_id: todo, summary: `${branch} would be looked at once more, and then merged.` };
+  // The last poll may be half an hour old.
+  const pull = await pullFrom(
+    session,
+    (await askCommand(session, { provider: "github.pull", input: { repo, branch } })).data,
+  );
+  if (!pull)
+    throw new LoopxError("extension_failed", "GitHub did not show the pull request. Nothing was merged.", {
+      hint: "loopx todo update",
+    });
+  const sighting = sightingOf(session, held, pull);
+  const key = mergeKey(fix);
+  const sentBefore = sighting.merging && pull.state === "merged" && pull.head === pushedHead(fix);
+  const why = sentBefore ? undefined : (obstacle(fix, sighting) ?? (fix.offered ? undefined : "its offer has lapsed"));
+  if (why !== undefined) {
+    await runClosingChecks(
+      session,
+      (await commit(session, { type: "batch", steps: stepsAfter(fix, sighting) }, { need })).board,
+    );
+    refuse("stale_evidence", `Nothing was merged: ${why}.`, "loopx todo update");
+  }
+  await act(session, { key, provider: "github.merge", input: { repo, number: pull.number, sha: pull.head }, timeout });
+  const after = (await load(session, fix.goal)) as Loaded;
+  const steps = stepsAfter(after.fix, sightingOf(session, after, { ...pull, state: "merged" }));
+  return finish(session, held, steps, `Merged ${repo}#${pull.number} at ${short(pull.head)}.`);
+}

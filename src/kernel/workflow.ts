@@ -24,12 +24,12 @@ export interface OvertakeTodos {
 export function overtakeTodos(tx: Transition, { todos, status, note }: OvertakeTodos): { todos: string[] } {
   const open = todos.flatMap((id) => tx.state.todos.get(id) ?? []).filter((todo) => !isFinished(todo));
   for (const todo of open) {
-    tx.append("todos", todo.id, "notes", [note]);
     if (status === "cancelled") cancel(tx, todo, note);
     else {
       tx.emit({ type: "todo_done", goal: todo.goal, todo: todo.id, text: note, automatic: true });
       finish(tx, todo.id, "done", todo.monitor !== undefined);
     }
+    tx.append("todos", todo.id, "notes", [note]);
   }
   return { todos: open.map((todo) => todo.id) };
 }

@@ -62,7 +62,8 @@ async function hold(session: Session, role: "reproduce" | "publish" | "merge"): 
 
 async function finish(session: Session, { todo, need }: Held, steps: Step[], summary: string): Promise<VerbResult> {
   const { board } = await commit(session, { type: "batch", steps }, { need });
-  // A poll may have ended the todo meanwhile, which leaves just the turn to write back.
+  await runClosingChecks(session, board);
+  // A merge ends its own todo, which leaves just the turn to write back.
   const overtaken = isFinished(board.state.todos.get(todo) ?? refuse("unknown_id", `${todo} is gone.`));
   if (!session.dryRun) await (overtaken ? updateTodo : completeTodo)(session, { todoId: todo, evidence: summary });
   return { todo_id: todo, summary };

@@ -11,7 +11,8 @@ beforeAll(async () => {
 });
 afterAll(() => dovecot?.stop());
 
-const HELLO = ["mail", "--to", "client@example.org", "--subject", "Hello", "--body", "First line\n.\nGrüße"];
+const SUBJECT = "Hello =?utf-8?B?SGlkZGVu?= and enough further words, für several lines of a header";
+const HELLO = ["mail", "--to", "client@example.org", "--subject", SUBJECT, "--body", "First line\n.\nGrüße"];
 const incoming = (id: string, subject: string) =>
   `From: client@example.org\r\nMessage-ID: <${id}@example.org>\r\nSubject: ${subject}\r\nContent-Type: text/plain; charset=iso-8859-1\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\nconfidential-sum: 40 =A3\r\n`;
 
@@ -112,7 +113,8 @@ test("a sender that is killed before its receipt leaves one message, which its c
   expect(await ok(["office", "send", draft.id])).toMatchObject({ ran: false, draft: { status: "sent" } });
   expect(box.todo(draft.id).status).toBe("done");
   expect(account.received).toHaveLength(1);
-  expect((await PostalMime.parse(account.received[0]?.raw as string)).text?.trim()).toBe("First line\n.\nGrüße");
+  const { subject, text } = await PostalMime.parse(account.received[0]?.raw as string);
+  expect([subject, text?.trim()]).toEqual([SUBJECT, "First line\n.\nGrüße"]);
 });
 
 test("with no trace of a message, it stays unknown and a person is asked, until the Sent folder shows it", async () => {

@@ -116,8 +116,8 @@ export async function headers({ input }: Request): Promise<Reply> {
 export async function read({ input }: Request): Promise<Reply> {
   return atPointer(input, async (message, client) => {
     if ((message.size ?? 0) > MESSAGE_BYTES) return { error: "The message is larger than 30 MiB." };
-    const whole = await client.fetchOne(String(message.uid), { source: true }, { uid: true });
-    if (!whole || !whole.source) return { error: "That message is no longer in its mailbox." };
+    const [whole] = await client.fetchAll([message.uid], { source: true }, { uid: true });
+    if (!whole?.source) return { error: "That message is no longer in its mailbox." };
     const { text, html, attachments } = await PostalMime.parse(whole.source);
     const body = (text ?? html ?? "").trimEnd();
     const { from, subject } = headersOf(message);

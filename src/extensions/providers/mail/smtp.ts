@@ -1,6 +1,7 @@
 // Sending one draft: to all of its recipients or to none.
 import { Readable } from "node:stream";
 import MailComposer from "nodemailer/lib/mail-composer";
+import { encodeWord } from "nodemailer/lib/mime-funcs";
 import SMTPConnection from "nodemailer/lib/smtp-connection";
 import { failure, inputAs, requireOwnKey } from "../../../capabilities/office/account.js";
 import { type Mail, mailSchema } from "../../../capabilities/office/content.js";
@@ -9,7 +10,9 @@ import { login, smtpOptions } from "./settings.js";
 
 function compose({ from, to, cc, subject, body, message_id, in_reply_to }: Mail): Promise<Buffer> {
   const thread = { messageId: message_id, inReplyTo: in_reply_to, references: in_reply_to };
-  return new MailComposer({ from, to, cc, subject, text: body, ...thread }).compile().build();
+  // Left as it is, text that looks like an encoded word would be read as other words than were approved.
+  const literal = subject.includes("=?") ? encodeWord(subject, "B", 52) : subject;
+  return new MailComposer({ from, to, cc, subject: literal, text: body, ...thread }).compile().build();
 }
 
 function deliver(mail: Mail, message: Buffer, onData: () => void): Promise<void> {

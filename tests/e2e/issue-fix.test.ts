@@ -173,6 +173,22 @@ test("a merge by someone else takes the question away, and is not claimed", { ti
   expect(box.decision()).toBe("ask/confirm_closure");
 });
 
+test("an approval to publish covers no later change", { timeout: SLOW }, async () => {
+  const { box, github, ok, refused, claim, approve, change } = await setUp();
+  await ok(["issue-fix", "start", "acme/widgets#7", "--check", CHECK]);
+  await claim("reproduce");
+  expect(await refused(["issue-fix", "reproduce", "--check", "false"])).toMatch(/^human_only/);
+  await ok(["issue-fix", "reproduce"], "dev");
+  await change();
+  await approve("publish");
+  expect(await refused(["todo", "complete", "--note", "Pushed"])).toMatch(/^no_evidence/);
+  box.write("extra.txt", "Nobody approved this.\n");
+  expect(await refused(["issue-fix", "publish"])).toMatch(/^stale_evidence/);
+  box.commit();
+  expect(await refused(["issue-fix", "publish"])).toMatch(/^gate_pending/);
+  expect([github.headOf(BRANCH), github.pulls]).toEqual(["", []]);
+});
+
 test("a bad start leaves no goal and no branch", { timeout: SLOW }, async () => {
   const { box, call, ok } = await setUp();
   for (const args of [["seven"], ["7"], ["acme/widgets#7", "--remote", "absent"]])

@@ -8,8 +8,9 @@ import type { GoalView, QuotaView } from "../operations/views/goal.js";
 import type { Packet } from "../operations/views/packet.js";
 import type { TodoView } from "../operations/views/todo.js";
 import type { TurnView } from "../operations/views/turn.js";
+import type { StudyView } from "../operations/workflows/research/view.js";
 
-export type { EffectView, GateView, GoalView, Question, QuotaView, TodoClass, TodoView, TurnView };
+export type { EffectView, GateView, GoalView, Question, QuotaView, StudyView, TodoClass, TodoView, TurnView };
 
 export type ColumnName = "ready" | "claimed" | TodoClass;
 
@@ -46,6 +47,7 @@ export interface Activity {
   done: { total: number; todos: TodoView[] };
   turns: TurnView[];
   effects: EffectView[];
+  studies: StudyView[];
 }
 
 export interface TodoDetail extends Explanation {

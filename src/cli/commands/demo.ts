@@ -1,14 +1,28 @@
+import type { HostName } from "../../hosts/host.js";
 import { count } from "../../kernel/words.js";
 import type { Session } from "../../operations/session.js";
+import { usageError } from "../../system/errors.js";
 import { shellWord } from "../../system/text.js";
 import { type Command, command } from "../command.js";
+import type { KnnStudy } from "../demo/knn/study.js";
 import type { Tour, TourInput } from "../demo/tour.js";
 import { lines, next } from "../render/common.js";
 import { useColourOn } from "../render/style.js";
 import { STDERR } from "../terminal.js";
 
-async function demo(session: Session, input: TourInput): Promise<Tour> {
+interface DemoInput extends TourInput {
+  name?: string;
+  host?: HostName;
+}
+
+async function demo(session: Session, { name, host, ...input }: DemoInput): Promise<Tour | KnnStudy> {
   await useColourOn(STDERR);
+  if (name === "knn") {
+    if (input.untilQuestion) throw usageError("The knn demo asks no question, so it has no --until-question.");
+    return (await import("../demo/knn/study.js")).knnStudy(session, { dir: input.dir, host });
+  }
+  if (name !== undefined) throw usageError(`There is no demo "${name}". Name knn, or none.`, "loopx demo --help");
+  if (host !== undefined) throw usageError("Only the knn demo takes --host.");
   return (await import("../demo/tour.js")).tour(session, input);
 }
 
@@ -25,15 +39,29 @@ function ending({ goal, turns, dir }: Tour): string {
   );
 }
 
+function findings({ speedup, promoted, rejected, turns, dir }: KnnStudy): string {
+  const result =
+    promoted > 0
+      ? `The search is ${speedup.toFixed(1)} times as fast on held-out data, and still exact`
+      : "The search is unchanged";
+  return lines(
+    `${result}: ${promoted} promoted and ${rejected} rejected, in ${count(turns, "turn")}.`,
+    next(dir ? `loopx dashboard --project ${shellWord(dir)}` : "loopx research start --help"),
+  );
+}
+
 export const commands: Command[] = [
   command({
     name: "demo",
     summary: "Watch a scripted worker take a goal to a verified end, offline",
+    args: { name: "[knn]" },
     flags: {
+      "--host <name>": "in the knn demo, a real agent proposes: claude, codex or cursor",
       "--dir <dir>": "make the demo's repository here, and keep it",
       "--until-question": "stop while the worker's question is pending (needs --dir)",
     },
+    examples: ["loopx demo", "loopx demo knn --dir knn"],
     run: demo,
-    text: (tour) => `\n${ending(tour)}`,
+    text: (result) => `\n${"study" in result ? findings(result) : ending(result)}`,
   }),
 ];

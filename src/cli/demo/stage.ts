@@ -4,14 +4,16 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import type { Session } from "../../operations/session.js";
 import { interruption } from "../../operations/shell.js";
+import { withoutCaller, withoutStore } from "../../system/caller.js";
 import { LoopxError, unlessMissing, usageError } from "../../system/errors.js";
 import { git, type Place } from "../../system/git.js";
-import { runProcess } from "../../system/process.js";
+import { type ProcessOptions, runProcess } from "../../system/process.js";
 import { shellWord } from "../../system/text.js";
 import { indent } from "../render/common.js";
 import { style } from "../render/style.js";
 
 const STEP_TIMEOUT_MS = 120_000;
+const AGENT_STEP_TIMEOUT_MS = 15 * 60_000;
 /** All that the demo takes from the caller's environment, so that it is the same for a person, an agent and CI. */
 const INHERITED = ["PATH", "TZ", "TMPDIR", "SystemRoot", "ComSpec", "PATHEXT", "XDG_CACHE_HOME"];
 
@@ -62,9 +64,16 @@ export class Stage implements Place {
 
   /** Runs loopx as a person would, and shows it. Any other exit code than the expected one ends the demo. */
   async type(args: string[], expectedExit = 0): Promise<void> {
-    this.session.log(`${style.cyan(`$ loopx ${args.map(shellWord).join(" ")}`)}\n`);
+    this.show(args);
     const output = await this.run(args, expectedExit);
     this.session.log(indent(output) + (expectedExit ? style.dim(`  (exit ${expectedExit})\n`) : ""));
+  }
+
+  /** For a step that starts a real agent, which needs the caller's own home and login. Its output shows as it comes. */
+  async typeAsCaller(args: string[]): Promise<void> {
+    this.show(args);
+    const env = withoutStore(withoutCaller(this.session.env));
+    await this.run(args, 0, { env, timeoutMs: AGENT_STEP_TIMEOUT_MS, onOutput: this.session.log });
   }
 
   /** Reads the project's state without showing the command. */
@@ -76,8 +85,18 @@ export class Stage implements Place {
     rmSync(this.home, { recursive: true, force: true });
   }
 
-  private async run(args: string[], expectedExit: number): Promise<string> {
-    const options = { root: this.root, env: this.env, timeoutMs: STEP_TIMEOUT_MS, signal: this.session.signal() };
+  private show(args: string[]): void {
+    this.session.log(`${style.cyan(`$ loopx ${args.map(shellWord).join(" ")}`)}\n`);
+  }
+
+  private async run(args: string[], expectedExit: number, overrides?: Partial<ProcessOptions>): Promise<string> {
+    const options = {
+      root: this.root,
+      env: this.env,
+      timeoutMs: STEP_TIMEOUT_MS,
+      signal: this.session.signal(),
+      ...overrides,
+    };
     const { exitCode, ending, output } = await runProcess([process.execPath, this.bin, ...args], options);
     if (ending === "aborted") throw interruption(this.session);
     if (exitCode === expectedExit) return output;

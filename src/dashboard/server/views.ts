@@ -9,6 +9,8 @@ import { accepted, lookAt } from "../../operations/transact.js";
 import { effectView } from "../../operations/views/effect.js";
 import { lastFailureOf, type TodoView, todoView } from "../../operations/views/todo.js";
 import { turnView } from "../../operations/views/turn.js";
+import { graphIn } from "../../operations/workflows/research/graph.js";
+import { studyView } from "../../operations/workflows/research/view.js";
 import type { Activity, ColumnName, Overview, QuestionInContext, TodoDetail } from "../api.js";
 import { pictureOf } from "./picture.js";
 
@@ -70,7 +72,7 @@ export async function overview(session: Session, limit?: number): Promise<Omit<O
 }
 
 export async function activity(session: Session, limit?: number): Promise<Activity> {
-  const board = await lookAt(session, { need: { todos: "all", turns: "all", effects: "all" } });
+  const board = await lookAt(session, { need: { todos: "all", turns: "all", effects: "all", facts: "all" } });
   const { state } = board;
   const goal = session.goalId === undefined ? undefined : accepted(findGoal(state, session.goalId)).id;
   const newest = <T extends { goal?: string }>(table: Map<string, T>, time: (record: T) => number): T[] =>
@@ -78,7 +80,9 @@ export async function activity(session: Session, limit?: number): Promise<Activi
   const done = newest(state.todos, (todo) => todo.finishedAt ?? 0).filter((todo) => todo.status === "done");
   const turns = newest(state.turns, (turn) => turn.claimedAt);
   const effects = newest(state.effects, (effect) => effect.startedAt);
+  const graphs = (goal ? [goal] : [...state.goals.keys()]).flatMap((id) => graphIn(board, id) ?? []);
   return {
+    studies: graphs.sort((a, b) => b.study.startedAt - a.study.startedAt).map(studyView),
     done: { total: done.length, todos: cards(board, done, limit) },
     turns: turns.slice(0, SHOWN.turns).map(turnView),
     effects: effects.slice(0, SHOWN.effects).map(effectView),

@@ -10,6 +10,7 @@ import { Effects, Monitors } from "./outside.js";
 import { type Page, PageContext } from "./page.js";
 import { Problem } from "./parts.js";
 import { Questions } from "./questions.js";
+import { Research } from "./research.js";
 import { Summary } from "./summary.js";
 import { TodoDialog } from "./todo-dialog.js";
 
@@ -50,6 +51,7 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
       <Questions overview={overview} />
       <Goals goals={detailed} ended={goals.length - detailed.length} />
       <Problem failure={failure?.code === "unreachable" ? undefined : failure} />
+      <Research studies={activity?.studies.filter(({ goal_id }) => detailed.some(({ id }) => id === goal_id))} />
       <Board columns={overview.columns} done={activity?.done} onNeed={onNeed} />
       <Charts goals={detailed} turns={activity?.turns} />
       <div class="pair">

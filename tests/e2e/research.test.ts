@@ -96,6 +96,22 @@ test("nothing is measured with a changed evaluator, no change, a paused goal or 
   expect(box.ok(record).hypothesis).toMatchObject({ status: "passed", config: { turbo: true } });
 });
 
+test("two runners in one checkout take a study to its end", async () => {
+  const box = study("--max-experiments", "2");
+  const worker = `case $LOOPX_TODO in
+    *propose) loopx research propose "Idea $LOOPX_TODO";;
+    *h1-record) echo "${model(50)}" > model.sh; loopx research record;;
+    *record) loopx research record --give-up "Out of ideas";;
+    *) loopx research promote;; esac`;
+  const runners = ["ann", "bo"].map((agent) => box.start(["run", "--wait", "--", "sh", "-c", worker], { agent }));
+  await expect.poll(() => box.decision(), { timeout: 50_000, interval: 1000 }).toBe("ask/confirm_closure");
+  expect(runners.map(({ output }) => output.stderr).join()).not.toContain("warning");
+  expect(box.ok(["research", "board"]).study.hypotheses).toMatchObject([
+    { status: "promoted" },
+    { status: "rejected" },
+  ]);
+});
+
 test("a study that could not work does not start", () => {
   const box = project();
   box.fails(2, "usage", [...START, ...GOAL, "--protect", "typo"]);

@@ -12,8 +12,8 @@ export type Split = "dev" | "holdout";
 export interface Version {
   revision: string;
   head: string;
-  /** What differed from `head`. */
-  filesBlob: string;
+  /** What differed from `head`, if anything did. */
+  filesBlob?: string;
   config: Record<string, unknown>;
 }
 

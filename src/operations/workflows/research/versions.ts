@@ -69,10 +69,12 @@ export async function keep(
   { revision, head, ...files }: Snapshot,
   config: Version["config"],
 ): Promise<Version> {
-  return { revision, head, config, filesBlob: (await keepBlob(session, JSON.stringify(files))) ?? "" };
+  const filesBlob = files.uncommitted.length > 0 ? await keepBlob(session, JSON.stringify(files)) : undefined;
+  return { revision, head, config, filesBlob };
 }
 
-export async function filesOf(session: Session, { filesBlob, revision }: Version): Promise<Files> {
+export async function filesOf(session: Session, { filesBlob, revision, head }: Version): Promise<Files> {
+  if (filesBlob === undefined) return { manifest: { head, dirty: [] }, uncommitted: [] };
   const kept = await (await storeOf(session)).getBlob(filesBlob);
   if (kept === undefined)
     throw new LoopxError("damaged_state", `The files of revision ${revision} are no longer in the project's state.`);

@@ -58,6 +58,8 @@ function work(): void {
   builder("todo claim manual");
   writeFileSync(join(dir, "manual.txt"), "Draft\n");
   builder("todo update --note", "Examples are missing");
+  person("extension grant mail");
+  builder("office mail --from builder@example.com --to team@example.com --subject Export --body", "It is ready.");
   // The next write makes a new snapshot, which moves finished records to the index. Later ones are the tail.
   rmSync(join(dir, ".loopx/state.json"));
   builder("quota spend-slot");

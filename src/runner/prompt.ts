@@ -43,6 +43,7 @@ function stallAdvice(goal: Goal, todo: Todo): string | undefined {
 }
 
 function finishing(todo: Todo): string {
+  if (todo.proof) return `- Finished: \`${todo.proof}\`, which also writes the turn back.`;
   if (!todo.check)
     return "- Finished: `loopx todo complete --note WHAT_SHOWS_IT`. There is no check, so it is not done until you say so.";
   const green = todo.passedAtFirst
@@ -81,6 +82,7 @@ export function promptFor(
       todo.check && `Check: ${todo.check.command}`,
       purpose(goal, todo),
       todo.needsApproval &&
+        !todo.proof &&
         `A person granted "${todo.needsApproval}" for it. Act on the outside world only through \`loopx effect run --key KEY --needs-approval ${todo.needsApproval} --readback CMD -- COMMAND\`.`,
       stallAdvice(goal, todo),
       strays && `Undo these changes first, which are out of scope: ${strays.join(", ")}`,

@@ -27,10 +27,10 @@ test("the fixture holds every kind of record, a snapshot with a tail, an index a
   const dir = opened().path(".loopx");
   const snapshot = readSnapshot(dir);
   const { state, seq } = await new FileStore(dir).read(EVERYTHING);
-  expect(TABLES.filter((table) => state[table].size === 0)).toEqual(["facts"]);
+  expect(TABLES.filter((table) => state[table].size === 0)).toEqual([]);
   expect(snapshot?.head.seq).toBeLessThan(seq);
   const indexed = new Set(Object.keys(snapshot?.index ?? {}).map((shard) => shard.split("-")[0]));
-  expect([...indexed].sort()).toEqual(["effects", "gates", "spends", "todos", "turns"]);
+  expect([...indexed].sort()).toEqual(["effects", "facts", "gates", "spends", "todos", "turns"]);
   expect(getBlob(dir, state.effects.get("announce")?.outputBlob ?? "")).toContain("announced");
 });
 

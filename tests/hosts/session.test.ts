@@ -20,7 +20,9 @@ async function installed(host: Host, script: Script) {
   rig.ok(["install", host]);
   const ask = (prompt: string, ...allowed: string[]) => {
     const rules = host === "claude" && allowed.length > 0 ? ["--allowedTools", ...allowed] : [];
-    return rig.client(host, [...FLAGS[host], ...rules], prompt);
+    // Codex does not wait for a slow MCP server unless told to, and the script calls it in its very first reply.
+    const waits = host === "codex" && allowed.includes("mcp__loopx") ? ["-c", "mcp_servers.loopx.required=true"] : [];
+    return rig.client(host, [...waits, ...FLAGS[host], ...rules], prompt);
   };
   return { rig, ask };
 }

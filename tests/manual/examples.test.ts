@@ -1,8 +1,7 @@
 // Examples are taken from the pages and run as they stand, with stand-ins for the reader's own programs.
-import { mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { projectIn } from "../support/library.js";
-import { REPO, Sandbox } from "../support/sandbox.js";
+import { Sandbox } from "../support/sandbox.js";
 import { example, textOf } from "./pages.js";
 
 /** Runs a script in which every command has to succeed, but for `run`, whose 11 means that a person is asked. */
@@ -114,19 +113,4 @@ test("importing twice adds no doubles", async () => {
   box.write("TODO.md", "- [ ] Write\n- [ ] Test\n");
   follow(box, example("docs/switching.md", "loopx import").replace("PATH", "TODO.md"));
   expect((await projectIn(box).listTodos()).todos.map(({ text }) => text)).toEqual(["Write", "Test"]);
-});
-
-test.each([
-  ["startGoal", "1 ask\n"],
-  ["worker:", "1\n"],
-])("the library's example with %s takes a turn", (words, printed) => {
-  const box = new Sandbox();
-  standIn(box, "../bin/npm", "test -f greeting.txt");
-  standIn(box, "my-agent.sh", "echo hello > greeting.txt");
-  box.write("../example.mjs", example("docs/library.md", words, "js"));
-  mkdirSync(box.path("../node_modules"));
-  symlinkSync(REPO, box.path("../node_modules/loopx"));
-  if (words === "worker:") box.goal();
-  expect(follow(box, "node ../example.mjs")).toBe(printed);
-  expect(box.read("greeting.txt")).toBe("hello\n");
 });

@@ -1,0 +1,105 @@
+// npm run soak [-- DAYS]
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { FileStore } from "../../src/store/file/store.js";
+import type { Commit } from "../../src/store/store.js";
+import { median, printTable } from "../bench/measure.js";
+import { judgePromises } from "./promises.js";
+import { type Residents, startResidents } from "./residents.js";
+import { ROUNDS, Team } from "./team.js";
+import { World } from "./world.js";
+
+const MAX_COST_RATIO = 1.2;
+/** Compiled code alone adds a little, as functions become hot. */
+const MAX_MEMORY_RATIO = 1.2;
+const MIN_TURNS_A_DAY = 5000 / 14;
+
+const days = Number(process.argv[2] ?? 14);
+if (!Number.isInteger(days) || days < 2) {
+  console.error("The number of days is a whole number, at least 2: npm run soak -- 14");
+  process.exit(2);
+}
+
+async function newTeam(name: string): Promise<Team> {
+  const team = new Team(new World(name));
+  await team.setUp();
+  return team;
+}
+
+function sizeOf(dir: string): { bytes: number; allocated: number } {
+  const files = readdirSync(dir, { recursive: true, encoding: "utf8" }).map((file) => statSync(join(dir, file)));
+  return {
+    bytes: files.reduce((sum, file) => sum + (file.isFile() ? file.size : 0), 0),
+    allocated: files.reduce((sum, file) => sum + file.blocks * 512, 0),
+  };
+}
+
+const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
+const megabytes = (bytes: number): string => (bytes / 1e6).toFixed(1);
+
+const startedMs = performance.now();
+const team = await newTeam("soak");
+const { world } = team;
+const residents = await startResidents(world);
+const memory: Awaited<ReturnType<Residents["endDay"]>>[] = [];
+// The real first day pays for warming Node up, and meets another load than the last. So the first
+// day is played again in a new project, round by round beside the last day.
+const twin = await newTeam("twin");
+for (let day = 0; day < days; day++) {
+  for (let round = 0; round < ROUNDS; round++) {
+    if (day === days - 1) await twin.round(0, round);
+    await team.round(day, round);
+    if (round % 4 === 0) await residents.refresh();
+  }
+  const sample = await residents.endDay(day);
+  memory.push(sample);
+  const sizes = Object.entries(sample).map(
+    ([name, { live, resident }]) => `${name} ${megabytes(live)} MB live, ${megabytes(resident)} resident`,
+  );
+  console.log(`day ${day + 1}: ${median(team.costs[day] ?? []).toFixed(2)} ms a turn; ${sizes.join("; ")}`);
+}
+await residents.stop();
+
+const stateDir = join(world.root, ".loopx");
+const commits: Commit[] = [];
+for await (const commit of new FileStore(stateDir).history("oldest_first")) commits.push(commit);
+const { faults, state } = judgePromises(commits, world);
+const turns = state.turns.size;
+const gates = [...state.gates.values()];
+const met = {
+  turns,
+  gates: gates.length,
+  "stalls that ended in a question": gates.filter(({ kind }) => kind === "stall").length,
+  probes: commits.filter(({ events }) => events.some(({ type }) => type === "probe_started")).length,
+  effects: state.effects.size,
+  "todos proved by a check": [...state.todos.values()].filter(({ verified }) => verified).length,
+  ...world.counts,
+};
+const { bytes, allocated } = sizeOf(stateDir);
+console.table({
+  ...met,
+  "bytes a turn": Math.round(bytes / turns),
+  "of those, in the journal": Math.round(statSync(join(stateDir, "journal.jsonl")).size / turns),
+  "bytes a turn, in whole blocks": Math.round(allocated / turns),
+  seconds: Math.round((performance.now() - startedMs) / 1000),
+});
+
+const bounds: [name: string, found: string, holds: boolean][] = [
+  ["Turns", String(turns), turns >= Math.round(days * MIN_TURNS_A_DAY)],
+  ["Every kind of event came up", "", Object.values(met).every((count) => count > 0)],
+];
+for (const [promise, found] of Object.entries(faults))
+  bounds.push([promise, `${found.length} faults ${found.slice(0, 3).join(", ")}`, found.length === 0]);
+const compare = (name: string, first: number, last: number, limit: number): void => {
+  bounds.push([name, `${first.toFixed(2)} to ${last.toFixed(2)}: ${(last / first).toFixed(2)}`, last <= first * limit]);
+};
+const [firstDay = [], lastDay = []] = [twin.costs[0], team.costs[days - 1]];
+compare("Median CPU ms a turn, first day to last", median(firstDay), median(lastDay), MAX_COST_RATIO);
+for (const name of ["run --wait", "dashboard"] as const) {
+  // The first day loads and compiles the code, and is left out.
+  const live = memory.slice(1).map((sample) => sample[name].live / 1e6);
+  compare(`Live MB of ${name}`, median(live.slice(0, 3)), median(live.slice(-3)), MAX_MEMORY_RATIO);
+}
+console.log(`Mean CPU ms a turn, first day to last: ${mean(firstDay).toFixed(2)} to ${mean(lastDay).toFixed(2)}\n`);
+printTable([["bound", "found", ""], ...bounds.map(([name, found, holds]) => [name, found, holds ? "ok" : "BROKEN"])]);
+if (bounds.some(([, , holds]) => !holds)) process.exitCode = 1;

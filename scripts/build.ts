@@ -209,7 +209,7 @@ for (const name of existsSync(join(ROOT, PROVIDERS)) ? readdirSync(join(ROOT, PR
   await bundle(`${PROVIDERS}/${name}/main.ts`, `extensions/${name}/main.cjs`, { plugins: [], minifyIdentifiers: true });
 }
 const prelude =
-  'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url); const __dirname = require("node:url").fileURLToPath(new URL(".", import.meta.url));';
+  'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url); const __filename = require("node:url").fileURLToPath(import.meta.url); const __dirname = require("node:url").fileURLToPath(new URL(".", import.meta.url));';
 await bundle("src/index.ts", "index.js", { format: "esm", minifyWhitespace: false, banner: { js: prelude } });
 const page = join(ROOT, "src/dashboard/web/main.tsx");
 if (existsSync(page)) await bundlePage(page);

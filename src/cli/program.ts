@@ -68,7 +68,7 @@ function addCommand(parent: Parser, command: Command, chosen: (command: Command,
 }
 
 /** The parser for these entries; `only` leaves out a noun's other verbs when one of them has that name. */
-export async function buildParser(
+async function buildParser(
   entries: Entry[],
   chosen: (command: Command, parser: Parser) => void,
   write: (text: string) => void,

@@ -2,7 +2,7 @@
 import { fstatSync, writeSync } from "node:fs";
 import { errnoOf } from "../system/errors.js";
 
-export const STDIN = 0;
+const STDIN = 0;
 export const STDOUT = 1;
 export const STDERR = 2;
 

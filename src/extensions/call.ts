@@ -4,6 +4,8 @@ import { LIMITS } from "../kernel/limits.js";
 import { brief } from "../kernel/words.js";
 import { EXIT, LoopxError, usageError } from "../system/errors.js";
 import { runProcess } from "../system/process.js";
+import { mask } from "../system/secrets.js";
+import { plain } from "../system/text.js";
 import { type Manifest, readManifest } from "./manifest.js";
 import type { Reply, Request } from "./protocol.js";
 import { folderOf, type Home, readRegistry, registryFolder } from "./registry.js";
@@ -75,7 +77,7 @@ export interface Call extends Partial<Pick<Request, "key" | "head">> {
   signal?: AbortSignal;
 }
 
-/** A crash, a hang or nonsense gives `fault` instead of a reply. Neither is masked yet. */
+/** A crash, a hang or nonsense gives `fault` instead of a reply. A reply is not masked yet. */
 export async function callProvider(
   home: Home,
   provider: Provider,
@@ -107,11 +109,13 @@ export async function callProvider(
   });
   const reply = ran.exitCode === 0 && stdout.length <= REPLY_CHARS ? replyIn(stdout) : undefined;
   if (reply) return { reply };
+  // Masked before it is cut, so that no secret is cut in half.
+  const said = await mask(plain(ran.output), home.env);
   const how =
     ran.exitCode === 0
       ? "gave a reply that is too long or not the protocol's JSON"
       : ran.exitCode === undefined
         ? `was ${ran.ending.replace("timed_out", "ended at its timeout")}`
         : `exited ${ran.exitCode}`;
-  return { fault: `${manifest.name}.${name} ${how}${ran.output.trim() && `: ${brief(ran.output, 300)}`}` };
+  return { fault: `${manifest.name}.${name} ${how}${ran.output.trim() && `: ${brief(said, 300)}`}` };
 }

@@ -5,7 +5,7 @@ import * as z from "zod/mini";
 import { sha256 } from "../system/digest.js";
 import { unlessMissing, usageError } from "../system/errors.js";
 
-export const MANIFEST = "loopx-extension.json";
+const MANIFEST = "loopx-extension.json";
 
 const schema = () => {
   const name = z.string().check(z.regex(/^[a-z][a-z0-9-]{0,39}$/, "needs lower-case letters, digits and dashes"));

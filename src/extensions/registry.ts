@@ -1,10 +1,12 @@
 // Which extensions a project has, and what a person granted them. It is kept in the user's own state
 // folder: paths and trust belong to one machine, and a sandboxed agent cannot write there.
+
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { recoveryFolder } from "../store/file/recovery.js";
 import type { Environment } from "../system/caller.js";
 import { LoopxError, unlessMissing } from "../system/errors.js";
+import { replaceFile } from "../system/replace-file.js";
 
 export interface Entry {
   /** Absent for one that ships with loopx. */
@@ -50,8 +52,7 @@ export function readRegistry(home: Home): Map<string, Entry> {
 export async function writeRegistry(home: Home, entries: Map<string, Entry>): Promise<void> {
   const folder = registryFolder(home);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const { default: writeFileAtomic } = await import("write-file-atomic");
-  writeFileAtomic.sync(
+  await replaceFile(
     join(folder, "registry.json"),
     JSON.stringify(Object.fromEntries([...entries].filter(([, entry]) => entry.folder || entry.grant)), null, 2),
   );

@@ -46,7 +46,7 @@ export interface StartEffect extends Pick<Effect, "command" | "commandDigest" | 
   timeoutMs?: number;
   needsApproval?: string;
   retry?: boolean;
-  /** Its extension demands the approval, so that is what allows it, also for a confined agent. */
+  /** Its extension demands an approval of this very input, so that is what allows it, also for a confined agent. */
   vouched?: boolean;
 }
 

@@ -1,4 +1,5 @@
 // What an effect does and how it is read back: a program, or an extension's provider.
+
 import { probeLine } from "../kernel/allowance.js";
 import type { StartEffect } from "../kernel/effect.js";
 import { DEFAULTS } from "../kernel/limits.js";
@@ -11,6 +12,7 @@ import { mask } from "../system/secrets.js";
 import { shellWord } from "../system/text.js";
 import type { Session } from "./session.js";
 import { runCommand } from "./shell.js";
+import { storedCall } from "./stored-call.js";
 
 interface Given extends Partial<ProviderCall>, Pick<StartEffect, "readback" | "needsApproval"> {
   command?: string[];
@@ -29,7 +31,9 @@ async function byProvider(session: Session, call: ProviderCall, asked: string | 
   if (asked !== undefined && asked !== needsApproval)
     throw usageError(`${call.provider} needs "${needsApproval}", not "${asked}".`);
   const commandDigest = sha256(JSON.stringify(call));
-  const command = brief(await mask(probeLine(call), session.env), 2000);
+  const line = await mask(probeLine(call), session.env);
+  // Accepting the start of a long input must not accept every input that starts so.
+  const command = line.length > 2000 ? `${brief(line, 2000)} #${commandDigest.slice(0, 16)}` : line;
   return {
     intent: {
       command,
@@ -37,7 +41,7 @@ async function byProvider(session: Session, call: ProviderCall, asked: string | 
       readback: `extension ${call.provider} readback`,
       needsApproval,
       call,
-      vouched: approval !== undefined,
+      vouched: approval === "input",
     },
     async run(key, timeoutMs) {
       const { fault, error, output = "" } = await ask(session, "effect", call, { key, timeoutMs });
@@ -53,7 +57,7 @@ export async function actionOf(
 ): Promise<Action> {
   if (provider !== undefined) {
     if (argv.length > 0 || readback !== undefined) throw usageError("A provider brings its own action and readback.");
-    return byProvider(session, { provider, input: input ?? {} }, needsApproval);
+    return byProvider(session, storedCall(session, provider, input), needsApproval);
   }
   if (argv.length === 0 || input)
     throw usageError("Give the command after --, or a --provider.", "loopx effect run --help");

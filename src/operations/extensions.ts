@@ -8,7 +8,7 @@ import { asLoopxError, LoopxError, usageError } from "../system/errors.js";
 import { type Finding, finding } from "./doctor/finding.js";
 import { type InputOf, jsonObject, list, object, optional, parse, text } from "./input.js";
 import type { Preset } from "./presets/patterns.js";
-import { askCommand, homeOf } from "./providers.js";
+import { askCommand, cleaned, homeOf } from "./providers.js";
 import type { Session } from "./session.js";
 import { accepted } from "./transact.js";
 
@@ -163,7 +163,7 @@ export async function callExtension(
   given: InputOf<typeof callInput>,
 ): Promise<{ output: string; data: unknown }> {
   const { name, input = {} } = parse(callInput(), given);
-  return askCommand(session, { provider: name, input });
+  return cleaned(session, await askCommand(session, { provider: name, input }));
 }
 
 export function extensionPresets(session: Session): Preset[] {

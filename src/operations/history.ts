@@ -27,7 +27,7 @@ export interface EventView {
   evidence: EvidenceView | null;
 }
 
-export function eventView(commit: Commit, event: Event): EventView {
+function eventView(commit: Commit, event: Event): EventView {
   const written = event.changes
     .map((change) =>
       "patch" in change && change.patch === "turns" ? (change.set as { evidence?: Evidence; progress?: boolean }) : {},

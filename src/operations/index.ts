@@ -8,10 +8,11 @@ export { abandonGoal, closeGoal, editGoal, listGoals, pauseGoal, resumeGoal, sho
 export { workGraph } from "./graph.js";
 export { evidenceLog, history } from "./history.js";
 export { importWork } from "./import.js";
-export { addMonitor, pollMonitors } from "./monitors.js";
+export { addMonitor } from "./monitors.js";
 export { moveStore } from "./move.js";
 export { applyPlan } from "./plan/apply.js";
 export { exportPlan } from "./plan/export.js";
+export { pollMonitors } from "./poll.js";
 export { checkFiles } from "./publish-check/check.js";
 export { quotaStatus, setQuota, spendSlot } from "./quota.js";
 export { refreshState } from "./refresh.js";

@@ -22,6 +22,14 @@ export function authorityOver({ provider, input }: ProviderCall): string {
   return `${provider}:${sha256(JSON.stringify(input)).slice(0, 16)}`;
 }
 
+/** A copy with every text made plain and masked. */
+export async function cleaned<T>(session: Session, value: T): Promise<T> {
+  if (typeof value === "string") return (await mask(plain(value), session.env)) as T;
+  if (value === null || typeof value !== "object") return value;
+  if (Array.isArray(value)) return (await Promise.all(value.map((item) => cleaned(session, item)))) as T;
+  return Object.fromEntries(await cleaned(session, Object.entries(value))) as T;
+}
+
 /** Whatever goes wrong, also a missing grant, is a `fault`. Text comes back masked; `data` does not. */
 export async function ask(
   session: Session,
@@ -29,19 +37,12 @@ export async function ask(
   { provider, input }: ProviderCall,
   call: Omit<Call, "input" | "cwd" | "signal"> = {},
 ): Promise<Reply & { fault?: string }> {
-  const clean = async <T extends string | undefined>(text: T): Promise<T> =>
-    (text && ((await mask(plain(text), session.env)) as T)) as T;
   try {
     const options = { ...call, input, cwd: session.project.workspace, signal: session.signal() };
     const result = await callProvider(homeOf(session), providerFor(session, kind, provider), options);
-    if ("fault" in result) return { fault: await clean(result.fault) };
-    const { output, error, todos, ...rest } = result.reply;
-    const proposed =
-      todos &&
-      (await Promise.all(
-        todos.map(async ({ key, text, note }) => ({ key, text: await clean(text), note: await clean(note) })),
-      ));
-    return { ...rest, output: await clean(output), error: await clean(error), todos: proposed };
+    if ("fault" in result) return result;
+    const { data, ...said } = result.reply;
+    return { ...(await cleaned(session, said)), data };
   } catch (error) {
     const known = asLoopxError(error);
     if (!known) throw error;

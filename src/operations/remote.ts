@@ -1,5 +1,6 @@
 // Which database a checkout uses: naming one, remembering it, and joining a project there.
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { addressOf, connectLine, describeRemote } from "../store/address.js";
 import { JOURNAL } from "../store/file/journal.js";
@@ -9,6 +10,7 @@ import { checkRemote, DEFAULT_PROJECT, type Remote, withoutPassword } from "../s
 import { PostgresStore } from "../store/postgres/store.js";
 import { makeIgnoredFolder, rememberedRemote, STORE_FILE } from "../store/selection.js";
 import { EXIT, LoopxError, usageError } from "../system/errors.js";
+import { replaceFile } from "../system/replace-file.js";
 import { closeSession, remoteOf, type Session, warn } from "./session.js";
 
 export function namedRemote({ env, project }: Session, url: unknown, name: unknown): Remote {
@@ -25,10 +27,8 @@ export async function remember(session: Session, remote: Remote | undefined): Pr
   if (remote) {
     makeIgnoredFolder(stateDir);
     const store = withoutPassword(remote.url);
-    const { default: writeFileAtomic } = await import("write-file-atomic");
-    // write-file-atomic ignores a short write, so the hook writes the data.
     const text = `${JSON.stringify({ store, project: remote.project })}\n`;
-    writeFileAtomic.sync(path, "", { tmpfileCreated: (draft) => writeFileSync(draft, text) });
+    await replaceFile(path, text);
     if (store !== remote.url && !session.env.PGPASSWORD && !session.env.LOOPX_STORE)
       warn(session, "The password is not remembered. Give it to later commands in PGPASSWORD or ~/.pgpass.");
   } else rmSync(path, { force: true });

@@ -6,7 +6,7 @@ import { mask, maskingWriter } from "../system/secrets.js";
 import { plain, tail } from "../system/text.js";
 import type { Session } from "./session.js";
 
-export const KEPT_OUTPUT_CHARS = 8000;
+const KEPT_OUTPUT_CHARS = 8000;
 
 export function interruption(session: Session): LoopxError {
   const bySigterm = session.signal()?.reason === "SIGTERM";

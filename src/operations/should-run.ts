@@ -19,6 +19,6 @@ export function packetFor(session: Session, board: Board): Packet {
 export async function shouldRun(session: Session, { poll = true }: ShouldRunInput = {}): Promise<Packet> {
   const board = await lookAt(session);
   if (!poll || session.dryRun || dueMonitors(board, session.goalId).length === 0) return packetFor(session, board);
-  await (await import("./monitors.js")).pollMonitors(session, {});
+  await (await import("./poll.js")).pollMonitors(session, {});
   return packetFor(session, await lookAt(session));
 }

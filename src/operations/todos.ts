@@ -50,7 +50,7 @@ export function workspaceFrom<T extends null | undefined>(session: Session, dir:
 }
 
 /** The records that adding these todos has to see, finished or not. */
-export function needForNew(todos: NewTodo[]): Need {
+function needForNew(todos: NewTodo[]): Need {
   const ids = todos.map((todo) => todo.id);
   return { todos: [...ids, ...todos.flatMap((todo) => [todo.reviews, ...(todo.after ?? [])])], gates: ids };
 }

@@ -69,7 +69,7 @@ export interface RunResult extends Packet {
   exit_code: number;
 }
 
-export async function runTurns(
+async function runTurns(
   caller: Session,
   plan: TurnPlan,
   limit: { turns?: number; wait?: boolean; plan?: boolean },

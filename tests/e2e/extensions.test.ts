@@ -85,3 +85,16 @@ test("a manifest is validated, and its presets are offered once it is granted", 
   box.write("other/loopx-extension.json", JSON.stringify({ name: "other", summary: "Other", main: "../x.js" }));
   expect(box.fails(2, "usage", ["extension", "add", "other"]).message).toContain("main has to be a path inside");
 });
+
+test("a secret reaches neither the output nor the state, wherever the provider puts it", () => {
+  const secret = ["made-up", "4e1c09b7a2d85f36"].join("-");
+  const main = `const { kind } = JSON.parse(require("fs").readFileSync(0, "utf8"));
+    if (kind === "command") console.log(JSON.stringify({ data: { token: process.env.API_TOKEN } }));
+    else { console.error("x".repeat(285), process.env.API_TOKEN); process.exit(1); }`;
+  const { box } = granted(main, { env: ["API_TOKEN"] });
+  const options = { env: { API_TOKEN: secret } };
+  expect(box.ok(["extension", "call", "tickets.count"], options).data).toEqual({ token: "[masked]" });
+  expect(box.fails(1, "effect_unknown", CLOSE, options).message).toContain("x [masked]");
+  box.fails(2, "usage", [...WATCH, "--input", JSON.stringify({ token: secret })], options);
+  expect(box.sh("grep -r made-up .loopx").stdout).toBe("");
+});

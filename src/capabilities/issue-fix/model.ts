@@ -18,6 +18,7 @@ export interface Pull {
   url: string;
   state: "open" | "closed" | "merged";
   head: string;
+  base: string;
   mergeable: boolean | null;
   checks: "none" | "pending" | "success" | "failure";
   failures: { name: string; log: string }[];

@@ -25,6 +25,7 @@ export function obstacle(fix: Fix, { pull, tip }: Pick<Sighting, "pull" | "tip">
   const head = pushedHead(fix);
   if (pull.state !== "open") return `the pull request is ${pull.state}`;
   if (pull.head !== head) return `the pull request is at ${short(pull.head)}, which is not the last approved push`;
+  if (pull.base !== fix.base) return `the pull request now targets ${pull.base}, not ${fix.base}`;
   if (tip !== undefined && tip !== head) return `${fix.branch} has moved since it was pushed`;
   if (pull.checks !== "success")
     return { none: "no check has reported", pending: "checks are running", failure: "a check failed" }[pull.checks];

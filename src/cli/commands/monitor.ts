@@ -1,5 +1,6 @@
 import { brief } from "../../kernel/words.js";
-import { addMonitor, type PollView, pollMonitors } from "../../operations/monitors.js";
+import { addMonitor } from "../../operations/monitors.js";
+import { type PollView, pollMonitors } from "../../operations/poll.js";
 import type { Session } from "../../operations/session.js";
 import { type ListTodosInput, listTodos } from "../../operations/todos.js";
 import { type Command, command, LIMIT_FLAG } from "../command.js";

@@ -1,5 +1,5 @@
 // Deciding, reporting a turn and paying for it.
-import { pollMonitors } from "../../operations/monitors.js";
+import { pollMonitors } from "../../operations/poll.js";
 import { listAgents } from "../../operations/roster.js";
 import { warn } from "../../operations/session.js";
 import { showTodo } from "../../operations/todos.js";

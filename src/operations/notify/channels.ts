@@ -1,7 +1,7 @@
 // One message to one target.
 import { basename } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
-import { type Environment, withoutCaller } from "../../system/caller.js";
+import { type Environment, withoutCaller, withoutStore } from "../../system/caller.js";
 import { runProcess } from "../../system/process.js";
 import { MASK, mask } from "../../system/secrets.js";
 import { inert, plain } from "../../system/text.js";
@@ -126,7 +126,7 @@ function desktopCommand({ event }: Payload): string[] {
 }
 
 async function run(session: Session, command: string | string[], payload: Payload): Promise<string | undefined> {
-  const env: Environment = withoutCaller(session.env);
+  const env: Environment = withoutStore(withoutCaller(session.env));
   for (const [key, value] of Object.entries(payload)) env[`LOOPX_NOTIFY_${key.toUpperCase()}`] = value ?? "";
   const input = `${JSON.stringify(payload)}\n`;
   const result = await runProcess(command, { root: session.project.root, env, input, timeoutMs: TIMEOUT_MS });

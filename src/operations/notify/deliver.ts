@@ -1,9 +1,9 @@
 // The detached process. It sends what each target is owed, under that target's lock, so a slow one delays no other.
-import { writeFileSync } from "node:fs";
+
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
-import writeFileAtomic from "write-file-atomic";
+import { replaceFile } from "../../system/replace-file.js";
 import { userPathOf } from "../projects.js";
 import type { Session } from "../session.js";
 import { lookAt } from "../transact.js";
@@ -29,29 +29,27 @@ function messagesFor(unsent: Notice[]): [message: Notice, covers: Notice[]][] {
 async function pass(session: Session, folder: string, target: Target): Promise<number | undefined> {
   if (readTarget(folder, target.id)?.addedAt !== target.addedAt) return undefined;
   let ledger = readLedger(folder, target);
-  const save = (change: Partial<Ledger>): void => {
+  const save = (change: Partial<Ledger>): Promise<void> => {
     ledger = { ...ledger, ...change };
-    // write-file-atomic ignores a short write, so the hook writes the data.
-    const tmpfileCreated = (draft: string): void => writeFileSync(draft, JSON.stringify(ledger));
-    writeFileAtomic.sync(ledgerPath(folder, target), "", { mode: 0o600, tmpfileCreated });
+    return replaceFile(ledgerPath(folder, target), JSON.stringify(ledger), { mode: 0o600 });
   };
   const { unsent, over } = owed(target, ledger, noticesOn(await lookAt(session)));
   for (const key of over) delete ledger.sent[key];
-  if (over.length > 0) save({});
+  if (over.length > 0) await save({});
   if (unsent.length === 0 || (ledger.notBefore ?? 0) > Date.now()) return undefined;
   for (const [message, covers] of messagesFor(unsent)) {
     // Writers start no rival meanwhile. What they add is found by the pass after this one.
-    save({ notBefore: Date.now() + 2 * TIMEOUT_MS });
+    await save({ notBefore: Date.now() + 2 * TIMEOUT_MS });
     const error = await send(session, target.channel, message);
     if (error !== undefined) {
       const failures = ledger.failures ?? 0;
       const waitMs = RETRY_MS[failures];
-      save({ error, failures: failures + 1, notBefore: Date.now() + (waitMs ?? LATER_RETRY_MS) });
+      await save({ error, failures: failures + 1, notBefore: Date.now() + (waitMs ?? LATER_RETRY_MS) });
       // A timer may fire a moment before the clock agrees.
       return waitMs && waitMs + 20;
     }
     for (const { key, quietMs } of covers) ledger.sent[key] = quietMs ? Date.now() + quietMs : 0;
-    save({ sentAt: Date.now(), error: undefined, failures: undefined, notBefore: undefined });
+    await save({ sentAt: Date.now(), error: undefined, failures: undefined, notBefore: undefined });
   }
   return 0;
 }

@@ -11,7 +11,7 @@ export interface CheckView {
   summary: string | null;
 }
 
-export function checkView(check: CheckResult | undefined): CheckView | null {
+function checkView(check: CheckResult | undefined): CheckView | null {
   if (!check) return null;
   const { command, outcome, exitCode = null, durationMs, failures = null, summary = null } = check;
   return {

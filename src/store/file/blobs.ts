@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { sha256 } from "../../system/digest.js";
 import { unlessMissing } from "../../system/errors.js";
 
-export const BLOBS = "blobs";
+const BLOBS = "blobs";
 
 function pathOf(dir: string, hash: string): string {
   return join(dir, BLOBS, hash.slice(0, 2), hash.slice(2));

@@ -1,8 +1,10 @@
 // state.json: a readable cache of the live state at one commit. Any doubt about it means a rebuild.
-import { readFileSync, writeFileSync } from "node:fs";
+
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Records, type State, stateOf, TABLES, type Table } from "../../kernel/state.js";
 import { unlessMissing } from "../../system/errors.js";
+import { replaceFile } from "../../system/replace-file.js";
 import { seal, unseal } from "../../system/seal.js";
 import { FORMAT, refuseNewerFormat } from "../store.js";
 import { claimedFormat, type Head } from "./journal.js";
@@ -40,11 +42,6 @@ export async function writeSnapshot(dir: string, { state, ...position }: Snapsho
     (table) => `\n"${table}":[${[...state[table].values()].map((record) => `\n${JSON.stringify(record)}`)}]`,
   );
   const { bytes } = seal(`${JSON.stringify({ format: FORMAT, ...position }).slice(0, -1)},"live":{${tables}}}\n`);
-  const { default: writeFileAtomic } = await import("write-file-atomic");
-  // write-file-atomic ignores a short write, so the hook writes the data, and throws as it should.
-  writeFileAtomic.sync(join(dir, SNAPSHOT), "", {
-    fsync: false,
-    tmpfileCreated: (draft) => writeFileSync(draft, bytes),
-  });
+  await replaceFile(join(dir, SNAPSHOT), bytes, { fsync: false });
   return bytes.length;
 }

@@ -12,7 +12,7 @@ export type Row = Record<string, string | null>;
 export type Query = <R = Row>(text: string, values?: unknown[]) => Promise<R[]>;
 
 /** How long a client that is stopped inside a transaction holds the others up. */
-export const IDLE_SECONDS = 4;
+const IDLE_SECONDS = 4;
 const LOCK_SECONDS = 30;
 const SILENCE_SECONDS = 60;
 /** Long enough for a server to restart. */

@@ -28,7 +28,7 @@ export class OlderSchema extends Error {}
 
 const NO_TABLE = ["42P01", "3F000"];
 
-export function notInDatabase(project: string, place: string): LoopxError {
+function notInDatabase(project: string, place: string): LoopxError {
   const message = `There is no project "${project}" in ${place}. LOOPX_STORE_PROJECT names the project, and "loopx connect" creates it.`;
   return new LoopxError("not_connected", message, { hint: "loopx connect" });
 }

@@ -13,6 +13,7 @@ export interface PullState extends Checks, Reviews {
   url: string | null;
   state: "open" | "closed" | "merged" | null;
   head: string | null;
+  base: string | null;
   mergeable: boolean | null;
   /** Set while a rate limit holds. Nothing was learned then, so the other fields say nothing. */
   retry_at: string | null;
@@ -24,6 +25,7 @@ const UNKNOWN: PullState = {
   url: null,
   state: null,
   head: null,
+  base: null,
   mergeable: null,
   checks: "none",
   failures: [],
@@ -45,6 +47,7 @@ function described(pull: Pull): PullState {
     url: pull.html_url,
     state: pull.merged_at ? "merged" : pull.state,
     head: pull.head.sha,
+    base: pull.base.ref,
     mergeable: pull.mergeable ?? null,
   };
 }

@@ -1,9 +1,9 @@
 // Reading what the GitHub provider says. Its text is a stranger's, so it is cleaned before it is kept.
+
 import * as z from "zod/mini";
 import type { Issue, Pull } from "../../../capabilities/issue-fix/model.js";
 import { LoopxError } from "../../../system/errors.js";
-import { mask } from "../../../system/secrets.js";
-import { plain } from "../../../system/text.js";
+import { cleaned } from "../../providers.js";
 import type { Session } from "../../session.js";
 
 function shaped<S extends z.ZodMiniType>(schema: S, data: unknown, what: string): z.output<S> {
@@ -12,13 +12,6 @@ function shaped<S extends z.ZodMiniType>(schema: S, data: unknown, what: string)
   throw new LoopxError("extension_failed", `The github extension did not describe ${what}.`, {
     hint: "loopx extension doctor",
   });
-}
-
-async function cleaned<T>(session: Session, value: T): Promise<T> {
-  if (typeof value === "string") return (await mask(plain(value), session.env)) as T;
-  if (value === null || typeof value !== "object") return value;
-  if (Array.isArray(value)) return (await Promise.all(value.map((item) => cleaned(session, item)))) as T;
-  return Object.fromEntries(await cleaned(session, Object.entries(value))) as T;
 }
 
 export async function issueFrom(session: Session, data: unknown): Promise<Issue> {
@@ -51,6 +44,7 @@ export async function pullFrom(session: Session, data: unknown): Promise<Pull | 
     url: text,
     state: z.enum(["open", "closed", "merged"]),
     head: text,
+    base: text,
     mergeable: z.nullable(z.boolean()),
     checks: z.enum(["none", "pending", "success", "failure"]),
     failures: z.array(z.object({ name: text, log: text })),

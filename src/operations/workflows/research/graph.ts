@@ -19,7 +19,7 @@ export interface Loaded extends Graph {
   need: Need;
 }
 
-export const BOARD_HINT = "loopx research board";
+const BOARD_HINT = "loopx research board";
 
 export function refused(code: string, message: string, hint = BOARD_HINT): LoopxError {
   return new LoopxError(code, message, { hint, exitCode: EXIT.refused });

@@ -1,14 +1,18 @@
 // The steps of a study after its start: propose, record, promote, and looking at it.
+
 import { type Hypothesis, isSameVersion, type Split, type Version } from "../../../capabilities/research/model.js";
 import { conclude, type Finding, propose } from "../../../capabilities/research/steps.js";
 import { judge } from "../../../capabilities/research/verdict.js";
+import { matcher } from "../../../kernel/scope.js";
+import { listed } from "../../../kernel/words.js";
 import { type InputOf, id, jsonObject, object, optional, parse, text } from "../../input.js";
 import { type Session, warn } from "../../session.js";
 import { observeWorkspace } from "../../transact.js";
+import { goalOf } from "../../views/goal.js";
 import { findStudy, hypothesisIn, type Loaded, loadStudy, refused } from "./graph.js";
 import { measure } from "./measure.js";
 import { admit, commitStage, endTurn, inTurn, isOpen, resultOf, type StageResult } from "./stage.js";
-import { filesOf, keep, layOut, refuseIfTampered, type Snapshot, snapshot } from "./versions.js";
+import { changesFrom, filesOf, keep, layOut, refuseIfTampered, type Snapshot, snapshot } from "./versions.js";
 import { type StudyView, studyView } from "./view.js";
 
 export async function showStudy(session: Session): Promise<{ study: StudyView }> {
@@ -101,7 +105,17 @@ export async function recordExperiment(session: Session, input: InputOf<typeof r
   if (waiting) throw refused("wrong_stage", `${waiting.id} may become the baseline, so it has to be judged first.`);
   await admit(session, loaded, hypothesis.todo);
   const files = await snapshot(session);
-  if (given.giveUp === undefined) await refuseIfTampered(session, study, files);
+  if (given.giveUp === undefined) {
+    await refuseIfTampered(session, study, files);
+    const { scope } = goalOf(loaded.board, study.goal);
+    const paths = changesFrom(session, await filesOf(session, study.baseline), files).map(({ path }) => path);
+    const strays = scope ? paths.filter((path) => !matcher(scope)(path)) : [];
+    if (strays.length > 0)
+      throw refused(
+        "out_of_scope",
+        `These changes are outside the goal's scope: ${listed(strays, 20)}. Undo them first.`,
+      );
+  }
   const version = await keep(session, files, { ...study.baseline.config, ...given.config });
   if (given.giveUp === undefined) {
     if (isSameVersion(version, study.baseline))

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Step } from "../../../kernel/decide.js";
 import { callersTurn, refuseIfEnded } from "../../../kernel/lookup.js";
-import { Refusal } from "../../../kernel/refusal.js";
+import { personOnly, Refusal } from "../../../kernel/refusal.js";
 import { isFinished } from "../../../kernel/retention.js";
 import { asLoopxError } from "../../../system/errors.js";
 import { safeName } from "../../../system/worktree.js";
@@ -35,6 +35,9 @@ export async function admit(session: Session, loaded: Loaded, todo: string | und
     if (!(callersTurn(board, todo) instanceof Refusal)) return;
     await rehearse(session, { type: "claim", todo }, { need, checkout: await observeWorkspace(session) });
   } else if (goal.status === "paused") throw refused("goal_paused", `The goal ${goal.id} is paused.`, "loopx status");
+  // With its todo gone there is no claim to refuse, and so no quota.
+  else if (todo !== undefined)
+    accepted(personOnly(session.actor, `take a step of a study whose todo ${todo} has ended`));
 }
 
 /** Keeps the caller's lease alive through a measurement, if it has one. */

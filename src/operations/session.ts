@@ -9,7 +9,7 @@ import type { Store } from "../store/store.js";
 import { type Environment, identify } from "../system/caller.js";
 import { cloneOf } from "../system/clone.js";
 import { bestEffort, LoopxError, usageError } from "../system/errors.js";
-import { locateProject, type Project, portablePath } from "../system/project.js";
+import { holdsState, locateProject, type Project, portablePath } from "../system/project.js";
 import { inert } from "../system/text.js";
 import { isName } from "./names.js";
 
@@ -90,7 +90,9 @@ export function remoteOf({ project, env }: Pick<Session, "project" | "env">): Re
 
 /** A project that names a database counts as connected, so that nothing falls back to local state. */
 export function isConnected(session: Session): boolean {
-  return session.project.connected || session.connection.store !== undefined || Boolean(session.env.LOOPX_STORE);
+  const { project, connection, env } = session;
+  // Another caller may have connected the project since this session was opened.
+  return project.connected || connection.store !== undefined || Boolean(env.LOOPX_STORE) || holdsState(project.root);
 }
 
 /** The project's file store. After each commit it catches the recovery copy up, so a long run is covered too. */

@@ -67,3 +67,10 @@ test("goalId and dryRun hold for one call", async () => {
   expect((await project.status({ goalId: "docs" })).goals).toMatchObject([{ id: "docs", status: "active" }]);
   expect((await project.status()).goals).toHaveLength(2);
 });
+
+test("a project that was opened before it was connected sees that it now is", async () => {
+  const box = new Sandbox();
+  const early = projectIn(box);
+  box.goal();
+  expect((await early.shouldRun()).reason).toBe("todo_ready");
+});

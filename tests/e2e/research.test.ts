@@ -139,3 +139,16 @@ test("the preset's goal becomes a study", () => {
   expect(box.ok(START).study.series).toMatchObject([{ value: 100 }]);
   expect(box.ok(["goal", "list"]).goals).toMatchObject([{ protect: ["bench"] }]);
 });
+
+test("an agent gets no step past the goal's scope, or past its quota by cancelling the step's todo", () => {
+  const box = study();
+  const ann = { agent: "ann" };
+  box.ok(["goal", "edit", "--scope", "model.sh"]);
+  box.ok(["research", "propose", "Halve it"], ann);
+  box.write("model.sh", model(50));
+  box.write("stray.txt", "Left over\n");
+  box.fails(3, "out_of_scope", ["research", "record"], ann);
+  box.git("clean", "--force", "--quiet");
+  box.ok(["todo", "cancel", box.ok(["quota", "should-run"], ann).todo.id], ann);
+  box.fails(3, "human_only", ["research", "record"], ann);
+});

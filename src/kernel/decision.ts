@@ -9,7 +9,7 @@ import type { Gate, Goal, Todo, Turn } from "./model.js";
 import { describeCause, type Stall, stallOf } from "./progress.js";
 import { capReached, windowFull, windowUse } from "./quota.js";
 import type { AskReason, StopReason, WaitReason } from "./refusal.js";
-import { brief, count, roughly } from "./words.js";
+import { brief, count, roughly, whyPaused } from "./words.js";
 
 type Verdict =
   | { decision: "continue"; reason: "todo_ready" | "turn_open" }
@@ -41,7 +41,7 @@ export function standstill(board: Board, goal: Goal): Decision | undefined {
     return {
       decision: "stop",
       reason: "goal_paused",
-      message: `The goal ${goal.id} is paused until a person resumes it.`,
+      message: whyPaused(goal),
       goal,
     };
   }
@@ -60,7 +60,9 @@ export function standstill(board: Board, goal: Goal): Decision | undefined {
     const isHolder = actor.turn === turn.id || (actor.session !== undefined && actor.session === turn.session);
     const message = `${turn.agent} has a turn open on ${turn.todo}, for another ${roughly(turn.leaseExpiresAt - now)}.`;
     if (isHolder) return { decision: "continue", reason: "turn_open", message, next: "loopx todo update", ...own };
-    return { decision: "wait", reason: "turn_open", message, changesAt: turn.leaseExpiresAt, ...own };
+    // Not in `next`, which a script would follow even while the holder is alive.
+    const wayOut = `${message} If its worker is gone, a person ends it with "loopx todo release ${turn.todo}".`;
+    return { decision: "wait", reason: "turn_open", message: wayOut, changesAt: turn.leaseExpiresAt, ...own };
   }
   for (const effect of state.effects.values()) {
     if (!needsReadback(effect) || (effect.goal ?? goal.id) !== goal.id) continue;

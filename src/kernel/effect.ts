@@ -7,7 +7,7 @@ import { callersGoal, callersTurn, currentGoals, isEnded, openTurnOf, refuseIfEn
 import type { Effect } from "./model.js";
 import { personOnly, Refusal, unknownId } from "./refusal.js";
 import type { Transition } from "./transition.js";
-import { brief } from "./words.js";
+import { brief, whyPaused } from "./words.js";
 
 /** Unknown, and still worth asking its readback. Otherwise a person is asked. */
 export function needsReadback(effect: Effect): boolean {
@@ -68,9 +68,7 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
   const refusal =
     (named instanceof Refusal ? named : undefined) ??
     (goal && refuseIfEnded(goal)) ??
-    (goal?.status === "paused"
-      ? new Refusal("goal_paused", `The goal ${goal.id} is paused until a person resumes it.`)
-      : undefined) ??
+    (goal?.status === "paused" ? new Refusal("goal_paused", whyPaused(goal)) : undefined) ??
     (command.needsApproval === undefined ? undefined : refuseUnapproved(tx, command.needsApproval));
   if (refusal) return refusal;
   const turn = openTurnOf(tx);

@@ -44,3 +44,7 @@ export function roughly(ms: number): string {
   const step = ms >= 5 * MINUTE_MS ? MINUTE_MS : SECOND_MS;
   return duration(Math.ceil(ms / step) * step, 2);
 }
+
+export function whyPaused({ id }: { id: string }): string {
+  return `The goal ${id} is paused until a person resumes it with "loopx goal resume --goal-id ${id}".`;
+}

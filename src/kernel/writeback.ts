@@ -166,7 +166,7 @@ export function writeBack(
   const { own, violations } = assess(tx.state, turn, command.work);
   const strayed = violations.length > 0 && !command.acceptScope;
   if (strayed && !command.worker && command.status !== "blocked") {
-    const message = `These changes are outside the scope of ${todo.id}, or protected: ${listed(violations, 20)}. Move or undo them, or ask a person with "todo update --status blocked --note WHY".`;
+    const message = `These changes are outside the scope of ${todo.id}, or protected: ${listed(violations, 20)}. Move or undo them, or ask a person with "todo update --status blocked --note WHY". If a branch switch, pull or rebase brought them, a person keeps them with "todo update --accept-scope".`;
     return new Refusal("out_of_scope", message, `loopx todo show ${todo.id}`);
   }
   const evidence = evidenceOf(tx, todo, own, command);
@@ -239,7 +239,7 @@ export function writeBack(
 function raiseQuestions(tx: Transition, todo: Todo, { status, note }: WriteBack, violations: string[]): void {
   if (violations.length > 0) {
     const why = note === undefined ? "" : `\nThe worker says: ${note}`;
-    const question = `${todo.id} changed files outside its scope, or protected ones: ${listed(violations, 20)}.${why}\nApprove to keep these changes, or answer to have them undone.`;
+    const question = `${todo.id} changed files outside its scope, or protected ones: ${listed(violations, 20)}.${why}\nApprove to keep these changes, or answer to have them undone.\nA branch switch, pull or rebase during the turn counts too; approve to keep those.`;
     park(tx, todo, "scope", question);
   } else if (status === "blocked") park(tx, todo, "parked", note as string);
   else if (status === "changes-requested") requestChanges(tx, todo, note as string);

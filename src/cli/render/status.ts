@@ -42,6 +42,16 @@ function question({ gate, question: text }: Question, isFirst: boolean, isPast: 
   return renderGate({ ...gate, options }, shown);
 }
 
+/** `status` never polls, so a poll that is due stays due until something else runs. */
+function pollLine(dueAt: string, now: number): string {
+  return Date.parse(dueAt) > now
+    ? `The next poll is due ${relative(dueAt, now)}.`
+    : 'A poll is due now. Nothing polls in the background; "loopx run --wait" keeps watch.';
+}
+
+/** Reasons that stop a whole goal, although none of its todos is held. */
+const HALTED = ["goal_paused", "cap_reached", "quota_exhausted", "rate_limited"];
+
 function layOut(status: Status, room: Room): string {
   const now = Date.parse(status.at);
   const part = <K extends keyof typeof ROOM>(key: K): Status[K] => status[key].slice(0, room[key]) as Status[K];
@@ -75,7 +85,7 @@ function layOut(status: Status, room: Room): string {
     ),
     lines(
       decisionLine({ ...status, message: isAskedAbove ? "Work waits for you." : brief(status.message, 240) }),
-      wakes && status.reason === "monitor_pending" && style.dim(`The next poll is due ${relative(wakes, now)}.`),
+      wakes && status.reason === "monitor_pending" && style.dim(pollLine(wakes, now)),
     ),
     section(
       "Open turns",
@@ -88,7 +98,11 @@ function layOut(status: Status, room: Room): string {
       ),
       rest("turns", "loopx todo list"),
     ),
-    section("Runnable", table(part("runnable").map(row)), rest("runnable", "loopx todo list")),
+    section(
+      HALTED.includes(status.reason) ? "Next, once turns may run" : "Runnable",
+      table(part("runnable").map(row)),
+      rest("runnable", "loopx todo list"),
+    ),
     section("Held", table(part("held").map(row)), rest("held", counts.join(", "))),
     !status.past &&
       !status.questions.some((item) => item.gate) &&

@@ -1,0 +1,50 @@
+// After a night that went wrong, the screen names the way out, and that way works.
+import { expect, test } from "vitest";
+import { HOUR, Sandbox } from "../support/sandbox.js";
+
+test("a turn whose worker is gone names the command that ends it", () => {
+  const box = new Sandbox();
+  box.goal();
+  box.ok(["todo", "claim"]);
+  expect(box.run(["status"]).stdout).toContain('"loopx todo release t1"');
+  box.ok(["todo", "release", "t1"]);
+  expect(box.decision()).toBe("continue/todo_ready");
+});
+
+test("protected files that a branch switch brought can be kept by a person", () => {
+  const box = new Sandbox();
+  box.git("checkout", "--quiet", "-b", "upstream");
+  box.write("tests/new.js", "// From upstream.\n");
+  box.commit();
+  box.git("checkout", "--quiet", "main");
+  box.goal("--protect", "tests/**");
+  box.ok(["todo", "claim"]);
+  box.git("checkout", "--quiet", "upstream");
+  expect(box.fails(3, "out_of_scope", ["todo", "update"]).message).toMatch(/rebase.*--accept-scope/);
+  box.ok(["todo", "update", "--accept-scope"]);
+  expect(box.decision()).toBe("continue/todo_ready");
+});
+
+test("a paused goal says how to resume it, and calls nothing runnable", () => {
+  const box = new Sandbox();
+  const id = box.goal();
+  box.ok(["goal", "pause"]);
+  const { stdout } = box.run(["status"]);
+  expect(stdout).toContain(`"loopx goal resume --goal-id ${id}"`);
+  expect(stdout).not.toContain("Runnable");
+  box.ok(["goal", "resume", "--goal-id", id]);
+  expect(box.run(["status"]).stdout).toContain("Runnable");
+});
+
+test("a monitor that nobody polled for a week does not look watched", () => {
+  const box = new Sandbox();
+  box.write(
+    "loopx.yaml",
+    "goal: Watch\nmonitors:\n  - id: ci\n    text: CI\n    command: echo pending\n    every: 2m\n    until: success\n",
+  );
+  box.ok(["apply"]);
+  expect(box.decision()).toBe("wait/monitor_pending");
+  expect(box.run(["status"]).stdout).toContain("The next poll is due in");
+  box.passTime(7 * 24 * HOUR);
+  expect(box.run(["status"]).stdout).toContain("Nothing polls in the background");
+});

@@ -62,28 +62,34 @@ export interface Timing {
   ratio: number;
 }
 
-/** Runs the steps in order, round after round, each after a run of the baseline. Two warm-up rounds are dropped. */
+/** Runs the steps in order, round after round, each divided by the run of the baseline just before it, since a machine's speed drifts. Two warm-up rounds are dropped. */
 export function interleave(
   steps: Record<string, () => Program>,
   baseline = NODE,
   rounds = ROUNDS,
 ): { baselineMs: number; timings: Record<string, Timing> } {
   const base: number[] = [];
-  const samples = Object.entries(steps).map(([name, step]) => ({ name, step, times: [] as number[] }));
+  const samples = Object.entries(steps).map(([name, step]) => ({
+    name,
+    step,
+    times: [] as number[],
+    ratios: [] as number[],
+  }));
   for (let round = -2; round < rounds; round++) {
-    for (const { step, times } of samples) {
+    for (const { step, times, ratios } of samples) {
       const program = step();
       const [reference, elapsed] = [timeMs(baseline), timeMs(program)];
       if (round < 0) continue;
       base.push(reference);
       times.push(elapsed);
+      ratios.push(elapsed / reference);
     }
   }
   const baselineMs = median(base);
   return {
     baselineMs,
     timings: Object.fromEntries(
-      samples.map(({ name, times }) => [name, { ms: median(times), ratio: median(times) / baselineMs }]),
+      samples.map(({ name, times, ratios }) => [name, { ms: median(times), ratio: median(ratios) }]),
     ),
   };
 }

@@ -181,7 +181,7 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
   if (isFinished(todo))
     return [{ code: "todo_finished", message: `${todo.id} is ${todo.status}.`, hint: `loopx todo show ${todo.id}` }];
   const found = dependencyBlockers(board, todo);
-  const gate = gateBlocker(board, todo);
+  const gate = board.pendingGates.length > 0 || todo.needsApproval ? gateBlocker(board, todo) : undefined;
   if (gate) found.push(gate);
   if (todo.monitor) {
     found.push({
@@ -229,8 +229,10 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
     const message = `${todo.id} was handed to ${todo.keptFor.agent}, and is kept for another ${roughly(todo.keptFor.until - now)}.`;
     found.push({ code: "already_claimed", message, until: todo.keptFor.until, kept: true });
   }
-  if (!holder) found.push(...absentWork(board, todo), ...pinnedElsewhere(board, todo, board.gatesOn.get(todo.id)));
-  for (const id of holder ? [] : (todo.after ?? [])) {
+  // What is left to ask concerns dependencies and gates, and most todos have neither.
+  if (holder || !(todo.after || todo.reviews || board.gatesOn.has(todo.id))) return found;
+  found.push(...absentWork(board, todo), ...pinnedElsewhere(board, todo, board.gatesOn.get(todo.id)));
+  for (const id of todo.after ?? []) {
     const monitor = state.todos.get(id);
     if (!monitor?.monitor || monitor.status !== "done" || !isStale(monitor, board.checkout)) continue;
     if (isEnded(state.goals.get(monitor.goal) as Goal)) {

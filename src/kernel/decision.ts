@@ -253,11 +253,13 @@ export type TodoClass = "waiting" | "retry" | "replan" | "self_repair" | "blocki
 /** Why an unfinished todo is not simply ready, or nothing if it is. */
 export function classify(board: Board, todo: Todo, found = blockers(board, todo)): TodoClass | undefined {
   const goal = board.state.goals.get(todo.goal) as Goal;
-  const awaitsOthers = found.some(({ code }) => code === "dependency_open");
-  const asked = board.gatesOn.get(todo.id)?.some((gate) => gate.status === "pending");
-  if (asked || found.some(({ code, cancelled }) => cancelled || (code === "gate_pending" && !awaitsOthers)))
-    return "blocking";
-  if (found.some(({ code, kept }) => code !== "already_claimed" || kept)) return "waiting";
+  if (found.length > 0) {
+    const awaitsOthers = found.some(({ code }) => code === "dependency_open");
+    const asked = board.gatesOn.get(todo.id)?.some((gate) => gate.status === "pending");
+    if (asked || found.some(({ code, cancelled }) => cancelled || (code === "gate_pending" && !awaitsOthers)))
+      return "blocking";
+    if (found.some(({ code, kept }) => code !== "already_claimed" || kept)) return "waiting";
+  }
   const isLastLook = goal.starter === todo.id && goal.finished.done > 0;
   return stallOf(goal, todo)?.class ?? (todo.origin === "closure" || isLastLook ? "closure" : undefined);
 }

@@ -106,7 +106,7 @@ export function statusOf(session: Session, board: Board): Status {
     if (!ids.has(todo.goal)) continue;
     const found = blockers(board, todo);
     const name = classify(board, todo, found);
-    const claimed = found.some(({ code, kept }) => code === "already_claimed" && !kept);
+    const claimed = found.length > 0 && found.some(({ code, kept }) => code === "already_claimed" && !kept);
     classes[name ?? (claimed ? "claimed" : "ready")]++;
     if (found.length === 0) runnable.push(todo);
     else if (name && !claimed) held.push([URGENCY.indexOf(name), todo]);

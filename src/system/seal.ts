@@ -8,7 +8,9 @@ const SUM_CHARS = 8;
 export const SEAL_BYTES = OPENING.length + SUM_CHARS + 2;
 
 export function checksum(bytes: Uint8Array): string {
-  return (crc32.buf(bytes) >>> 0).toString(16).padStart(SUM_CHARS, "0");
+  // zlib's is far faster, but loading it costs more than a small input takes.
+  const native = bytes.length > 200_000 ? process.getBuiltinModule?.("node:zlib").crc32 : undefined;
+  return ((native ?? crc32.buf)(bytes) >>> 0).toString(16).padStart(SUM_CHARS, "0");
 }
 
 export function seal(objectJson: string): { sum: string; bytes: Buffer } {

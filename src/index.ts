@@ -1,12 +1,13 @@
 // The library: `runTurn`, and the same operations that the command line calls.
+
+import { inKeys, object, parse } from "./operations/core/input.js";
+import { CALL_FIELDS, INPUT_FIELDS, onlyObject, SESSION_FIELDS, TURN_FIELDS } from "./operations/core/options.js";
+import { closeSession, openSession, type Session, type SessionOptions } from "./operations/core/session.js";
 import * as operations from "./operations/index.js";
-import { inKeys, object, parse } from "./operations/input.js";
-import { CALL_FIELDS, INPUT_FIELDS, onlyObject, SESSION_FIELDS, TURN_FIELDS } from "./operations/options.js";
-import { closeSession, openSession, type Session, type SessionOptions } from "./operations/session.js";
 import { type RunInput, type RunResult, run } from "./runner/run.js";
 import { asLoopxError, usageError } from "./system/errors.js";
 
-export type { SessionOptions as ProjectOptions } from "./operations/session.js";
+export type { SessionOptions as ProjectOptions } from "./operations/core/session.js";
 export type { EffectView as Effect } from "./operations/views/effect.js";
 export type { GateView as Gate } from "./operations/views/gate.js";
 export type { GoalView as Goal, QuotaView as Quota } from "./operations/views/goal.js";

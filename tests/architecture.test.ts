@@ -7,8 +7,8 @@ import { REPO } from "./support/sandbox.js";
 /** A part may import from its own row and the rows above it. */
 const LAYERS = [
   ["kernel", "system"],
-  ["store", "hosts", "capabilities"],
-  ["operations", "extensions", "importers"],
+  ["store", "hosts"],
+  ["operations", "extensions", "importers", "workflows"],
   ["runner", "mcp", "dashboard"],
   ["cli", "index.ts"],
 ];

@@ -2,10 +2,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Step } from "../../src/kernel/decide.js";
-import type { NewTodo } from "../../src/kernel/plan.js";
-import { startGoal } from "../../src/operations/goals.js";
-import { closeSession, openSession, type Session } from "../../src/operations/session.js";
-import { commit } from "../../src/operations/transact.js";
+import type { NewTodo } from "../../src/kernel/todo/add.js";
+import { closeSession, openSession, type Session } from "../../src/operations/core/session.js";
+import { commit } from "../../src/operations/core/transact.js";
+import { startGoal } from "../../src/operations/goals/goals.js";
 import { git } from "../../src/system/git.js";
 import { ENV, SCRATCH } from "./measure.js";
 

@@ -1,5 +1,5 @@
 // A command is data: its words, its flags, the operation that it calls, and how its result reads as text.
-import type { Session } from "../operations/session.js";
+import type { Session } from "../operations/core/session.js";
 
 /** Flags and their help. A flag that ends in "…" may be repeated. */
 export type Flags = Record<string, string>;

@@ -1,8 +1,8 @@
 // The decision as the outputs and the summary of a GitHub Actions step.
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
-import { code } from "../operations/markdown.js";
-import { type Session, warn } from "../operations/session.js";
+import { type Session, warn } from "../operations/core/session.js";
+import { code } from "../operations/views/markdown.js";
 import type { Packet } from "../operations/views/packet.js";
 import { inert } from "../system/text.js";
 

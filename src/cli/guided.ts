@@ -1,7 +1,7 @@
 // `start-goal --guided`: three questions, on a terminal only.
 import { DEFAULT_QUOTA } from "../kernel/limits.js";
-import type { StartGoalInput } from "../operations/goals.js";
-import { count, object, orNone, parse } from "../operations/input.js";
+import { count, object, orNone, parse } from "../operations/core/input.js";
+import type { StartGoalInput } from "../operations/goals/goals.js";
 import { LoopxError } from "../system/errors.js";
 import { suggestCheck } from "../system/toolchain.js";
 import { prompt, STDERR, write } from "./terminal.js";

@@ -1,13 +1,13 @@
 // `loopx inbox`: one question at a time on a terminal, and a list anywhere else.
 
-import { ifRejected, needsVerdict } from "../kernel/answer.js";
+import { ifRejected, needsVerdict } from "../kernel/gate/answer.js";
 import { findGoal, isEnded } from "../kernel/lookup.js";
 import { count } from "../kernel/words.js";
-import { answerGate, approveGate, rejectGate } from "../operations/gates.js";
-import { closeGoal } from "../operations/goals.js";
-import type { Session } from "../operations/session.js";
-import { type Question, questionsIn } from "../operations/status.js";
-import { accepted, lookAt } from "../operations/transact.js";
+import type { Session } from "../operations/core/session.js";
+import { accepted, lookAt } from "../operations/core/transact.js";
+import { answerGate, approveGate, rejectGate } from "../operations/gates/gates.js";
+import { closeGoal } from "../operations/goals/goals.js";
+import { type Question, questionsIn } from "../operations/status/status.js";
 import type { GateView } from "../operations/views/gate.js";
 import { asLoopxError } from "../system/errors.js";
 import { inertData, lines, paragraphs, renderError } from "./render/common.js";

@@ -1,4 +1,4 @@
-import { actingAs, closeSession, openSession, type Session } from "../operations/session.js";
+import { actingAs, closeSession, openSession, type Session } from "../operations/core/session.js";
 import { EXIT, LoopxError, reportable } from "../system/errors.js";
 import { inert } from "../system/text.js";
 import { loadPythonDialect } from "./catalog.js";

@@ -1,5 +1,5 @@
 // What commands print. Under GitHub Actions none of it can pass for a workflow command.
-import type { Session } from "../operations/session.js";
+import type { Session } from "../operations/core/session.js";
 import type { Packet } from "../operations/views/packet.js";
 import { STDERR, STDOUT, write } from "./terminal.js";
 import { defusedJson, defuser, underGitHub } from "./workflow-commands.js";

@@ -2,9 +2,9 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { brief, count } from "../kernel/words.js";
-import { knownProjects, rememberProject } from "../operations/projects.js";
-import { closeSession, isConnected, openSession, type Session } from "../operations/session.js";
-import { type Status, type StatusInput, status } from "../operations/status.js";
+import { closeSession, isConnected, openSession, type Session } from "../operations/core/session.js";
+import { knownProjects, rememberProject } from "../operations/project/projects.js";
+import { type Status, type StatusInput, status } from "../operations/status/status.js";
 import { withoutStore } from "../system/caller.js";
 import { asLoopxError, usageError } from "../system/errors.js";
 import { print, printJson } from "./output.js";

@@ -1,7 +1,7 @@
 // An effect gets no stdin: its key and its approval cover only what its command line shows.
 // So input that was sent to this very command is refused, unread.
 import { constants, fstatSync, openSync, readFileSync, type Stats, statSync } from "node:fs";
-import { type Session, warn } from "../operations/session.js";
+import { type Session, warn } from "../operations/core/session.js";
 import { errnoOf, usageError } from "../system/errors.js";
 import { isInputFile } from "../system/spool.js";
 

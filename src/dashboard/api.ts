@@ -1,13 +1,13 @@
 // What the dashboard's server and its page agree on. Types only, so that the page bundles no Node code.
 import type { TodoClass } from "../kernel/decision.js";
-import type { Question } from "../operations/status.js";
-import type { Explanation } from "../operations/todos.js";
+import type { Question } from "../operations/status/status.js";
+import type { Explanation } from "../operations/todos/todos.js";
 import type { EffectView } from "../operations/views/effect.js";
 import type { GoalView, QuotaView } from "../operations/views/goal.js";
 import type { Packet } from "../operations/views/packet.js";
 import type { TodoView } from "../operations/views/todo.js";
 import type { TurnView } from "../operations/views/turn.js";
-import type { StudyView } from "../operations/workflows/research/view.js";
+import type { StudyView } from "../workflows/research/view.js";
 
 export type { StudyView };
 

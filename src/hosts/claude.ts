@@ -1,5 +1,5 @@
 // Claude Code, headless. Its exit code and `subtype` both mislead, so a run is judged by its result's other fields.
-import { matchesAllowance } from "../kernel/allowance.js";
+import { matchesAllowance } from "../kernel/gate/allowance.js";
 import { SECOND_MS } from "../kernel/limits.js";
 import { shellWord } from "../system/text.js";
 import { type Denial, type Host, type Launch, type Reader, total, type Verdict } from "./host.js";

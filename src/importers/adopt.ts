@@ -1,11 +1,11 @@
 // Turns a source's items into todos, and tells which of them an earlier import brought.
-import { commandsOf } from "../kernel/allowance.js";
-import type { EditTodo } from "../kernel/edit.js";
-import type { NewTodo } from "../kernel/plan.js";
+import { commandsOf } from "../kernel/gate/allowance.js";
 import { isFinished } from "../kernel/retention.js";
 import type { State } from "../kernel/state.js";
+import type { NewTodo } from "../kernel/todo/add.js";
+import type { EditTodo } from "../kernel/todo/edit.js";
 import { brief, count, listed } from "../kernel/words.js";
-import { isId } from "../operations/names.js";
+import { isId } from "../operations/core/names.js";
 import { sha256 } from "../system/digest.js";
 import type { Item } from "./source.js";
 import { validate } from "./validate.js";

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as z from "zod/mini";
-import { count, time } from "../operations/input.js";
+import { count, time } from "../operations/core/input.js";
 import { faultAt, type Location, type Reading, readText, type Source, shapedAt } from "./source.js";
 import { itemsOf, Losses, prose, required, type Task, word } from "./tracker.js";
 

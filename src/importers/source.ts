@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from "node:fs";
 import type { output, ZodMiniType } from "zod/mini";
 import { LIMITS } from "../kernel/limits.js";
-import type { NewTodo } from "../kernel/plan.js";
+import type { NewTodo } from "../kernel/todo/add.js";
 import { type LoopxError, limitError, usageError } from "../system/errors.js";
 import { shaped } from "../system/shape.js";
 

@@ -1,19 +1,20 @@
 // What follows from time, and from other changes, without anyone asking for it.
-import { askAboutCommands } from "./allowance.js";
-import { approvalOf, boardOf, dependencyBlockers, dueAtOf } from "./board.js";
-import { watchesPin } from "./clone.js";
-import { trackClosing } from "./closure.js";
+
+import { watchesPin } from "./checkouts/clone.js";
+import { reopenUnrepaired } from "./checkouts/merge.js";
 import { askAboutEffects, timeOutEffect } from "./effect.js";
-import { canLapse, expiryOf, lapse, lapseIfMoved, openGate, withdraw } from "./gate.js";
+import { askAboutCommands } from "./gate/allowance.js";
+import { canLapse, expiryOf, lapse, lapseIfMoved, openGate, withdraw } from "./gate/gate.js";
+import { trackClosing } from "./goal/closure.js";
 import { isEnded } from "./lookup.js";
-import { reopenUnrepaired } from "./merge.js";
 import type { Gate, Todo } from "./model.js";
 import { askAboutDeadline } from "./monitor.js";
-import { approvalQuestion } from "./plan.js";
-import { expire } from "./release.js";
 import { isFinished } from "./retention.js";
+import { passOnStrays } from "./scope/undo.js";
+import { approvalQuestion } from "./todo/add.js";
+import { approvalOf, boardOf, dependencyBlockers, dueAtOf } from "./todo/board.js";
 import type { Transition } from "./transition.js";
-import { passOnStrays } from "./undo.js";
+import { expire } from "./turn/release.js";
 
 function unfinishedOf(tx: Transition, gate: Gate): Todo[] {
   return gate.blocks.flatMap((id) => tx.state.todos.get(id) ?? []).filter((todo) => !isFinished(todo));

@@ -1,30 +1,31 @@
 // The kernel's way in: a command gives events or a named refusal.
-import { answerGate } from "./answer.js";
-import { type Board, boardOf } from "./board.js";
-import { carryGate, carrySpends } from "./carry.js";
-import { claim, renew } from "./claim.js";
-import { confirmArrival } from "./clone.js";
-import { abandonGoal, closeGoal, recordClosing } from "./closure.js";
+
+import { confirmArrival } from "./checkouts/clone.js";
+import { openBranch, recordMerge } from "./checkouts/merge.js";
 import { catchUp, followUp } from "./consequences.js";
-import { editTodo, splitTodo } from "./edit.js";
 import { recordReadback, recordReceipt, startEffect } from "./effect.js";
 import { recordFact } from "./facts.js";
-import { askGate, withdrawGate } from "./gate.js";
-import { editGoal, pauseGoal, recordBaseline, resumeGoal, startGoal } from "./goal.js";
-import { cancelTodo, reopenTodo } from "./lifecycle.js";
+import { answerGate } from "./gate/answer.js";
+import { askGate, withdrawGate } from "./gate/gate.js";
+import { abandonGoal, closeGoal, recordClosing } from "./goal/closure.js";
+import { editGoal, pauseGoal, recordBaseline, resumeGoal, startGoal } from "./goal/goal.js";
+import { carryGate, carrySpends } from "./goal/imported.js";
+import { setQuota, spendSlot } from "./goal/quota.js";
 import { refuseIfForgotten } from "./lookup.js";
-import { openBranch, recordMerge } from "./merge.js";
 import type { Actor, Checkout } from "./model.js";
 import { recordProbe, takeProbes } from "./monitor.js";
-import { addTodos } from "./plan.js";
-import { setQuota, spendSlot } from "./quota.js";
 import { Refusal } from "./refusal.js";
-import { interrupt, release } from "./release.js";
 import { addNote, registerAgent } from "./roster.js";
 import type { Event, State } from "./state.js";
+import { addTodos } from "./todo/add.js";
+import { type Board, boardOf } from "./todo/board.js";
+import { editTodo, splitTodo } from "./todo/edit.js";
+import { cancelTodo, reopenTodo } from "./todo/lifecycle.js";
 import { Transition } from "./transition.js";
+import { claim, renew } from "./turn/claim.js";
+import { interrupt, release } from "./turn/release.js";
+import { recordCheck, writeBack } from "./turn/writeback.js";
 import { overtakeTodos, recordProof } from "./workflow.js";
-import { recordCheck, writeBack } from "./writeback.js";
 
 const RULES = {
   startGoal,

@@ -1,14 +1,15 @@
 // May this agent run, and on what? `should-run` reports this, and `claim` obeys it.
-import { type Blocker, type Board, bestRunnable, blockers, dueAtOf } from "./board.js";
-import { closingQuestion, closingState } from "./closure.js";
+
+import { mergeable } from "./checkouts/merge.js";
 import { needsReadback } from "./effect.js";
-import { expiryOf } from "./gate.js";
+import { expiryOf } from "./gate/gate.js";
+import { closingQuestion, closingState } from "./goal/closure.js";
+import { capReached, windowFull, windowUse } from "./goal/quota.js";
 import { currentGoals, isEnded, openTurnOf, START_GOAL_HINT } from "./lookup.js";
-import { mergeable } from "./merge.js";
 import type { Gate, Goal, Todo, Turn } from "./model.js";
-import { describeCause, type Stall, stallOf } from "./progress.js";
-import { capReached, windowFull, windowUse } from "./quota.js";
 import type { AskReason, StopReason, WaitReason } from "./refusal.js";
+import { type Blocker, type Board, bestRunnable, blockers, dueAtOf } from "./todo/board.js";
+import { describeCause, type Stall, stallOf } from "./turn/progress.js";
 import { brief, count, roughly, whyPaused } from "./words.js";
 
 type Verdict =

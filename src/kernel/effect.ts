@@ -1,11 +1,11 @@
 // Actions on the outside world, which must never happen twice: intent first, then a receipt.
-import { askToAccept, mayHaveRun } from "./allowance.js";
-import { approvalOf, boardOf, gateOn } from "./board.js";
-import { lapseIfMoved, openGate, pendingGates, withdraw } from "./gate.js";
+import { askToAccept, mayHaveRun } from "./gate/allowance.js";
+import { lapseIfMoved, openGate, pendingGates, withdraw } from "./gate/gate.js";
 import { DEFAULTS, PATIENCE } from "./limits.js";
 import { callersGoal, callersTurn, currentGoals, isEnded, openTurnOf, refuseIfEnded } from "./lookup.js";
 import type { Effect } from "./model.js";
 import { personOnly, Refusal, unknownId } from "./refusal.js";
+import { approvalOf, boardOf, gateOn } from "./todo/board.js";
 import type { Transition } from "./transition.js";
 import { brief, shellWord, whyPaused } from "./words.js";
 

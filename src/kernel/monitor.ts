@@ -1,14 +1,15 @@
 // Waiting that costs nothing: a monitor's probe, its backoff and its end.
-import { type Board, boardOf, dependencyBlockers, dueAtOf, isStale } from "./board.js";
-import { openGate, pendingGates, withdraw } from "./gate.js";
-import { finish, reopen } from "./lifecycle.js";
+
+import { openGate, pendingGates, withdraw } from "./gate/gate.js";
 import { DEFAULTS, PATIENCE, SECOND_MS } from "./limits.js";
 import { findTodo, isEnded, liveTurnOn } from "./lookup.js";
 import type { Gate, Monitor, Polling, Todo } from "./model.js";
-import { insertTodo } from "./plan.js";
 import { Refusal } from "./refusal.js";
 import { isFinished } from "./retention.js";
 import { patched } from "./state.js";
+import { insertTodo } from "./todo/add.js";
+import { type Board, boardOf, dependencyBlockers, dueAtOf, isStale } from "./todo/board.js";
+import { finish, reopen } from "./todo/lifecycle.js";
 import type { Transition } from "./transition.js";
 import { brief, count } from "./words.js";
 

@@ -1,8 +1,9 @@
 // Steps that rest on what loopx saw for itself. Only a workflow proposes them; no command passes one on from its caller.
-import { cancel, finish } from "./lifecycle.js";
+
 import { findTodo } from "./lookup.js";
 import { Refusal } from "./refusal.js";
 import { isFinished } from "./retention.js";
+import { cancel, finish } from "./todo/lifecycle.js";
 import type { Transition } from "./transition.js";
 
 /** loopx has seen the todo's work for itself, as by the command in its `proof`. So it may be done, and is verified. */

@@ -1,8 +1,8 @@
 // One tool call: a session of its own, the operation, and a result in the shape that --json prints.
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { allowanceOf } from "../kernel/allowance.js";
-import { actingAs, closeSession, isConnected, type Session } from "../operations/session.js";
-import { lookAt } from "../operations/transact.js";
+import { allowanceOf } from "../kernel/gate/allowance.js";
+import { actingAs, closeSession, isConnected, type Session } from "../operations/core/session.js";
+import { lookAt } from "../operations/core/transact.js";
 import { reportable } from "../system/errors.js";
 import { locateProject } from "../system/project.js";
 import { projectCommands } from "../system/toolchain.js";

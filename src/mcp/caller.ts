@@ -1,7 +1,7 @@
 // Who is behind a tool call: always an agent, and the same one as in its host's shell.
 import type { Actor } from "../kernel/model.js";
-import { declaredAgent } from "../operations/declared.js";
-import type { Session } from "../operations/session.js";
+import { declaredAgent } from "../operations/core/declared.js";
+import type { Session } from "../operations/core/session.js";
 import { hostAgentId } from "../system/caller.js";
 
 interface Peer {

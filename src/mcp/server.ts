@@ -1,7 +1,7 @@
 // The MCP server on standard input and output.
 import { randomUUID } from "node:crypto";
-import { type InputOf, list, object, optional, parse, text } from "../operations/input.js";
-import type { Session } from "../operations/session.js";
+import { type InputOf, list, object, optional, parse, text } from "../operations/core/input.js";
+import type { Session } from "../operations/core/session.js";
 import { VERSION } from "../system/version.js";
 import { callTool } from "./call.js";
 import { callerOf } from "./caller.js";

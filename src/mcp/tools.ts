@@ -1,14 +1,15 @@
 // The tools, as data. None of them answers a gate, loosens a limit, or runs an effect.
-import { askGate } from "../operations/gates.js";
-import { startGoal } from "../operations/goals.js";
-import { addNote } from "../operations/notes.js";
-import { spendSlot } from "../operations/quota.js";
-import type { Session } from "../operations/session.js";
-import { shouldRun } from "../operations/should-run.js";
-import { status } from "../operations/status.js";
-import { addTodo, explainTodo, listTodos, showTodo, splitTodo } from "../operations/todos.js";
-import { claimTodo, releaseTodo, renewLease } from "../operations/turns.js";
-import { updateTodo } from "../operations/writeback.js";
+
+import type { Session } from "../operations/core/session.js";
+import { askGate } from "../operations/gates/gates.js";
+import { startGoal } from "../operations/goals/goals.js";
+import { addNote } from "../operations/goals/notes.js";
+import { spendSlot } from "../operations/goals/quota.js";
+import { shouldRun } from "../operations/status/should-run.js";
+import { status } from "../operations/status/status.js";
+import { addTodo, explainTodo, listTodos, showTodo, splitTodo } from "../operations/todos/todos.js";
+import { claimTodo, releaseTodo, renewLease } from "../operations/turns/turns.js";
+import { updateTodo } from "../operations/turns/writeback.js";
 
 /** A JSON Schema. It tells the model the shape; the operation applies the rules. */
 type Property = { type: "string" | "integer" | "number" | "boolean" | "array"; description: string } & Record<

@@ -1,12 +1,13 @@
 // An agent host spends money, so it never runs without a limit, and is told what is left.
-import type { Board } from "../kernel/board.js";
+
+import { windowUse } from "../kernel/goal/quota.js";
 import { findGoal } from "../kernel/lookup.js";
 import type { Goal } from "../kernel/model.js";
-import { windowUse } from "../kernel/quota.js";
 import { Refusal } from "../kernel/refusal.js";
+import type { Board } from "../kernel/todo/board.js";
 import { duration } from "../kernel/words.js";
-import type { Session } from "../operations/session.js";
-import { commit, lookAt } from "../operations/transact.js";
+import type { Session } from "../operations/core/session.js";
+import { commit, lookAt } from "../operations/core/transact.js";
 
 const DEFAULT_WINDOW = { windowTokens: 50_000_000, windowCostUsd: 25 };
 /** A host reads a budget of zero as none, or refuses it. */

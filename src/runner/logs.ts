@@ -12,10 +12,10 @@ import {
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DAY_MS } from "../kernel/limits.js";
-import { flag, type InputOf, id, object, optional, parse } from "../operations/input.js";
-import { type Session, storeOf } from "../operations/session.js";
-import { processesFile, strandedTurns } from "../operations/stranded.js";
-import { lookAt } from "../operations/transact.js";
+import { flag, type InputOf, id, object, optional, parse } from "../operations/core/input.js";
+import { type Session, storeOf } from "../operations/core/session.js";
+import { lookAt } from "../operations/core/transact.js";
+import { processesFile, strandedTurns } from "../operations/turns/stranded.js";
 import { EXIT, LoopxError, unlessMissing } from "../system/errors.js";
 import { makeSubfolder } from "../system/project.js";
 import { mask } from "../system/secrets.js";

@@ -1,11 +1,12 @@
 // A vague goal gets a plan: a first turn that only splits the objective into todos with checks.
-import type { Board } from "../kernel/board.js";
+
 import { findGoal } from "../kernel/lookup.js";
 import type { Goal, Todo } from "../kernel/model.js";
 import { Refusal } from "../kernel/refusal.js";
+import type { Board } from "../kernel/todo/board.js";
 import { brief } from "../kernel/words.js";
-import type { Session } from "../operations/session.js";
-import { commit, lookAt } from "../operations/transact.js";
+import type { Session } from "../operations/core/session.js";
+import { commit, lookAt } from "../operations/core/transact.js";
 
 const SHOWN_TODOS = 40;
 

@@ -1,9 +1,10 @@
 // What a fresh agent needs for one turn, and no more.
-import type { Board } from "../kernel/board.js";
+
 import type { Goal, Todo } from "../kernel/model.js";
-import { describeCause, stallOf } from "../kernel/progress.js";
+import type { Board } from "../kernel/todo/board.js";
+import { describeCause, stallOf } from "../kernel/turn/progress.js";
 import { count } from "../kernel/words.js";
-import { notesFor } from "../operations/notes.js";
+import { notesFor } from "../operations/goals/notes.js";
 import { lastFailureOf } from "../operations/views/todo.js";
 import { READ_CHARS } from "../system/failure/read.js";
 import { inert, tail } from "../system/text.js";

@@ -1,10 +1,9 @@
 // Turn after turn, until the decision says no.
 import { setTimeout as sleep } from "node:timers/promises";
 import { HOST_NAMES, type HostName } from "../hosts/host.js";
-import { allowanceOf } from "../kernel/allowance.js";
+import { allowanceOf } from "../kernel/gate/allowance.js";
 import { DEFAULTS, SECOND_MS } from "../kernel/limits.js";
 import { personOnly } from "../kernel/refusal.js";
-import { movedFindings } from "../operations/doctor/moved.js";
 import {
   count,
   duration,
@@ -18,10 +17,11 @@ import {
   parse,
   text,
   words,
-} from "../operations/input.js";
-import { actingAs, refuseIfShortened, type Session, storeOf, warn } from "../operations/session.js";
-import { shouldRun } from "../operations/should-run.js";
-import { accepted, lookAt, sendWhatIsOwed } from "../operations/transact.js";
+} from "../operations/core/input.js";
+import { actingAs, refuseIfShortened, type Session, storeOf, warn } from "../operations/core/session.js";
+import { accepted, lookAt, sendWhatIsOwed } from "../operations/core/transact.js";
+import { movedFindings } from "../operations/doctor/moved.js";
+import { shouldRun } from "../operations/status/should-run.js";
 import { exitCodeOf, type Packet } from "../operations/views/packet.js";
 import { identify } from "../system/caller.js";
 import { exitOnSignal, usageError } from "../system/errors.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import which from "which";
-import type { Session } from "../operations/session.js";
+import type { Session } from "../operations/core/session.js";
 import { LoopxError } from "../system/errors.js";
 import { MAX_TIMER_MS, runProcess } from "../system/process.js";
 import { maskingWriter } from "../system/secrets.js";

@@ -2,10 +2,10 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Turn } from "../kernel/model.js";
-import { actingAs, type Session } from "../operations/session.js";
-import { type Processes, processesFile, strandedTurns } from "../operations/stranded.js";
-import { lookAt } from "../operations/transact.js";
-import { releaseTodo } from "../operations/turns.js";
+import { actingAs, type Session } from "../operations/core/session.js";
+import { lookAt } from "../operations/core/transact.js";
+import { type Processes, processesFile, strandedTurns } from "../operations/turns/stranded.js";
+import { releaseTodo } from "../operations/turns/turns.js";
 import { bestEffort, EXIT, LoopxError } from "../system/errors.js";
 import { pidSpace } from "../system/liveness.js";
 import { makeSubfolder } from "../system/project.js";

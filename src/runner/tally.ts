@@ -1,5 +1,5 @@
 // What a run has done so far, alone or as a team.
-import type { Session } from "../operations/session.js";
+import type { Session } from "../operations/core/session.js";
 import { EXIT, LoopxError } from "../system/errors.js";
 import { describeTurn, type TurnReport } from "./turn.js";
 

@@ -1,4 +1,4 @@
-import { count, dollars, inKeys, object, oneOf, optional, parse, quoted } from "../operations/input.js";
+import { count, dollars, inKeys, object, oneOf, optional, parse, quoted } from "../operations/core/input.js";
 import type { Environment } from "../system/caller.js";
 import { mask } from "../system/secrets.js";
 import { inert } from "../system/text.js";

@@ -1,12 +1,12 @@
 // What a confined agent may have loopx run.
 import { describe, expect, test } from "vitest";
-import { matchesAllowance } from "../../src/kernel/allowance.js";
-import { runEffect } from "../../src/operations/effects.js";
-import { addMonitor } from "../../src/operations/monitors.js";
-import { actingAs, openSession } from "../../src/operations/session.js";
-import { addTodo, cancelTodo, editTodo } from "../../src/operations/todos.js";
-import { claimTodo } from "../../src/operations/turns.js";
-import { updateTodo } from "../../src/operations/writeback.js";
+import { matchesAllowance } from "../../src/kernel/gate/allowance.js";
+import { actingAs, openSession } from "../../src/operations/core/session.js";
+import { runEffect } from "../../src/operations/effects/effects.js";
+import { addMonitor } from "../../src/operations/monitors/monitors.js";
+import { addTodo, cancelTodo, editTodo } from "../../src/operations/todos/todos.js";
+import { claimTodo } from "../../src/operations/turns/turns.js";
+import { updateTodo } from "../../src/operations/turns/writeback.js";
 import { Sandbox } from "../support/sandbox.js";
 
 const ALLOWED = ["npm test *", "test *", "make"];

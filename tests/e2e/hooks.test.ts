@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { readHookCall } from "../../src/hosts/install/hook-protocol.js";
 import { MAX_CONTINUATIONS } from "../../src/hosts/install/layout.js";
-import { takeContinuation } from "../../src/operations/hooks/ledger.js";
-import { openSession } from "../../src/operations/session.js";
+import { openSession } from "../../src/operations/core/session.js";
+import { takeContinuation } from "../../src/operations/setup/hooks/ledger.js";
 import { type CallOptions, Sandbox } from "../support/sandbox.js";
 
 const ID = "387959f8-52b7-4740-aaa2-aad88c2589cf";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readReference, repoOfRemote } from "../../src/capabilities/issue-fix/reference.js";
+import { readReference, repoOfRemote } from "../../src/workflows/issue-fix/rules/reference.js";
 import { GitHub } from "../support/github.js";
 import { MINUTE, Sandbox } from "../support/sandbox.js";
 

@@ -5,9 +5,9 @@ import { expect, test } from "vitest";
 import { decide } from "../../src/kernel/decide.js";
 import { KEPT, LIMITS } from "../../src/kernel/limits.js";
 import type { Todo } from "../../src/kernel/model.js";
-import { PROBE_BYTES } from "../../src/operations/probe.js";
-import { openSession, storeOf } from "../../src/operations/session.js";
-import { commit } from "../../src/operations/transact.js";
+import { openSession, storeOf } from "../../src/operations/core/session.js";
+import { commit } from "../../src/operations/core/transact.js";
+import { PROBE_BYTES } from "../../src/operations/monitors/probe.js";
 import { projectIn } from "../support/library.js";
 import { BIN, REPO, Sandbox } from "../support/sandbox.js";
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { keyOf, planFields } from "../../src/operations/plan/read.js";
+import { keyOf, planFields } from "../../src/operations/plans/read.js";
 import { HOUR, REPO, Sandbox } from "../support/sandbox.js";
 
 const PLAN = `goal: Ship

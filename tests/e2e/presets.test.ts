@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { PATTERNS } from "../../src/operations/presets/patterns.js";
+import { PATTERNS } from "../../src/operations/plans/patterns.js";
 import { Sandbox } from "../support/sandbox.js";
 
 test.each(PATTERNS.map(({ name }) => name))("the %s preset works once its blanks are filled", (name) => {

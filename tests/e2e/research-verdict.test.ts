@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { Protocol } from "../../src/capabilities/research/model.js";
-import { chanceOfLower, judge, readingOf } from "../../src/capabilities/research/verdict.js";
+import type { Protocol } from "../../src/workflows/research/rules/model.js";
+import { chanceOfLower, judge, readingOf } from "../../src/workflows/research/rules/verdict.js";
 
 const protocol = {
   metric: { name: "ms", better: "lower" },

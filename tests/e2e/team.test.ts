@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { openSession } from "../../src/operations/session.js";
+import { openSession } from "../../src/operations/core/session.js";
 import type { RunResult } from "../../src/runner/run.js";
 import { runTeam } from "../../src/runner/team/run.js";
 import type { Worker } from "../../src/runner/worker.js";

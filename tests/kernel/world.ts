@@ -2,17 +2,17 @@
 // commit and loads only what a command names, and it checks the kernel's invariants at each step.
 import { isDeepStrictEqual } from "node:util";
 import { expect } from "vitest";
-import { type Board, blockers } from "../../src/kernel/board.js";
 import { type Caller, type Command, decide, look } from "../../src/kernel/decide.js";
 import { type Decision, decision, mayRun } from "../../src/kernel/decision.js";
-import type { StartGoal } from "../../src/kernel/goal.js";
+import type { StartGoal } from "../../src/kernel/goal/goal.js";
+import { windowUse } from "../../src/kernel/goal/quota.js";
 import type { Actor, CheckResult, Gate, Goal, Todo } from "../../src/kernel/model.js";
-import type { NewTodo } from "../../src/kernel/plan.js";
-import { windowUse } from "../../src/kernel/quota.js";
 import { Refusal } from "../../src/kernel/refusal.js";
 import { missing, type Need, splitLive } from "../../src/kernel/retention.js";
 import { apply, copyState, type Event, emptyState, type State, TABLES } from "../../src/kernel/state.js";
-import type { CheckRun, WriteBack } from "../../src/kernel/writeback.js";
+import type { NewTodo } from "../../src/kernel/todo/add.js";
+import { type Board, blockers } from "../../src/kernel/todo/board.js";
+import type { CheckRun, WriteBack } from "../../src/kernel/turn/writeback.js";
 
 export { DAY_MS as DAY, HOUR_MS as HOUR, MINUTE_MS as MINUTE } from "../../src/kernel/limits.js";
 

@@ -1,6 +1,6 @@
 // What agents, a person, the clock and bad luck may do next. Dice choose among what exists at that
 // moment, so that most moves are accepted and any history stays valid when it is shrunk.
-import type { NewTodo } from "../../src/kernel/plan.js";
+import type { NewTodo } from "../../src/kernel/todo/add.js";
 import { check, HOUR, MINUTE, owner, ran } from "../kernel/world.js";
 import { AGENTS, type Simulation } from "./simulation.js";
 import { demand, hasEnded } from "./step.js";

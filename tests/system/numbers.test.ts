@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { count, dollars } from "../../src/operations/input.js";
+import { count, dollars } from "../../src/operations/core/input.js";
 import { type Job, resultOf } from "../../src/runner/worker.js";
 
 test("every whole number is read as itself", () => {

@@ -1,8 +1,8 @@
 // One agent in its own checkout: it claims, edits a file, completes and pays, until it is killed.
 import { appendFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { openSession, storeOf } from "../../../src/operations/core/session.js";
 import { claimTodo, completeTodo, spendSlot } from "../../../src/operations/index.js";
-import { openSession, storeOf } from "../../../src/operations/session.js";
 import type { Store } from "../../../src/store/store.js";
 import { EXIT, LoopxError } from "../../../src/system/errors.js";
 import { digestOf, FREE_GOAL } from "../plan.js";

@@ -2,9 +2,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { startGoal } from "../../../src/operations/goals.js";
-import { closeSession, openSession, type Session, storeOf } from "../../../src/operations/session.js";
-import { commit } from "../../../src/operations/transact.js";
+import { closeSession, openSession, type Session, storeOf } from "../../../src/operations/core/session.js";
+import { commit } from "../../../src/operations/core/transact.js";
+import { startGoal } from "../../../src/operations/goals/goals.js";
 import { type Commit, EVERYTHING } from "../../../src/store/store.js";
 import type { Environment } from "../../../src/system/caller.js";
 import { git } from "../../../src/system/git.js";

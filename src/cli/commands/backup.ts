@@ -1,5 +1,5 @@
 import { count } from "../../kernel/words.js";
-import { type Backup, backup, restore } from "../../operations/backup.js";
+import { type Backup, backup, restore } from "../../operations/project/backup.js";
 import { type Command, command } from "../command.js";
 import { lines, localTime, next } from "../render/common.js";
 

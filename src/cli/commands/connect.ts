@@ -1,5 +1,5 @@
 import { START_GOAL_HINT } from "../../kernel/lookup.js";
-import { connect } from "../../operations/connect.js";
+import { connect } from "../../operations/project/connect.js";
 import { type Command, command } from "../command.js";
 import { lines, next } from "../render/common.js";
 

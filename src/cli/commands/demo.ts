@@ -1,6 +1,6 @@
 import type { HostName } from "../../hosts/host.js";
 import { count } from "../../kernel/words.js";
-import type { Session } from "../../operations/session.js";
+import type { Session } from "../../operations/core/session.js";
 import { usageError } from "../../system/errors.js";
 import { shellWord } from "../../system/text.js";
 import { type Command, command } from "../command.js";

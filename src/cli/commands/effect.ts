@@ -1,5 +1,5 @@
 import { brief } from "../../kernel/words.js";
-import { listEffects, type RunEffectInput, reconcileEffect, runEffect } from "../../operations/effects.js";
+import { listEffects, type RunEffectInput, reconcileEffect, runEffect } from "../../operations/effects/effects.js";
 import { type Command, command, type Flags, LIMIT_FLAG } from "../command.js";
 import { lines, localTime, more, table } from "../render/common.js";
 import { refuseStrayStdin } from "../stray-stdin.js";

@@ -1,4 +1,4 @@
-import * as extensions from "../../operations/extensions.js";
+import * as extensions from "../../operations/extensions/extensions.js";
 import { type Command, command } from "../command.js";
 import { fields, indent, lines, paragraphs, table } from "../render/common.js";
 import { style } from "../render/style.js";

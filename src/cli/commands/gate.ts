@@ -1,5 +1,5 @@
-import { ifRejected } from "../../kernel/answer.js";
-import * as gates from "../../operations/gates.js";
+import { ifRejected } from "../../kernel/gate/answer.js";
+import * as gates from "../../operations/gates/gates.js";
 import { type Command, command, type Flags, LIMIT_FLAG } from "../command.js";
 import { lines, more, paragraphs } from "../render/common.js";
 import { renderGate } from "../render/gate.js";

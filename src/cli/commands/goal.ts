@@ -1,6 +1,6 @@
 import { brief } from "../../kernel/words.js";
-import * as goals from "../../operations/goals.js";
-import type { Session } from "../../operations/session.js";
+import type { Session } from "../../operations/core/session.js";
+import * as goals from "../../operations/goals/goals.js";
 import { type Command, command, type Flags } from "../command.js";
 import { fields, lines, next, table } from "../render/common.js";
 import { quotaLine } from "../render/quota.js";

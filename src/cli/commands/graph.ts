@@ -1,4 +1,4 @@
-import { type WorkGraphInput, workGraph } from "../../operations/graph.js";
+import { type WorkGraphInput, workGraph } from "../../operations/status/graph.js";
 import { usageError } from "../../system/errors.js";
 import { type Command, command } from "../command.js";
 import { graphDot, graphMermaid, graphText } from "../render/graph.js";

@@ -1,5 +1,5 @@
 import { brief } from "../../kernel/words.js";
-import { type EventView, evidenceLog, type History, history } from "../../operations/history.js";
+import { type EventView, evidenceLog, type History, history } from "../../operations/status/history.js";
 import { type Command, command, type Flags, LIMIT_FLAG } from "../command.js";
 import { lines, localTime, more, table } from "../render/common.js";
 import { style } from "../render/style.js";

@@ -1,6 +1,6 @@
 import { readHookCall } from "../../hosts/install/hook-protocol.js";
-import { sessionStarted, sessionStopping } from "../../operations/hooks/hooks.js";
-import { closeSession, openSession, type Session } from "../../operations/session.js";
+import { closeSession, openSession, type Session } from "../../operations/core/session.js";
+import { sessionStarted, sessionStopping } from "../../operations/setup/hooks/hooks.js";
 import { limitError, usageError } from "../../system/errors.js";
 import { type Command, command } from "../command.js";
 import { STDOUT, write } from "../terminal.js";

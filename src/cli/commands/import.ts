@@ -1,7 +1,7 @@
 import type { ImportResult } from "../../importers/adopt.js";
 import { count, listed } from "../../kernel/words.js";
-import type { ImportInput } from "../../operations/import.js";
-import type { Session } from "../../operations/session.js";
+import type { Session } from "../../operations/core/session.js";
+import type { ImportInput } from "../../operations/plans/import.js";
 import { type Command, command } from "../command.js";
 import { isTerminal, STDERR, write } from "../terminal.js";
 
@@ -14,7 +14,7 @@ function drawBar(stage: string, fraction: number): void {
 }
 
 async function run(session: Session, input: ImportInput): Promise<ImportResult> {
-  const { importWork } = await import("../../operations/import.js");
+  const { importWork } = await import("../../operations/plans/import.js");
   if (session.env.TERM === "dumb" || !(await isTerminal(STDERR))) return importWork(session, input);
   return importWork(session, input, drawBar).finally(() => write(STDERR, CLEAR_LINE));
 }

@@ -1,5 +1,5 @@
-import type { Installation } from "../../operations/install/install.js";
-import { installHost, uninstallHost } from "../../operations/install/install.js";
+import type { Installation } from "../../operations/setup/install/install.js";
+import { installHost, uninstallHost } from "../../operations/setup/install/install.js";
 import { type Command, command } from "../command.js";
 import { lines } from "../render/common.js";
 

@@ -1,4 +1,4 @@
-import type { Session } from "../../operations/session.js";
+import type { Session } from "../../operations/core/session.js";
 import { showLog } from "../../runner/logs.js";
 import { type Command, command } from "../command.js";
 import { print } from "../output.js";

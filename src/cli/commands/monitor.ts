@@ -1,8 +1,8 @@
 import { brief } from "../../kernel/words.js";
-import { addMonitor } from "../../operations/monitors.js";
-import { type PollView, pollMonitors } from "../../operations/poll.js";
-import type { Session } from "../../operations/session.js";
-import { type ListTodosInput, listTodos } from "../../operations/todos.js";
+import type { Session } from "../../operations/core/session.js";
+import { addMonitor } from "../../operations/monitors/monitors.js";
+import { type PollView, pollMonitors } from "../../operations/monitors/poll.js";
+import { type ListTodosInput, listTodos } from "../../operations/todos/todos.js";
 import { type Command, command, LIMIT_FLAG } from "../command.js";
 import { lines, next, relative, table } from "../render/common.js";
 import { style } from "../render/style.js";

@@ -1,13 +1,7 @@
 import { brief } from "../../kernel/words.js";
-import {
-  type DraftView,
-  draftEvent,
-  draftMail,
-  draftReply,
-  listDrafts,
-} from "../../operations/workflows/office/drafts.js";
-import { readMail, showAgenda } from "../../operations/workflows/office/look.js";
-import { sendDraft } from "../../operations/workflows/office/send.js";
+import { type DraftView, draftEvent, draftMail, draftReply, listDrafts } from "../../workflows/office/drafts.js";
+import { readMail, showAgenda } from "../../workflows/office/look.js";
+import { sendDraft } from "../../workflows/office/send.js";
 import { type Command, command, type Flags, LIMIT_FLAG } from "../command.js";
 import { lines, more, table } from "../render/common.js";
 

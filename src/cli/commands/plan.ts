@@ -1,7 +1,7 @@
 import { brief, count, listed } from "../../kernel/words.js";
-import type { Applied, PlanChange } from "../../operations/plan/apply.js";
-import type { Value } from "../../operations/plan/entries.js";
-import type { WritePresetInput } from "../../operations/presets/presets.js";
+import type { Applied, PlanChange } from "../../operations/plans/apply.js";
+import type { Value } from "../../operations/plans/entries.js";
+import type { WritePresetInput } from "../../operations/plans/presets.js";
 import { type Command, command, lazy } from "../command.js";
 
 const shown = (value: Value | null): string => (Array.isArray(value) ? value.join(", ") : String(value ?? "none"));
@@ -32,7 +32,7 @@ export const commands: Command[] = [
     flags: { "--prune": "cancel the goal's unfinished todos that the file does not have" },
     examples: ["loopx apply --dry-run"],
     writes: true,
-    run: lazy(() => import("../../operations/plan/apply.js"), "applyPlan"),
+    run: lazy(() => import("../../operations/plans/apply.js"), "applyPlan"),
     text: renderApplied,
   }),
   command({
@@ -40,7 +40,7 @@ export const commands: Command[] = [
     summary: "Print the plan as YAML or a checklist, or the turns as CSV",
     flags: { "--markdown": "a checklist", "--csv": "one row for each turn, with its spend" },
     examples: ["loopx export > loopx.yaml"],
-    run: lazy(() => import("../../operations/plan/export.js"), "exportPlan"),
+    run: lazy(() => import("../../operations/plans/export.js"), "exportPlan"),
     text: ({ content }) => content.replace(/\n$/, ""),
   }),
   command({
@@ -51,7 +51,7 @@ export const commands: Command[] = [
     examples: ["loopx preset list", "loopx preset pull-request"],
     writes: true,
     async run(session, input: Partial<WritePresetInput>) {
-      const { listPresets, writePreset } = await import("../../operations/presets/presets.js");
+      const { listPresets, writePreset } = await import("../../operations/plans/presets.js");
       const { name = "list" } = input;
       return name === "list" ? listPresets(session) : writePreset(session, { ...input, name });
     },

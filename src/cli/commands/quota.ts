@@ -1,12 +1,12 @@
 import { count } from "../../kernel/words.js";
-import { type ShouldRunInput, shouldRun } from "../../operations/should-run.js";
+import { type ShouldRunInput, shouldRun } from "../../operations/status/should-run.js";
 import { exitCodeOf } from "../../operations/views/packet.js";
 import { type Command, command, type Flags, lazy } from "../command.js";
 import { published } from "../output.js";
 import { renderPacket } from "../render/packet.js";
 import { quotaLine, renderQuota } from "../render/quota.js";
 
-const operations = () => import("../../operations/quota.js");
+const operations = () => import("../../operations/goals/quota.js");
 
 export const QUOTA_FLAGS: Flags = {
   "--slots <n>": "turns in a rolling window (default 100)",

@@ -1,6 +1,6 @@
 import { listed } from "../../kernel/words.js";
-import * as research from "../../operations/workflows/research/research.js";
-import { startStudy } from "../../operations/workflows/research/start.js";
+import * as research from "../../workflows/research/research.js";
+import { startStudy } from "../../workflows/research/start.js";
 import { type Command, command } from "../command.js";
 import { lines } from "../render/common.js";
 import { hypothesisLines, renderStudy, whatNext } from "../render/research.js";

@@ -1,5 +1,5 @@
-import { listAgents, registerAgent } from "../../operations/agents.js";
-import { addNote, listNotes } from "../../operations/notes.js";
+import { addNote, listNotes } from "../../operations/goals/notes.js";
+import { listAgents, registerAgent } from "../../operations/turns/agents.js";
 import { type Command, command, LIMIT_FLAG } from "../command.js";
 import { lines, localTime, more, relative, table } from "../render/common.js";
 

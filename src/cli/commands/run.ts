@@ -1,5 +1,5 @@
 import { count } from "../../kernel/words.js";
-import type { Session } from "../../operations/session.js";
+import type { Session } from "../../operations/core/session.js";
 import { type RunInput, type RunResult, run } from "../../runner/run.js";
 import { type Command, command } from "../command.js";
 import { published } from "../output.js";

@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import type { Schedule, ScheduleInput } from "../../operations/schedule/schedule.js";
+import type { Schedule, ScheduleInput } from "../../operations/setup/schedule/schedule.js";
 import { type Command, command, lazy } from "../command.js";
 import { lines, next } from "../render/common.js";
 
@@ -19,7 +19,7 @@ export const commands: Command[] = [
   command({
     name: "heartbeat-prompt",
     summary: "Print the prompt for a host's own scheduler",
-    run: lazy(() => import("../../operations/heartbeat.js"), "heartbeatPrompt"),
+    run: lazy(() => import("../../operations/status/heartbeat.js"), "heartbeatPrompt"),
     text: ({ task_body }) => task_body,
   }),
   command({
@@ -41,7 +41,7 @@ export const commands: Command[] = [
     ],
     writes: true,
     run: async (session, input: ScheduleInput) => {
-      const { schedule } = await import("../../operations/schedule/schedule.js");
+      const { schedule } = await import("../../operations/setup/schedule/schedule.js");
       const { hostWorker } = await import("../../runner/host-worker.js");
       const { shellWorker } = await import("../../runner/shell-worker.js");
       return schedule(session, input, {

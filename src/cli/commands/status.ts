@@ -1,4 +1,4 @@
-import { type Status, status } from "../../operations/status.js";
+import { type Status, status } from "../../operations/status/status.js";
 import { type Command, command, lazy } from "../command.js";
 import { lines } from "../render/common.js";
 import { renderStatus } from "../render/status.js";
@@ -28,7 +28,7 @@ export const commands: Command[] = [
     name: "refresh-state",
     summary: "Rewrite .loopx/STATUS.md",
     writes: true,
-    run: lazy(() => import("../../operations/refresh.js"), "refreshState"),
+    run: lazy(() => import("../../operations/status/refresh.js"), "refreshState"),
     text: ({ files }) => lines(files.map((file) => `Wrote ${file}`)),
   }),
 ];

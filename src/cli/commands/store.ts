@@ -1,5 +1,5 @@
 import { count } from "../../kernel/words.js";
-import { moveStore } from "../../operations/move.js";
+import { moveStore } from "../../operations/project/move.js";
 import { type Command, command } from "../command.js";
 import { lines, next } from "../render/common.js";
 

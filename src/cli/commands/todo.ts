@@ -1,6 +1,6 @@
 import { brief, count } from "../../kernel/words.js";
+import type { WriteBackResult } from "../../operations/turns/writeback.js";
 import { howDone } from "../../operations/views/todo.js";
-import type { WriteBackResult } from "../../operations/writeback.js";
 import { type Command, command, type Flags, LIMIT_FLAG, lazy } from "../command.js";
 import { fields, lines, next, relative, table } from "../render/common.js";
 import { renderGate } from "../render/gate.js";
@@ -8,9 +8,9 @@ import { style } from "../render/style.js";
 import { evidenceLine, renderTodo, todoDetails, todoList } from "../render/todo.js";
 import { USAGE_FLAGS } from "./quota.js";
 
-const planning = () => import("../../operations/todos.js");
-const turns = () => import("../../operations/turns.js");
-const writeback = () => import("../../operations/writeback.js");
+const planning = () => import("../../operations/todos/todos.js");
+const turns = () => import("../../operations/turns/turns.js");
+const writeback = () => import("../../operations/turns/writeback.js");
 
 const PLAN_FLAGS: Flags = {
   "--check <command>": "the command that proves it done",
@@ -208,7 +208,7 @@ export const commands: Command[] = [
     args: ID,
     flags: { "--commit <ref>": "the commit that holds it (default HEAD)" },
     writes: true,
-    run: lazy(() => import("../../operations/arrival.js"), "confirmArrival"),
+    run: lazy(() => import("../../operations/checkouts/confirm-commit.js"), "confirmArrival"),
     text: ({ todo, commit }) =>
       `Checkouts with commit ${commit.slice(0, 12)} now count as having the work of ${todo.id}.`,
   }),

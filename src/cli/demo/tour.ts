@@ -1,4 +1,4 @@
-import type { Session } from "../../operations/session.js";
+import type { Session } from "../../operations/core/session.js";
 import type { GoalView, QuotaView } from "../../operations/views/goal.js";
 import { EXIT, usageError } from "../../system/errors.js";
 import { INVOICE_PROJECT } from "./invoice-project.js";

@@ -1,7 +1,8 @@
 // The decision packet, in the words that the Python LoopX's hosts read.
-import { listGates } from "../../operations/gates.js";
-import { listGoals } from "../../operations/goals.js";
-import type { Session } from "../../operations/session.js";
+
+import type { Session } from "../../operations/core/session.js";
+import { listGates } from "../../operations/gates/gates.js";
+import { listGoals } from "../../operations/goals/goals.js";
 import type { Packet } from "../../operations/views/packet.js";
 
 type Outcome = [state: string, effectiveAction: string, hint: string];

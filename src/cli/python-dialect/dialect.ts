@@ -1,7 +1,7 @@
 // The way in: our catalog with the Python LoopX's commands and flags laid over it.
 import { basename, dirname, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { actingAs, type Session, warn } from "../../operations/session.js";
+import { actingAs, type Session, warn } from "../../operations/core/session.js";
 import { asLoopxError, LoopxError, usageError } from "../../system/errors.js";
 import { CATALOG, type Entry } from "../catalog.js";
 import type { Command } from "../command.js";

@@ -1,9 +1,10 @@
 // Connecting, configuring and pausing goals, and registering agents.
-import { listAgents, registerAgent } from "../../operations/agents.js";
-import { connect } from "../../operations/connect.js";
-import { editGoal, listGoals, pauseGoal, resumeGoal, showGoal, startGoal } from "../../operations/goals.js";
-import { setQuota } from "../../operations/quota.js";
-import { isConnected, type Session } from "../../operations/session.js";
+
+import { isConnected, type Session } from "../../operations/core/session.js";
+import { editGoal, listGoals, pauseGoal, resumeGoal, showGoal, startGoal } from "../../operations/goals/goals.js";
+import { setQuota } from "../../operations/goals/quota.js";
+import { connect } from "../../operations/project/connect.js";
+import { listAgents, registerAgent } from "../../operations/turns/agents.js";
 import { usageError } from "../../system/errors.js";
 import { type Call, type Input, listOf, type Translation, translation, valued } from "./translation.js";
 

@@ -1,9 +1,9 @@
 // A task lease is the lease of a turn, so acquiring one is a claim.
-import type { Session } from "../../operations/session.js";
-import { showTodo } from "../../operations/todos.js";
-import { claimTodo, releaseTodo, renewLease } from "../../operations/turns.js";
+import type { Session } from "../../operations/core/session.js";
+import { showTodo } from "../../operations/todos/todos.js";
+import { claimTodo, releaseTodo, renewLease } from "../../operations/turns/turns.js";
+import { handOffTodo } from "../../operations/turns/writeback.js";
 import type { TurnView } from "../../operations/views/turn.js";
-import { handOffTodo } from "../../operations/writeback.js";
 import { usageError } from "../../system/errors.js";
 import { type Input, type Translation, valued } from "./translation.js";
 

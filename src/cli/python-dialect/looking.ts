@@ -1,8 +1,8 @@
 // The commands that only read.
-import { listGoals } from "../../operations/goals.js";
-import type { History } from "../../operations/history.js";
-import { shouldRun } from "../../operations/should-run.js";
-import { type Status, status } from "../../operations/status.js";
+import { listGoals } from "../../operations/goals/goals.js";
+import type { History } from "../../operations/status/history.js";
+import { shouldRun } from "../../operations/status/should-run.js";
+import { type Status, status } from "../../operations/status/status.js";
 import { decisionFields } from "./decision.js";
 import { listOf, type Translation, translation, valued } from "./translation.js";
 

@@ -1,11 +1,12 @@
 // Deciding, reporting a turn and paying for it.
-import { listAgents } from "../../operations/agents.js";
-import { pollMonitors } from "../../operations/poll.js";
-import { warn } from "../../operations/session.js";
-import { showTodo } from "../../operations/todos.js";
-import { claimTodo } from "../../operations/turns.js";
+
+import { warn } from "../../operations/core/session.js";
+import { pollMonitors } from "../../operations/monitors/poll.js";
+import { showTodo } from "../../operations/todos/todos.js";
+import { listAgents } from "../../operations/turns/agents.js";
+import { claimTodo } from "../../operations/turns/turns.js";
+import { updateTodo } from "../../operations/turns/writeback.js";
 import type { QuotaView } from "../../operations/views/goal.js";
-import { updateTodo } from "../../operations/writeback.js";
 import { usageError } from "../../system/errors.js";
 import { decisionFields } from "./decision.js";
 import { type Translation, translation, valued } from "./translation.js";

@@ -1,10 +1,11 @@
 // Todos. What the Python LoopX calls a user's todo is a gate here.
-import { approveGate, askGate, listGates, rejectGate, withdrawGate } from "../../operations/gates.js";
-import { type Session, warn } from "../../operations/session.js";
-import { editTodo, listTodos, reopenTodo, showTodo, type TodoResult } from "../../operations/todos.js";
+
+import { type Session, warn } from "../../operations/core/session.js";
+import { approveGate, askGate, listGates, rejectGate, withdrawGate } from "../../operations/gates/gates.js";
+import { editTodo, listTodos, reopenTodo, showTodo, type TodoResult } from "../../operations/todos/todos.js";
+import type { WriteBackResult } from "../../operations/turns/writeback.js";
 import type { GateView } from "../../operations/views/gate.js";
 import type { TodoView } from "../../operations/views/todo.js";
-import type { WriteBackResult } from "../../operations/writeback.js";
 import { usageError } from "../../system/errors.js";
 import { type Call, type Input, listOf, type Translation, translation, valued } from "./translation.js";
 

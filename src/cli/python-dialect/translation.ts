@@ -1,5 +1,5 @@
 // One command of the Python LoopX, as data.
-import type { Session } from "../../operations/session.js";
+import type { Session } from "../../operations/core/session.js";
 
 /** Parsed flags. Only those that a translation declares as lists or switches are anything but text. */
 export type Input = Record<string, string | undefined>;

@@ -1,4 +1,4 @@
-import { ifRejected, needsVerdict } from "../../kernel/answer.js";
+import { ifRejected, needsVerdict } from "../../kernel/gate/answer.js";
 import { HOUR_MS } from "../../kernel/limits.js";
 import type { GateView } from "../../operations/views/gate.js";
 import { indent, lines, relative } from "./common.js";

@@ -2,7 +2,7 @@
 
 import { STATES, stateWords, type Tone } from "../../dashboard/charts/labels.js";
 import { brief, listed } from "../../kernel/words.js";
-import type { GraphNode, WorkGraph } from "../../operations/graph.js";
+import type { GraphNode, WorkGraph } from "../../operations/status/graph.js";
 
 const COLOURS: Record<Tone, string> = {
   good: "#2e9e5b",

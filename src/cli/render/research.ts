@@ -1,6 +1,6 @@
-import { figure } from "../../capabilities/research/verdict.js";
 import { brief } from "../../kernel/words.js";
-import type { HypothesisView, StudyView } from "../../operations/workflows/research/view.js";
+import { figure } from "../../workflows/research/rules/verdict.js";
+import type { HypothesisView, StudyView } from "../../workflows/research/view.js";
 import { lines, more, next, paragraphs, section, table } from "./common.js";
 import { style } from "./style.js";
 

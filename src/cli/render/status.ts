@@ -1,5 +1,5 @@
 import { brief } from "../../kernel/words.js";
-import type { Question, Status, TodoLine } from "../../operations/status.js";
+import type { Question, Status, TodoLine } from "../../operations/status/status.js";
 import type { GoalView } from "../../operations/views/goal.js";
 import { lines, more, next, paragraphs, relative, section, table, widthOf } from "./common.js";
 import { renderGate } from "./gate.js";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { brief } from "../../kernel/words.js";
-import type { GraphNode, WorkGraph } from "../../operations/graph.js";
+import type { GraphNode, WorkGraph } from "../../operations/status/graph.js";
 import { opener, STATES, stateWords } from "./labels.js";
 import { BOX, layOut } from "./layout.js";
 

@@ -1,5 +1,5 @@
 // The words and signs of the charts, which the terminal's graph shares.
-import type { GraphNode, NodeState } from "../../operations/graph.js";
+import type { GraphNode, NodeState } from "../../operations/status/graph.js";
 
 export type Tone = "good" | "warn" | "bad" | "accent" | "plain";
 

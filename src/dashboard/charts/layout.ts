@@ -1,6 +1,6 @@
 // Where the work graph's boxes and arrows go.
 import { graphlib, layout, type Point } from "@dagrejs/dagre";
-import type { GraphEdge } from "../../operations/graph.js";
+import type { GraphEdge } from "../../operations/status/graph.js";
 
 export const BOX = { width: 204, height: 68 };
 

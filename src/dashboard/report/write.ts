@@ -1,9 +1,9 @@
 import { readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
-import { object, parse, text } from "../../operations/input.js";
+import { object, parse, text } from "../../operations/core/input.js";
+import type { Session } from "../../operations/core/session.js";
 import { chartedReport } from "../../operations/report/charted.js";
 import type { Report, ReportInput } from "../../operations/report/report.js";
-import type { Session } from "../../operations/session.js";
 import { unlessMissing, usageError } from "../../system/errors.js";
 import { htmlOf, OPENING } from "./document.js";
 

@@ -1,12 +1,12 @@
 // What the page may change. Each action is an operation, which checks its own input.
 import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
-import { answerGate, approveGate, rejectGate } from "../../operations/gates.js";
-import { closeGoal, pauseGoal, resumeGoal } from "../../operations/goals.js";
-import { setQuota } from "../../operations/quota.js";
-import type { Session } from "../../operations/session.js";
-import { addTodo } from "../../operations/todos.js";
-import { releaseTodo } from "../../operations/turns.js";
+import type { Session } from "../../operations/core/session.js";
+import { answerGate, approveGate, rejectGate } from "../../operations/gates/gates.js";
+import { closeGoal, pauseGoal, resumeGoal } from "../../operations/goals/goals.js";
+import { setQuota } from "../../operations/goals/quota.js";
+import { addTodo } from "../../operations/todos/todos.js";
+import { releaseTodo } from "../../operations/turns/turns.js";
 import { usageError } from "../../system/errors.js";
 import type { Acted, Action, ActionName } from "../api.js";
 import { HttpError } from "./guard.js";

@@ -1,7 +1,7 @@
 // The process behind archive.ts. It answers one request, from stdin to stdout, and ends.
 import { json } from "node:stream/consumers";
-import { workGraph } from "../../operations/graph.js";
-import { closeSession, type Session } from "../../operations/session.js";
+import { closeSession, type Session } from "../../operations/core/session.js";
+import { workGraph } from "../../operations/status/graph.js";
 import { asLoopxError } from "../../system/errors.js";
 import type { ArchiveReply, ArchiveRequest } from "./archive.js";
 import { activity } from "./views.js";

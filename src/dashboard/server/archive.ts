@@ -4,7 +4,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import type { Session } from "../../operations/session.js";
+import type { Session } from "../../operations/core/session.js";
 import { LoopxError } from "../../system/errors.js";
 
 export interface ArchiveRequest {

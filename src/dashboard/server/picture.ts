@@ -1,11 +1,11 @@
 // The live state, sorted as the page shows it, and a version that changes whenever that does.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Board } from "../../kernel/board.js";
 import { isEnded } from "../../kernel/lookup.js";
-import { type Session, storeOf } from "../../operations/session.js";
-import { packetFor } from "../../operations/should-run.js";
-import { type ByClass, goalsInView, type Question, questionsIn, sortTodos } from "../../operations/status.js";
-import { lookAt } from "../../operations/transact.js";
+import type { Board } from "../../kernel/todo/board.js";
+import { type Session, storeOf } from "../../operations/core/session.js";
+import { lookAt } from "../../operations/core/transact.js";
+import { packetFor } from "../../operations/status/should-run.js";
+import { type ByClass, goalsInView, type Question, questionsIn, sortTodos } from "../../operations/status/status.js";
 import { goalView, quotaView } from "../../operations/views/goal.js";
 import { sha256 } from "../../system/digest.js";
 import type { Changes, Overview } from "../api.js";

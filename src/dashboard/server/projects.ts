@@ -1,7 +1,7 @@
 // The projects that the page may name, and a session for each that is in use.
 import { basename } from "node:path";
-import { knownProjects } from "../../operations/projects.js";
-import { closeSession, openSession, type Session } from "../../operations/session.js";
+import { closeSession, openSession, type Session } from "../../operations/core/session.js";
+import { knownProjects } from "../../operations/project/projects.js";
 import { withoutStore } from "../../system/caller.js";
 import { EXIT, LoopxError } from "../../system/errors.js";
 import type { Overview } from "../api.js";

@@ -1,6 +1,6 @@
 // From a request to its answer.
 import type { IncomingMessage, RequestListener } from "node:http";
-import { count, object, optional, parse } from "../../operations/input.js";
+import { count, object, optional, parse } from "../../operations/core/input.js";
 import { EXIT, type LoopxError, reportable, usageError } from "../../system/errors.js";
 import type { Failure } from "../api.js";
 import { act } from "./actions.js";

@@ -1,16 +1,16 @@
 // The answers to the page's reads.
-import { ifApproved, ifRejected, needsVerdict } from "../../kernel/answer.js";
-import { type Board, byPriority } from "../../kernel/board.js";
+import { ifApproved, ifRejected, needsVerdict } from "../../kernel/gate/answer.js";
 import type { Todo } from "../../kernel/model.js";
-import { type Session, storeOf } from "../../operations/session.js";
-import type { Question } from "../../operations/status.js";
-import { explainTodo, showTodo } from "../../operations/todos.js";
-import { lookAt, namedGoal } from "../../operations/transact.js";
+import { type Board, byPriority } from "../../kernel/todo/board.js";
+import { type Session, storeOf } from "../../operations/core/session.js";
+import { lookAt, namedGoal } from "../../operations/core/transact.js";
+import type { Question } from "../../operations/status/status.js";
+import { explainTodo, showTodo } from "../../operations/todos/todos.js";
 import { effectView } from "../../operations/views/effect.js";
 import { lastFailureOf, type TodoView, todoView } from "../../operations/views/todo.js";
 import { turnView } from "../../operations/views/turn.js";
-import { graphIn } from "../../operations/workflows/research/graph.js";
-import { studyView } from "../../operations/workflows/research/view.js";
+import { graphIn } from "../../workflows/research/graph.js";
+import { studyView } from "../../workflows/research/view.js";
 import type { Activity, ColumnName, Overview, QuestionInContext, TodoDetail } from "../api.js";
 import { pictureOf } from "./picture.js";
 

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { WorkGraph } from "../../operations/graph.js";
+import type { WorkGraph } from "../../operations/status/graph.js";
 import type { Activity, Overview } from "../api.js";
 import { Graph } from "../charts/graph.js";
 import { Spend } from "../charts/spend.js";

@@ -1,16 +1,16 @@
 // A project of the Python LoopX, brought here in one commit.
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { PastSpend } from "../../kernel/carry.js";
 import type { Step } from "../../kernel/decide.js";
+import type { PastSpend } from "../../kernel/goal/imported.js";
 import { DEFAULT_QUOTA } from "../../kernel/limits.js";
 import { isEnded } from "../../kernel/lookup.js";
 import type { Goal, Quota } from "../../kernel/model.js";
 import type { State } from "../../kernel/state.js";
 import { duration } from "../../kernel/words.js";
-import { connect, trialIfNew } from "../../operations/connect.js";
-import type { Session } from "../../operations/session.js";
-import { commit, lookAt, rehearse } from "../../operations/transact.js";
+import type { Session } from "../../operations/core/session.js";
+import { commit, lookAt, rehearse } from "../../operations/core/transact.js";
+import { connect, trialIfNew } from "../../operations/project/connect.js";
 import { STATE_FOLDER } from "../../system/project.js";
 import type { ImportResult } from "../adopt.js";
 import { faultAt, type Source } from "../source.js";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod/mini";
 import { HOUR_MS } from "../../kernel/limits.js";
-import { count, glob, id, list, name, optional, text, weight } from "../../operations/input.js";
+import { count, glob, id, list, name, optional, text, weight } from "../../operations/core/input.js";
 import { faultAt, readText } from "../source.js";
 import { jsonAt } from "./json.js";
 

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { join, win32 } from "node:path";
 import * as z from "zod/mini";
-import type { PastSpend } from "../../kernel/carry.js";
+import type { PastSpend } from "../../kernel/goal/imported.js";
 import { count as counted } from "../../kernel/words.js";
-import { count, optional, text, time } from "../../operations/input.js";
+import { count, optional, text, time } from "../../operations/core/input.js";
 import { readText } from "../source.js";
 import { jsonAt } from "./json.js";
 

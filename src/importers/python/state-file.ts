@@ -2,7 +2,7 @@
 // todo that was typed by hand depends on that reading.
 import { createHash } from "node:crypto";
 import * as z from "zod/mini";
-import { duration, glob, id, list, name, oneOf, optional, text, time } from "../../operations/input.js";
+import { duration, glob, id, list, name, oneOf, optional, text, time } from "../../operations/core/input.js";
 import { faultAt, type Location, readText, shapedAt } from "../source.js";
 
 const LISTS = ["required_write_scopes", "required_capabilities", "required_decision_scopes", "decision_scope_outcomes"];

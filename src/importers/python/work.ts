@@ -1,8 +1,9 @@
 // A goal's entries as our todos and gates.
-import type { CarryGate } from "../../kernel/carry.js";
+
 import type { Step } from "../../kernel/decide.js";
+import type { CarryGate } from "../../kernel/goal/imported.js";
 import { HOUR_MS } from "../../kernel/limits.js";
-import type { NewTodo } from "../../kernel/plan.js";
+import type { NewTodo } from "../../kernel/todo/add.js";
 import { brief } from "../../kernel/words.js";
 import { iso } from "../../operations/views/time.js";
 import { awaitedBy, cadenceOf, type Entry } from "./state-file.js";

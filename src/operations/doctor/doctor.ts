@@ -1,10 +1,10 @@
 import { describeRemote } from "../../store/address.js";
 import { asLoopxError, LoopxError } from "../../system/errors.js";
-import { firstStep } from "../first-step.js";
-import { isConnected, refuseIfDeleted, refuseIfShortened, remoteOf, type Session, storeOf } from "../session.js";
-import { packetFor } from "../should-run.js";
-import { strandedTurns } from "../stranded.js";
-import { lookAt } from "../transact.js";
+import { firstStep } from "../core/first-step.js";
+import { isConnected, refuseIfDeleted, refuseIfShortened, remoteOf, type Session, storeOf } from "../core/session.js";
+import { lookAt } from "../core/transact.js";
+import { packetFor } from "../status/should-run.js";
+import { strandedTurns } from "../turns/stranded.js";
 import type { Packet } from "../views/packet.js";
 import { type Finding, finding } from "./finding.js";
 import { goalFindings } from "./goals.js";

@@ -13,7 +13,6 @@ import { postgresDestination } from "../../store/postgres/destination.js";
 import type { Remote } from "../../store/postgres/remote.js";
 import { counted, emptyTally, type Piece, piecesOf } from "../../store/transfer.js";
 import { LoopxError, refused } from "../../system/errors.js";
-import { install } from "../backup.js";
 import {
   closeSession,
   isConnected,
@@ -22,8 +21,9 @@ import {
   remoteOf,
   type Session,
   storeOf,
-} from "../session.js";
-import { accepted } from "../transact.js";
+} from "../core/session.js";
+import { accepted } from "../core/transact.js";
+import { install } from "../project/backup.js";
 import { type Finding, finding } from "./finding.js";
 import { replayFinding } from "./replay.js";
 

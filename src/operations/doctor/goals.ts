@@ -1,6 +1,6 @@
-import type { Board } from "../../kernel/board.js";
 import { isEnded, START_GOAL_HINT } from "../../kernel/lookup.js";
-import { failingRounds } from "../../kernel/progress.js";
+import type { Board } from "../../kernel/todo/board.js";
+import { failingRounds } from "../../kernel/turn/progress.js";
 import { count, listed } from "../../kernel/words.js";
 import { type Finding, finding } from "./finding.js";
 

@@ -2,9 +2,9 @@
 import { layoutOf } from "../../hosts/install/layout.js";
 import type { Part } from "../../hosts/install/part.js";
 import { asLoopxError } from "../../system/errors.js";
-import { editToAdd, installedHosts, isChange, isPresent } from "../install/installed.js";
-import { isOnPath, NOT_ON_PATH } from "../install/on-path.js";
-import type { Session } from "../session.js";
+import type { Session } from "../core/session.js";
+import { editToAdd, installedHosts, isChange, isPresent } from "../setup/install/installed.js";
+import { isOnPath, NOT_ON_PATH } from "../setup/install/on-path.js";
 import { type Finding, finding } from "./finding.js";
 
 async function faultOf(root: string, part: Part, deep: boolean): Promise<string | undefined> {

@@ -1,14 +1,14 @@
 // What still points at the old place after a project's folder was moved. None of it is breakage.
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import type { Board } from "../../kernel/board.js";
+import type { Board } from "../../kernel/todo/board.js";
 import { listed } from "../../kernel/words.js";
 import { carryCopy, compareCopy, recoveryFolder } from "../../store/file/recovery.js";
 import { STATE_FOLDER } from "../../system/project.js";
 import { shellWord } from "../../system/text.js";
 import { userFolder, userPath } from "../../system/user-state.js";
-import { rememberProject } from "../projects.js";
-import { remoteOf, type Session } from "../session.js";
+import { remoteOf, type Session } from "../core/session.js";
+import { rememberProject } from "../project/projects.js";
 import { type Finding, finding } from "./finding.js";
 
 /** These files are not the project's, so one that cannot be read only tells nothing. */

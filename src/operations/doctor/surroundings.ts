@@ -2,7 +2,7 @@
 import { realpathSync, statfsSync } from "node:fs";
 import { roughly } from "../../kernel/words.js";
 import { compareCopy, recoveryFolder } from "../../store/file/recovery.js";
-import { remoteOf, type Session, storeOf } from "../session.js";
+import { remoteOf, type Session, storeOf } from "../core/session.js";
 import { type Finding, finding } from "./finding.js";
 
 /** By the number that Linux's statfs gives. */

@@ -5,7 +5,7 @@ import { type Environment, withoutCaller, withoutStore } from "../../system/call
 import { runProcess } from "../../system/process.js";
 import { MASK, mask } from "../../system/secrets.js";
 import { inert, plain } from "../../system/text.js";
-import type { Session } from "../session.js";
+import type { Session } from "../core/session.js";
 import type { Notice } from "./notices.js";
 import type { Channel, Format } from "./targets.js";
 

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
 import { requireUserPath } from "../../system/user-state.js";
-import { type Session, storeOf } from "../session.js";
-import { lookAt } from "../transact.js";
+import { type Session, storeOf } from "../core/session.js";
+import { lookAt } from "../core/transact.js";
 import { send, TIMEOUT_MS } from "./channels.js";
 import { type Notice, noticesOn } from "./notices.js";
 import {

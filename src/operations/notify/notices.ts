@@ -1,11 +1,12 @@
 // What a person should know about a project as it stands. Notices come from the state and not from
 // events, so whoever looks next finds what an earlier writer could not send.
-import type { Board } from "../../kernel/board.js";
+
+import { windowUse } from "../../kernel/goal/quota.js";
 import { isEnded } from "../../kernel/lookup.js";
 import type { Goal } from "../../kernel/model.js";
-import { windowUse } from "../../kernel/quota.js";
+import type { Board } from "../../kernel/todo/board.js";
 import { checksum } from "../../system/seal.js";
-import { questionsIn } from "../status.js";
+import { questionsIn } from "../status/status.js";
 
 export const EVENTS = ["question", "stalled", "goal_ended", "budget"] as const;
 export type NoticeEvent = (typeof EVENTS)[number];

@@ -1,4 +1,4 @@
-import { matcher } from "../../kernel/scope.js";
+import { matcher } from "../../kernel/scope/scope.js";
 import type { State } from "../../kernel/state.js";
 
 /** Every goal's globs count: a file does not become public because its goal ended, or another is named. */

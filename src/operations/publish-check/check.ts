@@ -2,9 +2,9 @@ import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from "n
 import { count as counted } from "../../kernel/words.js";
 import { errnoOf, LoopxError, unlessMissing } from "../../system/errors.js";
 import { portablePath } from "../../system/project.js";
-import { type InputOf, list, object, optional, page, pageSize, parse, text } from "../input.js";
-import { isConnected, type Session } from "../session.js";
-import { lookAt } from "../transact.js";
+import { type InputOf, list, object, optional, page, pageSize, parse, text } from "../core/input.js";
+import { isConnected, type Session } from "../core/session.js";
+import { lookAt } from "../core/transact.js";
 import { privateMatcher } from "./boundary.js";
 import { type Finding, scanText } from "./scan.js";
 import { changedTargets, namedTargets, type Targets } from "./targets.js";

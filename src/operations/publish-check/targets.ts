@@ -1,15 +1,15 @@
 // Which files a check covers, as absolute paths.
 import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Board } from "../../kernel/board.js";
 import { callersTurn } from "../../kernel/lookup.js";
 import { Refusal } from "../../kernel/refusal.js";
+import type { Board } from "../../kernel/todo/board.js";
 import { unlessMissing, usageError } from "../../system/errors.js";
 import { tryGit } from "../../system/git.js";
 import { STATE_FOLDER } from "../../system/project.js";
-import type { Session } from "../session.js";
-import { accepted, observeWorkspace } from "../transact.js";
-import { workOf } from "../work.js";
+import type { Session } from "../core/session.js";
+import { accepted, observeWorkspace } from "../core/transact.js";
+import { workOf } from "../turns/work.js";
 
 export interface Targets {
   source: "paths" | "turn" | "uncommitted";

@@ -1,6 +1,7 @@
 // A report with what its charts need, from one reading of the state.
-import { DRAWABLE_NODES, graphOf, type WorkGraph } from "../graph.js";
-import type { Session } from "../session.js";
+
+import type { Session } from "../core/session.js";
+import { DRAWABLE_NODES, graphOf, type WorkGraph } from "../status/graph.js";
 import { type ChartTurn, chartTurn } from "../views/chart-turn.js";
 import { turnView } from "../views/turn.js";
 import { gatherReport, type Report, type ReportInput } from "./report.js";

@@ -1,6 +1,7 @@
 // Which files the turns changed, and for which todos.
-import type { Board } from "../../kernel/board.js";
+
 import type { Turn } from "../../kernel/model.js";
+import type { Board } from "../../kernel/todo/board.js";
 import type { Store } from "../../store/store.js";
 import type { ChangedFile } from "./data.js";
 

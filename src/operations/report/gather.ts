@@ -1,12 +1,12 @@
-import { type Board, byPriority } from "../../kernel/board.js";
 import { DAY_MS } from "../../kernel/limits.js";
 import { currentGoals, findGoal, isEnded } from "../../kernel/lookup.js";
 import type { Goal, Todo, Turn } from "../../kernel/model.js";
+import { type Board, byPriority } from "../../kernel/todo/board.js";
 import { brief } from "../../kernel/words.js";
-import { page } from "../input.js";
-import { type Session, storeOf } from "../session.js";
-import { questionsIn } from "../status.js";
-import { accepted, lookAt, observeWorkspace } from "../transact.js";
+import { page } from "../core/input.js";
+import { type Session, storeOf } from "../core/session.js";
+import { accepted, lookAt, observeWorkspace } from "../core/transact.js";
+import { questionsIn } from "../status/status.js";
 import { effectView } from "../views/effect.js";
 import { gateView } from "../views/gate.js";
 import { goalView, quotaView } from "../views/goal.js";

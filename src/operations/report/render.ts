@@ -1,6 +1,6 @@
-import { FLAKY } from "../../kernel/flaky.js";
+import { FLAKY } from "../../kernel/turn/flaky.js";
 import { brief, count } from "../../kernel/words.js";
-import { code, escapeMarkdown } from "../markdown.js";
+import { code, escapeMarkdown } from "../views/markdown.js";
 import type { ChangedFile, Cost, Cut, Finished, ReportData } from "./data.js";
 
 const words = (text: string): string => escapeMarkdown(brief(text, 500));

@@ -1,6 +1,6 @@
-import { count, type InputOf, object, optional, parse, time } from "../input.js";
-import { refuseIfFuture } from "../past.js";
-import type { Session } from "../session.js";
+import { count, type InputOf, object, optional, parse, time } from "../core/input.js";
+import type { Session } from "../core/session.js";
+import { refuseIfFuture } from "../status/past.js";
 import type { ReportData } from "./data.js";
 import { type Gathered, gather } from "./gather.js";
 import { markdownOf } from "./render.js";

@@ -1,15 +1,16 @@
 // How a report tells of one todo.
-import { type Board, blockers, gateBlocker } from "../../kernel/board.js";
+
 import { liveTurnOn } from "../../kernel/lookup.js";
 import type { Todo, Turn } from "../../kernel/model.js";
+import { type Board, blockers, gateBlocker } from "../../kernel/todo/board.js";
 import { brief } from "../../kernel/words.js";
 import { canBeObserved } from "../../system/project.js";
+import type { Session } from "../core/session.js";
+import { observeWorkspace } from "../core/transact.js";
 import { privateMatcher } from "../publish-check/boundary.js";
-import type { Session } from "../session.js";
-import { observeWorkspace } from "../transact.js";
+import { workspaceOf } from "../turns/work.js";
 import { iso } from "../views/time.js";
 import { isFlaky } from "../views/todo.js";
-import { workspaceOf } from "../work.js";
 import type { Finished, Unfinished } from "./data.js";
 
 export const TEXT_CHARS = 300;

@@ -1,6 +1,6 @@
-import type { Board } from "../../kernel/board.js";
+import { windowUse } from "../../kernel/goal/quota.js";
 import type { Goal } from "../../kernel/model.js";
-import { windowUse } from "../../kernel/quota.js";
+import type { Board } from "../../kernel/todo/board.js";
 import { iso } from "./time.js";
 
 export interface GoalView {

@@ -1,7 +1,8 @@
 // The decision packet: all that an agent needs to start a turn, small whatever the project's size.
-import type { Board } from "../../kernel/board.js";
+
 import { type Decision, mayRun } from "../../kernel/decision.js";
-import type { Stall } from "../../kernel/progress.js";
+import type { Board } from "../../kernel/todo/board.js";
+import type { Stall } from "../../kernel/turn/progress.js";
 import { EXIT } from "../../system/errors.js";
 import { type SlotCounts, slotCounts } from "./goal.js";
 import { iso } from "./time.js";

@@ -1,8 +1,8 @@
-import { type Board, dueAtOf } from "../../kernel/board.js";
 import { classify, type TodoClass } from "../../kernel/decision.js";
 import { liveTurnOn } from "../../kernel/lookup.js";
 import type { Todo } from "../../kernel/model.js";
 import { isFinished } from "../../kernel/retention.js";
+import { type Board, dueAtOf } from "../../kernel/todo/board.js";
 import { iso, seconds } from "./time.js";
 
 export type TodoKind = "work" | "recurring" | "monitor";

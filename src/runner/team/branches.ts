@@ -2,8 +2,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import type { GoalBranch, Todo } from "../../kernel/model.js";
 import { brief } from "../../kernel/words.js";
-import type { Session } from "../../operations/session.js";
-import { madeBySetup, placeOf, refOf, workRecord, worktreesIn } from "../../operations/worktrees.js";
+import { madeBySetup, placeOf, refOf, workRecord, worktreesIn } from "../../operations/checkouts/worktrees.js";
+import type { Session } from "../../operations/core/session.js";
 import { usageError } from "../../system/errors.js";
 import { git, type Place } from "../../system/git.js";
 import { commitAll, commitOf, isWorktree, safeName } from "../../system/worktree.js";

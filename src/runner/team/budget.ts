@@ -1,7 +1,8 @@
 // Tokens and cost are known only when a turn ends, so the kernel's limits cannot see the turns in flight.
-import type { Board } from "../../kernel/board.js";
+
+import { windowUse } from "../../kernel/goal/quota.js";
 import type { Goal } from "../../kernel/model.js";
-import { windowUse } from "../../kernel/quota.js";
+import type { Board } from "../../kernel/todo/board.js";
 import { LEAST_USD, remainingUsd } from "../budget.js";
 
 /** Whether the limits would still let a turn start, once those in flight have used what an average turn does. */

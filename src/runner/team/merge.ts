@@ -1,13 +1,14 @@
 // One merge. The goal's branch moves only after the check has passed on the merged files.
-import { acceptedCheck } from "../../kernel/allowance.js";
-import type { Board } from "../../kernel/board.js";
-import { carriedBy, type MergeResult, mergeable } from "../../kernel/merge.js";
+
+import { carriedBy, type MergeResult, mergeable } from "../../kernel/checkouts/merge.js";
+import { acceptedCheck } from "../../kernel/gate/allowance.js";
 import type { Todo } from "../../kernel/model.js";
+import type { Board } from "../../kernel/todo/board.js";
 import { listed } from "../../kernel/words.js";
-import { runClosingChecks } from "../../operations/closing.js";
-import { runCheck } from "../../operations/run-check.js";
-import { commit, lookAt } from "../../operations/transact.js";
-import { madeBySetup, onGoalBranch, placeOf, refOf } from "../../operations/worktrees.js";
+import { madeBySetup, onGoalBranch, placeOf, refOf } from "../../operations/checkouts/worktrees.js";
+import { commit, lookAt } from "../../operations/core/transact.js";
+import { runClosingChecks } from "../../operations/goals/closing.js";
+import { runCheck } from "../../operations/turns/run-check.js";
 import { git } from "../../system/git.js";
 import { inert } from "../../system/text.js";
 import { commitAll, commitOf, markedFiles, mergeIn } from "../../system/worktree.js";

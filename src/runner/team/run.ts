@@ -1,16 +1,16 @@
 // Several workers on one goal. One loop hands out turns and merges, until nothing more can start.
 import { setTimeout as sleep } from "node:timers/promises";
+import { mergeable } from "../../kernel/checkouts/merge.js";
 import { SECOND_MS } from "../../kernel/limits.js";
 import { findGoal, isEnded } from "../../kernel/lookup.js";
-import { mergeable } from "../../kernel/merge.js";
 import { count, listed } from "../../kernel/words.js";
-import { actingAs, type Session, warn } from "../../operations/session.js";
-import { shouldRun } from "../../operations/should-run.js";
-import { accepted, lookAt, sendWhatIsOwed } from "../../operations/transact.js";
-import { reconcileFirst } from "../../operations/turns.js";
+import { folderOf, placeOf, refOf, removeWorktrees } from "../../operations/checkouts/worktrees.js";
+import { actingAs, type Session, warn } from "../../operations/core/session.js";
+import { accepted, lookAt, sendWhatIsOwed } from "../../operations/core/transact.js";
+import { shouldRun } from "../../operations/status/should-run.js";
+import { reconcileFirst } from "../../operations/turns/turns.js";
 import { goalOf } from "../../operations/views/goal.js";
 import { exitCodeOf } from "../../operations/views/packet.js";
-import { folderOf, placeOf, refOf, removeWorktrees } from "../../operations/worktrees.js";
 import { asLoopxError, exitOnSignal } from "../../system/errors.js";
 import { git } from "../../system/git.js";
 import { inert } from "../../system/text.js";

@@ -1,12 +1,12 @@
 // One worker's place in a team: which todo it takes, and a turn on that todo in its worktree.
 import { join } from "node:path";
-import { type Board, blockers, byPriority } from "../../kernel/board.js";
 import { decision, mayRun } from "../../kernel/decision.js";
 import type { Todo } from "../../kernel/model.js";
+import { type Board, blockers, byPriority } from "../../kernel/todo/board.js";
 import { listed } from "../../kernel/words.js";
-import { actingAs, type Session } from "../../operations/session.js";
+import { madeBySetup, placeOf, prepareWorktree, refOf, sessionIn } from "../../operations/checkouts/worktrees.js";
+import { actingAs, type Session } from "../../operations/core/session.js";
 import { goalOf } from "../../operations/views/goal.js";
-import { madeBySetup, placeOf, prepareWorktree, refOf, sessionIn } from "../../operations/worktrees.js";
 import { commitAll, markedFiles, mergeIn } from "../../system/worktree.js";
 import { driveTurn, type TurnPlan, type TurnReport } from "../turn.js";
 import { attach, saveWork, subjectOf, type Team, workOn, workRef } from "./branches.js";

@@ -1,12 +1,12 @@
 // Before a team's first turn: its branch, its lock, and whatever a killed run left behind.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Goal, GoalBranch } from "../../kernel/model.js";
-import { runClosingOf } from "../../operations/closing.js";
-import { actingAs, type Session, warn } from "../../operations/session.js";
-import { commit, lookAt } from "../../operations/transact.js";
-import { visibleWork } from "../../operations/turns.js";
+import { placeOf, refOf, STALE_LOCK_MS, tryLock } from "../../operations/checkouts/worktrees.js";
+import { actingAs, type Session, warn } from "../../operations/core/session.js";
+import { commit, lookAt } from "../../operations/core/transact.js";
+import { runClosingOf } from "../../operations/goals/closing.js";
+import { visibleWork } from "../../operations/turns/turns.js";
 import { goalOf } from "../../operations/views/goal.js";
-import { placeOf, refOf, STALE_LOCK_MS, tryLock } from "../../operations/worktrees.js";
 import { LoopxError, usageError } from "../../system/errors.js";
 import { git, tryGit } from "../../system/git.js";
 import { commitOf, isAncestor, safeName } from "../../system/worktree.js";

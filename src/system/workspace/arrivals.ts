@@ -1,5 +1,5 @@
 // Which changes only came with a pull, a merge, a rebase or a switch of branch. In doubt, none did.
-import type { FileChange } from "../../kernel/scope.js";
+import type { FileChange } from "../../kernel/scope/scope.js";
 import { type Place, tryGit } from "../git.js";
 import { type Difference, type Manifest, treeDifferences } from "./manifest.js";
 

@@ -1,4 +1,4 @@
-import type { FileChange } from "../../kernel/scope.js";
+import type { FileChange } from "../../kernel/scope/scope.js";
 import { type Place, tryGit } from "../git.js";
 
 /** A path with its content id before and after. An empty id means that the file is absent. */

@@ -1,8 +1,8 @@
 import { HOST_NAMES } from "../../../hosts/host.js";
-import { type InputOf, object, oneOf, optional, parse, text } from "../../../operations/input.js";
-import type { Session } from "../../../operations/session.js";
-import type { StudyView } from "../../../operations/workflows/research/view.js";
+import { type InputOf, object, oneOf, optional, parse, text } from "../../../operations/core/input.js";
+import type { Session } from "../../../operations/core/session.js";
 import { LoopxError } from "../../../system/errors.js";
+import type { StudyView } from "../../../workflows/research/view.js";
 import { Stage } from "../stage.js";
 import { CANDIDATES, KNN_PROJECT } from "./project.js";
 

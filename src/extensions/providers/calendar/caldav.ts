@@ -2,7 +2,7 @@
 import ICAL from "ical.js";
 import { calendarQuery, createCalendarObject } from "tsdav";
 import * as z from "zod/mini";
-import { type CalendarEvent, eventSchema, oneLine } from "../../../capabilities/office/content.js";
+import { type CalendarEvent, eventSchema, oneLine } from "../../../workflows/office/rules/content.js";
 import { requireOwnKey } from "../../account.js";
 import type { Reply, Request } from "../../protocol.js";
 import { failure, inputAs } from "../../serve.js";

@@ -2,9 +2,9 @@
 import { type FetchMessageObject, ImapFlow } from "imapflow";
 import PostalMime from "postal-mime";
 import * as z from "zod/mini";
-import { MESSAGE_ID, mailSchema, OWN_ID_PREFIX, oneLine, quoted } from "../../../capabilities/office/content.js";
 import { LIMITS } from "../../../kernel/limits.js";
 import { sha256 } from "../../../system/digest.js";
+import { MESSAGE_ID, mailSchema, OWN_ID_PREFIX, oneLine, quoted } from "../../../workflows/office/rules/content.js";
 import type { Reply, Request } from "../../protocol.js";
 import { inputAs } from "../../serve.js";
 import { imapOptions } from "./settings.js";

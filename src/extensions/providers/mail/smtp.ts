@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import MailComposer from "nodemailer/lib/mail-composer";
 import { encodeWord } from "nodemailer/lib/mime-funcs";
 import SMTPConnection from "nodemailer/lib/smtp-connection";
-import { type Mail, mailSchema } from "../../../capabilities/office/content.js";
+import { type Mail, mailSchema } from "../../../workflows/office/rules/content.js";
 import { requireOwnKey } from "../../account.js";
 import type { Reply, Request } from "../../protocol.js";
 import { failure, inputAs } from "../../serve.js";

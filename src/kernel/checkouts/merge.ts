@@ -1,0 +1,106 @@
+// A team's work is done in one worktree and merged in another. Between the two, it does not count yet.
+
+import { park } from "../gate/gate.js";
+import { findGoal, isEnded, refuseIfEnded } from "../lookup.js";
+import type { Check, CheckResult, Todo, Turn } from "../model.js";
+import { Refusal } from "../refusal.js";
+import { isFinished, restsOn } from "../retention.js";
+import type { State } from "../state.js";
+import { insertTodo } from "../todo/add.js";
+import type { Board } from "../todo/board.js";
+import { reopen } from "../todo/lifecycle.js";
+import type { Transition } from "../transition.js";
+import { brief, listed } from "../words.js";
+
+/** A merge that fails this often goes to a person. */
+const MERGE_ATTEMPTS = 4;
+
+export function openBranch(
+  tx: Transition,
+  command: { goal?: string; name: string; setup?: string },
+): { goal: string } | Refusal {
+  const goal = findGoal(tx.state, command.goal);
+  if (goal instanceof Refusal) return goal;
+  const ended = refuseIfEnded(goal);
+  if (ended) return ended;
+  const { name, setup = goal.branch?.setup } = command;
+  if (goal.branch?.name !== name || goal.branch.setup !== setup || goal.branch.bypassed) {
+    tx.emit({ type: "branch_opened", goal: goal.id, text: name });
+    tx.patch("goals", goal.id, { branch: setup === undefined ? { name } : { name, setup } });
+  }
+  return { goal: goal.id };
+}
+
+/** Part of the commit that finishes a todo, so that nothing can start in between. */
+export function awaitMerge(tx: Transition, turn: Turn): void {
+  const todo = tx.todo(turn.todo);
+  const { branch } = tx.goal(todo.goal);
+  if (todo.reviews || !branch) return;
+  if (!turn.team) {
+    tx.patch("goals", todo.goal, { branch: { ...branch, bypassed: true } });
+    return;
+  }
+  tx.patch("todos", todo.id, { unmerged: {} });
+  const hasReview = [...tx.state.todos.values()].some((other) => other.reviews === todo.id && !isFinished(other));
+  if (turn.team !== "reviewed" || hasReview) return;
+  const review = { text: `Review ${todo.id}: ${brief(todo.text, 1000)}`, reviews: todo.id, priority: todo.priority };
+  insertTodo(tx, todo.goal, review, "team");
+  for (const id of restsOn(tx.state, todo)) if (tx.state.todos.has(id)) tx.recall("todos", id);
+}
+
+/** The todos that need no review and no repair before their merge, oldest first. */
+export function mergeable(board: Board, goalId: string): Todo[] {
+  // A review that waits for later work would never come, since that work waits for this merge.
+  const holds = (review: Todo): boolean => (review.after ?? []).every((id) => id === review.reviews);
+  return board.unmerged
+    .filter((todo) => todo.goal === goalId && !todo.unmerged?.repair && !board.reviewsOf.get(todo.id)?.some(holds))
+    .sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0));
+}
+
+/** A todo, and those whose work it carries because it repairs their merge. The original comes last. */
+export function carriedBy(state: State, todo: Todo): Todo[] {
+  const repaired = state.todos.get(todo.repairs ?? "");
+  return repaired?.unmerged?.repair === todo.id ? [todo, ...carriedBy(state, repaired)] : [todo];
+}
+
+export type MergeResult = { commit: string } | { conflicts: string[] } | { check: Check; result: CheckResult };
+
+export function recordMerge(tx: Transition, command: { todo: string; result: MergeResult }): { repair?: string } {
+  const todo = tx.state.todos.get(command.todo);
+  if (!todo?.unmerged || todo.unmerged.repair || isEnded(tx.goal(todo.goal))) return {};
+  const { result } = command;
+  const carried = carriedBy(tx.state, todo);
+  if ("commit" in result) {
+    for (const { id } of carried) {
+      tx.emit({ type: "todo_merged", goal: todo.goal, todo: id, text: result.commit });
+      tx.patch("todos", id, { unmerged: null });
+    }
+    return {};
+  }
+  const original = carried.at(-1) as Todo;
+  const failed = "check" in result ? result : undefined;
+  const problem =
+    "conflicts" in result
+      ? `Resolve the merge conflict in ${listed(result.conflicts, 20)}, keeping what both sides meant`
+      : "Make the check pass again now that other work is merged in";
+  tx.emit({ type: "merge_failed", goal: todo.goal, todo: todo.id, text: problem, observed: true });
+  const text = `${problem}. The work is that of ${original.id}: ${brief(original.text, 1000)}`;
+  const item = { text, check: failed?.check ?? original.check, scope: original.scope, priority: 0 };
+  const repair = insertTodo(tx, todo.goal, item, "team");
+  tx.patch("todos", repair, { repairs: todo.id, passedAtFirst: item.check && false, lastCheck: failed?.result });
+  tx.patch("todos", todo.id, { unmerged: { repair } });
+  if (carried.length % MERGE_ATTEMPTS === 0) {
+    const question = `The work of ${original.id} has failed to merge ${carried.length} times. Say what the next repair should do. ${problem}.`;
+    park(tx, tx.todo(repair), "stall", question);
+  }
+  return { repair };
+}
+
+/** Work whose repair was cancelled will never be merged, so its todo is not done after all. */
+export function reopenUnrepaired(tx: Transition): void {
+  for (const todo of [...tx.state.todos.values()]) {
+    const repair = todo.unmerged?.repair;
+    if (repair === undefined || tx.state.todos.get(repair)?.status !== "cancelled") continue;
+    reopen(tx, todo, `Its work is not merged, and ${repair}, the repair, was cancelled.`);
+  }
+}

@@ -1,0 +1,129 @@
+import { concludeEffect } from "../effect.js";
+import type { Gate, Todo } from "../model.js";
+import { personOnly, Refusal, unknownId } from "../refusal.js";
+import { isFinished } from "../retention.js";
+import { patched } from "../state.js";
+import { cancel } from "../todo/lifecycle.js";
+import type { Transition } from "../transition.js";
+import { brief, duration, listed } from "../words.js";
+import { acceptCommands } from "./allowance.js";
+import { canLapse, unpark } from "./gate.js";
+
+export interface AnswerGate {
+  gate: string;
+  verdict: "approved" | "rejected" | "answered";
+  answer?: string;
+  note?: string;
+  /** The revision of the todo's workspace now. A pinned approval covers it. */
+  revision?: string;
+  /** The question as the person read it. */
+  question?: string;
+}
+
+export function answerGate(tx: Transition, command: AnswerGate): { gate: string } | Refusal {
+  const { verdict, answer, note } = command;
+  const gate = tx.state.gates.get(command.gate);
+  if (!gate) return unknownId("gate", command.gate);
+  const refusal = personOnly(tx.actor, "answer a gate");
+  if (refusal) return refusal;
+  if (command.question !== undefined && command.question !== gate.question)
+    return new Refusal("gate_changed", `${gate.id} now asks something else. Read it again.`, "loopx gate list");
+  const repins = canLapse(gate) && gate.pinRevision && verdict === "approved" && gate.revision !== command.revision;
+  if (gate.status !== "pending" && !repins) {
+    if (gate.status === verdict && gate.answer === answer) return { gate: gate.id };
+    return new Refusal("gate_decided", `${gate.id} is already ${gate.status}.`, "loopx gate list --all");
+  }
+
+  const said = [answer ?? verdict, note].filter(Boolean).join(": ");
+  tx.emit({ type: `gate_${verdict}`, goal: gate.goal, gate: gate.id, todo: gate.blocks[0], text: said });
+  tx.patch("gates", gate.id, {
+    status: verdict,
+    answer,
+    note,
+    decidedAt: tx.now,
+    decidedBy: tx.actor.id,
+    lapsed: null,
+    revision: verdict === "approved" && gate.pinRevision ? command.revision : null,
+    clone: (verdict === "approved" && gate.pinRevision && tx.actor.clone) || null,
+  });
+  const heard = `${said} (asked: ${brief(gate.question, 120)})`;
+  tx.patch("goals", gate.goal, {
+    stalledTurns: null,
+    offshoots: null,
+    ...(gate.blocksGoal && { answer: heard }),
+    ...(gate.kind === "worker" && { rateLimit: null }),
+  });
+  if (gate.commands && verdict === "approved") acceptCommands(tx, gate);
+  if (gate.effect !== undefined) {
+    if (verdict !== "answered") concludeEffect(tx, gate.effect, verdict === "approved", "a person");
+    return { gate: gate.id };
+  }
+
+  const waiting = gate.blocks.flatMap((id) => tx.state.todos.get(id) ?? []).filter((todo) => !isFinished(todo));
+  if (verdict === "rejected") {
+    for (const todo of waiting) cancel(tx, todo, `${gate.id} was rejected`);
+    if (gate.blocksGoal && tx.goal(gate.goal).status === "active") {
+      tx.emit({ type: "goal_paused", goal: gate.goal, text: `${gate.id} was rejected` });
+      tx.patch("goals", gate.goal, { status: "paused" });
+    }
+    return { gate: gate.id };
+  }
+  for (const todo of waiting) restart(tx, todo, gate, verdict, heard);
+  unpark(tx, gate);
+  return { gate: gate.id };
+}
+
+function restart(tx: Transition, todo: Todo, gate: Gate, verdict: AnswerGate["verdict"], answer: string): void {
+  tx.patch("todos", todo.id, { answer, stalledTurns: null, stallCause: null, turnCount: null });
+  if (gate.kind === "scope" && verdict === "approved") tx.patch("todos", todo.id, { strays: null });
+  if (gate.kind === "review") {
+    for (const review of tx.state.todos.values()) {
+      if (review.reviews === todo.id && !isFinished(review)) tx.patch("todos", review.id, { reviewRounds: null });
+    }
+  }
+  if (gate.kind === "deadline" && todo.monitor && (todo.monitor.deadline ?? Infinity) <= tx.now) {
+    tx.patch("todos", todo.id, { monitor: patched(todo.monitor, { deadline: null }) });
+  }
+  if ((gate.kind === "probe_errors" || gate.kind === "repairs") && todo.polling) {
+    const count = gate.kind === "repairs" ? { repairs: null } : { errors: null };
+    tx.patch("todos", todo.id, { polling: patched(todo.polling, count), dueAt: null });
+  }
+}
+
+/** Words alone neither grant an authority nor settle these kinds. */
+export function needsVerdict({ kind, grants }: { kind: Gate["kind"]; grants?: string | null }): boolean {
+  return Boolean(grants) || kind === "effect" || kind === "commands";
+}
+
+/** What `answerGate` does with a rejection, for a person to read before giving one. */
+export function ifRejected({ kind, blocks, blocksGoal }: Pick<Gate, "kind" | "blocks" | "blocksGoal">): string {
+  if (kind === "effect") return "records that the effect did not happen";
+  const results = [
+    blocks.length > 0 && `cancels ${listed(blocks, 3)}`,
+    blocksGoal && "pauses the goal",
+    kind === "scope" && "has what is still out of scope undone",
+  ];
+  return results.filter(Boolean).join(" and ") || "records your refusal";
+}
+
+const ALSO_APPROVED: Partial<Record<Gate["kind"], string>> = {
+  scope: "Accepts the changes outside the scope.",
+  commands: "Allows the commands named above.",
+  deadline: "Drops the missed deadline.",
+};
+
+/** The same for an approval, in sentences. */
+export function ifApproved({ kind, blocks, grants, pinRevision, expiresMs }: Gate): string {
+  if (kind === "effect") return "Records that the effect happened, so it never runs again.";
+  const todos = listed(blocks);
+  return [
+    ALSO_APPROVED[kind],
+    grants === undefined
+      ? `Lets ${todos || "the goal"} go on.`
+      : `Grants “${grants}” to ${todos ? `${todos} only` : "no todo"}.`,
+    pinRevision && "Lapses if the files change.",
+    expiresMs !== undefined && `Lapses after ${duration(expiresMs, 2)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,0 +1,225 @@
+// How a goal ends: its checks run once more, and a person confirms.
+import { acceptedCheck } from "../gate/allowance.js";
+import { pendingGates, withdraw } from "../gate/gate.js";
+import { DEFAULTS, KEPT, MINUTE_MS } from "../limits.js";
+import { findGoal, isEnded, refuseIfEnded } from "../lookup.js";
+import type { Check, CheckResult, Goal, Todo } from "../model.js";
+import { personOnly, Refusal } from "../refusal.js";
+import { isFinished } from "../retention.js";
+import type { State } from "../state.js";
+import { insertTodo } from "../todo/add.js";
+import { cancel } from "../todo/lifecycle.js";
+import type { Transition } from "../transition.js";
+import { FLAKY, noteRun } from "../turn/flaky.js";
+import { brief, count, listed } from "../words.js";
+
+function distinct(checks: (Check | undefined)[]): Check[] {
+  return [...new Map(checks.flatMap((check) => (check ? [[check.command, check] as const] : []))).values()];
+}
+
+/** What runs when the last todo ends. */
+export function closingChecks(goal: Goal): Check[] {
+  return distinct([goal.check, ...(goal.shedChecks ?? [])]);
+}
+
+/** What `goal close` runs. The state has to hold the goal's finished todos. */
+export function finalChecks(state: State, goal: Goal): Check[] {
+  const done = [...state.todos.values()].filter((todo) => todo.goal === goal.id && todo.status === "done");
+  return distinct([...closingChecks(goal), ...done.sort((a, b) => a.order - b.order).map(acceptedCheck)]);
+}
+
+/** For a goal with no unfinished todo. Checks whose runner vanished have not passed. */
+export function closingState(goal: Goal, now: number): "running" | "passed" | "failed" {
+  if (goal.closing?.status === "running") return goal.closing.until > now ? "running" : "failed";
+  return goal.closing?.status ?? "passed";
+}
+
+/** What a person has to know beside "the checks pass". */
+export function caveats({ branch, protectedChanged, testsChanged, checkFilesChanged }: Goal): string[] {
+  return [
+    branch && !branch.bypassed && `The result is on the branch ${branch.name}.`,
+    protectedChanged && `Protected files have changed since the goal first had --protect: ${listed(protectedChanged)}.`,
+    testsChanged && `Existing tests were changed or removed: ${listed(testsChanged)}.`,
+    checkFilesChanged && `Files that decide what a check runs were changed: ${listed(checkFilesChanged)}.`,
+  ].filter((caveat) => typeof caveat === "string");
+}
+
+export function closingQuestion(goal: Goal): string {
+  const { done, verified, cancelled } = goal.finished;
+  const proof =
+    goal.check && goal.closing?.status === "passed"
+      ? `the goal's check passed at revision ${goal.closing.revision.slice(0, 8)}`
+      : "the goal has no check of its own";
+  const checks =
+    goal.provedBy && !goal.check
+      ? ` The checks were: ${listed(goal.provedBy.map((command) => `"${brief(command, 60)}"`))}.`
+      : "";
+  const flaky = goal.flakyChecks
+    ? ` Do not trust one pass of ${listed(
+        goal.flakyChecks.map((command) => `"${brief(command, 60)}"`),
+        3,
+      )}: it ${FLAKY}.`
+    : "";
+  return `Every todo has ended (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.${flaky}${caveats(
+    goal,
+  )
+    .map((caveat) => ` ${caveat}`)
+    .join("")}${checks} Is the objective met? If so, a person runs "loopx goal close".`;
+}
+
+/** Starts the closing checks of goals whose last todo has ended, and forgets those of goals with new work. */
+export function trackClosing(tx: Transition, busyGoals: Set<string>): void {
+  for (const goal of [...tx.state.goals.values()]) {
+    if (isEnded(goal)) continue;
+    const checks = closingChecks(goal);
+    if (busyGoals.has(goal.id)) {
+      if (goal.closing) tx.patch("goals", goal.id, { closing: null });
+    } else if (!goal.closing && checks.length > 0) {
+      const longest = checks.reduce((sum, check) => sum + (check.timeoutMs ?? DEFAULTS.checkTimeoutMs), MINUTE_MS);
+      tx.patch("goals", goal.id, { closing: { status: "running", since: tx.now, until: tx.now + longest } });
+    }
+  }
+}
+
+export interface ClosingResult {
+  revision: string;
+  /** The commands that passed, and the first check that did not. */
+  passed: string[];
+  failed?: { check: Check; result: CheckResult };
+  protectedChanged?: string[];
+}
+
+function unfinishedIn(state: State, goal: Goal): Todo[] {
+  return [...state.todos.values()].filter((todo) => todo.goal === goal.id && !isFinished(todo));
+}
+
+function unmergedIn(state: State, goal: Goal): string[] {
+  return [...state.todos.values()].filter((todo) => todo.goal === goal.id && todo.unmerged).map((todo) => todo.id);
+}
+
+function noteResult(
+  tx: Transition,
+  goal: Goal,
+  { revision, passed, failed, protectedChanged = [] }: ClosingResult,
+): void {
+  tx.patch("goals", goal.id, {
+    protectedChanged: protectedChanged.length > 0 ? protectedChanged.slice(0, KEPT.testPaths) : null,
+  });
+  const runs = [
+    ...passed.map((command) => ({ command, outcome: "passed" as const })),
+    ...(failed ? [failed.result] : []),
+  ];
+  for (const run of runs) noteRun(tx, goal.id, run, [revision]);
+}
+
+export function recordClosing(tx: Transition, command: { goal: string; result: ClosingResult }): { goal: string } {
+  const goal = tx.goal(command.goal);
+  const { revision, passed, failed } = command.result;
+  const complete = failed || closingChecks(goal).every((check) => passed.includes(check.command));
+  if (isEnded(goal) || !complete || unfinishedIn(tx.state, goal).length + unmergedIn(tx.state, goal).length > 0)
+    return { goal: goal.id };
+  tx.emit({
+    type: failed ? "closing_check_failed" : "closing_checks_passed",
+    goal: goal.id,
+    text: failed?.check.command,
+    observed: true,
+  });
+  noteResult(tx, goal, command.result);
+  tx.patch("goals", goal.id, {
+    closing: failed ? { status: "failed", revision, ...failed } : { status: "passed", revision },
+  });
+  return { goal: goal.id };
+}
+
+/** The todo that carries a closing check which did not pass. */
+export function addClosureTodo(tx: Transition, goal: Goal): Todo {
+  const failed = goal.closing?.status === "failed" ? goal.closing : undefined;
+  const check = failed?.check ?? (closingChecks(goal)[0] as Check);
+  const id = insertTodo(
+    tx,
+    goal.id,
+    { text: `Make this closing check pass: ${brief(check.command, 200)}`, check },
+    "closure",
+  );
+  tx.patch("todos", id, { passedAtFirst: false, lastCheck: failed?.result });
+  return tx.todo(id);
+}
+
+function end(
+  tx: Transition,
+  goal: Goal,
+  status: "closed" | "abandoned",
+  ending: Omit<NonNullable<Goal["ending"]>, "at">,
+): { goal: string } {
+  for (const todo of unfinishedIn(tx.state, goal)) cancel(tx, todo, `the goal was ${status}`);
+  for (const gate of pendingGates(tx, (pending) => pending.goal === goal.id))
+    withdraw(tx, gate, `the goal was ${status}`);
+  tx.emit({ type: `goal_${status}`, goal: goal.id, text: ending.note });
+  for (const id of unmergedIn(tx.state, goal)) tx.patch("todos", id, { unmerged: null });
+  tx.patch("goals", goal.id, { status, ending: { at: tx.now, ...ending }, closing: null });
+  return { goal: goal.id };
+}
+
+export interface CloseGoal {
+  goal?: string;
+  force?: boolean;
+  note?: string;
+  result?: ClosingResult;
+}
+
+export function closeGoal(tx: Transition, command: CloseGoal): { goal: string } | Refusal {
+  const { note, result } = command;
+  const goal = findGoal(tx.state, command.goal);
+  if (goal instanceof Refusal) return goal;
+  const refusal = personOnly(tx.actor, "close a goal") ?? (goal.status === "closed" ? undefined : refuseIfEnded(goal));
+  if (refusal || goal.status === "closed") return refusal ?? { goal: goal.id };
+  if (command.force) return end(tx, goal, "closed", { verified: false, note });
+  const open = unfinishedIn(tx.state, goal).map((todo) => todo.id);
+  if (open.length > 0) {
+    const message = `The goal still has ${count(open.length, "unfinished todo")}: ${listed(open)}. Finish them, cancel them (a recurring one never finishes), or close it unverified with --force --note WHY.`;
+    return new Refusal("todos_open", message, "loopx todo list");
+  }
+  const unmerged = unmergedIn(tx.state, goal);
+  if (unmerged.length > 0) {
+    const message = `The work of ${listed(unmerged)} is not merged yet. "loopx run --workers N" merges it.`;
+    return new Refusal("todos_open", message, "loopx status");
+  }
+  if (result?.failed) {
+    recordClosing(tx, { goal: goal.id, result });
+    return checkFailed(
+      { ...result.failed.result, flaky: tx.goal(goal.id).flakyChecks?.includes(result.failed.check.command) },
+      "The goal stays open, and the next turn takes this on.",
+      "loopx quota should-run",
+    ).keepingObservations();
+  }
+  const checks = finalChecks(tx.state, goal);
+  const passed = new Set(result?.passed);
+  if (checks.some((check) => !passed.has(check.command))) {
+    return new Refusal("check_failed", "The goal's checks changed while they ran.", "loopx goal close");
+  }
+  const closed = end(tx, goal, "closed", { verified: checks.length > 0, revision: result?.revision, note });
+  if (result) noteResult(tx, goal, result);
+  return closed;
+}
+
+export function abandonGoal(tx: Transition, command: { goal?: string; note: string }): { goal: string } | Refusal {
+  const goal = findGoal(tx.state, command.goal);
+  if (goal instanceof Refusal) return goal;
+  const refusal =
+    personOnly(tx.actor, "abandon a goal") ?? (goal.status === "abandoned" ? undefined : refuseIfEnded(goal));
+  if (refusal || goal.status === "abandoned") return refusal ?? { goal: goal.id };
+  return end(tx, goal, "abandoned", { verified: false, note: command.note });
+}
+
+export function checkFailed(result: CheckResult, consequence: string, hint: string): Refusal {
+  const how =
+    { timed_out: "timed out", cannot_start: "could not start" }[result.outcome as string] ??
+    `failed${result.exitCode ? ` with exit ${result.exitCode}` : ""}`;
+  const said = result.summary ? `: ${brief(result.summary, 300)}` : ".";
+  const flaky = result.flaky ? `It ${FLAKY}. ` : "";
+  return new Refusal(
+    "check_failed",
+    `The check "${brief(result.command)}" ${how}${said}\n${flaky}${consequence}`,
+    hint,
+  );
+}

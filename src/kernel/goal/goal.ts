@@ -1,0 +1,168 @@
+import { needsAcceptance } from "../gate/allowance.js";
+import { pendingGates } from "../gate/gate.js";
+import { DEFAULT_QUOTA, DEFAULTS } from "../limits.js";
+import { callersGoal, findGoal, isEnded, openTurnOf, refuseIfEnded } from "../lookup.js";
+import type { Goal, Quota } from "../model.js";
+import { personOnly, Refusal } from "../refusal.js";
+import { widensScope } from "../scope/scope.js";
+import { type Patch, patched } from "../state.js";
+import { insertTodo } from "../todo/add.js";
+import type { Transition } from "../transition.js";
+import { capReached, loosensQuota, windowFull } from "./quota.js";
+
+export type GoalPlan = Pick<Goal, "objective" | "check" | "scope" | "protect" | "private" | "guards" | "sources">;
+
+export interface StartGoal extends GoalPlan {
+  id?: string;
+  quota?: Patch<Quota>;
+  everyMs?: number;
+  /** Its todos come in the same commit, so it needs no starter. */
+  bare?: boolean;
+}
+
+/** A recurring todo is due a tenth early, so that cron's jitter never makes it miss a tick. */
+export const DUE_FRACTION = 0.9;
+
+const SLUG_CHARS = 32;
+
+function freeSlug(tx: Transition, objective: string): string {
+  const words = objective
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? ["goal"];
+  const slug = `${words.join("-")}-`
+    .slice(0, SLUG_CHARS + 1)
+    .replace(/-[^-]*$/, "")
+    .slice(0, SLUG_CHARS);
+  for (let n = 1; ; n++) {
+    const id = n === 1 ? slug : `${slug}-${n}`;
+    if (!tx.state.goals.has(id)) return id;
+  }
+}
+
+/** An agent that could start any goal could start its way out of every limit. */
+function reservedStart(tx: Transition, quota: Quota): string | undefined {
+  if (loosensQuota(DEFAULT_QUOTA, quota)) return "start a goal above the default quota";
+  if ((tx.state.turns.get(tx.actor.turn ?? "") ?? openTurnOf(tx))?.launched) return "start a goal from inside a run";
+  if (pendingGates(tx, (gate) => gate.blocksGoal === true).length > 0)
+    return "start a goal while another waits for an answer";
+  const spent = [...tx.state.goals.values()].some(
+    (goal) => !isEnded(goal) && (capReached(tx.state, goal, tx.now) || windowFull(tx.state, goal, tx.now)),
+  );
+  return spent ? "start a goal while another is out of quota" : undefined;
+}
+
+export function startGoal(tx: Transition, command: StartGoal): { goal: string; created: boolean } | Refusal {
+  const { id: picked, quota: limits, everyMs, bare, ...plan } = command;
+  const same = [...tx.state.goals.values()].filter((goal) => goal.objective === plan.objective);
+  const existing =
+    picked === undefined ? (same.find((goal) => !isEnded(goal)) ?? same.at(-1)) : tx.state.goals.get(picked);
+  if (existing?.objective === plan.objective) return { goal: existing.id, created: false };
+  if (existing)
+    return new Refusal("id_conflict", `The goal "${picked}" has another objective.`, `loopx goal show ${picked}`);
+
+  const quota = patched<Quota>(DEFAULT_QUOTA, limits ?? {});
+  if (everyMs && limits?.slots === undefined) {
+    quota.slots = Math.max(quota.slots ?? 0, Math.ceil(quota.windowMs / (everyMs * DUE_FRACTION)) + 1);
+  }
+  const reserved = needsAcceptance(tx, "", plan)
+    ? "start a goal with a check that this agent is not allowed to run"
+    : reservedStart(tx, quota);
+  const refusal = reserved && personOnly(tx.actor, reserved);
+  if (refusal) return refusal;
+
+  const id = picked ?? freeSlug(tx, plan.objective);
+  tx.emit({ type: "goal_started", goal: id, text: plan.objective });
+  tx.put("goals", {
+    id,
+    ...plan,
+    status: "active",
+    createdAt: tx.now,
+    quota,
+    spent: { turns: 0 },
+    finished: { done: 0, verified: 0, cancelled: 0 },
+  });
+  if (bare) return { goal: id, created: true };
+  const starter = insertTodo(
+    tx,
+    id,
+    { text: plan.objective, check: plan.check, everyMs, priority: DEFAULTS.priority },
+    "starter",
+  );
+  tx.patch("goals", id, { starter });
+  return { goal: id, created: true };
+}
+
+function reservedEdit(before: Goal, after: Goal): string | undefined {
+  const loses = (field: "protect" | "private" | "guards" | "sources"): boolean =>
+    Boolean(before[field]?.some((item) => !after[field]?.includes(item)));
+  if (before.objective !== after.objective) return "change an objective";
+  if (before.check && before.check.command !== after.check?.command) return "change an existing check";
+  if (widensScope(before.scope, after.scope) || loses("protect") || loses("private")) return "loosen a scope";
+  return loses("guards") || loses("sources") ? "remove a guard or a source" : undefined;
+}
+
+export function editGoal(tx: Transition, command: { goal?: string; set: Patch<GoalPlan> }): { goal: string } | Refusal {
+  const before = callersGoal(tx, command.goal);
+  if (before instanceof Refusal) return before;
+  const after = patched<Goal>(before, command.set);
+  const changed = (Object.keys(command.set) as (keyof GoalPlan)[]).filter(
+    (field) => JSON.stringify(before[field]) !== JSON.stringify(after[field]),
+  );
+  if (changed.length === 0) return { goal: before.id };
+  const confined = changed.includes("check") && needsAcceptance(tx, before.id, after);
+  const reserved = confined
+    ? "give the goal a check that this agent is not allowed to run"
+    : reservedEdit(before, after);
+  const refusal = refuseIfEnded(before) ?? (reserved && personOnly(tx.actor, reserved));
+  if (refusal) return refusal;
+  tx.emit({ type: "goal_edited", goal: before.id, text: changed.join(", ") });
+  tx.patch("goals", before.id, Object.fromEntries(changed.map((field) => [field, after[field] ?? null])));
+  if (changed.includes("check")) tx.patch("goals", before.id, { closing: null });
+
+  // The starter stands for the goal, so it follows wherever it still has the goal's own words.
+  const starter = tx.state.todos.get(before.starter ?? "");
+  if (starter?.text === before.objective) tx.patch("todos", starter.id, { text: after.objective });
+  if (starter && changed.includes("check") && starter.check?.command === before.check?.command) {
+    tx.patch("todos", starter.id, { check: after.check ?? null, passedAtFirst: null, lastCheck: null, failures: null });
+  }
+  return { goal: before.id };
+}
+
+/** Only the first counts, or an edit of the goal could hide what was changed before it. */
+export function recordBaseline(
+  tx: Transition,
+  command: { goal: string; blob: string; head?: string },
+): { goal: string } {
+  const goal = tx.goal(command.goal);
+  if (goal.baselineBlob === undefined && !isEnded(goal)) {
+    tx.emit({ type: "protected_files_noted", goal: goal.id, observed: true, automatic: true });
+    tx.patch("goals", goal.id, { baselineBlob: command.blob, baselineHead: command.head });
+  }
+  return { goal: goal.id };
+}
+
+export function pauseGoal(tx: Transition, command: { goal?: string; note?: string }): { goal: string } | Refusal {
+  return switchGoal(tx, callersGoal(tx, command.goal), "paused", command.note);
+}
+
+export function resumeGoal(tx: Transition, command: { goal?: string; note?: string }): { goal: string } | Refusal {
+  const paused = [...tx.state.goals.values()].filter((goal) => goal.status === "paused");
+  const goal = findGoal(tx.state, command.goal ?? (paused.length === 1 ? paused[0]?.id : undefined));
+  return personOnly(tx.actor, "resume a goal") ?? switchGoal(tx, goal, "active", command.note);
+}
+
+function switchGoal(
+  tx: Transition,
+  goal: Goal | Refusal,
+  status: "active" | "paused",
+  note?: string,
+): { goal: string } | Refusal {
+  if (goal instanceof Refusal) return goal;
+  const ended = refuseIfEnded(goal);
+  if (ended || goal.status === status) return ended ?? { goal: goal.id };
+  tx.emit({ type: status === "paused" ? "goal_paused" : "goal_resumed", goal: goal.id, text: note });
+  tx.patch("goals", goal.id, { status });
+  return { goal: goal.id };
+}

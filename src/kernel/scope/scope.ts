@@ -1,0 +1,108 @@
+import picomatch from "picomatch/posix.js";
+import type { Goal, Todo, Turn } from "../model.js";
+import { listed } from "../words.js";
+
+/** A file that differs between two revisions. */
+export interface FileChange {
+  path: string;
+  kind: "added" | "changed" | "removed";
+  /** Its content id now; empty when it was removed. */
+  id: string;
+}
+
+/** A glob that names a folder covers what is inside it. */
+export function matcher(globs: readonly string[] | undefined): (path: string) => boolean {
+  if (!globs?.length) return () => false;
+  const matches = picomatch(
+    globs.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
+  return (path) => matches(path);
+}
+
+/** Whether some path could match both lists. In doubt it says yes. */
+export function scopesOverlap(a: readonly string[] = [], b: readonly string[] = []): boolean {
+  return a.some((left) => b.some((right) => segmentsOverlap(segments(left), segments(right))));
+}
+
+const WILDCARD = /[*?[\]{}()!+@]/;
+
+function segments(glob: string): string[] {
+  // Alternatives that span folders cannot be compared piece by piece.
+  return glob.replace(/[^/]*[{(][^})]*\/.*$/, "**").split("/");
+}
+
+function segmentsOverlap(a: string[], b: string[]): boolean {
+  for (let i = 0; i < Math.min(a.length, b.length); i++) {
+    const [left, right] = [a[i] as string, b[i] as string];
+    if (left === "**" || right === "**") {
+      const names = [a.at(-1) as string, b.at(-1) as string] as const;
+      return !names.every((name) => /\.\w+$/.test(name)) || namesOverlap(...names);
+    }
+    if (!namesOverlap(left, right)) return false;
+  }
+  return true;
+}
+
+function namesOverlap(a: string, b: string): boolean {
+  if (!WILDCARD.test(a)) return picomatch.isMatch(a, b, { dot: true });
+  if (!WILDCARD.test(b)) return picomatch.isMatch(b, a, { dot: true });
+  const [left, right] = [a.split(WILDCARD), b.split(WILDCARD)];
+  const [startA = "", endA = "", startB = "", endB = ""] = [left[0], left.at(-1), right[0], right.at(-1)];
+  return (startA.startsWith(startB) || startB.startsWith(startA)) && (endA.endsWith(endB) || endB.endsWith(endA));
+}
+
+/** The changes that are this turn's own: not a peer's, and not what a check wrote. */
+export function ownChanges(turn: Turn, todo: Todo, changes: readonly FileChange[]): FileChange[] {
+  const [isPeers, isMine] = [matcher(turn.peerScope), matcher(todo.scope)];
+  const byCheck = new Map(turn.checkWrote);
+  return changes.filter(({ path, id }) => byCheck.get(path) !== id && (isMine(path) || !isPeers(path)));
+}
+
+export function outOfScope(goal: Goal, todo: Todo, paths: readonly string[]): string[] {
+  const isProtected = matcher(goal.protect);
+  const bounds = [goal.scope, todo.scope].filter((scope) => scope?.length).map(matcher);
+  return paths.filter((path) => isProtected(path) || bounds.some((isInside) => !isInside(path)));
+}
+
+/** What `outOfScope` goes by, in words. */
+export function boundsOf(goal: Goal, todo: Todo): string {
+  return Object.entries({ "the goal's scope": goal.scope, "the todo's scope": todo.scope, protected: goal.protect })
+    .flatMap(([name, globs]) => (globs?.length ? `${name}: ${listed(globs.map((glob) => `"${glob}"`))}` : []))
+    .join("; ");
+}
+
+const TEST_FILE =
+  /(^|\/)(tests?|__tests__|__snapshots__|specs?|e2e)\/|[._-](test|spec)s?\.\w+$|(^|\/)(test_[^/]+|conftest\.py|test\.\w+)$|[a-z]Tests?\.\w+$/;
+
+/** Tests that existed before and were changed or removed. Adding a test weakens nothing. */
+export function testsAmong(changes: readonly FileChange[]): string[] {
+  return changes.filter(({ path, kind }) => kind !== "added" && TEST_FILE.test(path)).map(({ path }) => path);
+}
+
+const CHECK_CONFIG: [command: RegExp, file: RegExp][] = [
+  [/\b(npm|npx|pnpm|yarn|bun)\b/, /^(package\.json|(vitest|jest)\.config\.\w+|tsconfig\.json)$/],
+  [/\bmake\b/, /^(GNUm|[Mm])akefile$/],
+  [/\b(pytest|tox)\b/, /^(pytest\.ini|tox\.ini|pyproject\.toml|setup\.cfg)$/],
+];
+
+/** Changed files that decide what the checks run: a script that one names, or its tool's settings. */
+export function checkFilesAmong(commands: readonly (string | undefined)[], changes: readonly FileChange[]): string[] {
+  const text = commands.join(" ");
+  const scripts = new Set(text.split(/[\s'";&|()<>=]+/).map((word) => word.replace(/^\.\//, "")));
+  const settings = CHECK_CONFIG.filter(([command]) => command.test(text));
+  return changes
+    .filter(({ path, kind }) => kind !== "added" && (scripts.has(path) || settings.some(([, file]) => file.test(path))))
+    .map(({ path }) => path);
+}
+
+/** Whether `after` could let in a path that `before` keeps out. No scope at all lets in everything. */
+export function widensScope(before: readonly string[] | undefined, after: readonly string[] | undefined): boolean {
+  if (!before) return false;
+  const folders = before.map((glob) => glob.replace(/\/\*\*$/, "")).filter((folder) => !WILDCARD.test(folder));
+  const isInside = (glob: string): boolean =>
+    before.includes(glob) ||
+    folders.some((folder) => glob === folder || glob.startsWith(`${folder}/`)) ||
+    (!WILDCARD.test(glob) && matcher(before)(glob));
+  return !after?.every(isInside);
+}

@@ -1,0 +1,172 @@
+// Adding todos.
+import { commandsOf, needsAcceptance } from "../gate/allowance.js";
+import { DEFAULTS, LIMITS } from "../limits.js";
+import { callersGoal, openTurnOf, refuseIfEnded } from "../lookup.js";
+import type { Goal, Todo, TodoPlan } from "../model.js";
+import { Refusal, unknownId } from "../refusal.js";
+import { dependenciesOf, isFinished } from "../retention.js";
+import type { Transition } from "../transition.js";
+import { stallOf } from "../turn/progress.js";
+import { refuseCycle } from "./cycles.js";
+import { recallDependencies, tally } from "./lifecycle.js";
+
+export interface NewTodo extends Omit<TodoPlan, "priority"> {
+  id?: string;
+  priority?: number;
+  notes?: string[];
+  /** For work that was finished elsewhere. It is never verified. */
+  status?: "done" | "cancelled";
+  /** Its check or probe came from a file that no person has vouched for. */
+  unaccepted?: boolean;
+}
+
+/** Writes a new todo. The caller has checked its id and its references. */
+export function insertTodo(tx: Transition, goal: string, item: NewTodo, origin: Todo["origin"]): string {
+  tx.emit({ type: item.monitor ? "monitor_added" : "todo_added", goal, text: item.text });
+  // A picked id that looks like ours moves the series on, so that no id is ever given twice.
+  const picked = Number(/^t(\d{1,9})$/.exec(item.id ?? "")?.[1] ?? 0);
+  const id = item.id ?? `t${tx.next("todo")}`;
+  if (picked > (tx.state.counters.get("todo")?.value ?? 0)) tx.next("todo", picked);
+  Object.assign(tx.events.at(-1) as object, { todo: id });
+  const { status = "open", priority = DEFAULTS.priority } = item;
+  tx.put("todos", {
+    ...item,
+    id,
+    goal,
+    order: tx.next("order"),
+    status,
+    priority,
+    origin,
+    unaccepted:
+      (commandsOf(item).length > 0 && item.unaccepted) ||
+      (origin === "agent" && needsAcceptance(tx, goal, item)) ||
+      undefined,
+    createdAt: tx.now,
+    finishedAt: item.status && tx.now,
+  });
+  if (item.status) tally(tx, tx.todo(id), 1);
+  return id;
+}
+
+/** Times are left out: "in an hour" is another instant each time that the add is repeated. */
+function planOf(item: NewTodo | Todo): string {
+  const { text, check, reviews, needsApproval, pinRevision, requires, workspace, scope, everyMs, monitor } = item;
+  const probe = monitor && [monitor.probe, monitor.until, monitor.failOn];
+  return JSON.stringify([
+    text,
+    item.priority ?? DEFAULTS.priority,
+    check?.command,
+    reviews,
+    needsApproval,
+    pinRevision,
+    requires,
+    workspace,
+    scope,
+    everyMs,
+    probe,
+  ]);
+}
+
+function repeats(item: NewTodo, todo: Todo, tx: Transition): boolean {
+  // Splits and failed probes add links of their own, to todos that are younger.
+  const isLater = (id: string): boolean => (tx.state.todos.get(id)?.order ?? Infinity) > todo.order;
+  const [given, held] = [new Set(item.after), new Set(todo.after)];
+  return (
+    planOf(item) === planOf(todo) &&
+    [...given].every((id) => held.has(id)) &&
+    [...held].every((id) => given.has(id) || isLater(id))
+  );
+}
+
+/** Checks a todo's references, and keeps in view the finished todos that it points to. */
+export function link(tx: Transition, todo: Todo): Refusal | undefined {
+  for (const id of dependenciesOf(todo)) {
+    const dependency = tx.state.todos.get(id);
+    if (!dependency) return unknownId("todo", id);
+    // A starter that others wait for can no longer wait for them.
+    if (tx.goal(dependency.goal).starter === id) tx.patch("goals", dependency.goal, { starter: null });
+  }
+  if (!isFinished(todo)) recallDependencies(tx, todo);
+  return undefined;
+}
+
+function dropUnusedStarter(tx: Transition, goal: Goal): void {
+  const starter = goal.starter === undefined ? undefined : tx.todo(goal.starter);
+  if (!starter || starter.turn || starter.hadGate || starter.after) return;
+  tx.emit({ type: "starter_removed", goal: goal.id, todo: starter.id, automatic: true });
+  tx.drop("todos", starter.id);
+  tx.patch("goals", goal.id, { starter: null });
+}
+
+export function restartStall(tx: Transition, id: string): void {
+  tx.patch("todos", id, { stalledTurns: null, stallCause: null });
+}
+
+/** Notes that the turn on a todo has added others. */
+export function notePlanChange(tx: Transition, heldId: string, added: number): void {
+  const held = tx.todo(heldId);
+  // Each new todo starts with fresh limits, so todos that breed would get round them all.
+  if (held.origin === "agent") tx.patch("goals", held.goal, { offshoots: (tx.goal(held.goal).offshoots ?? 0) + added });
+  // From the turn that was asked to replan, they are the change of plan that it was asked for.
+  if (stallOf(tx.goal(held.goal), held)?.class === "replan") restartStall(tx, held.id);
+}
+
+export interface AddTodos {
+  goal?: string;
+  todos: NewTodo[];
+}
+
+export function addTodos(tx: Transition, command: AddTodos): { todos: string[]; added: number } | Refusal {
+  const first = command.todos[0];
+  const followed = tx.state.todos.get(first?.id ?? "") ?? tx.state.todos.get(first?.reviews ?? first?.after?.[0] ?? "");
+  const goal = callersGoal(
+    tx,
+    command.goal ?? (followed && tx.goal(followed.goal).status === "active" ? followed.goal : undefined),
+  );
+  if (goal instanceof Refusal) return goal;
+  const ids: string[] = [];
+  const added: string[] = [];
+  for (const item of command.todos) {
+    const existing = tx.state.todos.get(item.id ?? "");
+    if (existing && existing.goal === goal.id && repeats(item, existing, tx)) {
+      ids.push(existing.id);
+      continue;
+    }
+    if (existing) {
+      return new Refusal(
+        "id_conflict",
+        `The id "${item.id}" already names a todo with other values.`,
+        `loopx todo show ${item.id}`,
+      );
+    }
+    if (item.id !== undefined && (tx.state.gates.has(item.id) || /^g\d+$/.test(item.id))) {
+      return new Refusal("id_conflict", `The id "${item.id}" belongs to the gates.`);
+    }
+    const ended = refuseIfEnded(goal);
+    if (ended) return ended;
+    added.push(insertTodo(tx, goal.id, item, tx.actor.person ? "person" : "agent"));
+    ids.push(added.at(-1) as string);
+  }
+  if (added.length === 0) return { todos: ids, added: 0 };
+  for (const id of added) {
+    const refusal = link(tx, tx.todo(id));
+    if (refusal) return refusal;
+  }
+  const linked = added.filter((id) => dependenciesOf(tx.todo(id)).length > 0);
+  const cycle = linked.length > 0 && refuseCycle(tx.state, linked);
+  if (cycle) return cycle;
+  if (
+    tx.state.todos.size > LIMITS.openTodos &&
+    [...tx.state.todos.values()].filter((todo) => !isFinished(todo)).length > LIMITS.openTodos
+  ) {
+    return new Refusal("limit_exceeded", `A project holds at most ${LIMITS.openTodos} unfinished todos.`);
+  }
+  const held = openTurnOf(tx);
+  if (held) notePlanChange(tx, held.todo, added.length);
+  if (added.some((id) => !tx.todo(id).monitor)) dropUnusedStarter(tx, tx.goal(goal.id));
+  return { todos: ids, added: added.length };
+}
+
+export function approvalQuestion(todo: Todo): string {
+  return `Grant "${todo.needsApproval}" to ${todo.id}${todo.pinRevision ? ", for the files as they are now" : ""}? ${todo.text}`;
+}

@@ -1,0 +1,266 @@
+// The one place that says whether a todo is runnable, and if not, why.
+import { absentWork, pinnedElsewhere, sharesFiles } from "../checkouts/clone.js";
+import { canLapse } from "../gate/gate.js";
+import { isEnded, liveTurnOn } from "../lookup.js";
+import type { Checkout, Gate, Goal, Todo, Turn } from "../model.js";
+import type { BlockerCode } from "../refusal.js";
+import { dependenciesOf, isFinished } from "../retention.js";
+import { scopesOverlap } from "../scope/scope.js";
+import type { State } from "../state.js";
+import type { View } from "../transition.js";
+import { brief, count, listed, roughly } from "../words.js";
+
+export interface Blocker {
+  code: BlockerCode;
+  message: string;
+  hint?: string;
+  /** When time alone could lift it. */
+  until?: number;
+  /** A dependency that will never be done. */
+  cancelled?: string;
+  /** It is kept for another agent, who has not claimed it yet. */
+  kept?: boolean;
+}
+
+/** A view with the indexes that make each question about a todo cheap. */
+export interface Board extends View {
+  unfinished: Todo[];
+  unmerged: Todo[];
+  openTurns: Turn[];
+  pendingGates: Gate[];
+  gatesOn: Map<string, Gate[]>;
+  reviewsOf: Map<string, Todo[]>;
+}
+
+export function boardOf({ state, now, actor, checkout }: View): Board {
+  const board: Board = {
+    state,
+    now,
+    actor,
+    checkout,
+    unfinished: [],
+    unmerged: [],
+    openTurns: [],
+    pendingGates: [],
+    gatesOn: new Map(),
+    reviewsOf: new Map(),
+  };
+  for (const todo of state.todos.values()) {
+    if (todo.unmerged) board.unmerged.push(todo);
+    if (isFinished(todo)) continue;
+    board.unfinished.push(todo);
+    if (todo.reviews) addTo(board.reviewsOf, todo.reviews, todo);
+  }
+  for (const turn of state.turns.values()) if (turn.status === "open") board.openTurns.push(turn);
+  for (const gate of state.gates.values()) {
+    if (gate.status === "pending") board.pendingGates.push(gate);
+    for (const id of gate.blocks) addTo(board.gatesOn, id, gate);
+  }
+  board.pendingGates.sort((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+  return board;
+}
+
+function addTo<T>(lists: Map<string, T[]>, key: string, item: T): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
+export function byPriority(a: Todo, b: Todo): number {
+  return a.priority - b.priority || a.order - b.order;
+}
+
+export function gateOn(board: Board, todo: Todo): Gate | undefined {
+  return (
+    board.gatesOn.get(todo.id)?.find((gate) => gate.status === "pending") ??
+    board.pendingGates.find((gate) => gate.blocksGoal && gate.goal === todo.goal)
+  );
+}
+
+export function approvalOf(board: Board, todo: Todo, authority: string, question?: string): Gate | undefined {
+  return board.gatesOn
+    .get(todo.id)
+    ?.find((gate) => canLapse(gate) && gate.grants === authority && gate.question === (question ?? gate.question));
+}
+
+/** A pinned result counts for one commit, and only while the workspace matches that commit. */
+export function isStale(monitor: Todo, checkout: Checkout | undefined): boolean {
+  if (!monitor.pinRevision || !monitor.polling || !checkout) return false;
+  if (checkout.head === undefined) return checkout.revision !== monitor.polling.revision;
+  return checkout.head !== monitor.polling.head || !checkout.clean;
+}
+
+/** Whether a decision can depend on the workspace, which costs a call to git to look at. */
+export function dependsOnCheckout(state: State): boolean {
+  for (const gate of state.gates.values()) if (gate.pinRevision && canLapse(gate)) return true;
+  for (const todo of state.todos.values()) if (todo.monitor && todo.pinRevision) return true;
+  return false;
+}
+
+export function dependencyBlockers(board: Board, todo: Todo): Blocker[] {
+  const found: Blocker[] = [];
+  for (const id of dependenciesOf(todo)) {
+    const dependency = board.state.todos.get(id);
+    if (dependency?.status === "cancelled") {
+      const hint = todo.reviews === id ? `loopx todo show ${id}` : `loopx todo why ${todo.id}`;
+      const message = `${todo.id} waits for ${id}, which was cancelled. Reopen ${id}, cancel ${todo.id}, or drop the link with "todo edit ${todo.id} --remove-after ${id}".`;
+      found.push({ code: "dependency_open", message, hint, cancelled: id });
+    } else if (dependency && dependency.status !== "done") {
+      found.push({
+        code: "dependency_open",
+        message: `${todo.id} waits for ${id}, which is ${liveTurnOn(board.state, dependency) ? "claimed" : dependency.status}.`,
+        hint: `loopx todo why ${id}`,
+      });
+    } else if (todo.reviews !== id) {
+      for (const review of board.reviewsOf.get(id) ?? []) {
+        if (review.id === todo.id || review.after?.includes(todo.id)) continue;
+        found.push({
+          code: "dependency_open",
+          message: `${todo.id} waits for ${review.id}, the review of ${id}.`,
+          hint: `loopx todo why ${review.id}`,
+        });
+      }
+      if (dependency?.unmerged) {
+        const message = `${todo.id} waits for the work of ${id} to be merged.`;
+        found.push({ code: "dependency_open", message, hint: `loopx todo show ${id}` });
+      }
+    }
+  }
+  const ahead = board.state.goals.get(todo.goal)?.starter === todo.id ? aheadOfStarter(board, todo) : 0;
+  if (ahead > 0) {
+    const message = `${todo.id} is the last look at the objective, and waits for ${count(ahead, "other todo")}.`;
+    found.push({ code: "dependency_open", message, hint: "loopx todo list" });
+  }
+  return found;
+}
+
+function aheadOfStarter(board: Board, starter: Todo): number {
+  if (starter.everyMs) return 0;
+  // Work that is under way, or has a check to pass, never waits for something that has no end.
+  const holdsBack = (todo: Todo): boolean =>
+    todo.monitor ? !(starter.turn || starter.check) || todo.monitor.until !== undefined : !todo.everyMs;
+  return [...board.unfinished, ...board.unmerged].filter(
+    (todo) => todo.goal === starter.goal && todo.id !== starter.id && holdsBack(todo),
+  ).length;
+}
+
+export function gateBlocker(board: Board, todo: Todo): Blocker | undefined {
+  const gate = gateOn(board, todo);
+  if (gate) {
+    const message = `${todo.id} waits for a person to answer ${gate.id}: ${brief(gate.question, 200)}`;
+    return {
+      code: "gate_pending",
+      message: gate.lapsed ? `${message} (${gate.lapsed})` : message,
+      hint: "loopx gate list",
+    };
+  }
+  if (todo.needsApproval && !approvalOf(board, todo, todo.needsApproval)) {
+    return {
+      code: "gate_pending",
+      message: `${todo.id} needs a person to grant "${todo.needsApproval}".`,
+      hint: "loopx gate list",
+    };
+  }
+  return undefined;
+}
+
+export function dueAtOf(todo: Todo): number {
+  return Math.max(todo.notBefore ?? 0, todo.dueAt ?? 0);
+}
+
+export function scopeRival(board: Board, todo: Todo): Turn | undefined {
+  const { state, actor } = board;
+  if (!todo.scope) return undefined;
+  return board.openTurns.find(
+    (turn) =>
+      turn.todo !== todo.id && sharesFiles(turn, actor) && scopesOverlap(todo.scope, state.todos.get(turn.todo)?.scope),
+  );
+}
+
+/** Every reason why the board's actor cannot claim this todo, in the order that they are reported. */
+export function blockers(board: Board, todo: Todo): Blocker[] {
+  const { state, now, actor } = board;
+  if (isFinished(todo))
+    return [{ code: "todo_finished", message: `${todo.id} is ${todo.status}.`, hint: `loopx todo show ${todo.id}` }];
+  const found = dependencyBlockers(board, todo);
+  const gate = board.pendingGates.length > 0 || todo.needsApproval ? gateBlocker(board, todo) : undefined;
+  if (gate) found.push(gate);
+  if (todo.monitor) {
+    found.push({
+      code: "not_claimable",
+      message: `${todo.id} is a monitor: only its probe ends it.`,
+      hint: `loopx monitor poll ${todo.id}`,
+    });
+    return found;
+  }
+  const lacking = todo.requires?.filter(
+    (name) => !actor.capabilities?.includes(name) && !state.agents.get(actor.id)?.capabilities?.includes(name),
+  );
+  if (lacking?.length) {
+    found.push({
+      code: "capability_missing",
+      message: `${todo.id} needs an agent with ${listed(lacking)}.`,
+      hint: "loopx agent list",
+    });
+  }
+  if (todo.workspace !== undefined && todo.workspace !== actor.workspace) {
+    found.push({
+      code: "wrong_workspace",
+      message: `${todo.id} belongs in the checkout "${todo.workspace}", and this is "${actor.workspace}" (both from the project's root).${todo.origin === "undo" ? " If that checkout is gone, a person cancels the todo." : ""}`,
+    });
+  }
+  const rival = scopeRival(board, todo);
+  if (rival) {
+    const message = `${rival.agent} is working on ${rival.todo} in this checkout, and its scope overlaps that of ${todo.id}.`;
+    found.push({ code: "scope_conflict", message, until: rival.leaseExpiresAt });
+  }
+  if (todo.reviews && state.todos.get(todo.reviews)?.authors?.includes(actor.id)) {
+    found.push({
+      code: "self_review",
+      message: `${actor.id} worked on ${todo.reviews}, so another agent has to review it. A person starts one: a new host session, or "loopx run --agent-id reviewer --host HOST".`,
+    });
+  }
+  const dueAt = dueAtOf(todo);
+  if (dueAt > now)
+    found.push({ code: "not_due", message: `${todo.id} is due in ${roughly(dueAt - now)}.`, until: dueAt });
+  const holder = liveTurnOn(state, todo);
+  if (holder) {
+    const message = `${holder.agent} holds ${todo.id} for another ${roughly(holder.leaseExpiresAt - now)}.`;
+    found.push({ code: "already_claimed", message, until: holder.leaseExpiresAt });
+  } else if (todo.keptFor && todo.keptFor.agent !== actor.id && todo.keptFor.until > now) {
+    const message = `${todo.id} is kept for ${todo.keptFor.agent}, for another ${roughly(todo.keptFor.until - now)}.`;
+    found.push({ code: "already_claimed", message, until: todo.keptFor.until, kept: true });
+  }
+  // What is left to ask concerns dependencies and gates, and most todos have neither.
+  if (holder || !(todo.after || todo.reviews || board.gatesOn.has(todo.id))) return found;
+  found.push(...absentWork(board, todo), ...pinnedElsewhere(board, todo, board.gatesOn.get(todo.id)));
+  for (const id of todo.after ?? []) {
+    const monitor = state.todos.get(id);
+    if (!monitor?.monitor || monitor.status !== "done" || !isStale(monitor, board.checkout)) continue;
+    if (isEnded(state.goals.get(monitor.goal) as Goal)) {
+      const message = `The result of ${id} is for an earlier revision, and its goal has ended, so it is not polled again. Cancel ${todo.id}, or drop the link with "todo edit ${todo.id} --remove-after ${id}".`;
+      found.push({ code: "stale_evidence", message, hint: `loopx todo why ${todo.id}`, cancelled: id });
+      continue;
+    }
+    const dirty = board.checkout?.head !== undefined && !board.checkout.clean;
+    const message = dirty
+      ? `The result of ${id} counts for a commit, and the workspace has uncommitted changes. Commit them, and ${id} is polled again.`
+      : `The result of ${id} is for an earlier revision, so it has to be polled again.`;
+    // A poller that has taken the probe may have died, and then holds it until this time.
+    const until = (monitor.probingUntil ?? 0) > now ? monitor.probingUntil : undefined;
+    found.push({ code: "stale_evidence", message, hint: dirty ? "git status" : `loopx monitor poll ${id}`, until });
+  }
+  return found;
+}
+
+/** The todo that the actor should take next in a goal: one handed to it, then priority, then age. */
+export function bestRunnable(board: Board, goalId: string): Todo | undefined {
+  const handed = (todo: Todo): number =>
+    Number(todo.keptFor?.agent === board.actor.id && todo.keptFor.until > board.now);
+  let best: Todo | undefined;
+  for (const todo of board.unfinished) {
+    if (todo.goal !== goalId || (best && (handed(best) - handed(todo) || byPriority(todo, best)) > 0)) continue;
+    if (blockers(board, todo).length === 0) best = todo;
+  }
+  return best;
+}

@@ -1,0 +1,104 @@
+// A todo's end, and its return.
+import { canLapse, lapse } from "../gate/gate.js";
+import { KEPT } from "../limits.js";
+import { findTodo, refuseIfEnded } from "../lookup.js";
+import type { Todo } from "../model.js";
+import { personOnly, Refusal } from "../refusal.js";
+import { isFinished, restsOn, turnsOf } from "../retention.js";
+import type { Transition } from "../transition.js";
+import { refuseCycle } from "./cycles.js";
+
+export function tally(tx: Transition, todo: Todo, step: 1 | -1): void {
+  const { done, verified, cancelled } = tx.goal(todo.goal).finished;
+  const finished =
+    todo.status === "done"
+      ? { done: done + step, verified: verified + (todo.verified ? step : 0), cancelled }
+      : { done, verified, cancelled: cancelled + step };
+  tx.patch("goals", todo.goal, { finished });
+}
+
+export function finish(tx: Transition, id: string, status: "done" | "cancelled", verified = false): void {
+  tx.patch("todos", id, {
+    status,
+    verified: verified || null,
+    finishedAt: tx.now,
+    seen: null,
+    keptFor: null,
+    stalledTurns: null,
+    stallCause: null,
+  });
+  const todo = tx.todo(id);
+  tally(tx, todo, 1);
+  if (verified) tx.patch("goals", todo.goal, { offshoots: null });
+  if (verified && todo.check) tx.include("goals", todo.goal, "provedBy", [todo.check.command], KEPT.provingChecks);
+  if (tx.goal(todo.goal).starter === id) tx.patch("goals", todo.goal, { starter: null });
+}
+
+export function cancel(tx: Transition, todo: Todo, why?: string): void {
+  tx.emit({ type: "todo_cancelled", goal: todo.goal, todo: todo.id, text: why });
+  finish(tx, todo.id, "cancelled");
+  if (!todo.check || todo.unaccepted) return;
+  const others = (tx.goal(todo.goal).shedChecks ?? []).filter((check) => check.command !== todo.check?.command);
+  const shedChecks = tx.actor.person ? others : [...others, todo.check];
+  tx.patch("goals", todo.goal, { shedChecks: shedChecks.length > 0 ? shedChecks : null });
+}
+
+export function recallDependencies(tx: Transition, todo: Todo): void {
+  for (const id of restsOn(tx.state, todo)) if (tx.state.todos.has(id)) tx.recall("todos", id);
+  for (const id of turnsOf(tx.state, todo)) if (tx.state.turns.has(id)) tx.recall("turns", id);
+}
+
+export function reopen(tx: Transition, todo: Todo, note?: string): void {
+  tx.emit({ type: "todo_reopened", goal: todo.goal, todo: todo.id, text: note });
+  tally(tx, todo, -1);
+  tx.patch("todos", todo.id, {
+    status: "open",
+    verified: null,
+    finishedAt: null,
+    unmerged: null,
+    passedAtFirst: null,
+    failures: null,
+    turnCount: null,
+    dueAt: null,
+  });
+  if (note !== undefined) tx.append("todos", todo.id, "notes", [note]);
+  recallDependencies(tx, todo);
+  // An approval was for doing it once.
+  for (const gate of [...tx.state.gates.values()]) {
+    if (canLapse(gate) && gate.blocks.includes(todo.id)) lapse(tx, gate, `${todo.id} was reopened`);
+  }
+}
+
+export function isGuarded(todo: Todo): boolean {
+  return Boolean(todo.hadGate || todo.needsApproval || todo.reviews);
+}
+
+export function cancelTodo(tx: Transition, command: { todo: string; note?: string }): { todo: string } | Refusal {
+  const todo = findTodo(tx.state, command.todo);
+  if (todo instanceof Refusal) return todo;
+  if (todo.status === "cancelled") return { todo: todo.id };
+  if (todo.status === "done")
+    return new Refusal("todo_finished", `${todo.id} is already done.`, `loopx todo show ${todo.id}`);
+  const refusal =
+    todo.origin === "undo"
+      ? personOnly(tx.actor, "accept changes that are out of scope")
+      : isGuarded(todo) && personOnly(tx.actor, "cancel a todo that has a gate or is a review");
+  if (refusal) return refusal;
+  cancel(tx, todo, command.note);
+  if (todo.origin === "undo") tx.patch("todos", todo.id, { strays: null });
+  return { todo: todo.id };
+}
+
+export function reopenTodo(tx: Transition, command: { todo: string; note?: string }): { todo: string } | Refusal {
+  const todo = findTodo(tx.state, command.todo);
+  if (todo instanceof Refusal) return todo;
+  if (todo.status === "open") return { todo: todo.id };
+  const refusal =
+    (isGuarded(todo) && personOnly(tx.actor, "reopen a todo that has a gate or is a review")) ||
+    refuseIfEnded(tx.goal(todo.goal));
+  if (refusal) return refusal;
+  if (!isFinished(todo))
+    return new Refusal("gate_pending", `${todo.id} is blocked by a gate; answering that opens it.`, "loopx gate list");
+  reopen(tx, todo, command.note);
+  return refuseCycle(tx.state, [todo.id]) ?? { todo: todo.id };
+}

@@ -1,0 +1,90 @@
+// Ways for a turn to end without a writeback.
+import { openGate, pendingGates } from "../gate/gate.js";
+import { charge } from "../goal/quota.js";
+import { HOUR_MS, MINUTE_MS, PATIENCE } from "../limits.js";
+import { callersTurn, findTodo, isEnded, liveTurnOn } from "../lookup.js";
+import type { Turn, Usage } from "../model.js";
+import { Refusal, unknownId } from "../refusal.js";
+import { carryOver, type Work } from "../scope/work.js";
+import type { Transition, View } from "../transition.js";
+import { countTurn } from "./progress.js";
+
+/** The caller's own turn or, for a person who names a todo, whichever turn holds it. */
+export function turnToRelease(view: View, todoId: string | undefined): Turn | Refusal {
+  const todo = todoId === undefined ? undefined : findTodo(view.state, todoId);
+  if (todo instanceof Refusal) return todo;
+  const held = todo && liveTurnOn(view.state, todo);
+  if (held && held.agent !== view.actor.id && view.actor.turn === undefined) {
+    const message = `${held.agent} holds ${held.todo}, and only a person may release another agent's turn.`;
+    return view.actor.person ? held : new Refusal("human_only", message, "loopx status");
+  }
+  return callersTurn(view, todoId);
+}
+
+export interface Release {
+  todo?: string;
+  note?: string;
+  /** Absent when the turn's workspace could not be seen from here. */
+  work?: Work;
+}
+
+export function release(tx: Transition, command: Release): { turn: string; todo: string; charged: boolean } | Refusal {
+  const turn = turnToRelease(tx, command.todo);
+  if (turn instanceof Refusal) return turn;
+  tx.emit({ type: "turn_released", goal: turn.goal, todo: turn.todo, turn: turn.id, text: command.note });
+  tx.patch("turns", turn.id, { status: "released", endedAt: tx.now, note: command.note });
+  if (command.note !== undefined) tx.append("todos", turn.todo, "notes", [command.note]);
+  const untouched = command.work !== undefined && carryOver(tx, turn, command.work).own.length === 0;
+  const charged = Boolean(turn.launched) || !untouched;
+  if (charged) charge(tx, turn.id, { slots: 1 });
+  countTurn(tx, turn, "released");
+  return { turn: turn.id, todo: turn.todo, charged };
+}
+
+export function expire(tx: Transition, turn: Turn): void {
+  tx.emit({ type: "lease_expired", goal: turn.goal, todo: turn.todo, turn: turn.id, observed: true });
+  tx.patch("turns", turn.id, { status: "expired", endedAt: turn.leaseExpiresAt, counted: true });
+  if (turn.launched) charge(tx, turn.id, { slots: 1 }, turn.leaseExpiresAt);
+  countTurn(tx, turn, "lease_expired");
+}
+
+export interface Interrupt extends Usage {
+  work?: Work;
+  /** A rate limit, with its stated reset if there is one. */
+  rateLimit?: { resetAt?: number };
+  /** Something that only a person can mend, such as missing credentials. */
+  question?: string;
+}
+
+/** The worker could not work at all. That is no stall, and costs no slot. */
+export function interrupt(tx: Transition, command: Interrupt): { turn: string } | Refusal {
+  const turn = tx.state.turns.get(tx.actor.turn ?? "");
+  if (!turn?.launched) return unknownId("turn", tx.actor.turn ?? "");
+  const goal = tx.goal(turn.goal);
+  tx.emit({
+    type: command.rateLimit ? "rate_limited" : "worker_unavailable",
+    goal: goal.id,
+    todo: turn.todo,
+    turn: turn.id,
+    text: command.question,
+  });
+  if (turn.status === "open" || turn.status === "expired") {
+    tx.patch("turns", turn.id, { status: "released", endedAt: tx.now, settled: true });
+    if (tx.todo(turn.todo).everyMs) tx.patch("todos", turn.todo, { dueAt: null });
+    if (command.work) carryOver(tx, turn, command.work);
+  }
+  charge(tx, turn.id, { tokens: command.tokens, costUsd: command.costUsd });
+  let { question } = command;
+  if (command.rateLimit) {
+    const inARow = (goal.rateLimit?.inARow ?? 0) + 1;
+    const { resetAt = 0 } = command.rateLimit;
+    const until = resetAt > tx.now ? resetAt : tx.now + Math.min(HOUR_MS, MINUTE_MS * 2 ** (inARow - 1));
+    tx.patch("goals", goal.id, { rateLimit: { until, inARow } });
+    if (inARow >= PATIENCE.rateLimits)
+      question = `The worker was rate limited ${inARow} times in a row. Check the account's limits, then answer to try again.`;
+  }
+  const asked = pendingGates(tx, (gate) => gate.goal === goal.id && gate.kind === "worker").length > 0;
+  if (question && !asked && !isEnded(goal))
+    openGate(tx, { goal: goal.id, kind: "worker", question, blocks: [], blocksGoal: true });
+  return { turn: turn.id };
+}

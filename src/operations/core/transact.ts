@@ -1,0 +1,132 @@
+// The two ways in which an operation meets the kernel: it looks, or it commits a command.
+import { existsSync } from "node:fs";
+import { awaitedSources } from "../../kernel/checkouts/clone.js";
+import { type Command, decide, look, type Outcome, type ResultOf } from "../../kernel/decide.js";
+import { findGoal, refuseIfForgotten } from "../../kernel/lookup.js";
+import type { Checkout } from "../../kernel/model.js";
+import { Refusal } from "../../kernel/refusal.js";
+import type { Need } from "../../kernel/retention.js";
+import type { Event, State, Table } from "../../kernel/state.js";
+import { type Board, dependsOnCheckout } from "../../kernel/todo/board.js";
+import { type LoopxError, refused } from "../../system/errors.js";
+import type { Observation } from "../../system/workspace/observe.js";
+import { refuseIfShortened, type Session, storeOf } from "./session.js";
+
+export function errorFor({ code, message, hint }: Refusal): LoopxError {
+  return refused(code, message, hint);
+}
+
+export function accepted<T>(result: T | Refusal): T {
+  if (result instanceof Refusal) throw errorFor(result);
+  return result;
+}
+
+/** The id of the goal that the caller named, if any. An unknown one is an error, and not an empty list. */
+export function namedGoal({ goalId }: Session, state: State): string | undefined {
+  return goalId === undefined ? undefined : accepted(findGoal(state, goalId)).id;
+}
+
+export async function observeWorkspace(session: Session, root = session.project.workspace): Promise<Observation> {
+  const { observe } = await import("../../system/workspace/observe.js");
+  return observe({ root, env: session.env }, session.dryRun ? undefined : `${session.project.stateDir}/cache`);
+}
+
+/** A caller in a turn is known by that turn, whether or not it is still live. */
+function withOwnTurn({ actor }: Session, need: Need): Need {
+  return actor.turn === undefined || need.turns === "all"
+    ? need
+    : { ...need, turns: [...(need.turns ?? []), actor.turn] };
+}
+
+export interface Context {
+  need?: Need;
+  checkout?: Checkout;
+}
+
+/** The project as this caller sees it now. The workspace is looked at only if a decision can depend on it. */
+export async function lookAt(session: Session, { need = {}, checkout }: Context = {}): Promise<Board> {
+  const { state, now } = await (await storeOf(session)).read(withOwnTurn(session, need));
+  accepted(refuseIfForgotten(state, session.actor));
+  const awaited = awaitedSources(state, session.actor);
+  let seen = checkout ?? (awaited.length > 0 || dependsOnCheckout(state) ? await observeWorkspace(session) : undefined);
+  if (seen && session.actor.clone !== undefined) {
+    const place = { root: session.project.workspace, env: session.env };
+    seen = { ...seen, sources: (await import("../checkouts/sources.js")).presentSources(place, seen.head, awaited) };
+  }
+  return look(state, { actor: session.actor, checkout: seen }, now);
+}
+
+export interface Committed<R> {
+  result: R;
+  /** The project after the command. */
+  board: Board;
+  /** False when there was nothing to do. */
+  changed: boolean;
+}
+
+function puts(events: readonly Event[], table: Table): boolean {
+  return events.some(({ changes }) => changes.some((change) => "put" in change && change.put === table));
+}
+
+/** Starts the delivery of any notification that is owed. A project with no target pays one failed stat. */
+export async function sendWhatIsOwed(session: Session, board?: Board): Promise<void> {
+  const folder = (await import("../../system/user-state.js")).userPath("notify", {
+    root: session.project.root,
+    env: session.env,
+  });
+  if (session.dryRun || !folder || !existsSync(folder)) return;
+  await (await import("../notify/wake.js")).wake(session, board ?? (await lookAt(session)), folder);
+}
+
+async function send<C extends Command>(
+  session: Session,
+  command: C,
+  context: Context,
+  write: boolean,
+): Promise<Committed<ResultOf<C>>> {
+  const store = await storeOf(session);
+  const need = withOwnTurn(session, context.need ?? {});
+  const caller = { actor: session.actor, checkout: context.checkout };
+  const { id, person } = session.actor;
+  let isNewcomer = false;
+  const rule = (state: State, now: number): Outcome<ResultOf<C>> => {
+    isNewcomer = !state.agents.has(id);
+    return decide(state, command, caller, now);
+  };
+  if (session.dryRun) await refuseIfShortened(session, store);
+  const outcome = write
+    ? await store.transact(need, { id, person }, rule)
+    : await store.read(need).then(({ state, now }) => ({ ...rule(state, now), now }));
+  const board = look(outcome.state, caller, outcome.now);
+  // A new goal or agent is rare, and comes to every project that is worked in.
+  if (write && (puts(outcome.events, "goals") || (isNewcomer && puts(outcome.events, "agents"))))
+    await (await import("../project/projects.js")).rememberProject(session.project.root, session.env);
+  if (write) await sendWhatIsOwed(session, board);
+  return {
+    result: accepted(outcome.result),
+    board,
+    changed: outcome.events.length > 0,
+  };
+}
+
+/** Commits a command, or throws its refusal. Under `dryRun` it only decides. */
+export function commit<C extends Command>(
+  session: Session,
+  command: C,
+  context: Context = {},
+): Promise<Committed<ResultOf<C>>> {
+  return send(session, command, context, !session.dryRun);
+}
+
+/** Decides without writing, so that a refusal comes before anything slow is run for it. */
+export function rehearse<C extends Command>(
+  session: Session,
+  command: C,
+  context: Context = {},
+): Promise<Committed<ResultOf<C>>> {
+  return send(session, command, context, false);
+}
+
+export async function keepBlob(session: Session, text: string): Promise<string | undefined> {
+  return session.dryRun ? undefined : (await storeOf(session)).putBlob(text);
+}

@@ -1,0 +1,149 @@
+// A plan file as the kernel's records. The fields are those of the commands, so each rule is theirs.
+
+import type * as z from "zod/mini";
+import { faultAt, type Location } from "../../importers/source.js";
+import type { GoalPlan } from "../../kernel/goal/goal.js";
+import type { Quota } from "../../kernel/model.js";
+import type { Patch } from "../../kernel/state.js";
+import type { NewTodo } from "../../kernel/todo/add.js";
+import { LoopxError } from "../../system/errors.js";
+import { duration, flagName, id, object, oneOf, optional, text } from "../core/input.js";
+import type { Session } from "../core/session.js";
+import { checkFrom, goalFields } from "../goals/goals.js";
+import { quotaFields, quotaPatch } from "../goals/quota.js";
+import { monitorFields, monitorTodoFrom } from "../monitors/monitors.js";
+import { todoFields, todoFrom } from "../todos/todos.js";
+import { kebab, type Path, type PlanDocument, readDocument } from "./document.js";
+
+export interface PlanItem {
+  todo: NewTodo & { id: string };
+  /** Its `not-before` or `deadline` is a duration from now. */
+  relative: boolean;
+  path: Path;
+}
+
+export interface Plan {
+  goalId?: string;
+  goal: Patch<GoalPlan>;
+  everyMs?: number;
+  quota: Patch<Quota>;
+  relativeDeadline: boolean;
+  items: PlanItem[];
+  at: PlanDocument["at"];
+}
+
+const itemFields = () => ({ id: id(), status: optional(oneOf(["done", "cancelled"])) });
+
+export const planFields = () => ({
+  goal: {
+    goal: optional(text()),
+    goalId: optional(id()),
+    ...goalFields(),
+    every: optional(duration()),
+  },
+  quota: quotaFields(),
+  todos: { ...todoFields(), ...itemFields() },
+  monitors: { ...monitorFields(), ...itemFields() },
+});
+
+export const keyOf = (field: PropertyKey): string => flagName(field).slice(2);
+
+const SECTIONS = ["quota", "todos", "monitors"];
+const SWITCH = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
+
+export function located(error: unknown, at: Location): unknown {
+  if (!(error instanceof LoopxError)) return error;
+  const { code, exitCode, hint } = error;
+  return new LoopxError(code, faultAt(at, error.message).message, { exitCode, hint: hint ?? undefined });
+}
+
+type Mapping = Record<string, unknown>;
+
+function mappingReader<Shape extends z.core.$ZodLooseShape>({ at }: PlanDocument, shape: Shape, others: string[] = []) {
+  const schema = object(shape);
+  const fields = new Map(Object.keys(shape).map((field) => [keyOf(field), field]));
+  const known = [...fields.keys(), ...others].join(", ");
+  return (data: unknown, path: Path): z.output<typeof schema> => {
+    if (typeof data !== "object" || data === null || Array.isArray(data))
+      throw faultAt(at(path), `expected "key: value" lines. The keys here are ${known}.`);
+    const input: Mapping = {};
+    for (const [key, value] of Object.entries(data)) {
+      if (others.includes(key)) continue;
+      const field = fields.get(kebab(key));
+      if (!field) throw faultAt(at([...path, key]), `unknown key "${key}". The keys here are ${known}.`);
+      if (field in input) throw faultAt(at([...path, key]), `"${kebab(key)}" is given twice.`);
+      input[field] = field === "pinRevision" ? (SWITCH.get(String(value).toLowerCase()) ?? value) : (value ?? "");
+    }
+    const parsed = schema.safeParse(input);
+    if (parsed.success) return parsed.data;
+    const issue = parsed.error.issues[0] as z.core.$ZodIssue;
+    const [field = "", ...rest] = issue.path;
+    throw faultAt(at([...path, keyOf(field), ...rest]), `"${keyOf(field)}" ${issue.message}.`);
+  };
+}
+
+const isRelative = (time: unknown): boolean => duration().safeParse(time).success;
+
+export async function readPlan(session: Session, file: string): Promise<Plan> {
+  const document = await readDocument(file);
+  const { at } = document;
+  const fields = planFields();
+  const top = mappingReader(document, fields.goal, SECTIONS)(document.data, []);
+  const data = document.data as Mapping;
+  const within = <T>(path: Path, build: () => T): T => {
+    try {
+      return build();
+    } catch (error) {
+      if (error instanceof LoopxError) error.message = error.message.replace(/--([a-z-]+)/g, '"$1"');
+      throw located(error, at(path));
+    }
+  };
+
+  const items = new Map<string, PlanItem>();
+  const readItems = <Given extends { id: string; status?: NewTodo["status"] }>(
+    section: string,
+    read: (data: unknown, path: Path) => Given,
+    build: (given: Given) => NewTodo,
+  ): void => {
+    const entries = data[section] || [];
+    if (!Array.isArray(entries)) throw faultAt(at([section]), `"${section}" needs a list: start each item with "- ".`);
+    for (const [index, entry] of entries.entries()) {
+      const path = [section, index];
+      const given = read(entry, path);
+      const first = items.get(given.id);
+      if (first)
+        throw faultAt(at([...path, "id"]), `the id "${given.id}" is also used on line ${at(first.path).line}.`);
+      const todo = { ...within(path, () => build(given)), id: given.id, status: given.status };
+      const relative = isRelative(entry["not-before"] ?? entry.not_before ?? entry.deadline);
+      items.set(given.id, { todo, relative, path });
+    }
+  };
+  // A plan means the same from whichever folder it is applied.
+  const inRoot = { ...session, cwd: session.project.root };
+  const inWorkspace = { ...session, cwd: session.project.workspace };
+  readItems("todos", mappingReader(document, fields.todos), (given) => todoFrom(inRoot, given));
+  readItems("monitors", mappingReader(document, fields.monitors), ({ workspace, ...given }) => ({
+    ...monitorTodoFrom(inWorkspace, given),
+    workspace: todoFrom(inRoot, { text: given.text, workspace }).workspace,
+  }));
+
+  const orNull = (values: string[] | null | undefined): string[] | null | undefined =>
+    values?.length === 0 ? null : values;
+  return {
+    goalId: top.goalId,
+    goal: {
+      objective: top.goal,
+      check: within(["check-timeout"], () => checkFrom(top.check, top.checkTimeout)),
+      scope: orNull(top.scope),
+      protect: orNull(top.protect),
+      private: orNull(top.private),
+      guards: orNull(top.guard),
+      sources: orNull(top.source),
+    },
+    everyMs: top.every,
+    quota: quotaPatch(mappingReader(document, fields.quota)(data.quota || {}, ["quota"])),
+    relativeDeadline: isRelative((data.quota as Mapping | undefined)?.deadline),
+    items: [...items.values()],
+    at,
+  };
+}

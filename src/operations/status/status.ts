@@ -1,0 +1,211 @@
+// One screen's worth of the project, whatever its size.
+
+import { classify, decideGoal, type TodoClass } from "../../kernel/decision.js";
+import { currentGoals, findGoal, isEnded } from "../../kernel/lookup.js";
+import type { Goal, Todo } from "../../kernel/model.js";
+import { type Board, blockers, byPriority } from "../../kernel/todo/board.js";
+import { describeCause, failingRounds } from "../../kernel/turn/progress.js";
+import { brief, count, listed } from "../../kernel/words.js";
+import type { Session } from "../core/session.js";
+import { accepted, lookAt } from "../core/transact.js";
+import { type Stranded, strandedTurns } from "../turns/stranded.js";
+import { type GateView, gateView } from "../views/gate.js";
+import { type GoalView, goalView, type QuotaView, quotaView } from "../views/goal.js";
+import type { Packet } from "../views/packet.js";
+import { iso } from "../views/time.js";
+import { type TurnView, turnView } from "../views/turn.js";
+import { packetFor } from "./should-run.js";
+
+const SHOWN = { questions: 10, goals: 10, turns: 10, next: 5, held: 10 };
+
+export interface Question {
+  goal_id: string;
+  reason: string;
+  question: string;
+  /** Null for a question that a command other than `gate` answers. */
+  gate: GateView | null;
+}
+
+export interface TodoLine {
+  id: string;
+  goal_id: string;
+  text: string;
+  class: TodoClass | null;
+  why: string | null;
+}
+
+export interface Status extends Pick<Packet, "decision" | "reason" | "message" | "scheduler_hint" | "next"> {
+  at: string;
+  /** True when `at` was asked for: the decision and its hints are then those of that time. */
+  past: boolean;
+  questions: Question[];
+  goals: (GoalView & { quota: QuotaView })[];
+  /** `stranded` says what to do about a turn whose runner has died. */
+  turns: (TurnView & { todo_text: string; stranded: string | null })[];
+  /** What is runnable next, and what is not. */
+  runnable: TodoLine[];
+  held: TodoLine[];
+  /** Every unfinished todo is counted once. */
+  classes: Record<TodoClass | "ready" | "claimed", number>;
+  /** How many of each list were left out. */
+  remaining: Record<"questions" | "goals" | "turns" | "runnable" | "held", number>;
+}
+
+/** The decision names one of these, and only once nothing else can run. Each needs a person from the start. */
+function orphansIn(board: Board, goals: Goal[]): Question[] {
+  if (![...board.state.todos.values()].some(({ status }) => status === "cancelled")) return [];
+  const going = new Set(goals.filter((goal) => !isEnded(goal)).map((goal) => goal.id));
+  return board.unfinished.flatMap((todo) => {
+    if (!going.has(todo.goal) || !(todo.after || todo.reviews)) return [];
+    const orphaned = blockers(board, todo).find(({ cancelled }) => cancelled !== undefined);
+    return orphaned
+      ? { goal_id: todo.goal, reason: "dependency_cancelled", question: orphaned.message, gate: null }
+      : [];
+  });
+}
+
+export function questionsIn(board: Board, goals: Goal[]): Question[] {
+  const ids = new Set(goals.map((goal) => goal.id));
+  const gates = board.pendingGates.filter((gate) => ids.has(gate.goal));
+  // Asked as nobody, so that the reader's own open turn hides no question.
+  const anyone = { ...board, actor: { ...board.actor, id: "", turn: undefined } };
+  const others = goals
+    .map((goal) => decideGoal(anyone, goal))
+    .filter(
+      ({ decision, reason }) => decision === "ask" && reason !== "gate_pending" && reason !== "dependency_cancelled",
+    );
+  return [
+    ...gates.map((gate) => ({
+      goal_id: gate.goal,
+      reason: "gate_pending",
+      question: gate.question,
+      gate: gateView(gate),
+    })),
+    ...others.map(({ goal, reason, message }) => ({
+      goal_id: goal?.id as string,
+      reason,
+      question: message,
+      gate: null,
+    })),
+    ...orphansIn(board, goals),
+    ...failingRounds(board)
+      .filter(({ goal }) => ids.has(goal))
+      .map(({ id, goal, text }) => ({
+        goal_id: goal,
+        reason: "rounds_failing",
+        // The same words each time, so that it is notified once.
+        question: `The rounds of ${id} "${brief(text, 60)}" keep failing. It still runs when due; "loopx todo show ${id}" says why they fail.`,
+        gate: null,
+      })),
+  ];
+}
+
+const URGENCY: TodoClass[] = ["blocking", "self_repair", "replan", "retry", "closure", "waiting"];
+
+function lineFor(board: Board, todo: Todo): TodoLine {
+  const found = blockers(board, todo);
+  const name = classify(board, todo, found);
+  const stalled =
+    todo.stallCause && `${count(todo.stalledTurns ?? 0, "turn")} without progress: ${describeCause(todo.stallCause)}`;
+  const polled = todo.monitor && (todo.polling ? `last saw: ${todo.polling.summary || "nothing"}` : "not polled yet");
+  // The reader could take a review that every agent at work is barred from.
+  const authors = board.state.todos.get(todo.reviews ?? "")?.authors;
+  const barred = authors?.length ? `needs an agent other than ${listed(authors, 3)}` : undefined;
+  const failing =
+    todo.everyMs && todo.failedRounds ? `failed its last ${count(todo.failedRounds, "round")}` : undefined;
+  const blocker =
+    found.find(({ cancelled }) => cancelled) ??
+    found.find(({ code }) => code === "gate_pending" && name === "blocking") ??
+    found.find(({ code }) => code !== "not_claimable");
+  const why = failing ?? blocker?.message ?? polled ?? stalled ?? barred;
+  return {
+    id: todo.id,
+    goal_id: todo.goal,
+    text: brief(todo.text, 200),
+    class: name ?? null,
+    why: why ?? null,
+  };
+}
+
+/** The goal that was named, else those that have not ended, else the newest. */
+export function goalsInView({ goalId }: Session, { state }: Board): Goal[] {
+  if (goalId !== undefined) return [accepted(findGoal(state, goalId))];
+  const going = [...state.goals.values()].filter((goal) => !isEnded(goal));
+  return going.length > 0 ? going : currentGoals(state);
+}
+
+export type ByClass = Record<keyof Status["classes"], Todo[]>;
+
+/** Each unfinished todo of these goals is in one class. `runnable` and `held` go across the classes. */
+export function sortTodos(board: Board, goalIds: Set<string>) {
+  const byClass: ByClass = {
+    ...{ ready: [], claimed: [] },
+    ...{ waiting: [], retry: [], replan: [], self_repair: [], blocking: [], closure: [] },
+  };
+  const runnable: Todo[] = [];
+  const held: [urgency: number, todo: Todo][] = [];
+  for (const todo of board.unfinished) {
+    if (!goalIds.has(todo.goal)) continue;
+    const found = blockers(board, todo);
+    const name = classify(board, todo, found);
+    const claimed = found.length > 0 && found.some(({ code, kept }) => code === "already_claimed" && !kept);
+    byClass[name ?? (claimed ? "claimed" : "ready")].push(todo);
+    if (found.length === 0) runnable.push(todo);
+    else if (name && !claimed) held.push([URGENCY.indexOf(name), todo]);
+  }
+  return { byClass, runnable, held };
+}
+
+export function statusOf(session: Session, board: Board, stranded: Stranded[] = []): Status {
+  const goals = goalsInView(session, board);
+  const ids = new Set(goals.map((goal) => goal.id));
+  const { byClass, runnable, held } = sortTodos(board, ids);
+  const sizes = Object.entries(byClass).map(([name, todos]) => [name, todos.length]);
+  const questions = questionsIn(board, goals);
+  const turns = board.openTurns.filter((turn) => ids.has(turn.goal));
+  const { decision, reason, message, scheduler_hint, next } = packetFor(session, board);
+  const left = (items: unknown[], shown: number): number => Math.max(0, items.length - shown);
+  return {
+    at: iso(board.now),
+    past: false,
+    questions: questions.slice(0, SHOWN.questions),
+    goals: goals.slice(0, SHOWN.goals).map((goal) => ({ ...goalView(board, goal), quota: quotaView(board, goal) })),
+    ...{ decision, reason, message, scheduler_hint, next },
+    turns: turns.slice(0, SHOWN.turns).map((turn) => ({
+      ...turnView(turn),
+      todo_text: brief(board.state.todos.get(turn.todo)?.text ?? "", 200),
+      stranded: stranded.find((item) => item.turn === turn)?.message ?? null,
+    })),
+    runnable: runnable
+      .sort(byPriority)
+      .slice(0, SHOWN.next)
+      .map((todo) => lineFor(board, todo)),
+    held: held
+      .sort((a, b) => a[0] - b[0] || byPriority(a[1], b[1]))
+      .slice(0, SHOWN.held)
+      .map(([, todo]) => lineFor(board, todo)),
+    classes: Object.fromEntries(sizes),
+    remaining: {
+      questions: left(questions, SHOWN.questions),
+      goals: left(goals, SHOWN.goals),
+      turns: left(turns, SHOWN.turns),
+      runnable: left(runnable, SHOWN.next),
+      held: left(held, SHOWN.held),
+    },
+  };
+}
+
+export interface StatusInput {
+  /** Shows the project as it stood then: ISO 8601, or a duration back from now. */
+  at?: string;
+}
+
+export async function status(session: Session, input: StatusInput = {}): Promise<Status> {
+  // Validation and replay load only when asked for, since plain `status` is polled.
+  if (Object.values(input).every((value) => value === undefined)) {
+    const board = await lookAt(session);
+    return statusOf(session, board, strandedTurns(session, board));
+  }
+  const { lookBack } = await import("./past.js");
+  return { ...statusOf(session, await lookBack(session, input)), past: true };
+}

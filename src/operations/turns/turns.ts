@@ -1,0 +1,106 @@
+// Opening a turn, keeping it, and giving it up.
+
+import { sameClone } from "../../kernel/checkouts/clone.js";
+import { needsReadback } from "../../kernel/effect.js";
+import type { Turn } from "../../kernel/model.js";
+import type { Work } from "../../kernel/scope/work.js";
+import type { Board } from "../../kernel/todo/board.js";
+import type { Claim } from "../../kernel/turn/claim.js";
+import { turnToRelease } from "../../kernel/turn/release.js";
+import { canBeObserved } from "../../system/project.js";
+import { branchTips } from "../../system/workspace/arrivals.js";
+import { duration, type InputOf, notes, object, optional, type ParsedOf, parse, text } from "../core/input.js";
+import type { Session } from "../core/session.js";
+import {
+  accepted,
+  type Committed,
+  type Context,
+  commit,
+  keepBlob,
+  lookAt,
+  observeWorkspace,
+} from "../core/transact.js";
+import { type TodoView, todoViewOf } from "../views/todo.js";
+import { type TurnView, turnView } from "../views/turn.js";
+import { leftoversIn, workOf, workspaceOf } from "./work.js";
+
+export interface TurnResult {
+  todo: TodoView;
+  turn: TurnView;
+}
+
+export function turnResult({
+  result,
+  board,
+}: Pick<Committed<{ turn: string; todo: string }>, "result" | "board">): TurnResult {
+  return { todo: todoViewOf(board, result.todo), turn: turnView(board.state.turns.get(result.turn) as Turn) };
+}
+
+/** The caller's turns, and the todo that it names. */
+export function turnContext(session: Session, todoId: string | undefined): Context {
+  return { need: { agents: [session.actor.id], todos: [todoId] } };
+}
+
+/** A claim asks the readback of an unknown effect first. */
+export async function reconcileFirst(session: Session, board: Board): Promise<void> {
+  for (const effect of board.state.effects.values()) {
+    const applies =
+      needsReadback(effect) && (session.goalId === undefined || (effect.goal ?? session.goalId) === session.goalId);
+    if (applies && !session.dryRun) await (await import("../effects/effects.js")).askReadback(session, effect);
+  }
+}
+
+const leaseInput = () => object({ todoId: optional(text()), ttl: optional(duration()) });
+export type LeaseInput = InputOf<typeof leaseInput>;
+
+export async function openTurn(
+  session: Session,
+  { todoId, ttl }: ParsedOf<typeof leaseInput>,
+  launch?: Pick<Claim, "launched" | "allowed" | "team">,
+): Promise<Committed<{ turn: string; todo: string }>> {
+  const context = turnContext(session, todoId);
+  const checkout = await observeWorkspace(session);
+  const board = await lookAt(session, { ...context, checkout });
+  await reconcileFirst(session, board);
+  const leftovers = await leftoversIn(session, board, checkout);
+  // A team merges whatever a worktree holds, so there all of it has to be in scope.
+  const tips = launch?.team
+    ? undefined
+    : branchTips({ root: session.project.workspace, env: session.env }, checkout.head);
+  const manifestBlob = await keepBlob(session, JSON.stringify({ ...checkout.manifest, tips }));
+  return commit(
+    session,
+    { type: "claim", goal: session.goalId, todo: todoId, leaseTtlMs: ttl, manifestBlob, leftovers, ...launch },
+    { ...context, checkout: board.checkout },
+  );
+}
+
+export async function claimTodo(session: Session, input: LeaseInput = {}): Promise<TurnResult> {
+  return turnResult(await openTurn(session, parse(leaseInput(), input)));
+}
+
+export async function renewLease(session: Session, input: LeaseInput = {}): Promise<TurnResult> {
+  const { todoId, ttl } = parse(leaseInput(), input);
+  return turnResult(
+    await commit(session, { type: "renew", todo: todoId, leaseTtlMs: ttl }, turnContext(session, todoId)),
+  );
+}
+
+/** A turn's work so far, if its workspace can be seen from here. */
+export async function visibleWork(session: Session, board: Board, turn: Turn): Promise<Work | undefined> {
+  const root = workspaceOf(session, turn);
+  if (turn.machine !== session.actor.machine || !sameClone(turn, session.actor) || !canBeObserved(root))
+    return undefined;
+  return workOf(session, board, turn, await observeWorkspace(session, root));
+}
+
+const releaseInput = () => object({ todoId: optional(text()), note: optional(notes()) });
+export type ReleaseTodoInput = InputOf<typeof releaseInput>;
+
+export async function releaseTodo(session: Session, input: ReleaseTodoInput = {}): Promise<TurnResult> {
+  const { todoId, note } = parse(releaseInput(), input);
+  const context = turnContext(session, todoId);
+  const board = await lookAt(session, context);
+  const work = await visibleWork(session, board, accepted(turnToRelease(board, todoId)));
+  return turnResult(await commit(session, { type: "release", todo: todoId, note, work }, context));
+}

@@ -1,0 +1,213 @@
+// Writing a turn back: observe the workspace, run the check, and let the kernel judge.
+
+import { sameWorkspace } from "../../kernel/checkouts/clone.js";
+import { acceptedCheck } from "../../kernel/gate/allowance.js";
+import { KEPT } from "../../kernel/limits.js";
+import { callersTurn } from "../../kernel/lookup.js";
+import type { Check, CheckResult, Evidence, Turn } from "../../kernel/model.js";
+import { isFinished } from "../../kernel/retention.js";
+import type { Work } from "../../kernel/scope/work.js";
+import type { Board } from "../../kernel/todo/board.js";
+import { FLAKY } from "../../kernel/turn/flaky.js";
+import { type CheckRun, claimsFirst, type WriteBack } from "../../kernel/turn/writeback.js";
+import { brief, listed } from "../../kernel/words.js";
+import { LoopxError, usageError } from "../../system/errors.js";
+import { changesBetween } from "../../system/workspace/manifest.js";
+import type { Observation } from "../../system/workspace/observe.js";
+import {
+  count,
+  dollars,
+  duration,
+  flag,
+  type InputOf,
+  list,
+  name,
+  notes,
+  object,
+  oneOf,
+  optional,
+  type ParsedOf,
+  parse,
+  text,
+} from "../core/input.js";
+import { type Session, warn } from "../core/session.js";
+import { accepted, commit, keepBlob, lookAt, observeWorkspace, rehearse } from "../core/transact.js";
+import { runClosingChecks } from "../goals/closing.js";
+import { type GateView, gateView } from "../views/gate.js";
+import { type EvidenceView, evidenceView } from "../views/turn.js";
+import { pointTo } from "./evidence.js";
+import { keepingLease } from "./lease.js";
+import { reconcileFirst, type TurnResult, turnContext, turnResult } from "./turns.js";
+import { leftoversIn, workOf } from "./work.js";
+
+export interface WriteBackResult extends TurnResult {
+  progress: boolean;
+  evidence: EvidenceView;
+  /** The ids of the todos that `followUp` added. */
+  follow_ups: string[];
+  /** The question that now stands in the todo's way, if any. */
+  gate: GateView | null;
+}
+
+const fields = () => ({
+  todoId: optional(text()),
+  note: optional(notes()),
+  evidence: optional(notes()),
+  evidencePath: optional(list(text())),
+  followUp: optional(list(text())),
+  tokens: optional(count()),
+  costUsd: optional(dollars()),
+  checkTimeout: optional(duration()),
+  acceptScope: flag(),
+});
+const updateInput = () =>
+  object({ ...fields(), status: optional(oneOf(["open", "done", "blocked", "changes-requested"])) });
+const completeInput = () => object(fields());
+const handoffInput = () => object({ ...fields(), to: name(), note: notes() });
+export type UpdateTodoInput = InputOf<typeof updateInput>;
+export type CompleteTodoInput = InputOf<typeof completeInput>;
+export type HandOffTodoInput = InputOf<typeof handoffInput>;
+
+export interface WriteBackRequest extends ParsedOf<typeof updateInput>, Pick<WriteBack, "handoffTo" | "worker"> {
+  /** After an interruption there is no time for the check. */
+  skipCheck?: boolean;
+}
+
+/** Runs a check, and notes which files it wrote that the turn had left alone. */
+export async function checkWorkspace(
+  session: Session,
+  check: Check,
+  before: Observation,
+  work: Work,
+  timeoutMs?: number,
+): Promise<CheckRun & { after: string }> {
+  const result = await (await import("./run-check.js")).runCheck(session, check, timeoutMs);
+  const after = await observeWorkspace(session);
+  const touched = new Set(work.changes.map(({ path }) => path));
+  const place = { root: session.project.workspace, env: session.env };
+  const during = changesBetween(place, before.manifest, after.manifest);
+  const wrote = during.filter(({ path }) => !touched.has(path));
+  const rewritten = during.filter(({ kind }) => kind !== "added").map(({ path }) => path);
+  if (rewritten.length > 0)
+    warn(
+      session,
+      `files changed while the check ran, and its result is for how they were before: ${listed(rewritten)}.`,
+    );
+  return { result, wrote, revisions: [before.revision, after.revision], after: after.revision };
+}
+
+async function startingPoint(
+  session: Session,
+  board: Board,
+  turn: Turn | undefined,
+  checkout: Observation,
+): Promise<Pick<WriteBack, "work" | "claim">> {
+  if (turn)
+    return {
+      work: sameWorkspace(turn, session.actor)
+        ? await workOf(session, board, turn, checkout)
+        : { changes: [], strays: [] },
+    };
+  await reconcileFirst(session, board);
+  return { work: { changes: [], strays: [] }, claim: { leftovers: await leftoversIn(session, board, checkout) } };
+}
+
+export async function writeBack(session: Session, request: WriteBackRequest): Promise<WriteBackResult> {
+  const { todoId, note, tokens, costUsd, acceptScope, handoffTo, worker } = request;
+  const status = request.status === "open" ? undefined : request.status;
+  if ((status === "blocked" || status === "changes-requested") && note === undefined) {
+    throw usageError(`--status ${status} needs a --note with the ${status === "blocked" ? "question" : "findings"}.`);
+  }
+  const checkout = await observeWorkspace(session);
+  const board = await lookAt(session, { ...turnContext(session, todoId), checkout });
+  const context = { ...turnContext(session, todoId), checkout: board.checkout };
+  const turn = claimsFirst(board, { todo: todoId, status }) ? undefined : accepted(callersTurn(board, todoId));
+  const todo = board.state.todos.get(turn?.todo ?? (todoId as string));
+  const start = await startingPoint(session, board, turn, checkout);
+  if (!turn && todo) start.work.strays = await straysOf(session, board, todo.id, checkout);
+  const { changes } = start.work;
+  const command = {
+    type: "writeBack" as const,
+    todo: todoId,
+    ...{ status, note, tokens, costUsd, acceptScope, handoffTo, worker },
+    ...start,
+    evidenceText: request.evidence,
+    evidenceFiles: request.evidencePath?.length
+      ? request.evidencePath.map((path) => pointTo(session, path))
+      : undefined,
+    followUps: request.followUp,
+    uncommitted: checkout.manifest.dirty.map(([path, , id]): [string, string] => [path, id]),
+    changedBlob:
+      changes.length > KEPT.changedPaths
+        ? await keepBlob(session, JSON.stringify(changes.map(({ path }) => path)))
+        : undefined,
+  };
+
+  const check = todo && !isFinished(todo) && !request.skipCheck ? acceptedCheck(todo) : undefined;
+  let ran: (CheckRun & { after: string }) | undefined;
+  if (check) {
+    const assumed: CheckResult = { command: check.command, outcome: "passed", durationMs: 0 };
+    const rehearsed = await rehearse(
+      session,
+      { ...command, check: status === "done" ? { result: assumed } : undefined },
+      context,
+    );
+    if (session.dryRun) return resultOf(rehearsed);
+    // What an earlier run of the check wrote in this turn is still not the turn's own.
+    const byCheck = new Map(turn?.checkWrote);
+    const own = { ...start.work, changes: changes.filter(({ path, id }) => byCheck.get(path) !== id) };
+    const run = (): Promise<CheckRun & { after: string }> =>
+      checkWorkspace(session, check, checkout, own, request.checkTimeout);
+    ran = await (turn ? keepingLease(session, turn, board.now, run) : run());
+  }
+  const committed = await commit(session, { ...command, check: ran }, context).catch(async (error: unknown) => {
+    // No turn was opened to keep the failure, and a second try that passes has to be known for what it is.
+    if (!turn && ran && error instanceof LoopxError && error.code === "check_failed")
+      await commit(session, { type: "recordCheck", todo: todoId, check: ran }, context);
+    throw error;
+  });
+  const kept = committed.board.state.turns.get(committed.result.turn)?.evidence?.check;
+  if (kept?.flaky) warn(session, `the check "${brief(kept.command)}" ${FLAKY}.`);
+  await runClosingChecks(
+    session,
+    committed.board,
+    ran?.result.outcome === "passed" ? { command: ran.result.command, revision: ran.after } : undefined,
+  );
+  return resultOf(committed);
+}
+
+/** The strays of a todo that is claimed and completed in one step. */
+async function straysOf(session: Session, board: Board, todo: string, checkout: Observation): Promise<string[]> {
+  const { revision, head } = checkout;
+  const { workspace, clone } = session.actor;
+  return (await workOf(session, board, { todo, workspace, clone, revision, head }, checkout)).strays;
+}
+
+function resultOf(committed: {
+  result: { turn: string; todo: string; progress: boolean; followUps: string[] };
+  board: Board;
+}): WriteBackResult {
+  const { result, board } = committed;
+  const gate = board.gatesOn.get(result.todo)?.find(({ status }) => status === "pending");
+  const evidence = evidenceView(board.state.turns.get(result.turn)?.evidence as Evidence);
+  return {
+    ...turnResult(committed),
+    progress: result.progress,
+    evidence,
+    follow_ups: result.followUps,
+    gate: gate ? gateView(gate) : null,
+  };
+}
+
+export async function updateTodo(session: Session, input: UpdateTodoInput = {}): Promise<WriteBackResult> {
+  return writeBack(session, parse(updateInput(), input));
+}
+
+export async function completeTodo(session: Session, input: CompleteTodoInput = {}): Promise<WriteBackResult> {
+  return writeBack(session, { ...parse(completeInput(), input), status: "done" });
+}
+
+export async function handOffTodo(session: Session, input: HandOffTodoInput): Promise<WriteBackResult> {
+  const { to, ...given } = parse(handoffInput(), input);
+  return writeBack(session, { ...given, handoffTo: to });
+}

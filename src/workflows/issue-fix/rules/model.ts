@@ -1,0 +1,89 @@
+// What the issue-fix workflow remembers, and what it is told about GitHub.
+import * as z from "zod/mini";
+import type { Step } from "../../../kernel/decide.js";
+import type { Check } from "../../../kernel/model.js";
+
+export function issueSchema() {
+  const text = z.string();
+  const comments = z.array(z.object({ author: text, body: text }));
+  return z.object({ number: z.int(), title: text, body: text, state: text, url: text, default_branch: text, comments });
+}
+export type Issue = z.output<ReturnType<typeof issueSchema>>;
+
+/** A pull request. Its checks and its review are those of `head` alone. */
+export function pullSchema() {
+  const text = z.string();
+  return z.object({
+    number: z.int(),
+    url: text,
+    state: z.enum(["open", "closed", "merged"]),
+    head: text,
+    base: text,
+    mergeable: z.nullable(z.boolean()),
+    checks: z.enum(["none", "pending", "success", "failure"]),
+    failures: z.array(z.object({ name: text, log: text })),
+    review: z.enum(["none", "approved", "changes_requested"]),
+    comments: z.array(z.object({ author: text, body: text, path: z.nullish(text) })),
+  });
+}
+export type Pull = z.output<ReturnType<typeof pullSchema>>;
+
+export interface Fix {
+  goal: string;
+  /** That of the fact which holds it; 0 before the first is written. */
+  version: number;
+  repo: string;
+  issue: number;
+  title: string;
+  remote: string;
+  branch: string;
+  base: string;
+  /** Whether the merge waits for an approving review on GitHub. */
+  needsReview: boolean;
+  /** The check that loopx saw fail. */
+  check?: Check;
+  /** A round is a change, its review and its push. */
+  round: number;
+  /** The latest round that was pushed, and every commit that a round pushed, the newest last. */
+  pushed?: { round: number; at: number; heads: string[] };
+  /** How often the merge was offered, and whether the latest offer stands. */
+  offers: number;
+  offered?: boolean;
+  /** Names the last question, so that it is asked once. */
+  asked?: string;
+  ended?: boolean;
+}
+
+export const WORKFLOW = "issue-fix";
+
+export const factId = (goal: string): string => `${WORKFLOW}:${goal}`;
+
+export const pushedHead = (fix: Fix): string | undefined => fix.pushed?.heads.at(-1);
+
+export const short = (commit: string): string => commit.slice(0, 10);
+
+type TodoIds = Record<"reproduce" | "fix" | "review" | "publish" | "watch" | "merge", string>;
+
+export function todoIds({ goal, round, offers }: Fix): TodoIds {
+  const nth = (name: string, n: number): string => `${goal}-${name}${n > 1 ? `-${n}` : ""}`;
+  return {
+    reproduce: nth("reproduce", 1),
+    fix: nth("fix", round),
+    review: nth("review", round),
+    publish: nth("publish", round),
+    watch: nth("watch", 1),
+    merge: nth("merge", offers),
+  };
+}
+
+export function remember({ version, ...data }: Fix, text: string): Step {
+  return {
+    type: "recordFact",
+    id: factId(data.goal),
+    goal: data.goal,
+    kind: "issue_fix",
+    version: version + 1,
+    data,
+    text,
+  };
+}

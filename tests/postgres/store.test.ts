@@ -170,7 +170,7 @@ describe("connection settings", () => {
   test("TLS that cannot be had as asked is refused", async () => {
     expect(await encrypted(named, { PGSSLMODE: "verify-full", PGSSLROOTCERT: ours.path })).toBe(true);
     for (const [url, cause] of [
-      [`${server.url}?sslmode=require`, /does not offer TLS/],
+      [`${server.url}?sslmode=require`, /does not support SSL/],
       [`${server.url}?channel_binding=require`, /did not bind/],
       [`${secure.url}?sslmode=verify-full&sslrootcert=${ours.path}`, /does not match/],
       [`${secure.url}?sslmode=require&sslrootcert=${another.path}`, /self.signed/],
@@ -179,6 +179,19 @@ describe("connection settings", () => {
       [`${secure.url}?sslmod=require`, /unknown option/],
     ] as const)
       await expect(encrypted(url)).rejects.toThrow(cause);
+  });
+
+  test("a login that fails is reported as that, with TLS and without", async () => {
+    for (const { url, password } of [server, secure])
+      await expect(encrypted(url.replace(password, "wrong"))).rejects.toThrow("password authentication failed");
+  });
+
+  test("the options are the session's, not the process's", async () => {
+    vi.stubEnv("PGOPTIONS", "-c work_mem=77MB");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const workMem = async (env: Environment) =>
+      (await open(server.url, "p", env).database.use((query) => query("SHOW work_mem")))[0]?.work_mem;
+    expect([await workMem({}), await workMem({ PGOPTIONS: "-c work_mem=9MB" })]).toEqual(["4MB", "9MB"]);
   });
 
   test("PG* variables and ~/.pgpass fill in what the URL leaves out", async () => {

@@ -1,7 +1,8 @@
-// Opens one connection. TLS is agreed here, not by pg, which has no "prefer" on a single socket.
-import { once } from "node:events";
+// Opens one connection as psql would. pg does the TLS and the login. It knows only "with TLS" and
+// "without", so sslmode=prefer and sslmode=allow try one way and then, on a new socket, the other.
 import { readFileSync } from "node:fs";
-import { connect as dial, isIP, type Socket } from "node:net";
+import { isIP, Socket } from "node:net";
+import type { ConnectionOptions } from "node:tls";
 import type { Client } from "pg";
 import { passwordFor, type Settings } from "./settings.js";
 
@@ -10,17 +11,22 @@ export interface Link {
   socket: Socket;
 }
 
-const SSL_REQUEST = Uint8Array.of(0, 0, 0, 8, 4, 210, 22, 47);
+/** How far an attempt came, which says whether TLS can be what made it fail. */
+interface Progress {
+  stage: "preparing" | "dialling" | "greeting" | "logging_in" | "timed_out";
+}
+
 const REFUSED_BY_HBA = "28000";
 
-async function secured(socket: Socket, settings: Settings): Promise<Socket> {
+const codeOf = (error: unknown): string | undefined => (error as { code?: string }).code;
+
+function tlsOptions(settings: Settings): ConnectionOptions {
   const { host, sslmode, sslrootcert, sslcert, sslkey, sslcrl, sslpassword } = settings;
   if (sslmode.startsWith("verify") && !sslrootcert)
     throw new Error(`sslmode=${sslmode} needs sslrootcert: a file, or "system" for the public authorities`);
   const read = (path: string | undefined): Buffer | undefined => (path ? readFileSync(path) : undefined);
-  const tls = await import("node:tls");
-  const secure = tls.connect({
-    socket,
+  return {
+    // With hostaddr, pg dials an address, but the certificate is still checked against this name.
     host,
     servername: isIP(host) ? undefined : host,
     ca: sslrootcert === "system" ? undefined : read(sslrootcert),
@@ -29,90 +35,70 @@ async function secured(socket: Socket, settings: Settings): Promise<Socket> {
     crl: read(sslcrl),
     passphrase: sslpassword,
     rejectUnauthorized: sslrootcert !== undefined,
-    checkServerIdentity: sslmode === "verify-full" ? tls.checkServerIdentity : () => undefined,
-  });
-  await once(secure, "secureConnect");
-  return secure;
+    ...(sslmode !== "verify-full" && { checkServerIdentity: () => undefined }),
+  };
 }
 
-/** Null if the server hung up instead. */
-function nextBytes(socket: Socket): Promise<string | null> {
-  return new Promise((resolve, reject) => {
-    socket.once("data", (bytes) => resolve(bytes.toString("latin1")));
-    socket.once("close", () => resolve(null)).once("error", reject);
+/**
+ * Gives a check that throws unless the server has offered channel binding, or has finished a login with it.
+ * pg binds the channel when it can but has no option to insist, so this listens to the server's messages.
+ * If pg stopped announcing them, every login would be refused; none would pass unbound.
+ */
+function watchBinding(client: Client, tls: boolean): (needed: "offered" | "proved") => void {
+  const seen = { offered: false, proved: false };
+  client.connection.once("authenticationSASL", ({ mechanisms }: { mechanisms: string[] }) => {
+    seen.offered = tls && mechanisms.includes("SCRAM-SHA-256-PLUS");
   });
+  client.connection.once("authenticationSASLFinal", () => {
+    seen.proved = seen.offered;
+  });
+  return (needed) => {
+    if (!seen[needed]) throw new Error("channel_binding=require, but the server did not bind the channel");
+  };
 }
 
-async function logIn(socket: Socket, settings: Settings): Promise<Client> {
+async function attempt(settings: Settings, tls: boolean, progress: Progress = { stage: "preparing" }): Promise<Link> {
   const { Client } = await import("./driver.js");
-  const { host, port, user, dbname, options, application_name, channel_binding } = settings;
-  // pg expects to open the socket itself.
-  const opened = Object.assign(socket, { connect: () => process.nextTick(() => socket.emit("connect")) });
+  const { host, hostaddr = host, port, user, dbname, application_name, channel_binding, connect_timeout } = settings;
+  const socket = new Socket();
   const client = new Client({
-    stream: () => opened,
-    host,
+    stream: () => socket,
+    host: hostaddr,
     port: Number(port),
     user,
     database: dbname,
     application_name,
-    ssl: false,
+    // Given no options, pg takes the process's PGOPTIONS, which may not be the session's. A blank stands for none.
+    options: settings.options || (process.env.PGOPTIONS ? " " : undefined),
+    ssl: tls && tlsOptions(settings),
     sslnegotiation: "postgres",
-    enableChannelBinding: channel_binding !== "disable" && "encrypted" in socket,
+    enableChannelBinding: tls && channel_binding !== "disable",
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
     password: () => {
-      if (channel_binding === "require" && !bound) throw unbound();
+      progress.stage = "logging_in";
+      requireBinding?.("offered");
       return passwordFor(settings);
     },
     types: { getTypeParser: () => (text: string) => text },
   } as ConstructorParameters<typeof Client>[0]);
-  // pg fills in what is left out from the process's variables, which may not be the session's.
-  Object.assign((client as unknown as { connectionParameters: object }).connectionParameters, {
-    options,
-    replication: undefined,
-  });
-  let bound = false;
-  let proved = false;
-  const unbound = (): Error => new Error("channel_binding=require, but the server did not bind the channel");
-  client.connection.once("authenticationSASL", ({ mechanisms }: { mechanisms: string[] }) => {
-    bound = "encrypted" in socket && mechanisms.includes("SCRAM-SHA-256-PLUS");
-  });
-  client.connection.once("authenticationSASLFinal", () => {
-    proved = bound;
-  });
+  const requireBinding = channel_binding === "require" ? watchBinding(client, tls) : undefined;
   client.on("error", () => socket.destroy());
-  await client.connect();
-  if (channel_binding === "require" && !proved) throw unbound();
-  return client;
-}
-
-async function attempt(settings: Settings, tls: "never" | "if_offered" | "always", onTls?: () => void): Promise<Link> {
-  const { host, hostaddr = host, port, connect_timeout } = settings;
-  const noDelay = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 10_000 };
-  const raw = hostaddr.startsWith("/")
-    ? dial(`${hostaddr}/.s.PGSQL.${port}`)
-    : dial({ host: hostaddr, port: Number(port), ...noDelay });
-  let socket = raw;
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_, reject) => {
-    const error = (): Error => new Error(`no answer within ${connect_timeout} s`);
-    if (Number(connect_timeout) > 0) timer = setTimeout(() => reject(error()), Number(connect_timeout) * 1000);
+  progress.stage = "dialling";
+  socket.once("connect", () => {
+    progress.stage = "greeting";
   });
-  const open = async (): Promise<Link> => {
-    await once(raw, "connect");
-    if (tls !== "never") {
-      raw.write(SSL_REQUEST);
-      const answer = await nextBytes(raw);
-      if (answer === "S") {
-        onTls?.();
-        socket = await secured(raw, settings);
-      } else if (answer !== "N") throw new Error("it did not answer as PostgreSQL does");
-      else if (tls === "always") throw new Error(`it does not offer TLS, which sslmode=${settings.sslmode} needs`);
-    }
-    return { client: await logIn(socket, settings), socket };
+  const giveUp = (): void => {
+    progress.stage = "timed_out";
+    socket.destroy(new Error(`no answer within ${connect_timeout} s`));
   };
+  const timer = Number(connect_timeout) > 0 ? setTimeout(giveUp, Number(connect_timeout) * 1000) : undefined;
   try {
-    return await Promise.race([open(), late]);
+    await client.connect();
+    requireBinding?.("proved");
+    return { client, socket };
   } catch (error) {
-    raw.destroy();
+    socket.destroy();
     throw error;
   } finally {
     clearTimeout(timer);
@@ -121,18 +107,17 @@ async function attempt(settings: Settings, tls: "never" | "if_offered" | "always
 
 export async function connect(settings: Settings): Promise<Link> {
   const { sslmode, host, hostaddr = host } = settings;
-  if (sslmode === "disable" || hostaddr.startsWith("/")) return attempt(settings, "never");
-  if (sslmode !== "allow" && sslmode !== "prefer") return attempt(settings, "always");
-  let usedTls = false;
+  if (sslmode === "disable" || hostaddr.startsWith("/")) return attempt(settings, false);
+  if (sslmode !== "allow" && sslmode !== "prefer") return attempt(settings, true);
+  const tlsFirst = sslmode === "prefer";
+  const progress: Progress = { stage: "preparing" };
   try {
-    return await attempt(settings, sslmode === "allow" ? "never" : "if_offered", () => {
-      usedTls = true;
-    });
-  } catch (error) {
-    const { code, severity } = error as { code?: string; severity?: string };
-    const otherWayMayWork =
-      sslmode === "allow" ? code === REFUSED_BY_HBA : usedTls && (code === REFUSED_BY_HBA || (code && !severity));
-    if (!otherWayMayWork) throw error;
-    return attempt(settings, sslmode === "allow" ? "always" : "never").catch(() => Promise.reject(error));
+    return await attempt(settings, tlsFirst, progress);
+  } catch (first) {
+    const isFromServer = "severity" in (first as Error);
+    const tlsFailed = tlsFirst && !isFromServer && ["preparing", "greeting"].includes(progress.stage);
+    if (!tlsFailed && codeOf(first) !== REFUSED_BY_HBA) throw first;
+    // An error without a code says only that the server has no TLS, so the second one tells more.
+    return attempt(settings, !tlsFirst).catch((second) => Promise.reject(codeOf(first) ? first : second));
   }
 }

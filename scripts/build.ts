@@ -1,11 +1,11 @@
 // Bundles the command line, its launcher and the library into dist/. `--no-types` skips the declarations.
 import { createHash } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type BuildOptions, build, type Plugin } from "esbuild";
+import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import { noticesFor, packagesOf, sbomFor } from "./bundled.js";
 import { writeDeclarations } from "./declarations.js";
-import { noticesFor } from "./notices.js";
 
 const ROOT = join(dirname(fileURLToPath(import.meta.url)), "..");
 const DIST = join(ROOT, "dist");
@@ -23,72 +23,55 @@ const SEPARATE = [
   "@secretlint/secretlint-rule-preset-recommend",
 ];
 
-/** The MCP SDK has two entry points that share classes, so one source file joins them into one bundle. */
-const MCP_SDK = "mcp-sdk.cjs";
+/** Source files that are bundles of their own, with the libraries that they import. */
+const OWN_BUNDLES: Record<string, string> = {
+  // The MCP SDK has two entry points that share classes, so one file joins them.
+  "src/mcp/sdk.ts": "mcp-sdk.cjs",
+  "src/store/postgres/driver.ts": "postgres.cjs",
+};
 
-/** pg and its URL parser, likewise. */
-const POSTGRES = "postgres.cjs";
-
-/** What pg's login needs. Its own version goes through Web Crypto, which is slow to load and to call. */
-const LOGIN_CRYPTO = `const crypto = () => require("node:crypto");
-  const hash = (name, data) => crypto().createHash(name.replace("-", "")).update(data).digest();
-  const md5 = (data) => hash("md5", data).toString("hex");
-  module.exports = {
-    randomBytes: (size) => crypto().randomBytes(size),
-    sha256: (data) => hash("sha256", data),
-    hashByName: hash,
-    hmacSha256: (key, data) => crypto().createHmac("sha256", key).update(data).digest(),
-    deriveKey: (password, salt, rounds) => crypto().pbkdf2Sync(password, salt, rounds, 32, "sha256"),
-    postgresMd5PasswordHash: (user, password, salt) => "md5" + md5(Buffer.concat([Buffer.from(md5(password + user)), salt])),
-  };`;
-
-const lazily = (id: string): string => `module.exports = new Proxy({}, { get: (_, key) => require("${id}")[key] });`;
-
-/** What is loaded but seldom or never used, by importer. Each costs start-up time, and signal-exit swallows signals. */
+/**
+ * Imports that the bundles fill with something cheaper to load, by importer. Every command pays for these at its start,
+ * which is the only reason to add one. A library's own files are never replaced, so its fixes reach users.
+ */
 const REPLACED: [importer: RegExp, id: string, source: string][] = [
-  [
-    /proper-lockfile/,
-    "graceful-fs",
-    'module.exports = { ...Object.fromEntries(["mkdir", "rmdir", "stat", "utimes", "realpath"].flatMap((name) => [name, name + "Sync"]).map((name) => [name, require("node:fs")[name]])) };',
-  ],
+  // graceful-fs is Node's fs with retries for a process that has run out of file handles. A lock opens no file.
+  [/proper-lockfile/, "graceful-fs", 'module.exports = require("node:fs");'],
+  // signal-exit takes over the process's signals to tidy up at exit, and can swallow one that loopx has to see.
+  // Without it a process that dies leaves what a kill -9 would: a lock that others take over, or an unused draft.
   [/proper-lockfile/, "signal-exit", "module.exports = () => () => {};"],
   [/write-file-atomic/, "signal-exit", "exports.onExit = () => () => {};"],
+  // The same object. Requiring it by name reads each of its properties, which opens the standard streams.
+  [/commander/, "node:process", "module.exports = process;"],
+  // The same two modules, loaded at their first use. Few commands match a glob, and commander never starts a program.
+  [
+    /commander/,
+    "node:child_process",
+    'module.exports = new Proxy({}, { get: (_, key) => require("node:child_process")[key] });',
+  ],
   [
     /kernel/,
     "picomatch/posix.js",
     'const load = () => require("picomatch/posix.js"); export default Object.assign((...args) => load()(...args), { isMatch: (...args) => load().isMatch(...args) });',
   ],
-  // The store opens the socket, finds the password and parses values itself.
-  [/pg.lib.crypto/, "./utils", LOGIN_CRYPTO],
-  [/pg.lib.client/, "./crypto/utils", LOGIN_CRYPTO],
-  // To tell which runtime it is in, this module makes a Response, which loads all of fetch.
-  [/pg.lib.connection/, "./stream", ""],
-  [/pg.lib/, "pg-types", "exports.getTypeParser = () => (text) => text;"],
-  ...["pgpass", "pg-cloudflare", "dns"].map((id): [RegExp, string, string] => [/pg.lib/, id, ""]),
-  [/commander/, "node:process", "module.exports = process;"],
-  [/commander/, "node:child_process", lazily("node:child_process")],
 ];
 
 const trimmed: Plugin = {
   name: "trimmed",
   setup(plugin) {
-    plugin.onResolve({ filter: /^\.\/sdk\.js$/ }, ({ resolveDir }) =>
-      resolveDir === join(ROOT, "src", "mcp") ? { path: `./${MCP_SDK}`, external: true } : undefined,
-    );
-    plugin.onResolve({ filter: /^\.\/driver\.js$/ }, ({ resolveDir }) =>
-      resolveDir === join(ROOT, "src", "store", "postgres") ? { path: `./${POSTGRES}`, external: true } : undefined,
-    );
-    plugin.onResolve(
-      { filter: /^[@a-z]|^\.\/(crypto\/utils|utils|stream)$/ },
-      ({ path, importer, kind, namespace }) => {
-        if (SEPARATE.includes(path) && kind !== "entry-point" && importer.startsWith(join(ROOT, "src")))
-          return { path: `./${fileFor(path)}`, external: true };
-        const index = REPLACED.findIndex(
-          ([from, id]) => namespace === "file" && id === path && from.test(importer.slice(ROOT.length)),
-        );
-        return index < 0 ? undefined : { path: String(index), namespace: "replaced" };
-      },
-    );
+    const stems = Object.keys(OWN_BUNDLES).map((source) => basename(source, ".ts"));
+    plugin.onResolve({ filter: new RegExp(`/(${stems.join("|")})\\.js$`) }, ({ path, resolveDir }) => {
+      const name = OWN_BUNDLES[relative(ROOT, join(resolveDir, path)).split(sep).join("/").replace(/js$/, "ts")];
+      return name ? { path: `./${name}`, external: true } : undefined;
+    });
+    plugin.onResolve({ filter: /^[@a-z]/ }, ({ path, importer, kind, namespace }) => {
+      if (SEPARATE.includes(path) && kind !== "entry-point" && importer.startsWith(join(ROOT, "src")))
+        return { path: `./${fileFor(path)}`, external: true };
+      const index = REPLACED.findIndex(
+        ([from, id]) => namespace === "file" && id === path && from.test(importer.slice(ROOT.length)),
+      );
+      return index < 0 ? undefined : { path: String(index), namespace: "replaced" };
+    });
     plugin.onLoad({ filter: /./, namespace: "replaced" }, ({ path }) => ({
       contents: REPLACED[Number(path)]?.[2],
       resolveDir: ROOT,
@@ -127,7 +110,13 @@ function entryOf(library: string): BuildOptions {
   return library === "jsonc-parser" ? { mainFields: ["module"] } : {};
 }
 
+/** The source files that have code in some bundle. */
 const inputs = new Set<string>();
+
+function noteInputs(metafile: Metafile | undefined): void {
+  for (const output of Object.values(metafile?.outputs ?? {}))
+    for (const [input, { bytesInOutput }] of Object.entries(output.inputs)) if (bytesInOutput > 0) inputs.add(input);
+}
 
 /** Writes a file whole or not at all, since another process may be starting from it. */
 function publish(name: string, content: string): void {
@@ -149,7 +138,7 @@ async function bundlePage(entry: string): Promise<void> {
     metafile: true,
     write: false,
   });
-  for (const input of Object.keys(metafile.inputs)) inputs.add(input);
+  noteInputs(metafile);
   for (const { path, text } of outputFiles) publish(basename(path), text);
 }
 
@@ -174,7 +163,7 @@ async function bundle(entry: string, name: string, options: BuildOptions = {}): 
     write: false,
     ...options,
   });
-  for (const input of Object.keys(metafile?.inputs ?? {})) inputs.add(input);
+  noteInputs(metafile);
   // esbuild escapes strings and names, but leaves regular expressions as they were written.
   const code = (outputFiles[0]?.text ?? "").replace(
     /[\u0080-\uffff]/g,
@@ -190,9 +179,8 @@ const entries: Parameters<typeof bundle>[] = [
   ...EVERYDAY.map(
     (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
   ),
-  ["src/mcp/sdk.ts", MCP_SDK],
+  ...Object.entries(OWN_BUNDLES),
   ["src/dashboard/server/archive-worker.ts", "dashboard-worker.cjs"],
-  ["src/store/postgres/driver.ts", POSTGRES],
   ...SEPARATE.map((library): Parameters<typeof bundle> => [library, fileFor(library), entryOf(library)]),
 ];
 const hashes = Object.fromEntries(await Promise.all(entries.map(async (entry) => [entry[1], await bundle(...entry)])));
@@ -214,6 +202,8 @@ const page = join(ROOT, "src/dashboard/web/main.tsx");
 if (existsSync(page)) await bundlePage(page);
 for (const name of readdirSync(DIST))
   if (name.endsWith(".cjs") && name !== "launch.cjs" && !hashes[name]) rmSync(join(DIST, name));
-writeFileSync(join(DIST, "NOTICES.txt"), noticesFor(ROOT, inputs));
+const packages = packagesOf(ROOT, inputs);
+publish("NOTICES.txt", noticesFor(packages));
+publish("sbom.cdx.json", sbomFor(ROOT, packages));
 
 if (!process.argv.includes("--no-types")) writeDeclarations(ROOT, DIST);

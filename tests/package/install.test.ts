@@ -69,7 +69,8 @@ describe.each(Object.entries(SPECS))("installed from %s", (from, spec) => {
     printed = run(app, "npm", "install", "--foreground-scripts", spec());
   });
 
-  test("it takes under 15 MB with its dependencies", () => {
+  test("it takes under 15 MB, and brings no other package", () => {
+    expect(readdirSync(join(app, "node_modules")).filter((name) => !name.startsWith("."))).toEqual(["loopx"]);
     expect(Number.parseInt(run(app, "du", "-sk", "node_modules"), 10) * 1024).toBeLessThan(15_000_000);
   });
 
@@ -90,7 +91,9 @@ describe.each(Object.entries(SPECS))("installed from %s", (from, spec) => {
 
   test("it holds the build and its notices, and no sources", () => {
     const files = readdirSync(join(app, "node_modules/loopx"), { recursive: true });
-    expect(files).toEqual(expect.arrayContaining(["LICENSE", "dist/NOTICES.txt", "dist/types/index.d.ts"]));
+    expect(files).toEqual(
+      expect.arrayContaining(["LICENSE", "dist/NOTICES.txt", "dist/sbom.cdx.json", "dist/types/index.d.ts"]),
+    );
     expect(files).not.toContain("src");
   });
 

@@ -1,5 +1,5 @@
 // A session in one of a goal's worktrees, set up and at a known commit.
-import fs, { existsSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import lockfile from "proper-lockfile";
 import { DEFAULTS } from "../../kernel/limits.js";
@@ -74,8 +74,7 @@ export async function onGoalBranch(session: Session, goalId: string, branch: Goa
 /** Takes a goal's worktrees for this process and gives the way to release them, unless another has them. */
 export function tryLock(folder: string): (() => void) | undefined {
   try {
-    // The bundle trims the library to what the store uses, so it gets the whole of fs, and no retries.
-    return lockfile.lockSync(folder, { fs, stale: STALE_LOCK_MS, update: 1000, onCompromised: () => {} });
+    return lockfile.lockSync(folder, { stale: STALE_LOCK_MS, update: 1000, onCompromised: () => {} });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
     return undefined;

@@ -1,14 +1,17 @@
 // The lock only saves retries: the journal's parent check is what keeps writers apart. So a lock
 // that stands too long is simply broken, whether its holder is dead, paused or slow.
-import { rmSync, statSync } from "node:fs";
+import { mkdirSync, rmdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import lockfile from "proper-lockfile";
 
 const BREAK_AFTER_MS = 250;
 
+/** proper-lockfile copies the fs that it is given, and copying the whole module would load its streams and promises. */
+const LOCK_CALLS = { mkdirSync, rmdirSync, statSync, utimesSync };
+
 function tryLock(dir: string, lockfilePath: string): (() => void) | undefined {
   try {
-    return lockfile.lockSync(dir, { lockfilePath, realpath: false, onCompromised: () => {} });
+    return lockfile.lockSync(dir, { fs: LOCK_CALLS, lockfilePath, realpath: false, onCompromised: () => {} });
   } catch (error) {
     // ENOENT: another writer broke the lock between two of its steps.
     const { code, syscall } = error as NodeJS.ErrnoException;

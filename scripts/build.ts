@@ -96,6 +96,20 @@ function only(word: string): Plugin {
   };
 }
 
+/** Empties the files of these names in each workflow's folder, for a bundle that never loads them. */
+function withoutWorkflowFiles(...names: string[]): Plugin {
+  return {
+    name: "without-workflow-files",
+    setup(plugin) {
+      plugin.onLoad({ filter: /\.ts$/ }, ({ path }) =>
+        dirname(dirname(path)) === join(ROOT, "src", "workflows") && names.includes(basename(path))
+          ? { contents: "" }
+          : undefined,
+      );
+    },
+  };
+}
+
 function fileFor(library: string): string {
   return `${library.replace("@", "").replace(/\W/g, "-")}.cjs`;
 }
@@ -177,7 +191,11 @@ mkdirSync(DIST, { recursive: true });
 const entries: Parameters<typeof bundle>[] = [
   ["src/cli/main.ts", "cli.cjs"],
   ...EVERYDAY.map(
-    (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
+    (word): Parameters<typeof bundle> => [
+      "src/cli/main.ts",
+      `cli-${word}.cjs`,
+      { plugins: [only(word), withoutWorkflowFiles("commands.ts", "preset.ts"), trimmed] },
+    ],
   ),
   ...Object.entries(OWN_BUNDLES),
   ["src/dashboard/server/archive-worker.ts", "dashboard-worker.cjs"],
@@ -197,7 +215,12 @@ for (const name of existsSync(join(ROOT, PROVIDERS)) ? readdirSync(join(ROOT, PR
 }
 const prelude =
   'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url); const __filename = require("node:url").fileURLToPath(import.meta.url); const __dirname = require("node:url").fileURLToPath(new URL(".", import.meta.url));';
-await bundle("src/index.ts", "index.js", { format: "esm", minifyWhitespace: false, banner: { js: prelude } });
+await bundle("src/index.ts", "index.js", {
+  format: "esm",
+  minifyWhitespace: false,
+  banner: { js: prelude },
+  plugins: [withoutWorkflowFiles("commands.ts"), trimmed],
+});
 const page = join(ROOT, "src/dashboard/web/main.tsx");
 if (existsSync(page)) await bundlePage(page);
 for (const name of readdirSync(DIST))

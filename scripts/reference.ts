@@ -1,7 +1,7 @@
 // The command reference and the list of public names, both made from the commands' own definitions.
 import { CATALOG, type Entry } from "../src/cli/catalog.js";
-import type { Command, Flags } from "../src/cli/command.js";
 import { GLOBAL_FLAGS } from "../src/cli/words.js";
+import type { Command, Flags } from "../src/terminal/command.js";
 
 export async function allCommands(): Promise<{ entry: Entry; command: Command }[]> {
   const loaded = await Promise.all(CATALOG.map(async (entry) => ({ entry, commands: (await entry.load()).commands })));

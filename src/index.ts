@@ -6,6 +6,7 @@ import { closeSession, openSession, type Session, type SessionOptions } from "./
 import * as operations from "./operations/index.js";
 import { type RunInput, type RunResult, run } from "./runner/run.js";
 import { asLoopxError, usageError } from "./system/errors.js";
+import { WORKFLOWS } from "./workflows/list.js";
 
 export type { SessionOptions as ProjectOptions } from "./operations/core/session.js";
 export type { EffectView as Effect } from "./operations/views/effect.js";
@@ -70,7 +71,7 @@ function methodFor(session: Session, name: string, operation: (session: Session,
 export function openProject(options?: SessionOptions): Project;
 export function openProject(...args: unknown[]): Project {
   try {
-    const session = openSession(parse(object(SESSION_FIELDS), onlyObject("openProject", args)));
+    const session = openSession(parse(object(SESSION_FIELDS), onlyObject("openProject", args)), WORKFLOWS);
     const methods = Object.entries({ ...operations, run: runForProgram });
     return {
       ...Object.fromEntries(methods.map(([name, operation]) => [name, methodFor(session, name, operation)])),

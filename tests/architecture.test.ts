@@ -8,7 +8,9 @@ import { REPO } from "./support/sandbox.js";
 const LAYERS = [
   ["kernel", "system"],
   ["store", "hosts"],
-  ["operations", "extensions", "importers", "workflows"],
+  ["operations", "extensions", "importers"],
+  ["terminal"],
+  ["workflows"],
   ["runner", "mcp", "dashboard"],
   ["cli", "index.ts"],
 ];

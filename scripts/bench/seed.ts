@@ -71,7 +71,7 @@ export async function seed(
   { open, finished = 0, chained }: Size,
   env: Record<string, string> = {},
 ): Promise<string> {
-  const session = openSession({ cwd: root, env: { ...ENV, ...env } });
+  const session = openSession({ cwd: root, env: { ...ENV, ...env } }, []);
   await startGoal(session, { goalText: "Move every route to the new client", slots: "none", todoTurns: "none" });
   await finishTodos(session, finished);
   const todos = Array.from(

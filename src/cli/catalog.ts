@@ -1,5 +1,6 @@
 // Every top-level word, in the order that --help shows them. Only the module that is needed loads.
-import type { Command } from "./command.js";
+import type { Command } from "../terminal/command.js";
+import { WORKFLOWS } from "../workflows/list.js";
 
 export interface Entry {
   word: string;
@@ -70,24 +71,9 @@ export const CATALOG: Entry[] = [
   { word: "check", section: "Looking", load: () => import("./commands/check.js") },
   { word: "refresh-state", section: "Looking", load: () => import("./commands/status.js") },
   { word: "doctor", section: "Looking", load: () => import("./commands/doctor.js") },
-  {
-    word: "issue-fix",
-    section: "Workflows",
-    summary: "Take a GitHub issue to a merged pull request",
-    load: () => import("./commands/issue-fix.js"),
-  },
-  {
-    word: "research",
-    section: "Workflows",
-    summary: "Propose, measure and promote hypotheses",
-    load: () => import("./commands/research.js"),
-  },
-  {
-    word: "office",
-    section: "Workflows",
-    summary: "Turn mail into todos, and send approved drafts",
-    load: () => import("./commands/office.js"),
-  },
+  ...WORKFLOWS.map(
+    ({ name, summary, commands }): Entry => ({ word: name, section: "Workflows", summary, load: commands }),
+  ),
   {
     word: "extension",
     section: "Workflows",

@@ -4,7 +4,7 @@ import { count, object, orNone, parse } from "../operations/core/input.js";
 import type { StartGoalInput } from "../operations/goals/goals.js";
 import { LoopxError } from "../system/errors.js";
 import { suggestCheck } from "../system/toolchain.js";
-import { prompt, STDERR, write } from "./terminal.js";
+import { prompt, STDERR, write } from "../terminal/streams.js";
 
 /** Asks until `check` accepts the answer. */
 async function ask(

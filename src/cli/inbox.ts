@@ -10,10 +10,10 @@ import { closeGoal } from "../operations/goals/goals.js";
 import { type Question, questionsIn } from "../operations/status/status.js";
 import type { GateView } from "../operations/views/gate.js";
 import { asLoopxError } from "../system/errors.js";
-import { inertData, lines, paragraphs, renderError } from "./render/common.js";
+import { inertData, lines, paragraphs, renderError } from "../terminal/layout.js";
+import { canPrompt, isTerminal, prompt, STDERR, STDOUT, write } from "../terminal/streams.js";
+import { style, useColourOn } from "../terminal/style.js";
 import { renderGate } from "./render/gate.js";
-import { style, useColourOn } from "./render/style.js";
-import { canPrompt, isTerminal, prompt, STDERR, STDOUT, write } from "./terminal.js";
 import { wantsJson } from "./words.js";
 
 export interface Inbox {

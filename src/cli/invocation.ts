@@ -1,5 +1,5 @@
+import type { Command } from "../terminal/command.js";
 import { CATALOG } from "./catalog.js";
-import type { Command } from "./command.js";
 
 export interface Globals {
   json?: boolean;

@@ -3,7 +3,7 @@ import { SECOND_MS } from "../kernel/limits.js";
 import { duration } from "../kernel/words.js";
 import type { Activity } from "../runner/activity.js";
 import { plain } from "../system/text.js";
-import { STDERR, write } from "./terminal.js";
+import { STDERR, write } from "../terminal/streams.js";
 
 /** With wrapping off, the terminal cuts a long line itself, so each takes exactly one row. */
 const unwrapped = (text: string): string => `\x1b[?7l\x1b[2m${text}\x1b[22m\x1b[?7h\n`;

@@ -1,20 +1,24 @@
 import { actingAs, closeSession, openSession, type Session } from "../operations/core/session.js";
 import { EXIT, LoopxError, reportable } from "../system/errors.js";
 import { inert } from "../system/text.js";
+import type { Command } from "../terminal/command.js";
+import { inertData, renderError } from "../terminal/layout.js";
+import { canPrompt, interruptSignal, prompt, STDERR, STDOUT } from "../terminal/streams.js";
+import { style, useColourOn } from "../terminal/style.js";
+import { WORKFLOWS } from "../workflows/list.js";
 import { loadPythonDialect } from "./catalog.js";
-import type { Command } from "./command.js";
 import { type Invocation, invocationOf } from "./invocation.js";
 import { print, printJson } from "./output.js";
-import { inertData, renderError } from "./render/common.js";
-import { style, useColourOn } from "./render/style.js";
 import { withStdin } from "./stdin.js";
-import { canPrompt, interruptSignal, prompt, STDERR, STDOUT } from "./terminal.js";
 import { commandWords, mayBePython, wantsJson, wantsPythonJson } from "./words.js";
 
 function sessionFor({ globals, dryRun }: Invocation): Session {
   const { project, goalId, agentId, turn, availableCapability: capabilities } = globals;
   const log = (text: string): void => print(STDERR, text);
-  return { ...openSession({ project, goalId, agentId, turn, capabilities, dryRun, log }), signal: interruptSignal };
+  return {
+    ...openSession({ project, goalId, agentId, turn, capabilities, dryRun, log }, WORKFLOWS),
+    signal: interruptSignal,
+  };
 }
 
 /** A caller that looks like an agent may still be a person, who can say so on a terminal. */

@@ -1,7 +1,7 @@
 // What commands print. Under GitHub Actions none of it can pass for a workflow command.
 import type { Session } from "../operations/core/session.js";
 import type { Packet } from "../operations/views/packet.js";
-import { STDERR, STDOUT, write } from "./terminal.js";
+import { STDERR, STDOUT, write } from "../terminal/streams.js";
 import { defusedJson, defuser, underGitHub } from "./workflow-commands.js";
 
 const filters = { [STDOUT]: defuser(), [STDERR]: defuser() };

@@ -2,8 +2,8 @@
 import { CommanderError, Option, Command as Parser } from "commander";
 import { usageError } from "../system/errors.js";
 import { VERSION } from "../system/version.js";
+import { type Command, type Flags, flagsOf } from "../terminal/command.js";
 import { CATALOG, commandsOf, type Entry } from "./catalog.js";
-import { type Command, type Flags, flagsOf } from "./command.js";
 import { complaintAbout } from "./complaint.js";
 import type { Invocation } from "./invocation.js";
 import { commandWords, GLOBAL_FLAGS } from "./words.js";

@@ -7,12 +7,13 @@ import { knownProjects, rememberProject } from "../operations/project/projects.j
 import { type Status, type StatusInput, status } from "../operations/status/status.js";
 import { withoutStore } from "../system/caller.js";
 import { asLoopxError, usageError } from "../system/errors.js";
+import { inertData, lines, more, paragraphs, renderError, section } from "../terminal/layout.js";
+import { isTerminal, STDOUT } from "../terminal/streams.js";
+import { style, useColourOn } from "../terminal/style.js";
+import { WORKFLOWS } from "../workflows/list.js";
 import { print, printJson } from "./output.js";
-import { inertData, lines, more, paragraphs, renderError, section } from "./render/common.js";
 import { quotaLine } from "./render/quota.js";
 import { progressLine, renderStatus } from "./render/status.js";
-import { style, useColourOn } from "./render/style.js";
-import { isTerminal, STDOUT } from "./terminal.js";
 import { wantsJson } from "./words.js";
 
 export interface ViewInput extends StatusInput {
@@ -34,7 +35,10 @@ async function statusAt(caller: Session, project: string, input: StatusInput): P
   try {
     // The caller's goal, turn and database belong to its own project.
     const own = project === caller.project.root ? caller.env : withoutStore(caller.env);
-    session = openSession({ project, cwd: project, env: { ...own, LOOPX_GOAL: undefined, LOOPX_TURN: undefined } });
+    session = openSession(
+      { project, cwd: project, env: { ...own, LOOPX_GOAL: undefined, LOOPX_TURN: undefined } },
+      WORKFLOWS,
+    );
     return { project, status: await status(session, input), error: null };
   } catch (error) {
     const known = asLoopxError(error);

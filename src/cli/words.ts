@@ -1,5 +1,5 @@
 // The flags that every command takes, and how to see past them to the command.
-import type { Flags } from "./command.js";
+import type { Flags } from "../terminal/command.js";
 
 export const GLOBAL_FLAGS: Flags = {
   "--json": "print one JSON object",

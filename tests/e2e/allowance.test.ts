@@ -35,7 +35,7 @@ describe("a confined agent", () => {
     box.goal();
     return {
       box,
-      agent: actingAs(openSession({ cwd: box.dir, env: box.env({ agent: "bot" }) }), { allowed: ALLOWED }),
+      agent: actingAs(openSession({ cwd: box.dir, env: box.env({ agent: "bot" }) }, []), { allowed: ALLOWED }),
     };
   };
 

@@ -55,7 +55,7 @@ test("Stop gives up on an idle agent, and leaves alone the runner's worker and a
 });
 
 test("a busy agent is capped too", () => {
-  const session = openSession({ cwd: new Sandbox({ git: false }).dir, env: {} });
+  const session = openSession({ cwd: new Sandbox({ git: false }).dir, env: {} }, []);
   const call = readHookCall(JSON.stringify({ session_id: ID, stop_hook_active: true }));
   const taken = Array.from({ length: 40 }, (_, turn) => takeContinuation(session, call, String(turn)));
   expect(taken.filter(Boolean)).toHaveLength(MAX_CONTINUATIONS);

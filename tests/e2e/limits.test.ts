@@ -58,7 +58,7 @@ test("a full project takes no further todo", async () => {
   const box = new Sandbox();
   box.goal();
   const id = box.add("One");
-  const session = openSession({ cwd: box.dir, env: box.env() });
+  const session = openSession({ cwd: box.dir, env: box.env() }, []);
   const { state, now } = await (await storeOf(session)).read();
   const model = state.todos.get(id) as Todo;
   while (state.todos.size < LIMITS.openTodos) {
@@ -77,7 +77,7 @@ test("a chain of 10,000 dependencies fits a fifth of the usual stack", async () 
     text: `Step ${n}`,
     after: n > 0 ? [`c${n - 1}`] : undefined,
   }));
-  await commit(openSession({ cwd: box.dir, env: box.env() }), { type: "addTodos", todos });
+  await commit(openSession({ cwd: box.dir, env: box.env() }, []), { type: "addTodos", todos });
   const run = (words: string) => {
     const args = ["--stack-size=200", BIN, ...words.split(" ")];
     return spawnSync(process.execPath, args, { cwd: box.dir, env: box.env(), encoding: "utf8", maxBuffer: 1 << 28 });

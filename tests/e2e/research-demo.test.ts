@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { CANDIDATES } from "../../src/cli/demo/knn/project.js";
+import { CANDIDATES } from "../../src/workflows/research/demo/project.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
 
 test("the knn demo rejects the inexact candidate and promotes the exact one", { timeout: 120_000 }, () => {

@@ -72,7 +72,7 @@ test("a merge waits for its review, and requested changes reopen the todo", asyn
     const verdict = text === "draft" ? ["changes-requested", "--note", "Add a header"] : ["done", "--note", "Good"];
     box.ok(["todo", "update", "--status", ...verdict], { cwd, env });
   };
-  const session = openSession({ cwd: box.dir, env: box.env() });
+  const session = openSession({ cwd: box.dir, env: box.env() }, []);
 
   const result = await runTeam(session, { plan: planOf(writer), reviewPlan: planOf(reviewer), workers: 2 });
 
@@ -92,14 +92,14 @@ test("the next run picks up a pending merge, and repairs a check that fails on t
     stop.abort();
   };
   const where = { cwd: box.dir, env: box.env() };
-  await runTeam(openSession({ ...where, signal: stop.signal }), { plan: planOf(first), workers: 1 });
+  await runTeam(openSession({ ...where, signal: stop.signal }, []), { plan: planOf(first), workers: 1 });
   expect(box.todo(todo)).toMatchObject({ status: "done", awaits_merge: true });
   expect(box.decision()).toBe("wait/peers_working");
   box.fails(3, "todos_open", ["goal", "close"]);
 
   box.write("../strict", "");
   const mender: Worker = async ({ cwd }) => writeFileSync(join(cwd, "mended"), "");
-  const result = await runTeam(openSession(where), { plan: planOf(mender), workers: 1 });
+  const result = await runTeam(openSession(where, []), { plan: planOf(mender), workers: 1 });
   expect(result).toMatchObject({ reason: "confirm_closure", turns: [{ todo: { repairs: todo } }] });
   expect(box.git("diff", "--name-only", "main", `loopx/${id}`)).toBe("a\nmended");
 }, 60_000);
@@ -144,7 +144,7 @@ test.each([
     box.goal(flag, limit);
     for (const name of "abcde") box.add(name);
     const plan = planOf(async () => ({ outcome: "succeeded", tokens: 100, costUsd: 1 }));
-    const session = openSession({ cwd: box.dir, env: box.env() });
+    const session = openSession({ cwd: box.dir, env: box.env() }, []);
     await runTeam(session, { plan, workers: 1, turns: 1 });
     expect(await runTeam(session, { plan, workers: 4 })).toMatchObject({ reason, turns_run: 2 });
     expect(box.git("worktree", "list")).toContain("worker-1");
@@ -183,7 +183,7 @@ test("a goal that ends under a running team keeps its worktrees until the team s
     box.ok(["goal", "abandon", "--note", "Not needed"]);
     during = box.git("worktree", "list");
   });
-  await runTeam(openSession({ cwd: box.dir, env: box.env() }), { plan, workers: 1 });
+  await runTeam(openSession({ cwd: box.dir, env: box.env() }, []), { plan, workers: 1 });
   expect(during).toContain("worker-1");
   expect(box.git("worktree", "list")).not.toContain("worker-1");
 }, 60_000);

@@ -9,7 +9,7 @@ import { digestOf, FREE_GOAL } from "../plan.js";
 import { type Entry, limitedGoals, OUTAGES } from "./plan.js";
 
 const [log = "", name = "", todos = ""] = process.argv.slice(2);
-const session = openSession();
+const session = openSession({}, []);
 let attempts = 0;
 
 /** Signs each write with a stamp of its own, and logs what the store answered. */

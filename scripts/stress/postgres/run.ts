@@ -49,7 +49,7 @@ export async function stressPostgres(scratch: string, server: PostgresServer, si
   const cwd = join(scratch, "checkout");
   const checkouts = cloneForEach(cwd, size.clients, env);
   const asOwner = <T>(work: (session: Session) => Promise<T>): Promise<T> => {
-    const session = openSession({ cwd, env });
+    const session = openSession({ cwd, env }, []);
     return work(session).finally(() => closeSession(session));
   };
   const limited = limitedGoals(size.todos);

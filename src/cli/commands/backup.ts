@@ -1,7 +1,7 @@
 import { count } from "../../kernel/words.js";
 import { type Backup, backup, restore } from "../../operations/project/backup.js";
-import { type Command, command } from "../command.js";
-import { lines, localTime, next } from "../render/common.js";
+import { type Command, command } from "../../terminal/command.js";
+import { lines, localTime, next } from "../../terminal/layout.js";
 
 const contents = ({ commits, latest_at }: Backup): string =>
   `${count(commits, "commit")}, up to ${localTime(latest_at)}`;

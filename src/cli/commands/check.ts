@@ -1,7 +1,7 @@
 import { count } from "../../kernel/words.js";
 import { checkFiles, type FilesChecked } from "../../operations/publish-check/check.js";
-import { type Command, command, LIMIT_FLAG } from "../command.js";
-import { lines, more } from "../render/common.js";
+import { type Command, command, LIMIT_FLAG } from "../../terminal/command.js";
+import { lines, more } from "../../terminal/layout.js";
 
 const SOURCES = { paths: "", turn: " that this turn changed", uncommitted: " with uncommitted changes" };
 

@@ -1,7 +1,7 @@
 import { START_GOAL_HINT } from "../../kernel/lookup.js";
 import { connect } from "../../operations/project/connect.js";
-import { type Command, command } from "../command.js";
-import { lines, next } from "../render/common.js";
+import { type Command, command } from "../../terminal/command.js";
+import { lines, next } from "../../terminal/layout.js";
 
 export const commands: Command[] = [
   command({

@@ -1,7 +1,7 @@
 import type { Listening, ServeInput } from "../../dashboard/server/serve.js";
-import { type Command, command } from "../command.js";
+import { type Command, command } from "../../terminal/command.js";
+import { STDOUT } from "../../terminal/streams.js";
 import { print, printJson } from "../output.js";
-import { STDOUT } from "../terminal.js";
 import { wantsJson } from "../words.js";
 
 function announce(listening: Listening): void {

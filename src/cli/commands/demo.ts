@@ -3,12 +3,12 @@ import { count } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import { usageError } from "../../system/errors.js";
 import { shellWord } from "../../system/text.js";
-import { type Command, command } from "../command.js";
-import type { KnnStudy } from "../demo/knn/study.js";
+import { type Command, command } from "../../terminal/command.js";
+import { lines, next } from "../../terminal/layout.js";
+import { STDERR } from "../../terminal/streams.js";
+import { useColourOn } from "../../terminal/style.js";
+import { type KnnStudy, knnStudy, renderFindings } from "../../workflows/research/demo/study.js";
 import type { Tour, TourInput } from "../demo/tour.js";
-import { lines, next } from "../render/common.js";
-import { useColourOn } from "../render/style.js";
-import { STDERR } from "../terminal.js";
 
 interface DemoInput extends TourInput {
   name?: string;
@@ -19,7 +19,7 @@ async function demo(session: Session, { name, host, ...input }: DemoInput): Prom
   await useColourOn(STDERR);
   if (name === "knn") {
     if (input.untilQuestion) throw usageError("The knn demo asks no question, so it has no --until-question.");
-    return (await import("../demo/knn/study.js")).knnStudy(session, { dir: input.dir, host });
+    return knnStudy(session, { dir: input.dir, host });
   }
   if (name !== undefined) throw usageError(`There is no demo "${name}". Name knn, or none.`, "loopx demo --help");
   if (host !== undefined) throw usageError("Only the knn demo takes --host.");
@@ -39,17 +39,6 @@ function ending({ goal, turns, dir }: Tour): string {
   );
 }
 
-function findings({ speedup, promoted, rejected, turns, dir }: KnnStudy): string {
-  const result =
-    promoted > 0
-      ? `The search is ${speedup.toFixed(1)} times as fast on held-out data, and still exact`
-      : "The search is unchanged";
-  return lines(
-    `${result}: ${promoted} promoted and ${rejected} rejected, in ${count(turns, "turn")}.`,
-    next(dir ? `loopx dashboard --project ${shellWord(dir)}` : "loopx research start --help"),
-  );
-}
-
 export const commands: Command[] = [
   command({
     name: "demo",
@@ -62,6 +51,6 @@ export const commands: Command[] = [
     },
     examples: ["loopx demo", "loopx demo knn --dir knn"],
     run: demo,
-    text: (result) => `\n${"study" in result ? findings(result) : ending(result)}`,
+    text: (result) => `\n${"study" in result ? renderFindings(result) : ending(result)}`,
   }),
 ];

@@ -1,8 +1,8 @@
 import { type Diagnosis, doctor } from "../../operations/doctor/doctor.js";
-import { type Command, command } from "../command.js";
-import { lines, table } from "../render/common.js";
+import { type Command, command } from "../../terminal/command.js";
+import { lines, table } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
 import { decisionLine } from "../render/packet.js";
-import { style } from "../render/style.js";
 
 function render({ checks, decision, reason, message }: Diagnosis): string {
   const colours = { ok: style.green, warn: style.yellow, fail: style.red };

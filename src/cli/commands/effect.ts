@@ -1,7 +1,7 @@
 import { brief } from "../../kernel/words.js";
 import { listEffects, type RunEffectInput, reconcileEffect, runEffect } from "../../operations/effects/effects.js";
-import { type Command, command, type Flags, LIMIT_FLAG } from "../command.js";
-import { lines, localTime, more, table } from "../render/common.js";
+import { type Command, command, type Flags, LIMIT_FLAG } from "../../terminal/command.js";
+import { lines, localTime, more, table } from "../../terminal/layout.js";
 import { refuseStrayStdin } from "../stray-stdin.js";
 
 const READBACK: Flags = {

@@ -1,7 +1,7 @@
 import * as extensions from "../../operations/extensions/extensions.js";
-import { type Command, command } from "../command.js";
-import { fields, indent, lines, paragraphs, table } from "../render/common.js";
-import { style } from "../render/style.js";
+import { type Command, command } from "../../terminal/command.js";
+import { fields, indent, lines, paragraphs, table } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
 
 const NAME = { name: "<name>" };
 

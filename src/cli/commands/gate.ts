@@ -1,7 +1,7 @@
 import { ifRejected } from "../../kernel/gate/answer.js";
 import * as gates from "../../operations/gates/gates.js";
-import { type Command, command, type Flags, LIMIT_FLAG } from "../command.js";
-import { lines, more, paragraphs } from "../render/common.js";
+import { type Command, command, type Flags, LIMIT_FLAG } from "../../terminal/command.js";
+import { lines, more, paragraphs } from "../../terminal/layout.js";
 import { renderGate } from "../render/gate.js";
 
 const ID = { gateId: "<id>" };

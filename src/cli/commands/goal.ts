@@ -1,13 +1,13 @@
 import { brief } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import * as goals from "../../operations/goals/goals.js";
-import { type Command, command, type Flags } from "../command.js";
-import { fields, lines, next, table } from "../render/common.js";
+import { type Command, command, type Flags } from "../../terminal/command.js";
+import { fields, lines, next, table } from "../../terminal/layout.js";
+import { QUOTA_FLAGS } from "../../terminal/quota-flags.js";
+import { canPrompt } from "../../terminal/streams.js";
+import { style } from "../../terminal/style.js";
 import { quotaLine } from "../render/quota.js";
 import { progressLine } from "../render/status.js";
-import { style } from "../render/style.js";
-import { canPrompt } from "../terminal.js";
-import { QUOTA_FLAGS } from "./quota.js";
 
 const PLAN_FLAGS: Flags = {
   "--goal-text <text>": "the objective",

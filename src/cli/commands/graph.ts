@@ -1,6 +1,6 @@
 import { type WorkGraphInput, workGraph } from "../../operations/status/graph.js";
 import { usageError } from "../../system/errors.js";
-import { type Command, command } from "../command.js";
+import { type Command, command } from "../../terminal/command.js";
 import { graphDot, graphMermaid, graphText } from "../render/graph.js";
 
 export const commands: Command[] = [

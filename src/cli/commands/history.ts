@@ -1,8 +1,8 @@
 import { brief } from "../../kernel/words.js";
 import { type EventView, evidenceLog, type History, history } from "../../operations/status/history.js";
-import { type Command, command, type Flags, LIMIT_FLAG } from "../command.js";
-import { lines, localTime, more, table } from "../render/common.js";
-import { style } from "../render/style.js";
+import { type Command, command, type Flags, LIMIT_FLAG } from "../../terminal/command.js";
+import { lines, localTime, more, table } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
 import { evidenceLine } from "../render/todo.js";
 
 const FLAGS: Flags = { ...LIMIT_FLAG, "--grep <text>": "only events that contain this text" };

@@ -2,8 +2,8 @@ import { readHookCall } from "../../hosts/install/hook-protocol.js";
 import { closeSession, openSession, type Session } from "../../operations/core/session.js";
 import { sessionStarted, sessionStopping } from "../../operations/setup/hooks/hooks.js";
 import { limitError, usageError } from "../../system/errors.js";
-import { type Command, command } from "../command.js";
-import { STDOUT, write } from "../terminal.js";
+import { type Command, command } from "../../terminal/command.js";
+import { STDOUT, write } from "../../terminal/streams.js";
 
 const EVENTS = new Map([
   ["start", sessionStarted],
@@ -27,7 +27,7 @@ async function answerHost(given: Session, { event = "" }: { event?: string }): P
   if (!handle) throw usageError("Name an event: start or stop.");
   const call = readHookCall(await readPayload());
   // A host may start its hooks outside the project, and then names the folder.
-  const session = given.project.connected ? given : openSession({ cwd: call.cwd, env: given.env });
+  const session = given.project.connected ? given : openSession({ cwd: call.cwd, env: given.env }, given.workflows);
   try {
     const reply = await handle(session, call);
     if (reply) write(STDOUT, `${JSON.stringify(reply)}\n`);

@@ -2,8 +2,8 @@ import type { ImportResult } from "../../importers/adopt.js";
 import { count, listed } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import type { ImportInput } from "../../operations/plans/import.js";
-import { type Command, command } from "../command.js";
-import { isTerminal, STDERR, write } from "../terminal.js";
+import { type Command, command } from "../../terminal/command.js";
+import { isTerminal, STDERR, write } from "../../terminal/streams.js";
 
 const BAR_CELLS = 24;
 const SKIPPED_SHOWN = 20;

@@ -1,4 +1,4 @@
-import { type Command, command } from "../command.js";
+import { type Command, command } from "../../terminal/command.js";
 import { inbox, renderInbox } from "../inbox.js";
 
 export const commands: Command[] = [

@@ -1,7 +1,7 @@
 import type { Installation } from "../../operations/setup/install/install.js";
 import { installHost, uninstallHost } from "../../operations/setup/install/install.js";
-import { type Command, command } from "../command.js";
-import { lines } from "../render/common.js";
+import { type Command, command } from "../../terminal/command.js";
+import { lines } from "../../terminal/layout.js";
 
 function changes({ files, diff }: Installation): string {
   return diff?.trimEnd() || lines(...files.map(({ path, action }) => `${action} ${path}`));

@@ -1,8 +1,8 @@
 import type { Session } from "../../operations/core/session.js";
 import { showLog } from "../../runner/logs.js";
-import { type Command, command } from "../command.js";
+import { type Command, command } from "../../terminal/command.js";
+import { STDOUT } from "../../terminal/streams.js";
 import { print } from "../output.js";
-import { STDOUT } from "../terminal.js";
 import { wantsJson } from "../words.js";
 
 export const commands: Command[] = [

@@ -1,4 +1,4 @@
-import { type Command, command, lazy } from "../command.js";
+import { type Command, command, lazy } from "../../terminal/command.js";
 
 export const commands: Command[] = [
   command({

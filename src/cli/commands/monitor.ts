@@ -3,9 +3,9 @@ import type { Session } from "../../operations/core/session.js";
 import { addMonitor } from "../../operations/monitors/monitors.js";
 import { type PollView, pollMonitors } from "../../operations/monitors/poll.js";
 import { type ListTodosInput, listTodos } from "../../operations/todos/todos.js";
-import { type Command, command, LIMIT_FLAG } from "../command.js";
-import { lines, next, relative, table } from "../render/common.js";
-import { style } from "../render/style.js";
+import { type Command, command, LIMIT_FLAG } from "../../terminal/command.js";
+import { lines, next, relative, table } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
 import { todoList } from "../render/todo.js";
 
 function pollRow({ id, terminal, error, changed, output, next_due_at }: PollView): string[] {

@@ -1,8 +1,8 @@
 import type { TargetView } from "../../operations/notify/notify.js";
 import * as notify from "../../operations/notify/notify.js";
-import { type Command, command, lazy } from "../command.js";
-import { lines, next, relative, table } from "../render/common.js";
-import { style } from "../render/style.js";
+import { type Command, command, lazy } from "../../terminal/command.js";
+import { lines, next, relative, table } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
 import { withStdin } from "../stdin.js";
 
 function row({ id, kind, format, to, on, last_sent_at, last_error }: TargetView): string[] {

@@ -2,7 +2,7 @@ import { brief, count, listed } from "../../kernel/words.js";
 import type { Applied, PlanChange } from "../../operations/plans/apply.js";
 import type { Value } from "../../operations/plans/entries.js";
 import type { WritePresetInput } from "../../operations/plans/presets.js";
-import { type Command, command, lazy } from "../command.js";
+import { type Command, command, lazy } from "../../terminal/command.js";
 
 const shown = (value: Value | null): string => (Array.isArray(value) ? value.join(", ") : String(value ?? "none"));
 

@@ -1,26 +1,13 @@
 import { count } from "../../kernel/words.js";
 import { type ShouldRunInput, shouldRun } from "../../operations/status/should-run.js";
 import { exitCodeOf } from "../../operations/views/packet.js";
-import { type Command, command, type Flags, lazy } from "../command.js";
+import { type Command, command, lazy } from "../../terminal/command.js";
+import { QUOTA_FLAGS } from "../../terminal/quota-flags.js";
 import { published } from "../output.js";
 import { renderPacket } from "../render/packet.js";
 import { quotaLine, renderQuota } from "../render/quota.js";
 
 const operations = () => import("../../operations/goals/quota.js");
-
-export const QUOTA_FLAGS: Flags = {
-  "--slots <n>": "turns in a rolling window (default 100)",
-  "--window <duration>": "the length of that window (default 24h)",
-  "--window-tokens <n>": "tokens in the window",
-  "--window-cost-usd <x>": "dollars in the window",
-  "--max-turns <n>": "turns in the goal's whole life",
-  "--max-tokens <n>": "tokens in its whole life",
-  "--max-cost-usd <x>": "dollars in its whole life",
-  "--deadline <time>": "when it stops and asks",
-  "--share <x>": "its weight among goals (default 1)",
-  "--stall-limit <n>": "turns without progress before a replan (default 3)",
-  "--todo-turns <n>": "turns on one todo before a person is asked (default 25)",
-};
 
 export const USAGE_FLAGS: Flags = {
   "--tokens <n>": "the turn's total tokens",

@@ -1,5 +1,5 @@
 import { type Report, type ReportInput, report, reviewPacket } from "../../operations/report/report.js";
-import { type Command, command, type Flags } from "../command.js";
+import { type Command, command, type Flags } from "../../terminal/command.js";
 
 const LIMIT: Flags = { "--limit <n>": "how many to show in each list; 0 for all (default 20)" };
 const text = ({ markdown, file }: Report & { file?: string }): string =>

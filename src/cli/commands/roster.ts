@@ -1,7 +1,7 @@
 import { addNote, listNotes } from "../../operations/goals/notes.js";
 import { listAgents, registerAgent } from "../../operations/turns/agents.js";
-import { type Command, command, LIMIT_FLAG } from "../command.js";
-import { lines, localTime, more, relative, table } from "../render/common.js";
+import { type Command, command, LIMIT_FLAG } from "../../terminal/command.js";
+import { lines, localTime, more, relative, table } from "../../terminal/layout.js";
 
 export const commands: Command[] = [
   command({

@@ -1,12 +1,12 @@
 import { count } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import { type RunInput, type RunResult, run } from "../../runner/run.js";
-import { type Command, command } from "../command.js";
+import { type Command, command } from "../../terminal/command.js";
+import { lines, next } from "../../terminal/layout.js";
+import { isTerminal, STDERR } from "../../terminal/streams.js";
+import { style } from "../../terminal/style.js";
 import { published } from "../output.js";
-import { lines, next } from "../render/common.js";
 import { decisionLine } from "../render/packet.js";
-import { style } from "../render/style.js";
-import { isTerminal, STDERR } from "../terminal.js";
 
 async function runShowing(session: Session, input: RunInput): Promise<RunResult> {
   if (session.env.TERM === "dumb" || !(await isTerminal(STDERR))) return run(session, input);

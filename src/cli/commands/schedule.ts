@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import type { Schedule, ScheduleInput } from "../../operations/setup/schedule/schedule.js";
-import { type Command, command, lazy } from "../command.js";
-import { lines, next } from "../render/common.js";
+import { type Command, command, lazy } from "../../terminal/command.js";
+import { lines, next } from "../../terminal/layout.js";
 
 function render({ files, out, next: activation }: Schedule): string {
   if (out)

@@ -1,6 +1,6 @@
 import { type Status, status } from "../../operations/status/status.js";
-import { type Command, command, lazy } from "../command.js";
-import { lines } from "../render/common.js";
+import { type Command, command, lazy } from "../../terminal/command.js";
+import { lines } from "../../terminal/layout.js";
 import { renderStatus } from "../render/status.js";
 import type { Overview, ViewInput } from "../status-views.js";
 

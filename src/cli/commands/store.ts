@@ -1,7 +1,7 @@
 import { count } from "../../kernel/words.js";
 import { moveStore } from "../../operations/project/move.js";
-import { type Command, command } from "../command.js";
-import { lines, next } from "../render/common.js";
+import { type Command, command } from "../../terminal/command.js";
+import { lines, next } from "../../terminal/layout.js";
 
 export const commands: Command[] = [
   command({

@@ -1,10 +1,10 @@
 import { brief, count } from "../../kernel/words.js";
 import type { WriteBackResult } from "../../operations/turns/writeback.js";
 import { howDone } from "../../operations/views/todo.js";
-import { type Command, command, type Flags, LIMIT_FLAG, lazy } from "../command.js";
-import { fields, lines, next, relative, table } from "../render/common.js";
+import { type Command, command, type Flags, LIMIT_FLAG, lazy } from "../../terminal/command.js";
+import { fields, lines, next, relative, table } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
 import { renderGate } from "../render/gate.js";
-import { style } from "../render/style.js";
 import { evidenceLine, renderTodo, todoDetails, todoList } from "../render/todo.js";
 import { USAGE_FLAGS } from "./quota.js";
 

@@ -1,6 +1,7 @@
 // What may follow each command, from the same data as the parser and --help.
+
+import { type Command, type Flags, flagsOf } from "../../terminal/command.js";
 import { CATALOG, commandsOf } from "../catalog.js";
-import { type Command, type Flags, flagsOf } from "../command.js";
 import { GLOBAL_FLAGS } from "../words.js";
 
 export interface Word {

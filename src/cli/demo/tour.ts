@@ -1,8 +1,8 @@
 import type { Session } from "../../operations/core/session.js";
 import type { GoalView, QuotaView } from "../../operations/views/goal.js";
 import { EXIT, usageError } from "../../system/errors.js";
+import { Stage } from "../../terminal/demo-stage.js";
 import { INVOICE_PROJECT } from "./invoice-project.js";
-import { Stage } from "./stage.js";
 
 export interface Tour {
   /** Where the repository was kept, if it was. */

@@ -1,8 +1,8 @@
 import { ifRejected, needsVerdict } from "../../kernel/gate/answer.js";
 import { HOUR_MS } from "../../kernel/limits.js";
 import type { GateView } from "../../operations/views/gate.js";
-import { indent, lines, relative } from "./common.js";
-import { style } from "./style.js";
+import { indent, lines, relative } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
 
 function howToAnswer(gate: GateView, shown: string): string {
   const { id, kind } = gate;

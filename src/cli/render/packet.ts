@@ -1,6 +1,6 @@
 import type { Packet } from "../../operations/views/packet.js";
-import { fields, lines, next } from "./common.js";
-import { style } from "./style.js";
+import { fields, lines, next } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
 
 export function decisionLine({ decision, reason, message }: Pick<Packet, "decision" | "reason" | "message">): string {
   const colour = ({ continue: "green", repair: "yellow", wait: "cyan", ask: "yellow", stop: "dim" } as const)[decision];

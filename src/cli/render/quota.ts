@@ -1,6 +1,6 @@
 import { count, windowLength } from "../../kernel/words.js";
 import type { QuotaView } from "../../operations/views/goal.js";
-import { fields, localTime } from "./common.js";
+import { fields, localTime } from "../../terminal/layout.js";
 
 function tokens(n: number): string {
   return n >= 1e6 ? `${+(n / 1e6).toFixed(2)}M` : n >= 1e4 ? `${Math.round(n / 1e3)}k` : String(n);

@@ -1,11 +1,11 @@
 import { brief } from "../../kernel/words.js";
 import type { Question, Status, TodoLine } from "../../operations/status/status.js";
 import type { GoalView } from "../../operations/views/goal.js";
-import { lines, more, next, paragraphs, relative, section, table, widthOf } from "./common.js";
+import { lines, more, next, paragraphs, relative, section, table, widthOf } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
 import { renderGate } from "./gate.js";
 import { decisionLine } from "./packet.js";
 import { quotaLine } from "./quota.js";
-import { style } from "./style.js";
 
 const SCREEN = { rows: 32, columns: 100 };
 

@@ -1,8 +1,8 @@
 import { brief, count, duration, listed } from "../../kernel/words.js";
 import type { TodoView } from "../../operations/views/todo.js";
 import type { EvidenceView, TurnView } from "../../operations/views/turn.js";
-import { fields, lines, more, paragraphs, relative, section, table } from "./common.js";
-import { style } from "./style.js";
+import { fields, lines, more, paragraphs, relative, section, table } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
 
 export function stateOf(todo: TodoView): string {
   if (todo.verified && todo.flaky) return style.yellow("verified, flaky");

@@ -7,7 +7,7 @@ import type { ArchiveReply, ArchiveRequest } from "./archive.js";
 import { activity } from "./views.js";
 
 async function read({ view, limit, place }: ArchiveRequest): Promise<ArchiveReply> {
-  const session: Session = { ...place, signal: () => undefined, log: () => {}, connection: {} };
+  const session: Session = { ...place, signal: () => undefined, log: () => {}, workflows: [], connection: {} };
   try {
     return { result: await (view === "graph" ? workGraph(session, { limit }) : activity(session, limit)) };
   } catch (thrown) {

@@ -10,7 +10,7 @@ import { LoopxError } from "../../system/errors.js";
 export interface ArchiveRequest {
   view: "activity" | "graph";
   limit?: number;
-  place: Omit<Session, "signal" | "log" | "connection">;
+  place: Omit<Session, "signal" | "log" | "workflows" | "connection">;
 }
 
 export type ArchiveReply =

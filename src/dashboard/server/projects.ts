@@ -56,7 +56,7 @@ export class Projects {
     const { project, cwd, env, actor, log, signal } = this.home;
     // The variables that name a store speak of the first project alone.
     const place = root === project.root ? { cwd, env } : { cwd: root, env: withoutStore(env) };
-    const session = openSession({ ...place, project: root, log });
+    const session = openSession({ ...place, project: root, log }, this.home.workflows);
     const caller = { ...actor, workspace: session.actor.workspace, turn: undefined };
     const entry = { session: { ...session, actor: caller, signal }, users: 0 };
     this.opened.set(root, entry);

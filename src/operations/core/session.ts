@@ -13,6 +13,7 @@ import { holdsState, locateProject, type Project, portablePath } from "../../sys
 import { inert } from "../../system/text.js";
 import { firstStep } from "./first-step.js";
 import { isName } from "./names.js";
+import type { WorkflowHooks } from "./workflow.js";
 
 export interface SessionOptions {
   /** The project's folder. By default `LOOPX_PROJECT`, else the nearest one at or above `cwd`. */
@@ -46,11 +47,13 @@ export interface Session {
   readonly log: (text: string) => void;
   /** Collects warnings too, for a front end whose user does not see the log. */
   readonly warnings?: string[];
+  /** The workflows that the front end offers. */
+  readonly workflows: readonly WorkflowHooks<Session>[];
   /** Shared by sessions that derive from one another. Empty until the store is first used. */
   readonly connection: { store?: Store };
 }
 
-export function openSession(options: SessionOptions = {}): Session {
+export function openSession(options: SessionOptions, workflows: Session["workflows"]): Session {
   const { env = process.env, cwd = process.cwd() } = options;
   const setting = (given: string | undefined, flag: string, variable: string): string | undefined => {
     if (given?.trim() === "") throw usageError(`${flag} is empty.`);
@@ -79,6 +82,7 @@ export function openSession(options: SessionOptions = {}): Session {
     dryRun: options.dryRun ?? false,
     signal: () => options.signal,
     log: options.log ?? (() => {}),
+    workflows,
     connection: {},
   };
 }

@@ -1,6 +1,7 @@
 // Calling an extension's provider for a probe, an effect, a readback or a command.
 
 import { type Call, callProvider, findProvider, type Provider } from "../../extensions/call.js";
+import { isContent, questionOn, quoted } from "../../extensions/outgoing.js";
 import type { Reply, Request } from "../../extensions/protocol.js";
 import type { ProviderCall } from "../../kernel/model.js";
 import { sha256 } from "../../system/digest.js";
@@ -8,7 +9,6 @@ import { asLoopxError, LoopxError } from "../../system/errors.js";
 import type { Place } from "../../system/git.js";
 import { mask } from "../../system/secrets.js";
 import { plain } from "../../system/text.js";
-import { isContent, questionOn, quoted } from "../../workflows/office/rules/content.js";
 import type { Session } from "../core/session.js";
 
 export function homeOf({ project, env }: Session): Place {

@@ -1,24 +1,13 @@
-// Providers observe, capabilities propose, and only the kernel commits. This is where a probe's
+// Providers observe, workflows propose, and only the kernel commits. This is where a probe's
 // reply becomes proposed steps, which are committed together with the probe's result.
 import type { Reply } from "../../extensions/protocol.js";
-import type { Step } from "../../kernel/decide.js";
 import type { Todo } from "../../kernel/model.js";
-import type { Need } from "../../kernel/retention.js";
 import { sha256 } from "../../system/digest.js";
 import type { Session } from "../core/session.js";
 import { lookAt } from "../core/transact.js";
-
-interface Proposal {
-  steps: Step[];
-  need: Need;
-}
+import type { Proposal } from "../core/workflow.js";
 
 export type Reaction = (session: Session, monitor: Todo, reply: Reply) => Promise<Proposal>;
-
-/** By `Monitor.workflow`. */
-const WORKFLOWS: Record<string, () => Promise<Reaction>> = {
-  "issue-fix": async () => (await import("../../workflows/issue-fix/watch.js")).reaction,
-};
 
 /** Each todo that a probe proposes is added once, whatever became of it since. */
 const addProposed: Reaction = async (session, monitor, { todos = [] }) => {
@@ -37,6 +26,7 @@ const addProposed: Reaction = async (session, monitor, { todos = [] }) => {
 };
 
 export async function react(session: Session, monitor: Todo, reply: Reply): Promise<Proposal> {
-  const workflow = await WORKFLOWS[monitor.monitor?.workflow ?? ""]?.();
-  return (workflow ?? addProposed)(session, monitor, reply);
+  const workflow = session.workflows.find(({ name }) => name === monitor.monitor?.workflow);
+  const { reaction = addProposed } = (await workflow?.watch?.()) ?? {};
+  return reaction(session, monitor, reply);
 }

@@ -1,9 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { errnoOf, usageError } from "../../system/errors.js";
-import { presets as issueFix } from "../../workflows/issue-fix/preset.js";
-import { presets as office } from "../../workflows/office/preset.js";
-import { presets as research } from "../../workflows/research/preset.js";
 import { PLAN_FILE } from "../core/first-step.js";
 import { type InputOf, object, optional, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
@@ -12,7 +9,8 @@ import { PATTERNS, type Preset } from "./patterns.js";
 
 /** Every source of presets joins here. */
 async function presetsOf(session: Session): Promise<Preset[]> {
-  return [...PATTERNS, ...issueFix, ...research, ...office, ...extensionPresets(session)];
+  const modules = await Promise.all(session.workflows.map((workflow) => workflow.presets?.()));
+  return [...PATTERNS, ...modules.flatMap((module) => module?.presets ?? []), ...extensionPresets(session)];
 }
 
 export async function listPresets(session: Session): Promise<{ presets: Omit<Preset, "plan">[] }> {

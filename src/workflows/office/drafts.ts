@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { type Content, eventSchema, mailSchema, OWN_ID_PREFIX, questionOn } from "../../extensions/outgoing.js";
 import { HOUR_MS, LIMITS } from "../../kernel/limits.js";
 import { callersGoal } from "../../kernel/lookup.js";
 import type { State } from "../../kernel/state.js";
@@ -27,7 +28,6 @@ import { approvalOver, askCommand, providerFor } from "../../operations/extensio
 import { sha256 } from "../../system/digest.js";
 import { limitError, refused, unlessMissing, usageError } from "../../system/errors.js";
 import { secretValues } from "../../system/secrets.js";
-import { type Content, eventSchema, mailSchema, OWN_ID_PREFIX, questionOn } from "./rules/content.js";
 import {
   DRAFT,
   type Draft,

@@ -12,7 +12,7 @@ import { measure } from "./measure.js";
 import { type Hypothesis, isSameVersion, type Split, type Version } from "./rules/model.js";
 import { conclude, type Finding, propose } from "./rules/steps.js";
 import { judge } from "./rules/verdict.js";
-import { admit, commitStage, endTurn, inTurn, isOpen, resultOf, type StageResult } from "./stage.js";
+import { admit, commitStage, endTurn, inTurn, isOpen, resultOf, type StageResult } from "./turns.js";
 import { changesFrom, filesOf, keep, layOut, refuseIfTampered, type Snapshot, snapshot } from "./versions.js";
 import { type StudyView, studyView } from "./view.js";
 

@@ -2,8 +2,8 @@
 import ICAL from "ical.js";
 import { calendarQuery, createCalendarObject } from "tsdav";
 import * as z from "zod/mini";
-import { type CalendarEvent, eventSchema, oneLine } from "../../../workflows/office/rules/content.js";
 import { requireOwnKey } from "../../account.js";
+import { type CalendarEvent, eventSchema, oneLine } from "../../outgoing.js";
 import type { Reply, Request } from "../../protocol.js";
 import { failure, inputAs } from "../../serve.js";
 import { type Calendar, calendarIn } from "./settings.js";

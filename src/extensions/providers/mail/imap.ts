@@ -4,7 +4,7 @@ import PostalMime from "postal-mime";
 import * as z from "zod/mini";
 import { LIMITS } from "../../../kernel/limits.js";
 import { sha256 } from "../../../system/digest.js";
-import { MESSAGE_ID, mailSchema, OWN_ID_PREFIX, oneLine, quoted } from "../../../workflows/office/rules/content.js";
+import { MESSAGE_ID, mailSchema, OWN_ID_PREFIX, oneLine, quoted } from "../../outgoing.js";
 import type { Reply, Request } from "../../protocol.js";
 import { inputAs } from "../../serve.js";
 import { imapOptions } from "./settings.js";

@@ -1,10 +1,11 @@
 // A draft is a fact, a todo and a gate that share one id's fate. It never changes: other words are another draft.
+
+import { type Content, questionOn } from "../../../extensions/outgoing.js";
 import type { Step } from "../../../kernel/decide.js";
 import type { Fact, Gate } from "../../../kernel/model.js";
 import type { Need } from "../../../kernel/retention.js";
 import type { State } from "../../../kernel/state.js";
 import { brief } from "../../../kernel/words.js";
-import { type Content, questionOn } from "./content.js";
 
 export const DRAFT = "draft";
 

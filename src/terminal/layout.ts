@@ -1,6 +1,6 @@
-import { roughly } from "../../kernel/words.js";
-import type { LoopxError } from "../../system/errors.js";
-import { inert } from "../../system/text.js";
+import { roughly } from "../kernel/words.js";
+import type { LoopxError } from "../system/errors.js";
+import { inert } from "../system/text.js";
 import { style } from "./style.js";
 
 type Line = string | false | null | undefined | 0;

@@ -1,9 +1,12 @@
 import { HOST_NAMES } from "../../../hosts/host.js";
+import { count } from "../../../kernel/words.js";
 import { type InputOf, object, oneOf, optional, parse, text } from "../../../operations/core/input.js";
 import type { Session } from "../../../operations/core/session.js";
 import { LoopxError } from "../../../system/errors.js";
-import type { StudyView } from "../../../workflows/research/view.js";
-import { Stage } from "../stage.js";
+import { shellWord } from "../../../system/text.js";
+import { Stage } from "../../../terminal/demo-stage.js";
+import { lines, next } from "../../../terminal/layout.js";
+import type { StudyView } from "../view.js";
 import { CANDIDATES, KNN_PROJECT } from "./project.js";
 
 const HOSTED_EXPERIMENTS = 3;
@@ -81,4 +84,15 @@ export async function knnStudy(session: Session, input: InputOf<typeof knnInput>
   } finally {
     stage.clear();
   }
+}
+
+export function renderFindings({ speedup, promoted, rejected, turns, dir }: KnnStudy): string {
+  const result =
+    promoted > 0
+      ? `The search is ${speedup.toFixed(1)} times as fast on held-out data, and still exact`
+      : "The search is unchanged";
+  return lines(
+    `${result}: ${promoted} promoted and ${rejected} rejected, in ${count(turns, "turn")}.`,
+    next(dir ? `loopx dashboard --project ${shellWord(dir)}` : "loopx research start --help"),
+  );
 }

@@ -1,7 +1,7 @@
-import { type Command, command, type Flags, lazy } from "../command.js";
+import { type Command, command, type Flags, lazy } from "../../terminal/command.js";
 
-const start = () => import("../../workflows/issue-fix/start.js");
-const verbs = () => import("../../workflows/issue-fix/verbs.js");
+const start = () => import("./start.js");
+const verbs = () => import("./verbs.js");
 
 const CHECK: Flags = {
   "--check <command>": "fails while the fault is there, and passes once it is fixed",

@@ -1,4 +1,4 @@
-import { isTerminal } from "../terminal.js";
+import { isTerminal } from "./streams.js";
 
 type Paint = (text: string) => string;
 

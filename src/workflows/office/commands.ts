@@ -1,9 +1,9 @@
 import { brief } from "../../kernel/words.js";
-import { type DraftView, draftEvent, draftMail, draftReply, listDrafts } from "../../workflows/office/drafts.js";
-import { readMail, showAgenda } from "../../workflows/office/look.js";
-import { sendDraft } from "../../workflows/office/send.js";
-import { type Command, command, type Flags, LIMIT_FLAG } from "../command.js";
-import { lines, more, table } from "../render/common.js";
+import { type Command, command, type Flags, LIMIT_FLAG } from "../../terminal/command.js";
+import { lines, more, table } from "../../terminal/layout.js";
+import { type DraftView, draftEvent, draftMail, draftReply, listDrafts } from "./drafts.js";
+import { readMail, showAgenda } from "./look.js";
+import { sendDraft } from "./send.js";
 
 const ID: Flags = { "--id <id>": "names the draft; needed to send the same words a second time" };
 const MAIL: Flags = {

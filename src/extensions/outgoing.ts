@@ -1,8 +1,8 @@
 // What a draft holds. It is the effect's whole input, so an approval covers every field of it.
 
 import * as z from "zod/mini";
-import type { ProviderCall } from "../../../kernel/model.js";
-import { inert } from "../../../system/text.js";
+import type { ProviderCall } from "../kernel/model.js";
+import { inert } from "../system/text.js";
 
 const ADDRESS = /^[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$/i;
 export const MESSAGE_ID = /^<[!-;=?-~]{1,250}>$/;

@@ -1,8 +1,8 @@
 import { brief } from "../../kernel/words.js";
-import { figure } from "../../workflows/research/rules/verdict.js";
-import type { HypothesisView, StudyView } from "../../workflows/research/view.js";
-import { lines, more, next, paragraphs, section, table } from "./common.js";
-import { style } from "./style.js";
+import { lines, more, next, paragraphs, section, table } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
+import { figure } from "./rules/verdict.js";
+import type { HypothesisView, StudyView } from "./view.js";
 
 const BAR_CELLS = 36;
 const SHOWN = 20;

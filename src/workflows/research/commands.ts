@@ -1,10 +1,10 @@
 import { listed } from "../../kernel/words.js";
-import * as research from "../../workflows/research/research.js";
-import { startStudy } from "../../workflows/research/start.js";
-import { type Command, command } from "../command.js";
-import { lines } from "../render/common.js";
-import { hypothesisLines, renderStudy, whatNext } from "../render/research.js";
-import { QUOTA_FLAGS } from "./quota.js";
+import { type Command, command } from "../../terminal/command.js";
+import { lines } from "../../terminal/layout.js";
+import { QUOTA_FLAGS } from "../../terminal/quota-flags.js";
+import { hypothesisLines, renderStudy, whatNext } from "./render.js";
+import * as research from "./research.js";
+import { startStudy } from "./start.js";
 
 const ID = { id: "[id]" };
 

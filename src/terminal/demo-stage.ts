@@ -2,15 +2,15 @@
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import type { Session } from "../../operations/core/session.js";
-import { interruption } from "../../operations/core/shell.js";
-import { withoutCaller, withoutStore } from "../../system/caller.js";
-import { LoopxError, unlessMissing, usageError } from "../../system/errors.js";
-import { git, type Place } from "../../system/git.js";
-import { type ProcessOptions, runProcess } from "../../system/process.js";
-import { shellWord } from "../../system/text.js";
-import { indent } from "../render/common.js";
-import { style } from "../render/style.js";
+import type { Session } from "../operations/core/session.js";
+import { interruption } from "../operations/core/shell.js";
+import { withoutCaller, withoutStore } from "../system/caller.js";
+import { LoopxError, unlessMissing, usageError } from "../system/errors.js";
+import { git, type Place } from "../system/git.js";
+import { type ProcessOptions, runProcess } from "../system/process.js";
+import { shellWord } from "../system/text.js";
+import { indent } from "./layout.js";
+import { style } from "./style.js";
 
 const STEP_TIMEOUT_MS = 120_000;
 const AGENT_STEP_TIMEOUT_MS = 15 * 60_000;

@@ -1,0 +1,26 @@
+// What the operations know of a workflow. Workflows are built on the operations, so no operation imports one:
+// a front end puts the list of workflows in the session.
+import type { Reply } from "../../extensions/protocol.js";
+import type { Step } from "../../kernel/decide.js";
+import type { Todo } from "../../kernel/model.js";
+import type { Need } from "../../kernel/retention.js";
+import type { Preset } from "../plans/patterns.js";
+
+/** Steps for the kernel to decide on, and the finished records that those steps refer to. */
+export interface Proposal {
+  steps: Step[];
+  need: Need;
+}
+
+/**
+ * The parts of a workflow that operations call. Each part is a module that loads when it is first needed.
+ * `Session` is a parameter because the session's own type holds a list of these.
+ */
+export interface WorkflowHooks<Session> {
+  /** Monitors store this name in `Monitor.workflow`, so it never changes. */
+  name: string;
+  /** The plan files that `loopx preset` offers. */
+  presets?(): Promise<{ presets: Preset[] }>;
+  /** Turns the reply to a probe of one of the workflow's monitors into steps. */
+  watch?(): Promise<{ reaction(session: Session, monitor: Todo, reply: Reply): Promise<Proposal> }>;
+}

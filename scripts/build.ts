@@ -85,6 +85,9 @@ const trimmed: Plugin = {
  */
 const EVERYDAY = ["quota", "todo", "status", "doctor", "hook"];
 
+/** The everyday commands that run no probe, and so need no workflow's reaction to one. */
+const NEVER_POLL = ["status", "doctor"];
+
 function only(word: string): Plugin {
   return {
     name: "only",
@@ -96,14 +99,14 @@ function only(word: string): Plugin {
   };
 }
 
-/** Empties the files of these names in each workflow's folder, for a bundle that never loads them. */
+/** Leaves out the files of these names in each workflow's folder. Loading one of them then throws. */
 function withoutWorkflowFiles(...names: string[]): Plugin {
   return {
     name: "without-workflow-files",
     setup(plugin) {
       plugin.onLoad({ filter: /\.ts$/ }, ({ path }) =>
         dirname(dirname(path)) === join(ROOT, "src", "workflows") && names.includes(basename(path))
-          ? { contents: "" }
+          ? { contents: 'throw new Error("The build left a workflow\'s file out of this bundle.");' }
           : undefined,
       );
     },
@@ -194,7 +197,13 @@ const entries: Parameters<typeof bundle>[] = [
     (word): Parameters<typeof bundle> => [
       "src/cli/main.ts",
       `cli-${word}.cjs`,
-      { plugins: [only(word), withoutWorkflowFiles("commands.ts", "preset.ts"), trimmed] },
+      {
+        plugins: [
+          only(word),
+          withoutWorkflowFiles("commands.ts", "preset.ts", ...(NEVER_POLL.includes(word) ? ["watch.ts"] : [])),
+          trimmed,
+        ],
+      },
     ],
   ),
   ...Object.entries(OWN_BUNDLES),

@@ -1,7 +1,7 @@
 import { count } from "../../kernel/words.js";
 import { type ShouldRunInput, shouldRun } from "../../operations/status/should-run.js";
 import { exitCodeOf } from "../../operations/views/packet.js";
-import { type Command, command, lazy } from "../../terminal/command.js";
+import { type Command, command, type Flags, lazy } from "../../terminal/command.js";
 import { QUOTA_FLAGS } from "../../terminal/quota-flags.js";
 import { published } from "../output.js";
 import { renderPacket } from "../render/packet.js";

@@ -7,7 +7,7 @@ import { Refusal } from "../../src/kernel/refusal.js";
 import { JOURNAL } from "../../src/store/file/journal.js";
 import { createFileStore, FileStore } from "../../src/store/file/store.js";
 import { type Commit, EVERYTHING } from "../../src/store/store.js";
-import { isSealed } from "../../src/system/seal.js";
+import { matchesChecksum } from "../../src/system/checksum.js";
 import { judge, type Verdict } from "./judge.js";
 import { FREE_GOAL, LIMITED_GOALS, TURN_LIMIT } from "./plan.js";
 import { type Storm, storm } from "./storm.js";
@@ -45,6 +45,6 @@ export async function stress(scratch: string, writes: number): Promise<Run> {
   const verdict = judge(commits, stormed.acknowledgements);
   const { state } = await new FileStore(dir).read(EVERYTHING);
   const lines = readFileSync(join(dir, JOURNAL), "utf8").split("\n");
-  const racesLost = lines.filter((line) => isSealed(Buffer.from(line))).length - commits.length;
+  const racesLost = lines.filter((line) => matchesChecksum(Buffer.from(line))).length - commits.length;
   return { ...stormed, ...verdict, commits, racesLost, cachesAgree: isDeepStrictEqual(state, verdict.state) };
 }

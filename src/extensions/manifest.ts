@@ -1,4 +1,4 @@
-// What an extension says about itself. A grant covers exactly these words.
+// The manifest in which an extension describes itself. A person's grant covers one exact manifest.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";

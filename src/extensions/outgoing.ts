@@ -1,4 +1,5 @@
-// What a draft holds. It is the effect's whole input, so an approval covers every field of it.
+// The mail and the calendar events that the built-in providers send. Each is its effect's whole input, so an approval
+// covers every field.
 
 import * as z from "zod/mini";
 import type { ProviderCall } from "../kernel/model.js";
@@ -16,7 +17,7 @@ export function oneLine(text: string, maxChars = 200): string {
   return [...inert(text).replace(/\s+/g, " ").trim()].slice(0, maxChars).join("");
 }
 
-// What a terminal would hide could be approved unseen.
+// Control characters are refused, because a person could approve text that the terminal hid.
 const visible = () => z.string("is required").check(z.refine((text) => inert(text) === text, "has control characters"));
 const line = () =>
   visible().check(
@@ -28,9 +29,9 @@ const instant = () => z.iso.datetime("needs a time in UTC");
 
 export const mailSchema = () =>
   z.strictObject({
-    /** The one effect key under which it may go, so that one approval cannot send it twice. */
+    /** The only effect key under which the mail may be sent, so that one approval cannot send it twice. */
     key: line(),
-    /** A gate does not show it, so it has no room for words. */
+    /** The gate does not show this field, so its form is fixed and it cannot hold any text of the agent's. */
     message_id: z.string("is required").check(z.regex(OWN_ID, "is not one that loopx made")),
     from: address(),
     to: z.array(address()).check(z.minLength(1, "is required")),

@@ -22,7 +22,7 @@ export interface Reply {
   data?: unknown;
   /** From a probe: each becomes a todo, once for its key. */
   todos?: { key: string; text: string; note?: string }[];
-  /** From a readback. Left out, it could not tell. */
+  /** A readback's answer to whether the effect happened. It is absent if the provider could not tell. */
   happened?: boolean;
   /** It failed. From an effect this means that it is sure that nothing happened; if unsure, exit without a reply. */
   error?: string;

@@ -16,7 +16,7 @@ export interface ImportResult {
   goal_ids: string[];
   added: number;
   already_there: number;
-  /** What was not carried over, a sentence each. */
+  /** What was not imported, in one sentence each. */
   skipped: string[];
 }
 
@@ -35,7 +35,7 @@ const LIKENESS_DIGITS = 8;
 const KEY_DIGITS = 4;
 const MADE_ID = new RegExp(`^i-[0-9a-f]{${LIKENESS_DIGITS}}(?=[0-9a-f]{${KEY_DIGITS},}$)`);
 
-/** The start of a made id. Items that are alike share it. */
+/** The first part of a generated id. Items with the same `likeness` share it. */
 function stemOf(origin: string, item: Item): string {
   return `i-${sha256(`${origin}\n${item.likeness ?? item.key}`).slice(0, LIKENESS_DIGITS)}`;
 }
@@ -47,7 +47,10 @@ function madeId(stem: string, item: Item, isTaken: (id: string) => boolean): str
   return whole.slice(0, length);
 }
 
-/** A kept id says nothing of where it came from, and the text may be edited on either side. This note does. */
+/**
+ * The note by which a later import recognises a todo that kept its source's id. The id does not name the source, and
+ * the text may be edited on either side.
+ */
 function provenance(origin: string, item: Item): string {
   return `Imported from ${origin} (${brief(item.key, 200)}).`;
 }
@@ -66,7 +69,8 @@ function recognise(state: State, origin: string, stems: Map<Item, string>): Map<
     ids.set(item.key, found.id);
     claimed.add(found.id);
   }
-  // An item that has moved takes a todo of its likeness that no other item has claimed.
+  // An item that has moved has a new key. It is matched with a todo whose id has the same stem and that no other item
+  // has matched.
   const spare = new Map<string, string[]>();
   for (const id of state.todos.keys()) {
     const stem = claimed.has(id) ? undefined : MADE_ID.exec(id)?.[0];

@@ -9,7 +9,7 @@ import { limitError } from "../system/errors.js";
 import { faultAt, type Item, type Reading, readText, type Source } from "./source.js";
 
 const USUAL_NAMES = [/^todo\.md$/i, /^plan\.md$/i, /^tasks\.md$/i];
-/** A bracket after the box makes it a link. */
+/** Matches the checkbox at the start of an item. If a bracket follows the box, the text is a link instead. */
 const BOX = /^\[(\s*|\s*[xX✓✔/~-]\s*)\](?![([:])\s*/u;
 const BOXED_LINE = /^[\s>]*(?:(?:[-*+•◦▪–—]|\d+[.)])\s*)?\[[\sxX]?\](?![([:])\s*\S/u;
 const STATUS: Record<string, Item["status"]> = {
@@ -22,8 +22,11 @@ const STATUS: Record<string, Item["status"]> = {
 const FRONT_MATTER = /^---[ \t]*\n(?=[\w-]+:)[\s\S]*?\n---[ \t]*(?=\n|$)/;
 const MAX_DEPTH = 100;
 
-/** Pasted lists have bullets and spaces that Markdown does not know, and typed ones lack a space. Lines keep their numbers. */
-function tidy(text: string): string {
+/**
+ * Repairs lists that Markdown would not recognise: pasted ones have unusual bullets and spaces, and typed ones may lack
+ * a space. Line numbers do not change.
+ */
+function repairLists(text: string): string {
   return stripVTControlCharacters(text)
     .replace(FRONT_MATTER, (matter) => matter.replace(/[^\n]/g, ""))
     .replace(/[\u00a0\u202f]/g, " ")
@@ -47,9 +50,10 @@ function addNote(item: Item, note: string): void {
 }
 
 async function read(file: string): Promise<Reading> {
-  const source = tidy(readText(file));
+  const source = repairLists(readText(file));
   const { default: MarkdownIt } = await import("markdown-it");
-  // Each list takes two levels. Texts stay as they were written, so only blocks are parsed.
+  // Each nested list uses two of the parser's nesting levels. Inline markup is not parsed, so that texts stay as they
+  // were written.
   const parser = new MarkdownIt("commonmark", { maxNesting: 4 * MAX_DEPTH }).disable(["inline", "text_join"]);
   const tokens = parser.parse(source, {});
   const items: Item[] = [];
@@ -73,10 +77,12 @@ async function read(file: string): Promise<Reading> {
 
     // A box that Markdown reads as running text or as indented code was surely meant as an item.
     if (token.type === "inline" || token.type === "code_block") {
-      const stray = token.content.split("\n").findIndex((text, row) => !(box && row === 0) && BOXED_LINE.test(text));
-      if (stray >= 0) {
+      const misplaced = token.content
+        .split("\n")
+        .findIndex((text, row) => !(box && row === 0) && BOXED_LINE.test(text));
+      if (misplaced >= 0) {
         throw faultAt(
-          { file, line: line + stray },
+          { file, line: line + misplaced },
           'this checkbox is not a list item. Start it with "- ", level with its siblings or just under its parent\'s text. Put an example between ``` lines.',
         );
       }

@@ -14,9 +14,9 @@ export interface Location {
 export interface Item extends Omit<NewTodo, "id" | "after" | "reviews" | "unaccepted"> {
   /** Names the item within its source, the same at every import. */
   key: string;
-  /** For sources without ids: what stays the same when the item moves, and so gets another key. */
+  /** For a source without ids, the part of the item that stays the same when the item moves and its key changes. */
   likeness?: string;
-  /** The id to keep, where it is free. */
+  /** The id that the todo keeps, unless another record has it. */
   id?: string;
   /** The keys of the items that it waits for. */
   after?: string[];
@@ -27,7 +27,7 @@ export interface Reading {
   items: Item[];
   /** The objective for a project that has no goal yet. */
   title?: string;
-  /** What could not be carried over, a sentence each. */
+  /** What could not be imported, in one sentence each. */
   skipped: string[];
 }
 

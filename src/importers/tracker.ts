@@ -26,7 +26,7 @@ export const required = z.string().check(z.trim(), z.minLength(1));
 export const prose = z.nullish(z.string());
 export const word = z.nullish(z.string().check(z.trim(), z.toLowerCase()));
 
-/** Gathers what is left behind by kind, so that a large project gives a short report. */
+/** Collects what is not imported, grouped by kind, so that a large project gives a short report. */
 export class Losses {
   private readonly kinds = new Map<string, Set<string>>();
 
@@ -73,7 +73,10 @@ function notesOf({ notes }: Task): string[] {
 
 const MAX_DEPTH = 100;
 
-/** As after a split, a whole waits for its parts, and the conditions on it hold for them too. */
+/**
+ * Turns tasks into items. As after `todo split`, a parent waits for its subtasks, and the subtasks inherit the parent's
+ * dependencies and its hold.
+ */
 export function itemsOf(tasks: Task[], losses: Losses): Item[] {
   const byKey = new Map(tasks.map((task) => [task.key, task]));
   const ancestors = new Map<string, Task[]>();
@@ -99,7 +102,7 @@ export function itemsOf(tasks: Task[], losses: Losses): Item[] {
     const own = waitsOf(task);
     if (own.length < task.after.length)
       losses.add("A part's wait for its own parent was left out, as the parent waits for it", task.key);
-    // A missing dependency is not handed down, so that the error names the task that has it.
+    // Subtasks do not inherit a dependency that does not exist, so that the error names the task which declares it.
     const inherited = above.flatMap((up) => waitsOf(up).filter((key) => byKey.has(key) && !isWithin(key, up.key)));
     const after = [...new Set([...own, ...inherited, ...(parts.get(task.key) ?? [])])];
     const isAny = (state: Task["state"]): boolean => lineage.some((each) => each.state === state);

@@ -17,7 +17,7 @@ function checkTexts(item: Item): void {
     throw limitError(`${where(item.at)}: a text has ${long.length} characters; the limit is ${LIMITS.textChars}.`);
 }
 
-/** Iterative, so that chains may be long. */
+/** Throws if the items' dependencies form a cycle. It does not recurse, so a long chain cannot overflow the stack. */
 function checkCycles(byKey: Map<string, Item>): void {
   const [cleared, onPath] = [new Set<Item>(), new Set<Item>()];
   for (const start of byKey.values()) {

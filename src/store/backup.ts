@@ -40,7 +40,10 @@ function formatOf(fd: number): number | undefined {
   return found ? Number(found[1]) : undefined;
 }
 
-/** Why a backup of `store` may not take a file's place. Nothing if it would hold every commit that the file does. */
+/**
+ * The reason why a backup of `store` must not replace the file, or undefined if the new backup would hold every commit
+ * that the file holds.
+ */
 export async function lossByReplacing(path: string, store: Origin): Promise<string | undefined> {
   const there = statSync(path, { throwIfNoEntry: false });
   if (!there || (there.isFile() && there.size === 0)) return undefined;
@@ -86,7 +89,10 @@ export function withBlobsOf(path: string, store: Origin): Origin {
   };
 }
 
-/** Throws at the latest after the last piece, so nothing may rest on the pieces until they have ended. */
+/**
+ * Reads a backup's pieces. Damage may be reported as late as after the last piece, so the caller must publish nothing
+ * until the pieces have ended.
+ */
 export async function* readBackup(path: string): AsyncGenerator<Piece> {
   const refuse = (why: string): LoopxError => new LoopxError("bad_backup", `${path} ${why}. Nothing was changed.`);
   const fd = openSync(path, "r");

@@ -1,4 +1,5 @@
-// A place that a project can leave or arrive at. Unlike a Store, it can be read while it is sealed.
+// A place is a folder or a database that a project can be moved from or to. Unlike a Store, a place can be read while
+// it is sealed.
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
@@ -15,18 +16,20 @@ import { PostgresStore } from "./postgres/store.js";
 import type { Author } from "./store.js";
 import type { Destination, Origin } from "./transfer.js";
 
-export interface Occupant {
+export interface FoundProject {
   movedTo: string | undefined;
 }
 
 export interface Place extends Origin {
   address: string;
   label: string;
-  /** Nothing if no project is there. */
-  look(): Promise<Occupant | undefined>;
-  /** Seals it, or with no address lifts the seal. False if it was sealed, or open, already. */
+  /** Returns undefined if the place holds no project. */
+  look(): Promise<FoundProject | undefined>;
+  /**
+   * Seals the place, or lifts the seal if `address` is undefined. Returns false if the place was in that state already.
+   */
   setSeal(author: Author, address: string | undefined): Promise<boolean>;
-  destination(seen: Occupant | undefined): Destination;
+  destination(seen: FoundProject | undefined): Destination;
   close(): Promise<void>;
 }
 

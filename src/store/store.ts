@@ -15,7 +15,7 @@ export interface Author {
 export interface Commit {
   format: number;
   seq: number;
-  /** How many events came before these, so that a cut list can say so without reading them. */
+  /** How many events came before these, so that a shortened list can say how many it left out without reading them. */
   eventsBefore: number;
   at: number;
   actor: Author;
@@ -23,9 +23,9 @@ export interface Commit {
 }
 
 export interface Reading {
-  /** The live records, and the retired ones that the need named. Never changed afterwards. */
+  /** The live records, and the retired records that the caller's `Need` named. The object never changes afterwards. */
   state: State;
-  /** By the store's clock, which decides leases and windows. */
+  /** The current time by the store's clock, which decides leases and windows. */
   now: number;
   /** The number of the latest commit. */
   seq: number;
@@ -43,7 +43,7 @@ export interface Store {
     decide: (state: State, now: number) => Outcome<R>,
   ): Promise<Outcome<R> & { now: number }>;
   history(order: "newest_first" | "oldest_first"): AsyncIterable<Commit>;
-  /** Keeps output or a file list under its hash. Blobs may be pruned, so a reader copes without. */
+  /** Keeps output or a file list under its hash. Blobs may be pruned, so every reader has to handle a missing one. */
   putBlob(text: string): Promise<string>;
   getBlob(hash: string): Promise<string | undefined>;
   close(): Promise<void>;

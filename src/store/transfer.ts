@@ -23,7 +23,7 @@ export interface Destination {
 
 export interface InstallOptions {
   replace: boolean;
-  /** Sees the history as it was stored, before anyone else can. If it throws, nothing is changed. */
+  /** Inspects the stored history before anyone else can see it. If this throws, nothing is changed. */
   check?: (staged: Store) => Promise<void>;
 }
 

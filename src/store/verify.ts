@@ -1,4 +1,4 @@
-// Whether a history that was carried to another store is the one that left.
+// Checks that a history which was copied to another store equals the original.
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { applyInPlace, emptyState, type State, TABLES } from "../kernel/state.js";

@@ -1,9 +1,9 @@
 // The user's own state folder: what belongs to one person on one machine, out of reach of git and of a sandbox.
 import { basename, isAbsolute, join } from "node:path";
 import type { Environment } from "./caller.js";
+import { checksum } from "./checksum.js";
 import { LoopxError } from "./errors.js";
 import type { Place } from "./git.js";
-import { checksum } from "./seal.js";
 
 type Part = "recovery" | "worktrees" | "extensions" | "notify" | "projects";
 

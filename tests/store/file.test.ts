@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { catchUp, compareCopy } from "../../src/store/file/recovery.js";
 import { createFileStore, FileStore } from "../../src/store/file/store.js";
 import { EVERYTHING, FORMAT } from "../../src/store/store.js";
-import { seal } from "../../src/system/seal.js";
+import { withChecksum } from "../../src/system/checksum.js";
 import { Sandbox } from "../support/sandbox.js";
 import { AUTHOR, commitsOf, count, finishMany, increment } from "./records.js";
 import { storeSuite } from "./suite.js";
@@ -159,9 +159,9 @@ describe("state that cannot be trusted is refused and left as it is", () => {
       "damaged_state",
       ({ journal }) => edit(journal, (text) => text.split("\n")[0] as string),
     ],
-    ["a newer commit", "newer_format", ({ journal }) => appendFileSync(journal, seal(newer).bytes)],
+    ["a newer commit", "newer_format", ({ journal }) => appendFileSync(journal, withChecksum(newer).bytes)],
     ["a newer commit with another checksum", "newer_format", ({ journal }) => appendFileSync(journal, newer)],
-    ["a newer snapshot", "newer_format", ({ snapshot }) => writeFileSync(snapshot, seal(newer).bytes)],
+    ["a newer snapshot", "newer_format", ({ snapshot }) => writeFileSync(snapshot, withChecksum(newer).bytes)],
     ["a newer snapshot with another checksum", "newer_format", ({ snapshot }) => writeFileSync(snapshot, newer)],
   ];
 

@@ -5,7 +5,7 @@ import { periodOf, TimeAxis, timeScale } from "./axis.js";
 import { percent } from "./labels.js";
 
 const HEIGHT = 170;
-/** With more points than this their names would collide, so only those on the line keep theirs. */
+/** With more points than this the labels would overlap, so only the points on the baseline's line are labelled. */
 const NAMED_POINTS = 8;
 
 export const STATUS_TONES = {

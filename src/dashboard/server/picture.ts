@@ -13,7 +13,10 @@ import type { WithSession } from "./projects.js";
 
 const POLL_MS = 200;
 const REDRAW_MS = 1000;
-/** Sorting a huge board for what time has changed takes at most one part in this many of a processor. */
+/**
+ * Time alone can change the board, so it is computed again while a page waits. That work takes at most one part in this
+ * many of a processor's time.
+ */
 const REDRAW_SHARE = 20;
 const HOLD_MS = 25_000;
 
@@ -30,7 +33,8 @@ async function latestCommit(session: Session): Promise<number> {
 }
 
 export async function pictureOf(session: Session): Promise<Picture> {
-  // Read first: a commit in between then costs one more refresh, and is never missed.
+  // The commit's number is read before the board. A commit between the two reads then causes one more refresh, and is
+  // never missed.
   const seq = await latestCommit(session);
   const board = await lookAt(session);
   const inView = goalsInView(session, board);
@@ -41,7 +45,7 @@ export async function pictureOf(session: Session): Promise<Picture> {
     .sort((a, b) => Number(isEnded(a)) - Number(isEnded(b)))
     .map((goal) => ({ ...goalView(board, goal), quota: quotaView(board, goal) }));
   const { decision, reason, message } = packetFor(session, board);
-  // What can change without a commit. Messages stay out, since they may count down.
+  // The version also covers what can change without a commit. It leaves out messages, since they may hold a countdown.
   const outline = [
     [decision, reason, goals],
     Object.values(columns).map((todos) => todos.map((todo) => todo.id)),

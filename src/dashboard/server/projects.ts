@@ -6,7 +6,7 @@ import { withoutStore } from "../../system/caller.js";
 import { EXIT, LoopxError } from "../../system/errors.js";
 import type { Overview } from "../api.js";
 
-/** A project that nobody looks at any more gives back its memory and its connection. */
+/** How long an unused project's session stays open. Closing it frees its memory and its connection. */
 const KEEP_MS = 60_000;
 
 export type WithSession = <T>(work: (session: Session) => Promise<T>) => Promise<T>;
@@ -54,7 +54,7 @@ export class Projects {
 
   private open(root: string): Opened {
     const { project, cwd, env, actor, log, signal } = this.home;
-    // The variables that name a store speak of the first project alone.
+    // The environment variables that name a store apply only to the project in which the dashboard was started.
     const place = root === project.root ? { cwd, env } : { cwd: root, env: withoutStore(env) };
     const session = openSession({ ...place, project: root, log }, this.home.workflows);
     const caller = { ...actor, workspace: session.actor.workspace, turn: undefined };

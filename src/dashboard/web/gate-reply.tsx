@@ -6,7 +6,10 @@ import { Dialog } from "./dialog.js";
 import { useAction, usePage } from "./page.js";
 import { Fact, Problem } from "./parts.js";
 
-/** The next question slides under the pointer, and the second half of a double click must not decide it. */
+/**
+ * Ignores the second click of a double click. The next question appears where the answered one was, and that click
+ * must not answer it.
+ */
 function ignoreSecondClick(event: MouseEvent): void {
   if (event.detail < 2 || !(event.target instanceof HTMLButtonElement)) return;
   event.preventDefault();
@@ -21,7 +24,7 @@ export function GateReply({ gate, replies }: { gate: GateView; replies: Replies 
   const gateId = gate.id;
   const note = draft.trim() || undefined;
   async function reply(action: ActionName, input: object, done: string): Promise<void> {
-    // This question is about to leave the page, and would take the keyboard's place with it.
+    // The answered question is about to leave the page, so the keyboard's focus is moved before it is lost.
     if (await run(action, { gateId, ...input }, `${done} ${gateId}.`))
       document.getElementById("questions")?.focus({ preventScroll: true });
   }

@@ -9,7 +9,7 @@ export interface Notice extends Acted {
   done: string;
 }
 
-/** It goes by itself, unless it warns. */
+/** A notice disappears by itself, unless it holds a warning. */
 export function Announcement({ notice, onEnd }: { notice?: Notice; onEnd(): void }): JSX.Element {
   useEffect(() => {
     if (notice?.warnings.length !== 0) return;

@@ -59,8 +59,11 @@ function goalIdFor(state: State, { id, objective }: Found): string {
   return !held || held.objective === objective || held.carriedUntil !== undefined ? id : `${id}-imported`;
 }
 
-/** Ids repeat across the source's goals, and ours do not: the later one gets its goal's id in front. */
-function placer(state: State, goal: string, owners: Map<string, string>): Work["placeOf"] {
+/**
+ * Chooses the id of each imported entry. The source's ids are unique only within a goal, so an id that another goal
+ * uses gets this goal's id as a prefix.
+ */
+function idChooser(state: State, goal: string, owners: Map<string, string>): Work["placeOf"] {
   return ({ todo_id }: Entry) => {
     const holder = (id: string): string | undefined => (state.todos.get(id) ?? state.gates.get(id))?.goal;
     const prefixed = `${goal}.${todo_id}`;
@@ -105,7 +108,7 @@ export async function importPython(session: Session, path: string): Promise<Omit
       goal,
       now,
       entries: new Map(found.entries.map((entry) => [entry.todo_id, entry])),
-      placeOf: placer(state, goal, owners),
+      placeOf: idChooser(state, goal, owners),
       person: session.actor.person,
       skip: ({ todo_id }, what) => skipped.push(`${todo_id}: ${what}.`),
     });
@@ -115,7 +118,8 @@ export async function importPython(session: Session, path: string): Promise<Omit
       continue;
     }
     result.added += work.added;
-    // Settings come once, so that a repeat undoes nothing that was changed here.
+    // A goal's settings are imported only the first time, so that a repeated import undoes no change that was made in
+    // loopx.
     if (held?.carriedUntil === undefined) {
       const { objective, scope, guards } = found;
       const quota = quotaFor(session, found, held, skipped);

@@ -14,7 +14,7 @@ export interface RegisteredGoal {
   agents: string[];
   scope?: string[];
   guards?: string[];
-  /** No slots are given for a goal that was paused by taking them all away. */
+  /** The goal's quota. It has no `slots` if the source paused the goal by setting its slots to zero. */
   quota: { slots?: number; windowMs: number };
 }
 

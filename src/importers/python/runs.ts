@@ -13,7 +13,7 @@ export function readSpends(runtimeRoots: string[], goal: string, skipped: string
     .map((root) => join(root, "goals", goal, "runs"))
     .find((runs) => existsSync(join(runs, "index.jsonl")));
   if (!folder) {
-    skipped.push(`${goal}: no runs were found in ${runtimeRoots.join(" or ")}, so no spends were carried.`);
+    skipped.push(`${goal}: no runs were found in ${runtimeRoots.join(" or ")}, so no spends were imported.`);
     return [];
   }
   const rowSchema = z.object({ generated_at: time(), classification: z.unknown(), json_path: optional(text()) });
@@ -35,7 +35,7 @@ export function readSpends(runtimeRoots: string[], goal: string, skipped: string
     if (!event) lost++;
     if (classification === "quota_slot_spent") {
       spends.set(at, [...(spends.get(at) ?? []), { at, slots: event?.slots ?? 1 }]);
-    } else if (event) takeBack(spends.get(event.voided_run_generated_at) ?? [], event.slots);
+    } else if (event) voidSlots(spends.get(event.voided_run_generated_at) ?? [], event.slots);
   }
   if (others > 0) skipped.push(`${goal}: the reports of ${counted(others, "run")} stay in ${folder}.`);
   if (lost > 0) {
@@ -46,7 +46,7 @@ export function readSpends(runtimeRoots: string[], goal: string, skipped: string
   return [...spends.values()].flat().filter(({ slots }) => slots > 0);
 }
 
-function takeBack(candidates: PastSpend[], slots: number): void {
+function voidSlots(candidates: PastSpend[], slots: number): void {
   const spend = candidates.find((one) => one.slots === slots) ?? candidates.find((one) => one.slots > 0);
   if (spend) spend.slots -= Math.min(slots, spend.slots);
 }

@@ -73,7 +73,8 @@ function fieldsOf(comment: string, at: Location): Draft["fields"] {
     pairs.flatMap((pair) => {
       const [, key, encoded] = /^(\w+)=(.*)$/.exec(pair) ?? [];
       if (key === undefined) throw faultAt(at, `"${pair}" is not key=value. Write a space in a value as %20.`);
-      // This decoder leaves a stray "%" as it is, as Python's does; but here "+" is no space.
+      // This decoder leaves a "%" that starts no escape as it is, as Python's does. It would read "+" as a space, which
+      // Python's does not.
       const value = new URLSearchParams(`v=${encoded?.replace(/[+&]/g, encodeURIComponent)}`).get("v")?.trim();
       return value ? [[key, LISTS.includes(key) ? value.split(",").filter(Boolean) : value]] : [];
     }),

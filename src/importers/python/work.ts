@@ -70,8 +70,8 @@ function todoOf(work: Work, entry: Entry): NewTodo {
   };
 }
 
-/** Why a todo stands still, where no dependency or gate of ours would keep it so. */
-function holdOn(entry: Entry, gates: Entry[]): string | undefined {
+/** Why a todo has to stay blocked, if no imported dependency or gate would block it. */
+function reasonToBlock(entry: Entry, gates: Entry[]): string | undefined {
   const rejected = gates.find((gate) => gate.decision_outcome === "reject");
   if (rejected) return `was refused (${brief(rejected.text, 200)})`;
   if (gates.some((gate) => gate.status !== "done")) return undefined;
@@ -80,7 +80,7 @@ function holdOn(entry: Entry, gates: Entry[]): string | undefined {
   return entry.resume_when ? `was put off until ${entry.resume_when}` : "was put off";
 }
 
-/** The todos that a person's entry stands in the way of, or once did. */
+/** The todos that an entry for a person blocks, or blocked before it was answered. */
 function targetsOf(gate: Entry, todos: Entry[]): Entry[] {
   return todos.filter(
     (todo) =>
@@ -137,7 +137,7 @@ export function workSteps(work: Work): { steps: Step[]; added: number; held: num
     if (step) steps.push(step);
   }
   for (const todo of fresh) {
-    const hold = !endOf(todo, work.now) && holdOn(todo, gatesOn.get(todo) ?? []);
+    const hold = !endOf(todo, work.now) && reasonToBlock(todo, gatesOn.get(todo) ?? []);
     if (!hold) continue;
     const { id } = work.placeOf(todo);
     const question = `${id} ${hold}${todo.reason ? `: ${brief(todo.reason, 200)}` : ""}. May it go ahead? ${brief(todo.text, 200)}`;

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:
 import { dirname, join, resolve } from "node:path";
 import type { Board } from "../../kernel/todo/board.js";
 import { listed } from "../../kernel/words.js";
-import { carryCopy, compareCopy, recoveryFolder } from "../../store/file/recovery.js";
+import { compareCopy, moveCopy, recoveryFolder } from "../../store/file/recovery.js";
 import { STATE_FOLDER } from "../../system/project.js";
 import { shellWord } from "../../system/text.js";
 import { userFolder, userPath } from "../../system/user-state.js";
@@ -98,7 +98,7 @@ export async function followMove(session: Session): Promise<Finding | undefined>
       renameSync(old, targets);
       said.push("Notifications are sent again.");
     }
-    carryCopy(project.stateDir, recoveryFolder(root, env) as string, recoveryFolder(project.root, env) as string);
+    moveCopy(project.stateDir, recoveryFolder(root, env) as string, recoveryFolder(project.root, env) as string);
     rmSync(userPath("projects", { root, env }) as string, { force: true });
   }
   await rememberProject(project.root, env);

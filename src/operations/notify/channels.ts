@@ -10,7 +10,10 @@ import type { Notice } from "./notices.js";
 import type { Channel, Format } from "./targets.js";
 
 export const TIMEOUT_MS = 10_000;
-/** At four bytes each they stay under the 4,096 bytes that ntfy shows as a message. */
+/**
+ * The longest message in characters. Even at four bytes a character, it stays under the 4,096 bytes that ntfy shows as
+ * a message.
+ */
 const MESSAGE_CHARS = 900;
 
 const TITLES: Record<Notice["event"], string> = {
@@ -79,7 +82,7 @@ const REQUESTS: Record<Format, (payload: Payload) => { headers: Record<string, s
   ntfy: ({ title, message, next, event }) => ({
     headers: {
       "content-type": "text/plain; charset=utf-8",
-      // An RFC 2047 word holds any text, and can end no header.
+      // The title is sent as an RFC 2047 encoded word, which can hold any text and cannot break out of its header.
       title: `=?UTF-8?B?${Buffer.from(title).toString("base64")}?=`,
       tags: event,
     },

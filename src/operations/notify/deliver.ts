@@ -19,10 +19,16 @@ import {
   writeLedger,
 } from "./targets.js";
 
-/** The waits after each failure in a row. This process sits them out; later ones are left to later writers. */
+/**
+ * How long this process waits after each failure in a row. When these are used up, a later writer starts the next
+ * attempt.
+ */
 const RETRY_MS = [1000, 5000, 30_000];
 const LONGEST_WAIT_MS = 60_000;
-/** The wait after a round that delivered. It doubles while each round finds more, as when a target's own command makes news. */
+/**
+ * The wait after a round that sent something. It doubles while each round finds more to send, as when a target's own
+ * command causes new notices.
+ */
 const PAUSE_MS = 1000;
 /** More than this at once, as after an import, become one message. */
 const BURST = 10;
@@ -50,7 +56,7 @@ async function round(
   if (over.length > 0) await save({});
   if (unsent.length === 0 || (ledger.notBefore ?? 0) > Date.now()) return undefined;
   for (const [message, covers] of messagesFor(unsent)) {
-    // Writers start no rival meanwhile. What they add is found by the next round.
+    // Writers start no other delivery until this time. The next round finds the notices that they cause.
     await save({ notBefore: Date.now() + 2 * TIMEOUT_MS });
     const error = await send(session, target.channel, message);
     await recordOutcome(folder, target, error);
@@ -66,7 +72,10 @@ async function round(
   return { delivered: true, waitMs: pauseMs };
 }
 
-/** Every round is followed by a wait, and only a new commit brings another after one that delivered. So no state can make it spin. */
+/**
+ * Delivers to one target in rounds. A wait follows every round, and after a successful round only a new commit causes
+ * another, so the loop cannot spin.
+ */
 async function serve(session: Session, folder: string, target: Target): Promise<void> {
   let pauseMs = PAUSE_MS;
   let deliveredSeq: number | undefined;

@@ -5,26 +5,29 @@ import { windowUse } from "../../kernel/goal/quota.js";
 import { isEnded } from "../../kernel/lookup.js";
 import type { Goal } from "../../kernel/model.js";
 import type { Board } from "../../kernel/todo/board.js";
-import { checksum } from "../../system/seal.js";
+import { checksum } from "../../system/checksum.js";
 import { questionsIn } from "../status/status.js";
 
 export const EVENTS = ["question", "stalled", "goal_ended", "budget"] as const;
 export type NoticeEvent = (typeof EVENTS)[number];
 
 export interface Notice {
-  /** The same for as long as the same thing is so. */
+  /** Identifies the notice. The key stays the same for as long as the situation that it reports lasts. */
   key: string;
   event: NoticeEvent | "test";
   reason: string;
   goal?: string;
   gate?: string;
   message: string;
-  /** It is not sent again this soon, even if it stops being so in between. */
+  /** The notice is not sent again within this time, even if its situation ends and returns in between. */
   quietMs?: number;
 }
 
 const NEARLY = 0.8;
-/** A smaller window only sets the pace, and is full most of the time. */
+/**
+ * The fewest slots for which a full window is reported. A smaller window only sets the pace, and is full most of the
+ * time.
+ */
 const MIN_SLOTS = 5;
 
 function questions(board: Board, goals: Goal[]): Notice[] {
@@ -35,7 +38,7 @@ function questions(board: Board, goals: Goal[]): Notice[] {
     const message = gate?.lapsed ? `${question}\nLook again: ${gate.lapsed}.` : question;
     const lapses = (gate && board.state.gates.get(gate.id)?.lapses) ?? 0;
     return {
-      // The same words are news only after a person has approved them, and that has lapsed.
+      // A question with the same text is sent again only if a person approved it and that approval has lapsed.
       key: `${goal_id} ${gate?.id ?? reason} ${lapses} ${checksum(Buffer.from(message))}`,
       event: gate?.kind === "stall" || gate?.kind === "repairs" ? "stalled" : "question",
       reason,

@@ -127,7 +127,7 @@ export async function removeTarget(session: Session, input: IdInput): Promise<{ 
   const target = await viewOf(session, folder, id, readTarget(folder, id));
   if (session.dryRun) return { target };
   const own = readdirSync(folder).filter((name) => name.startsWith(`${id}.`));
-  // The folder goes with its last target, since writers take it as the sign that there is one.
+  // The folder is removed with its last target, since writers take the folder as the sign that a target exists.
   for (const name of targetIds(folder).length === 1 ? [""] : own)
     rmSync(join(folder, name), { recursive: true, force: true });
   return { target };
@@ -151,7 +151,7 @@ export async function testTargets(session: Session, input: IdInput): Promise<{ r
     if (session.dryRun) return { id, delivered: false, error: null };
     const target = readTarget(folder, id);
     const error = target ? await send(session, target.channel, TEST) : DAMAGED;
-    // A sandbox may be able to send, and not to record it.
+    // A process in a sandbox may be able to send a message, but not to record that it did.
     if (target) await recordOutcome(folder, target, error).catch(() => {});
     return { id, delivered: error === undefined, error: error ?? null };
   };

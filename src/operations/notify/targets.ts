@@ -17,7 +17,7 @@ export interface Target {
   channel: Channel;
   on: NoticeEvent[];
   addedAt: number;
-  /** What was so already when it was added. */
+  /** The keys of the notices that applied when the target was added. */
   known: string[];
 }
 
@@ -51,7 +51,7 @@ export function targetIds(folder: string): string[] {
     .sort((a, b) => Number(a.slice(1)) - Number(b.slice(1)));
 }
 
-/** Nothing if its file is damaged. */
+/** Returns undefined if the target's file is damaged. */
 export function readTarget(folder: string, id: string): Target | undefined {
   const target = readJson<Target>(join(folder, `${id}.json`));
   return target?.channel?.kind && Array.isArray(target.on) && Array.isArray(target.known) ? target : undefined;
@@ -61,7 +61,10 @@ export function readTargets(folder: string): Target[] {
   return targetIds(folder).flatMap((id) => readTarget(folder, id) ?? []);
 }
 
-/** The time in its name keeps a late delivery from writing to a newer target of the same id. */
+/**
+ * The ledger's file name includes the time at which the target was added, so that a late delivery cannot write to a
+ * newer target with the same id.
+ */
 function pathOf(folder: string, { id, addedAt }: Target, part: "sent" | "last"): string {
   return join(folder, `${id}.${addedAt}.${part}`);
 }
@@ -85,17 +88,20 @@ export function recordOutcome(folder: string, target: Target, error: string | un
   return replaceFile(pathOf(folder, target, "last"), JSON.stringify(outcome), { mode: 0o600 });
 }
 
-/** The notice as this target hears it, if it does. A stall is a question too. */
-function heardBy({ on }: Target, notice: Notice): Notice[] {
+/** The notice in the form that this target subscribes to, if it subscribes to it. A stall also counts as a question. */
+function asSubscribed({ on }: Target, notice: Notice): Notice[] {
   if (on.some((event) => event === notice.event)) return [notice];
   return notice.event === "stalled" && on.includes("question") ? [{ ...notice, event: "question" }] : [];
 }
 
-/** What is left to send, and the keys to forget so that they are news if they come back. */
+/**
+ * The notices that the target has not been sent, and the keys of sent notices that no longer apply. Those keys are
+ * forgotten, so that a notice is sent again if it returns.
+ */
 export function owed(target: Target, { sent }: Ledger, notices: Notice[]): { unsent: Notice[]; over: string[] } {
   const keys = new Set(notices.map(({ key }) => key));
   return {
-    unsent: notices.filter(({ key }) => sent[key] === undefined).flatMap((notice) => heardBy(target, notice)),
+    unsent: notices.filter(({ key }) => sent[key] === undefined).flatMap((notice) => asSubscribed(target, notice)),
     over: Object.keys(sent).filter((key) => !keys.has(key) && (sent[key] as number) <= Date.now()),
   };
 }

@@ -73,7 +73,10 @@ export async function backup(session: Session, input: BackupInput): Promise<Back
   return describe(file, tally);
 }
 
-/** Damage here is the folder's, and must not read as the project's own. */
+/**
+ * Reads a history from a folder. Damage is reported as that folder's, so that it is not mistaken for damage to the
+ * project.
+ */
 async function* piecesInFolder(path: string, hint: string | undefined): AsyncGenerator<Piece> {
   try {
     yield* piecesOf(new FileStore(path));

@@ -31,7 +31,7 @@ export interface Connection {
   store_project?: string;
 }
 
-async function passOverCopy(session: Session): Promise<void> {
+async function setRecoveryCopyAside(session: Session): Promise<void> {
   const copy = await recoveryCopyOf(session);
   if (!copy) return;
   const { accepted } = await import("../core/transact.js");
@@ -50,7 +50,7 @@ async function connectRemote(session: Session, { fresh, store, storeProject }: C
   const remote = namedRemote(session, store ?? selected?.url, storeProject ?? selected?.project);
   const copy = isConnected(session) ? undefined : await recoveryCopyOf(session);
   if (copy && (await import("../../store/file/moved.js")).hasOpenJournal(copy))
-    await (fresh === true ? passOverCopy(session) : refuseIfDeleted(session));
+    await (fresh === true ? setRecoveryCopyAside(session) : refuseIfDeleted(session));
   const created = await joinRemote(session, remote, named);
   if (!session.dryRun) await (await import("./projects.js")).rememberProject(root, session.env);
   return {
@@ -68,7 +68,7 @@ export async function connect(session: Session, input: ConnectInput = {}): Promi
   const { root, stateDir } = session.project;
   const { id, person } = session.actor;
   let created = !isConnected(session);
-  if (created) await (fresh === true ? passOverCopy(session) : refuseIfDeleted(session));
+  if (created) await (fresh === true ? setRecoveryCopyAside(session) : refuseIfDeleted(session));
   if (!created) await (await storeOf(session)).read();
   else if (session.dryRun) session.connection.store = await emptyStore();
   else {

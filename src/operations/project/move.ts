@@ -3,7 +3,7 @@
 import { personOnly } from "../../kernel/refusal.js";
 import { addressOf, connectLine, storeMoved } from "../../store/address.js";
 import { catchUp, recoveryFolder, restartCopy } from "../../store/file/recovery.js";
-import { filePlace, type Occupant, type Place, postgresPlace } from "../../store/place.js";
+import { type FoundProject, filePlace, type Place, postgresPlace } from "../../store/place.js";
 import type { Remote } from "../../store/postgres/remote.js";
 import { PostgresStore } from "../../store/postgres/store.js";
 import type { Store } from "../../store/store.js";
@@ -42,8 +42,11 @@ async function sameProject(a: Place, b: Place): Promise<boolean> {
   return (await endOf(a, "oldest_first")).text === (await endOf(b, "oldest_first")).text;
 }
 
-/** Whether the project has arrived already. Throws unless it has, or what is there may give way to it. */
-async function hasArrived(from: Place, sealed: boolean, to: Place, there: Occupant): Promise<boolean> {
+/**
+ * Whether an earlier run has finished the move. Throws if it has not, and the destination holds something that must not
+ * be replaced.
+ */
+async function isMoveFinished(from: Place, sealed: boolean, to: Place, there: FoundProject): Promise<boolean> {
   const same = await sameProject(from, to);
   if (same && there.movedTo === undefined && sealed) return true;
   if (same && there.movedTo !== undefined) {
@@ -57,14 +60,14 @@ async function hasArrived(from: Place, sealed: boolean, to: Place, there: Occupa
   throw refused("state_exists", message);
 }
 
-async function carry(session: Session, from: Place, to: Place, tally: Tally): Promise<string | undefined> {
+async function moveHistory(session: Session, from: Place, to: Place, tally: Tally): Promise<string | undefined> {
   const author = { id: session.actor.id, person: true };
   const sealedTo = (await from.look())?.movedTo;
   if (sealedTo !== undefined && sealedTo !== to.address) throw storeMoved(sealedTo);
   const there = await to.look();
-  const arrived = there !== undefined && (await hasArrived(from, sealedTo !== undefined, to, there));
+  const finished = there !== undefined && (await isMoveFinished(from, sealedTo !== undefined, to, there));
   const pieces = counted(piecesOf(from), tally);
-  if (arrived || session.dryRun) return NOWHERE.install(pieces, { replace: false });
+  if (finished || session.dryRun) return NOWHERE.install(pieces, { replace: false });
   const ours = await from.setSeal(author, to.address);
   let publishing = false;
   const check = async (staged: Store): Promise<void> => {
@@ -109,9 +112,9 @@ export async function moveStore(session: Session, input: MoveInput): Promise<Mov
     const here = await from.look();
     if (here?.movedTo === undefined)
       await refuseIfShortened(session, source || !here ? await storeOf(session) : openStore(session));
-    kept = await carry(session, from, to, tally);
+    kept = await moveHistory(session, from, to, tally);
   } finally {
-    // The copy gets the seal too, which is how it knows not to offer itself.
+    // The recovery copy gets the seal too, so that it is not offered for a restore of a project that has moved.
     if (copy && !source) catchUp(stateDir, copy);
     await Promise.all([from.close(), to.close()]);
   }

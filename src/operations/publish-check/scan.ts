@@ -1,4 +1,4 @@
-// What in one text must not be published. A finding never quotes its line, which may hold more.
+// Finds what must not be published in one text. A finding never quotes its line, which may hold further secrets.
 import type { Environment } from "../../system/caller.js";
 import { findCredentials, MASK, secretValues } from "../../system/secrets.js";
 
@@ -13,11 +13,14 @@ export interface Finding {
 
 type Hit = Pick<Finding, "kind" | "rule" | "message"> & { start: number; end: number };
 
-/** Shorter values of variables are too often ordinary words. */
+/**
+ * A variable's value is searched for only if it has this many characters, since shorter values are often ordinary
+ * words.
+ */
 const MIN_VALUE_CHARS = 12;
 const HOME_FOLDER =
   /(?:(?<![\w.~}/)\]-])|(?<=file:\/\/|\\[nt]))(?:(?:\/mnt\/[a-z])?\/(?:home|Users)\/|[A-Za-z]:(?:\\{1,2}|\/)Users(?:\\{1,2}|\/))([\p{L}\p{N}_][\p{L}\p{N}_.-]{0,63})/gu;
-/** Stand-ins in manuals, and accounts that every machine of a kind has. */
+/** User names that identify nobody: placeholders in manuals, and standard accounts. */
 const NOBODY = /^(user(name)?|you|me|name|example|runner|node|linuxbrew|shared|public|default)\.?$/i;
 
 function* occurrences(text: string, value: string): Generator<{ start: number; end: number }> {

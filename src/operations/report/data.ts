@@ -17,7 +17,10 @@ export interface Finished {
   text: string;
   finished_at: string | null;
   agent_id: string | null;
-  /** The check that passed. Null for a claim, and for a monitor, which its probe ended. */
+  /**
+   * The check that passed. It is null for a todo that was only reported as done, and for a monitor, which its probe
+   * ended.
+   */
   check: string | null;
   /** That check has both passed and failed on one revision. */
   flaky: boolean;
@@ -74,7 +77,7 @@ export interface ReportData {
   tests_changed: Cut<ChangedFile>;
   check_files_changed: Cut<ChangedFile>;
   files_changed: Cut<ChangedFile>;
-  /** Turns whose list of files has been pruned, so that `files_changed` has only its start. */
+  /** How many turns have a list of files that was pruned. `files_changed` has only the first files of those turns. */
   turns_with_unlisted_files: number;
   decisions: Cut<GateView>;
   effects: Cut<EffectView>;

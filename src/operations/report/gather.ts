@@ -78,7 +78,7 @@ export async function gather(session: Session, { since: from, limit }: Extent): 
     .filter(({ goal }) => goal === undefined || ids.has(goal))
     .filter(({ status, endedAt }) => status === "running" || status === "unknown" || inPeriod(endedAt))
     .sort((a, b) => b.startedAt - a.startedAt);
-  // Asked as nobody, so that the report reads the same for every reader.
+  // The question is asked without the caller's identity, so that the report is the same for every reader.
   const anyone = { ...board, actor: { ...board.actor, id: "", turn: undefined, capabilities: undefined } };
   const before = times.filter((at) => !inPeriod(at));
   const data: ReportData = {

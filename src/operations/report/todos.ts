@@ -33,7 +33,7 @@ export async function finishedViews(session: Session, board: Board, todos: Todo[
     const seen = turn?.evidence ?? todo.polling;
     const now = await revisionNow(turn);
     const files = (turn?.evidence?.files ?? []).map((file) => ({ ...file, private: isPrivate(file.path) }));
-    // Words about private evidence are likely to repeat it.
+    // The note on private evidence is left out, since it is likely to repeat the evidence.
     const said = files.some((file) => file.private) ? [] : [turn?.note, turn?.evidence?.text];
     views.push({
       id: todo.id,

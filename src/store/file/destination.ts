@@ -1,5 +1,5 @@
-// Puts a history in a state folder. Its commits are sealed anew, so to a snapshot or a process that
-// knew the old journal it is another project, and neither can be mistaken for part of it.
+// Puts a history in a state folder. Every commit gets a new checksum, so a snapshot or a process that knew the old
+// journal sees another project, and cannot mix the two.
 import {
   appendFileSync,
   copyFileSync,
@@ -14,9 +14,9 @@ import {
   rmSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { claimedSum } from "../../system/checksum.js";
 import { syncFolder, withFile, writeLines } from "../../system/durable.js";
 import { errnoOf, unlessMissing } from "../../system/errors.js";
-import { claimedSum } from "../../system/seal.js";
 import { makeIgnoredFolder } from "../selection.js";
 import { FORMAT } from "../store.js";
 import { type Destination, type Piece, stateExists } from "../transfer.js";
@@ -27,15 +27,15 @@ import { INDEX } from "./retired.js";
 import { SNAPSHOT } from "./snapshot.js";
 import { FileStore } from "./store.js";
 
-function newShelf(dir: string): string {
+function newReplacedFolder(dir: string): string {
   mkdirSync(join(dir, "replaced"), { recursive: true });
   return mkdtempSync(join(dir, "replaced", `${new Date().toISOString().replace(/[-:]|\.\d+/g, "")}-`));
 }
 
 /** Moves the snapshot and the index out of use, and gives where they are. The next command rebuilds them. */
-export function setCachesAside(dir: string, shelf = newShelf(dir)): string {
-  for (const name of [SNAPSHOT, INDEX]) unlessMissing(() => renameSync(join(dir, name), join(shelf, name)));
-  return shelf;
+export function setCachesAside(dir: string, replacedFolder = newReplacedFolder(dir)): string {
+  for (const name of [SNAPSHOT, INDEX]) unlessMissing(() => renameSync(join(dir, name), join(replacedFolder, name)));
+  return replacedFolder;
 }
 
 async function* journalLines(dir: string, pieces: AsyncIterable<Piece>): AsyncGenerator<string> {
@@ -51,8 +51,8 @@ async function* journalLines(dir: string, pieces: AsyncIterable<Piece>): AsyncGe
 }
 
 /**
- * A writer may still have the replaced journal open. A line that breaks its chain makes that writer
- * fail instead of reporting a commit that nobody will read. What is kept is a copy up to that line.
+ * Copies the journal that is about to be replaced, then damages the original on purpose. A writer that still has the
+ * original open then fails, instead of reporting a commit that nobody will read.
  */
 function fence(journal: string): void {
   const actor = { id: "loopx", person: false };
@@ -74,21 +74,21 @@ function fence(journal: string): void {
 
 /** The folder has a whole journal at every moment: the old one, then the new. */
 function swap(dir: string, draft: string): string {
-  const shelf = newShelf(dir);
-  const kept = join(shelf, JOURNAL);
+  const replacedFolder = newReplacedFolder(dir);
+  const kept = join(replacedFolder, JOURNAL);
   unlessMissing(() => linkSync(join(dir, JOURNAL), kept));
-  syncFolder(shelf);
-  syncFolder(dirname(shelf));
+  syncFolder(replacedFolder);
+  syncFolder(dirname(replacedFolder));
   renameSync(draft, join(dir, JOURNAL));
   if (existsSync(kept)) fence(kept);
-  return setCachesAside(dir, shelf);
+  return setCachesAside(dir, replacedFolder);
 }
 
 export function fileDestination(dir: string): Destination {
   return {
     async install(pieces, { replace, check }) {
       makeIgnoredFolder(dir);
-      const stage = mkdtempSync(join(dir, "arriving-"));
+      const stage = mkdtempSync(join(dir, "incoming-"));
       const draft = join(stage, JOURNAL);
       let kept: string | undefined;
       try {

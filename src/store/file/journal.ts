@@ -1,11 +1,12 @@
-// The journal is the truth: one commit a line, only ever appended to. A line counts only if its
-// parent is the head, so whether it counts depends on earlier bytes alone.
+// The journal is the project's authoritative history: one commit a line, only ever appended to. A line counts only if
+// its parent is the latest commit before it, which is called the head. So whether a line counts depends on earlier
+// bytes alone.
 
 import { closeSync, fstatSync, linkSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { CHECKSUM_PREFIX_BYTES, claimedSum, parseChecked, withChecksum } from "../../system/checksum.js";
 import { draftOf, syncFolder } from "../../system/durable.js";
 import { errnoOf, LoopxError, unlessMissing } from "../../system/errors.js";
-import { claimedSum, SEAL_BYTES, seal, unseal } from "../../system/seal.js";
 import { type Commit, refuseNewerFormat } from "../store.js";
 import { type Line, linesBackward, linesForward, readAt } from "./lines.js";
 
@@ -38,12 +39,17 @@ export function encode(commit: Omit<Entry, "sum" | "parent">, parent: string | n
   const { format, seq, eventsBefore, at, actor, events, movedTo } = commit;
   // Without the nonce, two writers with the same command in the same millisecond would both see their line win.
   const nonce = Math.random().toString(36).slice(2, 10);
-  const { sum, bytes } = seal(JSON.stringify({ format, seq, parent, nonce, eventsBefore, at, actor, events, movedTo }));
+  const { sum, bytes } = withChecksum(
+    JSON.stringify({ format, seq, parent, nonce, eventsBefore, at, actor, events, movedTo }),
+  );
   // The first newline ends whatever a killed writer left unfinished.
   return { sum, bytes: Buffer.concat([Buffer.from("\n"), bytes, Buffer.from("\n")]) };
 }
 
-/** The format that unsealed bytes name, if they are whole JSON. A later format may seal in another way. */
+/**
+ * The format number in bytes that failed their checksum, if they are whole JSON. A later format may compute its
+ * checksums in another way.
+ */
 export function claimedFormat(bytes: Buffer): unknown {
   try {
     return JSON.parse(bytes.toString())?.format;
@@ -54,7 +60,7 @@ export function claimedFormat(bytes: Buffer): unknown {
 
 /** The commit on a line that is sound, whichever line ending the file has been given. */
 export function entryOn(line: Buffer): Entry | undefined {
-  return unseal<Entry>(line.at(-1) === 13 ? line.subarray(0, -1) : line);
+  return parseChecked<Entry>(line.at(-1) === 13 ? line.subarray(0, -1) : line);
 }
 
 /** The lines of a folder's journal, whether they count or not. None if it has no journal. */
@@ -68,7 +74,10 @@ export function* linesIn(dir: string): Generator<Line> {
   }
 }
 
-/** Nothing for a torn line. A line that is whole but does not match its sum was altered. */
+/**
+ * Returns undefined for a line that a killed writer left unfinished. A whole line that does not match its checksum was
+ * altered.
+ */
 function decode({ bytes, start }: Line): Entry | undefined {
   const entry = entryOn(bytes);
   const format = entry ? entry.format : claimedFormat(bytes);
@@ -84,7 +93,7 @@ export function* commitsAfter(fd: number, from: Head | undefined): Generator<{ e
   for (const line of linesForward(fd, from?.end ?? 0, fstatSync(fd).size)) {
     const entry = decode(line);
     const seq = head?.seq ?? 0;
-    // A writer that lost a race leaves a line for a place that is taken.
+    // A writer that lost a race leaves a line with the number of a commit that exists already.
     if (!entry || entry.seq <= seq) continue;
     if (entry.seq !== seq + 1 || entry.parent !== (head?.sum ?? null)) {
       throw damaged(`commit ${seq + 1} is missing or unreadable before byte ${line.start} of ${JOURNAL}`);
@@ -115,10 +124,10 @@ export function* commitsBackFrom(fd: number, head: Head): Generator<Entry> {
 
 /** Whether the journal still has this commit where it was. */
 export function holds(fd: number, head: Head): boolean {
-  return fstatSync(fd).size >= head.end && claimedSum(readAt(fd, head.start, SEAL_BYTES)) === head.sum;
+  return fstatSync(fd).size >= head.end && claimedSum(readAt(fd, head.start, CHECKSUM_PREFIX_BYTES)) === head.sum;
 }
 
-/** Publishes a whole journal or none, and never over another. False if one is already there. */
+/** Creates a journal atomically. Returns false, and changes nothing, if the folder has a journal already. */
 export function createJournal(path: string, bytes: Buffer): boolean {
   const draft = draftOf(path);
   try {

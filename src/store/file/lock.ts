@@ -39,7 +39,7 @@ export async function withLock<T>(dir: string, work: () => Promise<T>): Promise<
     try {
       unlock();
     } catch {
-      // It was broken meanwhile, which changes nothing about the commit.
+      // Another writer broke the lock meanwhile. The commit is valid all the same.
     }
   }
 }

@@ -1,5 +1,6 @@
-// A journal is sealed by a commit without events that names the new place. It goes through the
-// parent check like any other, so every write is either before it or refused. The next commit lifts it.
+// A journal is sealed when its project has moved to another store. The seal is a commit without events that names the
+// new place. It passes the parent check like any commit, so every other write either comes before it or is refused. A
+// later commit lifts the seal.
 import { constants, existsSync, fdatasyncSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withFile } from "../../system/durable.js";
@@ -12,7 +13,10 @@ function latest(fd: number, from: Head | undefined): Head {
   return last as Head;
 }
 
-/** Seals the journal, or with no place lifts the seal. False if it was sealed, or open, already. */
+/**
+ * Seals the journal, or lifts the seal if `movedTo` is undefined. Returns false if the journal was in that state
+ * already.
+ */
 export function setSeal(dir: string, actor: Author, movedTo: string | undefined): boolean {
   return withFile(join(dir, JOURNAL), constants.O_RDWR | constants.O_APPEND, (fd) => {
     for (let head = latest(fd, undefined); Boolean(head.movedTo) !== Boolean(movedTo); head = latest(fd, head)) {
@@ -29,7 +33,8 @@ export function setSeal(dir: string, actor: Author, movedTo: string | undefined)
 
 /** Where the journal in a folder says that its project went. */
 export function sealOf(dir: string): string | undefined {
-  // Lines that lost a race may come last, so the end alone does not tell. Nor may damage hide a seal.
+  // The last line may be one that lost a race, so it cannot tell alone. A seal has to be found in a damaged journal
+  // too.
   let last: Entry | undefined;
   for (const { bytes } of linesIn(dir)) {
     const entry = entryOn(bytes);

@@ -4,19 +4,22 @@
 import { constants, existsSync, fdatasyncSync, fstatSync, mkdirSync, renameSync, statSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../../system/caller.js";
+import { CHECKSUM_PREFIX_BYTES, claimedSum } from "../../system/checksum.js";
 import { withFile } from "../../system/durable.js";
 import { asLoopxError, unlessMissing } from "../../system/errors.js";
-import { claimedSum, SEAL_BYTES } from "../../system/seal.js";
 import { shellWord } from "../../system/text.js";
 import { userPath } from "../../system/user-state.js";
 import { commitsAfter, damaged, entryOn, type Head, holds, JOURNAL } from "./journal.js";
 import { linesBackward, readAt } from "./lines.js";
 
 const CHUNK_BYTES = 1024 * 1024;
-/** A copy that was cut short may end in lines that lost a race. This many are stepped over. */
+/**
+ * How many lines at the end of the copy are searched for its last commit. A copy that was cut short may end in lines
+ * that lost a race.
+ */
 const MAX_LOST_RACES = 32;
 
-/** Nothing when the environment names no home. */
+/** The folder of a project's recovery copy, or undefined if the environment names no home folder. */
 export function recoveryFolder(root: string, env: Environment): string | undefined {
   return userPath("recovery", { root, env });
 }
@@ -25,7 +28,10 @@ export function hasCopy(folder: string): boolean {
   return quietly(() => statSync(join(folder, JOURNAL)).size > 0) ?? false;
 }
 
-/** Neither the file system nor a damaged journal may fail a command for the copy's sake. */
+/**
+ * Ignores errors of the file system and of a damaged journal, since no command may fail only because its recovery copy
+ * could not be updated.
+ */
 function quietly<T>(work: () => T): T | undefined {
   try {
     return work();
@@ -94,31 +100,34 @@ export function catchUp(dir: string, folder: string, syncedBytes?: number): void
  * "follows": the copy is the journal, or its start. "ahead": it began as this journal did, and has commits that the
  * journal lacks. "apart": it is of another history, or its lines lie at other offsets.
  */
-export type Standing = "follows" | "ahead" | "apart";
+export type CopyRelation = "follows" | "ahead" | "apart";
 
-const firstSum = (fd: number): string | undefined => claimedSum(readAt(fd, 0, SEAL_BYTES));
+const firstSum = (fd: number): string | undefined => claimedSum(readAt(fd, 0, CHECKSUM_PREFIX_BYTES));
 
-function standingOf(copy: number, journal: number): Standing | undefined {
+function relationOf(copy: number, journal: number): CopyRelation | undefined {
   // The copy is read first, so whatever a writer has added to it is in the journal by then.
   const [last] = headsBackward(copy);
   if (!last) return undefined;
   if (holds(journal, last)) return "follows";
   if (firstSum(copy) !== firstSum(journal)) return "apart";
-  // Other line endings move a commit without losing it.
+  // Converting the line endings changes a commit's offset, but does not lose the commit.
   for (const { sum } of headsBackward(journal)) if (sum === last.sum) return "apart";
   return "ahead";
 }
 
-/** How the copy stands to the journal. Nothing when either cannot be read. */
-export function compareCopy(dir: string, folder: string): Standing | undefined {
+/** Compares the recovery copy with the journal. Returns undefined if either cannot be read. */
+export function compareCopy(dir: string, folder: string): CopyRelation | undefined {
   return quietly(() =>
     withJournal(folder, constants.O_RDONLY, (copy) =>
-      withJournal(dir, constants.O_RDONLY, (journal) => standingOf(copy, journal)),
+      withJournal(dir, constants.O_RDONLY, (journal) => relationOf(copy, journal)),
     ),
   );
 }
 
-/** A journal that was cut at the end of a line reads as whole. Only the copy shows that it is not. */
+/**
+ * Throws if the recovery copy has commits that the journal has lost. A journal that was cut at the end of a line looks
+ * whole, so only the copy can show the loss.
+ */
 export function refuseIfCut(dir: string, folder: string | undefined): void {
   if (folder === undefined || compareCopy(dir, folder) !== "ahead") return;
   throw damaged(
@@ -142,8 +151,11 @@ export function restartCopy(dir: string, folder: string): string | undefined {
   return kept;
 }
 
-/** Takes the copy along with a project that has moved. If a copy has begun at the new place, the old one is set aside. */
-export function carryCopy(dir: string, from: string, to: string): void {
+/**
+ * Moves the recovery copy of a project whose folder has moved. If the new folder has a copy already, the old copy is
+ * set aside.
+ */
+export function moveCopy(dir: string, from: string, to: string): void {
   if (existsSync(to)) setCopyAside(from);
   else renameSync(from, to);
   catchUp(dir, to);

@@ -4,8 +4,8 @@
 import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type State, TABLES, type Table } from "../../kernel/state.js";
+import { CHECKSUM_PREFIX_BYTES, checksum, claimedSum, matchesChecksum, withChecksum } from "../../system/checksum.js";
 import { unlessMissing } from "../../system/errors.js";
-import { checksum, claimedSum, isSealed, SEAL_BYTES, seal } from "../../system/seal.js";
 
 export const INDEX = "index";
 
@@ -33,7 +33,7 @@ export function appendRetired(dir: string, heads: IndexHeads, retired: State): I
   for (const [shard, records] of shards) {
     const lines: Buffer[] = [];
     for (let start = 0; start < records.length; start += RECORDS_PER_LINE) {
-      const { sum, bytes } = seal(
+      const { sum, bytes } = withChecksum(
         JSON.stringify({ parent: next[shard] ?? "", records: records.slice(start, start + RECORDS_PER_LINE) }),
       );
       lines.push(Buffer.from("\n"), bytes);
@@ -52,9 +52,10 @@ function* chain(dir: string, shard: string, head: string): Generator<Buffer> {
     const start = bytes.lastIndexOf(10, end - 1) + 1;
     const line = bytes.subarray(start, end);
     end = start - 1;
-    if (claimedSum(line) !== wanted || !isSealed(line)) continue;
+    if (claimedSum(line) !== wanted || !matchesChecksum(line)) continue;
     yield line;
-    wanted = /^"parent":"(\w*)"/.exec(line.toString("latin1", SEAL_BYTES, SEAL_BYTES + 32))?.[1] ?? "";
+    wanted =
+      /^"parent":"(\w*)"/.exec(line.toString("latin1", CHECKSUM_PREFIX_BYTES, CHECKSUM_PREFIX_BYTES + 32))?.[1] ?? "";
   }
   if (wanted) throw new IndexDamaged(shard);
 }

@@ -4,9 +4,9 @@ import { claimedFormat, type Entry, entryOn, linesIn } from "./journal.js";
 import { readSnapshot } from "./snapshot.js";
 
 export interface Salvage {
-  /** Commits 1 to this one can be read. */
+  /** The number of the last commit that can be read. Every earlier commit can be read too. */
   saved: number;
-  /** How many of those the journal could not reach alone. */
+  /** How many of the readable commits could be reached only with the recovery copy. */
   fromCopy: number;
   /** The copy holds another history, so none of it is used. */
   copyDisagrees: boolean;
@@ -44,7 +44,9 @@ function* chain(dirs: string[]): Generator<Entry> {
 
 const sumsOf = (dirs: string[]): string[] => Array.from(chain(dirs), ({ sum }) => sum);
 
-/** Whether a chain is the journal's own history. A journal with nothing legible contradicts none. */
+/**
+ * Whether a chain of commits belongs to the journal's history. Any chain does if no line of the journal can be read.
+ */
 function agrees(dir: string, own: string[], other: string[]): boolean {
   if (own.length > 0) return own.every((sum, index) => sum === (other[index] ?? sum));
   let legible = false;

@@ -1,11 +1,12 @@
-// state.json: a readable cache of the live state at one commit. Any doubt about it means a rebuild.
+// state.json is a readable cache of the live state at one commit. If it fails any check, it is rebuilt from the
+// journal.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Records, type State, stateOf, TABLES, type Table } from "../../kernel/state.js";
+import { parseChecked, withChecksum } from "../../system/checksum.js";
 import { unlessMissing } from "../../system/errors.js";
 import { replaceFile } from "../../system/replace-file.js";
-import { seal, unseal } from "../../system/seal.js";
 import { FORMAT, refuseNewerFormat } from "../store.js";
 import { claimedFormat, type Head } from "./journal.js";
 import type { IndexHeads } from "./retired.js";
@@ -24,7 +25,7 @@ type Stored = Omit<Snapshot, "state"> & { format: number; live: { [T in Table]: 
 
 export function readSnapshot(dir: string): (Snapshot & { bytes: number }) | undefined {
   const bytes = unlessMissing(() => readFileSync(join(dir, SNAPSHOT)));
-  const stored = bytes && unseal<Stored>(bytes);
+  const stored = bytes && parseChecked<Stored>(bytes);
   refuseNewerFormat(stored ? stored.format : bytes && claimedFormat(bytes));
   if (!bytes || stored?.format !== FORMAT) return undefined;
   return {
@@ -36,12 +37,14 @@ export function readSnapshot(dir: string): (Snapshot & { bytes: number }) | unde
   };
 }
 
-/** Gives the size of what it wrote. */
+/** Writes the snapshot, and returns its size in bytes. */
 export async function writeSnapshot(dir: string, { state, ...position }: Snapshot): Promise<number> {
   const tables = TABLES.map(
     (table) => `\n"${table}":[${[...state[table].values()].map((record) => `\n${JSON.stringify(record)}`)}]`,
   );
-  const { bytes } = seal(`${JSON.stringify({ format: FORMAT, ...position }).slice(0, -1)},"live":{${tables}}}\n`);
+  const { bytes } = withChecksum(
+    `${JSON.stringify({ format: FORMAT, ...position }).slice(0, -1)},"live":{${tables}}}\n`,
+  );
   await replaceFile(join(dir, SNAPSHOT), bytes, { fsync: false });
   return bytes.length;
 }

@@ -18,7 +18,7 @@ import { readSnapshot, type Snapshot, writeSnapshot } from "./snapshot.js";
 const MIN_TAIL_BYTES = 10 * 1024;
 const TAIL_SHARE = 1 / 8;
 
-/** The state at `head`, and the snapshot that it grew from. */
+/** The state at `head`, and the snapshot from which that state was built. */
 interface Loaded extends Snapshot {
   base: { end: number; bytes: number };
 }
@@ -36,7 +36,10 @@ export class FileStore implements Store {
   /** Where the journal ended when the snapshot was last read. */
   private readUntil = 0;
 
-  /** With an `owner`, whose state folder holds the recovery copy, each write is checked against the copy and added to it. */
+  /**
+   * `owner` says whose recovery copy this is. With an owner, each write is checked against the copy and then added to
+   * it.
+   */
   constructor(
     readonly dir: string,
     private readonly owner?: Place,
@@ -71,7 +74,8 @@ export class FileStore implements Store {
           if (decided.events.length === 0 || this.append(fd, loaded, commit)) return { ...decided, now };
         }
       });
-      // Also with no events: "already done" may rest on a line that its killed writer never synced.
+      // The journal is synced even if there are no events, because the answer "already done" may depend on a line whose
+      // writer was killed before syncing it.
       fdatasyncSync(fd);
       const loaded = this.loaded as Loaded;
       if (outcome.events.length === 0) return outcome;
@@ -81,7 +85,10 @@ export class FileStore implements Store {
     });
   }
 
-  /** Writes the snapshot if there is none, however short the journal. Readers tell from it that commits were lost. */
+  /**
+   * Writes the snapshot if there is none, however short the journal is. Readers use the snapshot to notice that the
+   * journal has lost commits.
+   */
   ensureSnapshot(): Promise<void> {
     return this.withJournal(constants.O_RDONLY, async (fd) => {
       if (this.refresh(fd).base.end === 0) await this.compact(fd);
@@ -127,7 +134,10 @@ export class FileStore implements Store {
     }
   }
 
-  /** One write, then a look at the tail: true if this line became the head's child. */
+  /**
+   * Appends one line, then reads the journal's end. Returns true if this line is the commit that follows the head, and
+   * false if another writer came first.
+   */
   private append(fd: number, loaded: Loaded, commit: Commit): boolean {
     const { sum, bytes } = encode(commit, loaded.head.sum);
     const written = writeSync(fd, bytes);
@@ -148,7 +158,8 @@ export class FileStore implements Store {
   /** Catches up with the journal: from memory, else from the snapshot, else from its first line. */
   private refresh(fd: number): Loaded {
     const known = this.loaded;
-    // What is in memory keeps every record that has finished since, so a process that only reads would grow for ever.
+    // The state in memory keeps every record that has finished since it was loaded, so it is dropped now and then. A
+    // process that only reads would otherwise grow for ever.
     const isLean = known && known.head.end - Math.max(known.base.end, this.readUntil) <= 2 * longestTail(known);
     if (isLean && holds(fd, known.head)) this.loaded = advance(fd, known);
     else {
@@ -183,7 +194,7 @@ export class FileStore implements Store {
 
   private async compact(fd: number): Promise<void> {
     let loaded = this.loaded as Loaded;
-    // Another process may have done it since this one loaded.
+    // Another process may have written a snapshot since this process loaded the state.
     if (loaded.base.end > 0) loaded = this.loaded = this.fromDisk(fd);
     if (loaded.base.end === 0 || isDue(loaded)) await this.save(fd, loaded);
   }
@@ -191,7 +202,8 @@ export class FileStore implements Store {
   private async save(fd: number, loaded: Loaded): Promise<void> {
     this.loaded = loaded;
     await bestEffort(async () => {
-      // A snapshot that outlived its commits in a power cut would read as damage.
+      // The journal is synced first. After a power cut, a snapshot that is ahead of the journal would be taken for
+      // damage.
       fdatasyncSync(fd);
       const { live, retired } = splitLive(loaded.state, Date.now());
       const snapshot = {

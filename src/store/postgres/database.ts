@@ -105,7 +105,8 @@ export class Database {
     await this.queue;
     const link = this.#link;
     this.#link = undefined;
-    // The goodbye is written at once, and the server's hanging up is not worth waiting for.
+    // The client's closing message is written at once, so there is no need to wait for the server to close the
+    // connection.
     link?.client.end().catch(() => {});
   }
 

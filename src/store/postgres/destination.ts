@@ -38,7 +38,10 @@ async function fill(staged: PostgresStore, id: string, pieces: AsyncIterable<Pie
   await flush();
 }
 
-/** With `expected`, it replaces only a project that is still as it was seen. */
+/**
+ * A project in a database as a destination. With `expected`, an existing project is replaced only if it has not
+ * changed since it was seen.
+ */
 export function postgresDestination(
   remote: Remote,
   env: Environment,
@@ -48,7 +51,7 @@ export function postgresDestination(
   const beside = (word: string): string => `${[...project].slice(0, 96).join("")}.${word}-${randomUUID().slice(0, 8)}`;
   return {
     async install(pieces, { replace, check }) {
-      const staged = new PostgresStore({ url, project: beside("arriving") }, env);
+      const staged = new PostgresStore({ url, project: beside("incoming") }, env);
       const { database } = staged;
       await ensureSchema(database);
       const [row] = await database.transaction((query) =>
@@ -69,7 +72,8 @@ export function postgresDestination(
           return old && describeRemote({ url, project: kept });
         });
       } catch (error) {
-        // By its staging name, which a publication whose answer was lost has already given up.
+        // The project is deleted by its staging name. If the rename succeeded and only its answer was lost, that name
+        // is unused and nothing is deleted.
         const dropped = database.use((query) => query("DELETE FROM loopx.projects WHERE name = $1", [staged.project]));
         await dropped.catch(() => {});
         throw error;

@@ -21,8 +21,8 @@ export interface Head {
   live: State;
 }
 
-/** A record changed after the head that it was to be read with. */
-export class Overtaken extends Error {}
+/** Thrown when a record is newer than the head that was read before it. */
+export class StaleHead extends Error {}
 
 export class OlderSchema extends Error {}
 
@@ -83,7 +83,7 @@ export function retiredAt(query: Query, head: Head): Lookup {
     const among = ids === "all" ? "" : `AND key IN (${[...ids].map(keyOf).join(",")})`;
     const rows = await query(`SELECT seq, body FROM loopx.records
       WHERE project = ${head.id} AND kind = '${table}' ${among} AND (NOT live OR seq > ${head.seq}) ORDER BY position`);
-    if (rows.some(({ seq }) => Number(seq) > head.seq)) throw new Overtaken();
+    if (rows.some(({ seq }) => Number(seq) > head.seq)) throw new StaleHead();
     return rows.flatMap(({ body }) => (body ? JSON.parse(body) : []));
   };
 }

@@ -1,8 +1,8 @@
-// The tables, and how they come to be. JSON is kept as text: jsonb refuses NUL and lone surrogates.
+// The tables and their migrations. JSON is kept as text, because jsonb refuses NUL and lone surrogates.
 import { LoopxError } from "../../system/errors.js";
 import type { Database } from "./database.js";
 
-/** Each brings the schema from the version before it. One that was released never changes. */
+/** Each migration upgrades the schema by one version. A migration that was released never changes. */
 const MIGRATIONS = [
   `CREATE TABLE loopx.projects (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

@@ -49,7 +49,7 @@ async function inUrl(url: string): Promise<Given> {
   }
   for (const [name, value] of pairs) {
     if (!name) continue;
-    // An option that is passed over might be one that the user's security rests on.
+    // An unknown option is refused, because the user's security might depend on it.
     if (!Object.hasOwn(VARIABLES, name))
       throw usageError(`The store's URL has an unknown option. It takes ${Object.keys(VARIABLES).join(", ")}.`);
     given[name] = value;
@@ -96,7 +96,7 @@ function defaultHost(): string {
   return existsSync(SOCKET_FOLDER) ? SOCKET_FOLDER : "/tmp";
 }
 
-/** Asked only when the server wants one. */
+/** Finds the password. It is called only when the server asks for one. */
 export function passwordFor({ password, passfile, host, port, dbname, user }: Settings): string {
   if (password) return password;
   const stats = passfile ? statSync(passfile, { throwIfNoEntry: false }) : undefined;

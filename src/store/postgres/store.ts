@@ -6,7 +6,7 @@ import type { Environment } from "../../system/caller.js";
 import { LoopxError } from "../../system/errors.js";
 import { type Author, type Commit, commitAfter, type Reading, type Store, withRetired } from "../store.js";
 import { begin, Database, isLost, type Query } from "./database.js";
-import { type Head, OlderSchema, Overtaken, readHead, retiredAt } from "./reads.js";
+import { type Head, OlderSchema, readHead, retiredAt, StaleHead } from "./reads.js";
 import type { Remote } from "./remote.js";
 import { ensureSchema } from "./schema.js";
 import { appending, locking, storingBlob } from "./writes.js";
@@ -34,7 +34,7 @@ export class PostgresStore implements Store {
       try {
         return await reading();
       } catch (error) {
-        if (!(error instanceof Overtaken)) throw error;
+        if (!(error instanceof StaleHead)) throw error;
         const held = await reading(begin("REPEATABLE READ READ ONLY"));
         await query("COMMIT");
         return held;
@@ -49,7 +49,7 @@ export class PostgresStore implements Store {
   ): Promise<Outcome<R> & { now: number }> {
     const { randomUUID } = await import("node:crypto");
     const lock = begin() + locking(this.project);
-    /** A commit that was sent, and not answered. */
+    /** A commit that was sent to the server, but whose answer never came. */
     let sent: { id: string; seq: number; token: string; outcome: Outcome<R> & { now: number } } | undefined;
     const attempt = async (query: Query): Promise<Outcome<R> & { now: number }> => {
       if (sent) {

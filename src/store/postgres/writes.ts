@@ -49,7 +49,8 @@ export function appending(project: string, before: State, commits: Commit[], tok
       const isLive = live[table].has(id);
       if (!isLive || record !== before[table].get(id)) put(id, isLive, literal(JSON.stringify(record)));
     }
-    // A dropped record leaves a row without a body, which tells clients that remember it.
+    // A dropped record leaves a row without a body, so that a client which has cached the record learns that it is
+    // gone.
     for (const id of before[table].keys()) if (!after[table].has(id)) put(id, false, "NULL");
   }
   const rows = commits.map(

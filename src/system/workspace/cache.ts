@@ -1,9 +1,9 @@
 // What an earlier look at a workspace found, so that unchanged files are not hashed again.
 import { readFileSync, type Stats, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { parseChecked, withChecksum } from "../checksum.js";
 import { bestEffort } from "../errors.js";
 import { makeSubfolder } from "../project.js";
-import { seal, unseal } from "../seal.js";
 
 /** A file written this recently could change again without its times showing it. */
 const RACY_MS = 50;
@@ -47,15 +47,15 @@ export class WorkspaceCache {
     if (path === undefined || (!this.learned && this.tree === this.stored.tree)) return;
     await bestEffort(() => {
       makeSubfolder(dirname(path));
-      // Two writers may mix their bytes. The seal then fails, and the cache starts empty.
-      writeFileSync(path, seal(JSON.stringify({ tree: this.tree, files: this.kept })).bytes);
+      // Two writers may mix their bytes. The checksum then fails, and the cache starts empty.
+      writeFileSync(path, withChecksum(JSON.stringify({ tree: this.tree, files: this.kept })).bytes);
     });
   }
 }
 
 function load(path: string): Stored | undefined {
   try {
-    return unseal<Stored>(readFileSync(path));
+    return parseChecked<Stored>(readFileSync(path));
   } catch {
     return undefined;
   }

@@ -10,7 +10,7 @@ import { type Fix, factId, pushedHead, short, todoIds } from "./rules/model.js";
 export interface Loaded {
   fix: Fix;
   board: Board;
-  /** What a command with this workflow's steps has to name. */
+  /** The finished records that have to be loaded for a commit of this workflow's steps. */
   need: Need;
 }
 

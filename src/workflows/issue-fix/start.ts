@@ -74,7 +74,7 @@ export async function startIssueFix(session: Session, input: InputOf<typeof star
   const where = locate(session, given.issue, remote);
   const goal = given.goalId ?? `issue-${where.issue}`;
   const branch = `loopx/${goal}`;
-  // The longest name that is made from the goal's has to be an id too.
+  // The todos' ids are made from the goal's id, and the longest of them has to be a valid id too.
   parse(object({ goalId: id() }), { goalId: `${goal}-merge-0123456789` });
   if (!gitSays(session, "check-ref-format", "--branch", branch)) throw usageError(`"${branch}" cannot name a branch.`);
   const named = { issue: nameOf(where), branch };
@@ -91,7 +91,7 @@ export async function startIssueFix(session: Session, input: InputOf<typeof star
   const call = { provider: "github.issue", input: { repo: where.repo, number: where.issue } };
   providerFor(session, "command", call.provider);
   const unread = { number: where.issue, title: "", body: "", state: "open", url: "", default_branch: "", comments: [] };
-  // A dry run runs nothing, so it plans without the issue's words.
+  // A dry run calls no provider, so it plans without the issue's title and text.
   const issue = session.dryRun ? unread : await issueFrom(session, (await askCommand(session, call)).data);
   if (issue.state !== "open") warn(session, `${named.issue} is ${issue.state}.`);
   const fix: Fix = {

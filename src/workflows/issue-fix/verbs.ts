@@ -25,7 +25,7 @@ import { gitSays, type Loaded, load, mergeKey } from "./record.js";
 import { pushedHead, short, todoIds } from "./rules/model.js";
 import { nameOf, publishedSteps, reproducedSteps } from "./rules/plan.js";
 import { obstacle, stepsAfter } from "./rules/watch.js";
-import { sightingOf } from "./watch.js";
+import { observationOf } from "./watch.js";
 
 interface VerbResult {
   todo_id: string;
@@ -59,7 +59,7 @@ async function hold(session: Session, role: "reproduce" | "publish" | "merge"): 
 async function finish(session: Session, { todo, need }: Held, steps: Step[], summary: string): Promise<VerbResult> {
   const { board } = await commit(session, { type: "batch", steps }, { need });
   await runClosingChecks(session, board);
-  // A merge ends its own todo, which leaves just the turn to write back.
+  // A merge finishes its own todo, so only the turn is left to write back.
   const overtaken = isFinished(accepted(findTodo(board.state, todo)));
   if (!session.dryRun) await (overtaken ? updateTodo : completeTodo)(session, { todoId: todo, evidence: summary });
   return { todo_id: todo, summary };
@@ -132,7 +132,8 @@ export async function publishFix(session: Session, input: ActInput = {}): Promis
   await act(session, {
     key: `${goal}-push-${short(head)}`,
     command: ["git", "push", "--quiet", "--no-follow-tags", remote, `${head}:${ref}`],
-    // A remote that cannot be reached says nothing about the push, so that is neither 0 nor 1.
+    // The readback exits with 0 for "pushed" and 1 for "not pushed". If the remote cannot be reached, it exits with
+    // another code, which means unknown.
     readback: `tip=$(git ls-remote ${shellWord(remote)} ${shellWord(ref)}) || exit 2; case "$tip" in ${head}*) ;; *) exit 1 ;; esac`,
     needsApproval: "publish",
     timeout,
@@ -164,19 +165,21 @@ export async function mergeFix(session: Session, input: ActInput = {}): Promise<
     throw new LoopxError("extension_failed", "GitHub did not show the pull request. Nothing was merged.", {
       hint: "loopx todo update",
     });
-  const sighting = sightingOf(session, held, pull);
+  const observation = observationOf(session, held, pull);
   const key = mergeKey(fix);
-  const sentBefore = sighting.merging && pull.state === "merged" && pull.head === pushedHead(fix);
-  const why = sentBefore ? undefined : (obstacle(fix, sighting) ?? (fix.offered ? undefined : "its offer has lapsed"));
+  const sentBefore = observation.merging && pull.state === "merged" && pull.head === pushedHead(fix);
+  const why = sentBefore
+    ? undefined
+    : (obstacle(fix, observation) ?? (fix.offered ? undefined : "its offer has lapsed"));
   if (why !== undefined) {
     await runClosingChecks(
       session,
-      (await commit(session, { type: "batch", steps: stepsAfter(fix, sighting) }, { need })).board,
+      (await commit(session, { type: "batch", steps: stepsAfter(fix, observation) }, { need })).board,
     );
     throw refused("stale_evidence", `Nothing was merged: ${why}.`, "loopx todo update");
   }
   await act(session, { key, provider: "github.merge", input: { repo, number: pull.number, sha: pull.head }, timeout });
   const after = (await load(session, fix.goal)) as Loaded;
-  const steps = stepsAfter(after.fix, sightingOf(session, after, { ...pull, state: "merged" }));
+  const steps = stepsAfter(after.fix, observationOf(session, after, { ...pull, state: "merged" }));
   return finish(session, held, steps, `Merged ${repo}#${pull.number} at ${short(pull.head)}.`);
 }

@@ -5,9 +5,9 @@ import { goalOf } from "../../operations/views/goal.js";
 import { pullFrom } from "./github.js";
 import { type Loaded, load, mergeKey, tipOf } from "./record.js";
 import type { Pull } from "./rules/model.js";
-import { type Sighting, stepsAfter } from "./rules/watch.js";
+import { type PullObservation, stepsAfter } from "./rules/watch.js";
 
-export function sightingOf(session: Session, { fix, board }: Loaded, pull: Pull): Sighting {
+export function observationOf(session: Session, { fix, board }: Loaded, pull: Pull): PullObservation {
   return {
     pull,
     now: board.now,
@@ -20,5 +20,5 @@ export function sightingOf(session: Session, { fix, board }: Loaded, pull: Pull)
 export const reaction: Reaction = async (session, monitor, { data }) => {
   const [loaded, pull] = await Promise.all([load(session, monitor.goal), pullFrom(session, data)]);
   if (!loaded || !pull || isEnded(goalOf(loaded.board, monitor.goal))) return { steps: [], need: {} };
-  return { steps: stepsAfter(loaded.fix, sightingOf(session, loaded, pull)), need: loaded.need };
+  return { steps: stepsAfter(loaded.fix, observationOf(session, loaded, pull)), need: loaded.need };
 };

@@ -1,4 +1,4 @@
-// Drafting mail and events. Nothing leaves the machine here but a look at the message that is answered.
+// Drafting mail and events. Nothing is sent here. The only call to a server reads the message that a reply answers.
 import { randomUUID } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";

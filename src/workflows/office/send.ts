@@ -50,7 +50,7 @@ export async function sendDraft(
   if (session.dryRun) return result(false);
   let ran: boolean;
   try {
-    // These providers fail only when they are sure that nothing went, so trying again is safe.
+    // These providers report a failure only when they are sure that nothing was sent, so trying again is safe.
     ({ ran } = await runEffect(session, { key, ...draft.content, timeout, retry: true }));
   } catch (error) {
     // An agent that claimed the todo may try again in its turn.

@@ -46,7 +46,7 @@ export async function findStudy(session: Session, goal: string): Promise<Loaded 
   };
   const board = await lookAt(session, { need });
   const graph = graphIn(board, goal) as Graph;
-  // One that was proposed between the two reads may not be loaded.
+  // A hypothesis that was proposed between the two reads may not be loaded.
   return graph.study.hypotheses === study.hypotheses ? { ...graph, board, need } : findStudy(session, goal);
 }
 
@@ -57,7 +57,7 @@ export async function loadStudy(session: Session): Promise<Loaded> {
   return loaded;
 }
 
-/** The one named, else the oldest with this status. */
+/** The hypothesis that is named, or else the oldest one with this status. */
 export function hypothesisIn({ hypotheses }: Graph, id: string | undefined, status?: Hypothesis["status"]): Hypothesis {
   const found = hypotheses.find((hypothesis) =>
     id === undefined ? hypothesis.status === status : hypothesis.id === id,

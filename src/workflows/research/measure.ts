@@ -59,8 +59,8 @@ function withEvaluator<T>(
   });
 }
 
-/** A baseline that fails says nothing about a hypothesis. */
-function ofBaseline(reading: Reading | string, split: Split): Reading {
+/** Throws if the baseline gave no reading, since that failure says nothing about the hypothesis. */
+function requireBaselineReading(reading: Reading | string, split: Split): Reading {
   if (typeof reading !== "string") return reading;
   const which = split === "holdout" ? "held-out evaluator" : "evaluator";
   throw new LoopxError("evaluator_failed", `Nothing was recorded. On the baseline, the ${which} ${reading}`);
@@ -69,8 +69,8 @@ function ofBaseline(reading: Reading | string, split: Split): Reading {
 /** Proves that both commands work, before a study fixes them for good. */
 export function firstReading(session: Session, protocol: Protocol, side: Side): Promise<Reading> {
   return withEvaluator(session, protocol, side, async (evaluate) => {
-    const reading = ofBaseline(await evaluate("dev"), "dev");
-    ofBaseline(await evaluate("holdout"), "holdout");
+    const reading = requireBaselineReading(await evaluate("dev"), "dev");
+    requireBaselineReading(await evaluate("holdout"), "holdout");
     return reading;
   });
 }
@@ -88,7 +88,7 @@ export function measure(
       const samples: Samples = { baseline: [], candidate: [] };
       for (let run = 0; run < 2 * protocol.repeats; run++) {
         if (run % 4 === 0 || run % 4 === 3) {
-          samples.baseline.push(ofBaseline(await before(split), split));
+          samples.baseline.push(requireBaselineReading(await before(split), split));
           continue;
         }
         const reading = await after(split);

@@ -12,7 +12,7 @@ import { measure } from "./measure.js";
 import { type Hypothesis, isSameVersion, type Split, type Version } from "./rules/model.js";
 import { conclude, type Finding, propose } from "./rules/steps.js";
 import { judge } from "./rules/verdict.js";
-import { admit, commitStage, endTurn, inTurn, isOpen, resultOf, type StageResult } from "./turns.js";
+import { commitStage, endTurn, inTurn, isOpen, requireClaimable, resultOf, type StageResult } from "./turns.js";
 import { changesFrom, filesOf, keep, layOut, refuseIfTampered, type Snapshot, snapshot } from "./versions.js";
 import { type StudyView, studyView } from "./view.js";
 
@@ -30,7 +30,7 @@ export async function proposeHypothesis(session: Session, input: InputOf<typeof 
   if (same?.status === "proposed") return resultOf(loaded, same.id);
   if (same) throw refused("already_tried", `That is ${same.id}, which was ${same.status}: ${same.outcome}`, BOARD_HINT);
   const { todo, hypotheses } = loaded.study;
-  await admit(session, loaded, todo);
+  await requireClaimable(session, loaded, todo);
   const result = await commitStage(
     session,
     loaded,
@@ -51,7 +51,7 @@ interface Trial {
   split: Split;
   files: Snapshot;
   version: Version;
-  /** Why the caller rejects it unmeasured. */
+  /** The caller's reason for rejecting the hypothesis without measuring it. */
   dismissal?: string;
 }
 
@@ -76,7 +76,8 @@ async function decide(session: Session, loaded: Loaded, trial: Trial): Promise<D
   const { hypothesis, files } = trial;
   if (session.dryRun) return { ...resultOf(loaded, hypothesis.id), restored: [] };
   const finding = await inTurn(session, loaded, () => find(session, loaded, trial));
-  // Others may have proposed meanwhile, which is harmless. Another result is not.
+  // Another agent may have proposed a hypothesis meanwhile, which is harmless. A result that was recorded meanwhile
+  // makes this measurement stale.
   const fresh = (await findStudy(session, loaded.study.goal)) as Loaded;
   const results = ({ hypotheses }: Loaded): string =>
     hypotheses.flatMap(({ id, status }) => (status === "proposed" ? [] : [id, status])).join();
@@ -109,17 +110,17 @@ export async function recordExperiment(session: Session, input: InputOf<typeof r
   const waiting = hypotheses.find(({ status }) => status === "passed");
   if (waiting)
     throw refused("wrong_stage", `${waiting.id} may become the baseline, so it has to be judged first.`, BOARD_HINT);
-  await admit(session, loaded, hypothesis.todo);
+  await requireClaimable(session, loaded, hypothesis.todo);
   const files = await snapshot(session);
   if (given.giveUp === undefined) {
     await refuseIfTampered(session, study, files);
     const { scope } = goalOf(loaded.board, study.goal);
     const paths = changesFrom(session, await filesOf(session, study.baseline), files).map(({ path }) => path);
-    const strays = scope ? paths.filter((path) => !matcher(scope)(path)) : [];
-    if (strays.length > 0)
+    const outOfScope = scope ? paths.filter((path) => !matcher(scope)(path)) : [];
+    if (outOfScope.length > 0)
       throw refused(
         "out_of_scope",
-        `These changes are outside the goal's scope: ${listed(strays, 20)}. Undo them first.`,
+        `These changes are outside the goal's scope: ${listed(outOfScope, 20)}. Undo them first.`,
         BOARD_HINT,
       );
   }
@@ -154,7 +155,7 @@ export async function promoteHypothesis(session: Session, input: InputOf<typeof 
       `${hypothesis.by} proposed ${hypothesis.id}, so another agent has to judge it. A person starts one: a new host session, or "loopx run --agent-id reviewer --host HOST".`,
       BOARD_HINT,
     );
-  await admit(session, loaded, hypothesis.todo);
+  await requireClaimable(session, loaded, hypothesis.todo);
   const files = await snapshot(session);
   await refuseIfTampered(session, loaded.study, files);
   const { revision, config } = hypothesis.version as Version;

@@ -27,7 +27,7 @@ export function isOpen({ board }: Loaded, id: string | undefined): id is string 
 }
 
 /** Throws, before anything slow is run, unless the caller holds this todo or could claim it. */
-export async function admit(session: Session, loaded: Loaded, todo: string | undefined): Promise<void> {
+export async function requireClaimable(session: Session, loaded: Loaded, todo: string | undefined): Promise<void> {
   const { board, study, need } = loaded;
   const goal = goalOf(board, study.goal);
   accepted(refuseIfEnded(goal));
@@ -36,7 +36,7 @@ export async function admit(session: Session, loaded: Loaded, todo: string | und
     if (!(callersTurn(board, todo) instanceof Refusal)) return;
     await rehearse(session, { type: "claim", todo }, { need, checkout: await observeWorkspace(session) });
   } else if (goal.status === "paused") throw refused("goal_paused", `The goal ${goal.id} is paused.`, "loopx status");
-  // With its todo gone there is no claim to refuse, and so no quota.
+  // A step whose todo has ended takes no claim, so no quota would limit it. Only a person may take such a step.
   else if (todo !== undefined)
     accepted(personOnly(session.actor, `take a step of a study whose todo ${todo} has ended`));
 }
@@ -57,7 +57,10 @@ export async function commitStage(session: Session, loaded: Loaded, id: string, 
   return resultOf(graphIn(board, loaded.study.goal) as Graph, id);
 }
 
-/** The record is the turn's evidence: a rejection changes no file, and is progress all the same. */
+/**
+ * Writes the turn back with the hypothesis's record as its evidence. A rejection changes no file, but still counts as
+ * progress.
+ */
 export async function endTurn(
   session: Session,
   loaded: Loaded,

@@ -115,7 +115,10 @@ function remove(path: string): void {
   unlessMissing(() => rmSync(path, { recursive: true, force: true }));
 }
 
-/** Turns the workspace from `now` into `target`, and gives the paths. The caller knows that `now` is kept somewhere. */
+/**
+ * Changes the workspace's files from `now` to `target`, and returns the paths that changed. The caller has to make sure
+ * that `now` is saved somewhere.
+ */
 export async function layOut(session: Session, now: Files, target: Files): Promise<string[]> {
   const changes = changesFrom(session, now, target);
   const here = (path: string): string => join(session.project.workspace, path);

@@ -38,7 +38,7 @@ export async function create({ input, key }: Request): Promise<Reply> {
   const { url, ...access } = calendar;
   const filename = `${event.uid}.ics`;
   const response = await createCalendarObject({ calendar: { url }, filename, iCalString: serialize(event), ...access });
-  // 412: an earlier attempt put it there.
+  // Status 412 means that an earlier attempt created the event.
   if (response.ok || response.status === 412) return { output: `The calendar holds ${filename}.` };
   if (response.status >= 500) throw new Error(answered(response));
   return { error: answered(response) };

@@ -32,7 +32,7 @@ export class Limited extends Refused {
   }
 }
 
-/** Nothing, if GitHub answers with one of these statuses. A rate limit is still thrown. */
+/** Resolves to undefined if GitHub answers with one of these statuses. A rate limit is still thrown. */
 export function unlessRefused<T>(request: Promise<T>, statuses: number[]): Promise<T | undefined> {
   return request.catch((error) => {
     if (error instanceof Refused && statuses.includes(error.status ?? 0)) return undefined;
@@ -141,7 +141,7 @@ export class Api {
     }
   }
 
-  /** What one token may see, and its limit, say nothing of another's. */
+  /** The cache is separate for each token, since tokens differ in what they may see and in their rate limits. */
   private file(name: string): string {
     return join(this.cacheDir, `${sha256(JSON.stringify([this.base, this.token, name]))}.json`);
   }

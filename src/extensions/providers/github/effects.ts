@@ -8,12 +8,18 @@ import type { Pull } from "./shapes.js";
 type Opening = { branch: string; base: string; title: string; body: string };
 type Merging = { number: number; sha: string };
 
-/** A read that fails before the write is sent has changed nothing, however it failed. */
-function beforehand<T>(read: Promise<T>): Promise<T> {
+/**
+ * Wraps a read that comes before a write. If the read fails in any way, nothing has been written, so the failure counts
+ * as a refusal.
+ */
+function readBeforeWrite<T>(read: Promise<T>): Promise<T> {
   return read.catch((error: Error) => Promise.reject(new Refused(error.message)));
 }
 
-/** Tells a pull request that this effect made, and someone closed since, from an earlier one of the branch. */
+/**
+ * A marker for the pull request's body. It tells a pull request that this effect opened, even if it was closed since,
+ * from an earlier one of the same branch.
+ */
 const markOf = (key: string | null): string => `<!-- loopx ${sha256(key ?? "").slice(0, 16)} -->`;
 
 const opened = ({ number, html_url, head }: Pull): Reply => ({
@@ -22,7 +28,7 @@ const opened = ({ number, html_url, head }: Pull): Reply => ({
 });
 
 export async function openPull(api: Api, { branch, base, title, body }: Opening, key: string | null): Promise<Reply> {
-  const pulls = await beforehand(pullsOf(api, branch));
+  const pulls = await readBeforeWrite(pullsOf(api, branch));
   const open = pulls.find((pull) => pull.state === "open" && pull.base.ref === base);
   return opened(
     open ?? (await api.write<Pull>("POST", "/pulls", { head: branch, base, title, body: `${body}\n\n${markOf(key)}` })),
@@ -57,7 +63,7 @@ async function mergeBy(api: Api, { number, sha }: Merging, [merge_method, ...oth
 const merged = ({ number, sha }: Merging): Reply => ({ output: `Merged #${number}`, data: { number, head: sha } });
 
 export async function merge(api: Api, merging: Merging): Promise<Reply> {
-  const settings = await beforehand(api.get<Record<string, unknown>>(""));
+  const settings = await readBeforeWrite(api.get<Record<string, unknown>>(""));
   const allowed = Object.entries(METHODS).flatMap(([method, setting]) => (settings[setting] === false ? [] : method));
   if (!(await mergeBy(api, merging, allowed))) throw new Error("GitHub's answer does not say that it merged.");
   return merged(merging);

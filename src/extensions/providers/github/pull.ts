@@ -39,7 +39,7 @@ export async function pullsOf(api: Api, branch: string): Promise<Pull[]> {
   // A redirect takes care of the path after a repository has changed hands, but not of the filter.
   const [owner] = (await api.get<{ full_name: string }>("")).full_name.split("/");
   const pulls = await api.list<Pull>("/pulls", { head: `${owner}:${branch}`, state: "all" });
-  // GitHub passes over a filter that it cannot use, and lists them all.
+  // GitHub ignores a filter that it cannot use, and then lists every pull request.
   return pulls.filter(({ head }) => head.ref === branch);
 }
 

@@ -26,7 +26,7 @@ const DECISIVE = ["APPROVED", "CHANGES_REQUESTED", "DISMISSED"];
  * On a public repository anyone can approve or request changes, and GitHub heeds those who may write.
  * `author_association` cannot tell, since it hides private members. An app was installed by an owner.
  */
-async function hasSay(api: Api, { user }: Review): Promise<boolean> {
+async function isBindingReview(api: Api, { user }: Review): Promise<boolean> {
   if (!user || user.type === "Bot") return Boolean(user);
   const path = `/collaborators/${encodeURIComponent(user.login)}/permission`;
   const access = await unlessRefused(api.get<{ permission: string }>(path), [404]);
@@ -42,7 +42,7 @@ export async function reviewsOf(api: Api, number: number, sha: string): Promise<
     reviews.filter(({ state }) => DECISIVE.includes(state)).map((review) => [authorOf(review), review]),
   );
   const verdicts = new Map<string, string>();
-  for (const [author, review] of last) if (await hasSay(api, review)) verdicts.set(author, review.state);
+  for (const [author, review] of last) if (await isBindingReview(api, review)) verdicts.set(author, review.state);
   const asking = reviews.filter((review) => verdicts.get(authorOf(review)) === "CHANGES_REQUESTED");
   if (asking.length === 0)
     return { review: [...verdicts.values()].includes("APPROVED") ? "approved" : "none", comments: [] };

@@ -75,14 +75,15 @@ export async function inbox({ input }: Request): Promise<Reply> {
       const { from, subject, message_id } = headersOf(message);
       const pointer = pointerTo(mailbox, uidValidity, message.uid);
       return {
-        // Unlike a UID, this outlasts a move out of the mailbox and back.
+        // The key stays the same when a message is moved out of the mailbox and back, which a UID does not.
         key: sha256(JSON.stringify([message_id ?? pointer, from, subject])),
         text: `Mail from ${from || "an unknown sender"}: ${subject || "(no subject)"}`,
         note: `Read it: loopx office read ${pointer}\nAnswer it: loopx office reply ${pointer} --body TEXT`,
       };
     });
     const rest = uids.length > newest.length ? `; only the newest ${newest.length} are looked at` : "";
-    // The newest UID makes the output change when one message comes as another is read.
+    // The output includes the newest UID, so that it changes even when one message comes in and another is read between
+    // two polls.
     return {
       output: `${uids.length} matching${newest.length > 0 ? `, up to UID ${newest.at(-1)}` : ""}${rest}`,
       todos,
@@ -134,8 +135,9 @@ export async function read({ input }: Request): Promise<Reply> {
 }
 
 /**
- * SMTP cannot be asked. A message with the draft's Message-ID, filed by the server or delivered as our own
- * copy, shows that it went. Finding none shows nothing, since mail can be slow, so this never says "no".
+ * Finds out whether a mail was sent, which an SMTP server cannot be asked. A message with the draft's Message-ID, filed
+ * by the server or delivered as the sender's copy, proves that it was sent. Mail can be slow, so finding none proves
+ * nothing and the answer is never "no".
  */
 export async function findSent({ input }: Request): Promise<Reply> {
   const { message_id } = inputAs(mailSchema(), input);

@@ -11,7 +11,8 @@ import { login, smtpOptions } from "./settings.js";
 
 function compose({ from, to, cc, subject, body, message_id, in_reply_to }: Mail): Promise<Buffer> {
   const thread = { messageId: message_id, inReplyTo: in_reply_to, references: in_reply_to };
-  // Left as it is, text that looks like an encoded word would be read as other words than were approved.
+  // Text that looks like a MIME encoded word is encoded itself. A mail client would otherwise decode it, and show other
+  // words than were approved.
   const literal = subject.includes("=?") ? encodeWord(subject, "B", 52) : subject;
   return new MailComposer({ from, to, cc, subject: literal, text: body, ...thread }).compile().build();
 }
@@ -19,8 +20,8 @@ function compose({ from, to, cc, subject, body, message_id, in_reply_to }: Mail)
 function deliver(mail: Mail, message: Buffer, onData: () => void): Promise<void> {
   const [connection, auth] = [new SMTPConnection(smtpOptions(process.env)), login(process.env)];
   const to = [...new Set([...mail.to, ...mail.cc, ...(mail.copy_to_self ? [mail.from] : [])])];
-  // The connection notes refused recipients here, and would go on with the others. Our own copy
-  // would then vouch for a message that never reached them.
+  // The connection records refused recipients here, and would still send to the others. The sender's own copy would
+  // then suggest that the message had reached everyone.
   const envelope: { from: string; to: string[]; rejected?: string[] } = { from: mail.from, to };
   return new Promise<void>((resolve, reject) => {
     const data = new Readable({

@@ -30,7 +30,7 @@ export type Pull = z.output<ReturnType<typeof pullSchema>>;
 
 export interface Fix {
   goal: string;
-  /** That of the fact which holds it; 0 before the first is written. */
+  /** The version of the fact that stores this record. It is 0 until the record is first written. */
   version: number;
   repo: string;
   issue: number;
@@ -42,14 +42,14 @@ export interface Fix {
   needsReview: boolean;
   /** The check that loopx saw fail. */
   check?: Check;
-  /** A round is a change, its review and its push. */
+  /** The number of the current round. A round is a change, its review and its push. */
   round: number;
   /** The latest round that was pushed, and every commit that a round pushed, the newest last. */
   pushed?: { round: number; at: number; heads: string[] };
-  /** How often the merge was offered, and whether the latest offer stands. */
+  /** How many merge todos have been added. `offered` says whether the latest one still applies. */
   offers: number;
   offered?: boolean;
-  /** Names the last question, so that it is asked once. */
+  /** A key for the last question that was asked, so that the same question is not asked twice. */
   asked?: string;
   ended?: boolean;
 }

@@ -20,7 +20,10 @@ export function issueNote({ url, title, body, comments }: Issue): string {
   ]);
 }
 
-/** A log's end says what went wrong, and each failure gets its share of the room. */
+/**
+ * Quotes the end of each failed check's log, which is where the error usually is. The failures share the allowed
+ * length.
+ */
 export function failuresNote({ failures }: Pull): string {
   const share = Math.max(200, Math.floor(PART_CHARS / failures.length));
   return quoted(

@@ -2,7 +2,10 @@
 const REPO = String.raw`[\w-]+/(?!\.\.?(?:[/#]|$))[\w.-]+`;
 const NUMBER = String.raw`[1-9]\d{0,9}`;
 
-/** `hosts` are those that count as GitHub. Without `repo`, it is that of the git remote. */
+/**
+ * Reads a reference to an issue. `hosts` are the hosts that count as GitHub. If the result has no `repo`, the git
+ * remote's repository is meant.
+ */
 export function readReference(given: string, hosts: string[]): { repo?: string; number: number } | undefined {
   const url = /^https?:/.test(given) && URL.canParse(given) ? new URL(given) : undefined;
   if (url && !hosts.includes(url.hostname)) return undefined;
@@ -12,7 +15,7 @@ export function readReference(given: string, hosts: string[]): { repo?: string; 
   return match ? { repo: match[1], number: Number(match[2]) } : undefined;
 }
 
-/** From a URL, or from git's short form for SSH. A path on this machine names none. */
+/** The repository that a remote names, as a URL or in git's short form for SSH. A local path names no repository. */
 export function repoOfRemote(address: string): string | undefined {
   const form = new RegExp(String.raw`^(?:(?:https?|ssh|git)://[^/]+/|[^/:]+:)(${REPO}?)(?:\.git)?/?$`);
   return form.exec(address)?.[1];

@@ -1,4 +1,4 @@
-// What follows from one look at the pull request.
+// Decides which steps follow from the state of the pull request, each time that it is polled.
 import type { Step } from "../../../kernel/decide.js";
 import { MINUTE_MS } from "../../../kernel/limits.js";
 import { duration } from "../../../kernel/words.js";
@@ -9,7 +9,7 @@ import { mergeTodo, roundOf } from "./plan.js";
 /** Checks take a moment to appear after a push. */
 const SILENCE_MS = 15 * MINUTE_MS;
 
-export interface Sighting {
+export interface PullObservation {
   pull: Pull;
   now: number;
   /** The commit at the end of the local branch, if this clone has it. */
@@ -21,7 +21,7 @@ export interface Sighting {
 }
 
 /** Why the pull request may not be merged now, or nothing if it may. */
-export function obstacle(fix: Fix, { pull, tip }: Pick<Sighting, "pull" | "tip">): string | undefined {
+export function obstacle(fix: Fix, { pull, tip }: Pick<PullObservation, "pull" | "tip">): string | undefined {
   const head = pushedHead(fix);
   if (pull.state !== "open") return `the pull request is ${pull.state}`;
   if (pull.head !== head) return `the pull request is at ${short(pull.head)}, which is not the last approved push`;
@@ -35,7 +35,7 @@ export function obstacle(fix: Fix, { pull, tip }: Pick<Sighting, "pull" | "tip">
   return pull.mergeable ? undefined : `it conflicts with ${fix.base}`;
 }
 
-function workFor(fix: Fix, { pull, tip }: Sighting): { text: string; notes?: string[] } | undefined {
+function workFor(fix: Fix, { pull, tip }: PullObservation): { text: string; notes?: string[] } | undefined {
   if (pull.head !== pushedHead(fix)) {
     // For a while after a push, GitHub can still answer with the commit before it.
     if (fix.pushed?.heads.includes(pull.head)) return undefined;
@@ -50,12 +50,12 @@ function workFor(fix: Fix, { pull, tip }: Sighting): { text: string; notes?: str
     pull.mergeable === false && `Merge ${fix.base} into the branch, and resolve the conflicts.`,
     tip !== undefined && tip !== pull.head && "The branch has changed since it was pushed. Finish that work.",
   ].filter(Boolean);
-  // One note, since a prompt shows only the last in full.
+  // Everything goes in one note, since a prompt shows only a todo's last note in full.
   const note = [red && failuresNote(pull), sentBack && commentsNote(pull)].filter(Boolean).join("\n\n");
   return tasks.length > 0 ? { text: tasks.join(" "), notes: note ? [note] : undefined } : undefined;
 }
 
-function ending(fix: Fix, { pull, open, merging }: Sighting): Step[] {
+function ending(fix: Fix, { pull, open, merging }: PullObservation): Step[] {
   const { watch, merge } = todoIds(fix);
   const merged = pull.state === "merged";
   const known = pull.head === pushedHead(fix);
@@ -87,18 +87,18 @@ function askOnce(fix: Fix, asked: string, question: string): Step[] {
   ];
 }
 
-export function stepsAfter(fix: Fix, sighting: Sighting): Step[] {
-  const { pull, now, open } = sighting;
+export function stepsAfter(fix: Fix, observation: PullObservation): Step[] {
+  const { pull, now, open } = observation;
   const ids = todoIds(fix);
   if (fix.ended || !fix.pushed) return [];
-  if (pull.state !== "open") return ending(fix, sighting);
+  if (pull.state !== "open") return ending(fix, observation);
   if (fix.pushed.round !== fix.round) {
-    // What GitHub says is about the commit before the one in hand.
+    // The current round has not been pushed yet, so GitHub's answer is about an earlier commit.
     if (open.includes(ids.publish)) return [];
     const question = `${ids.publish} was cancelled, so the pull request stays as it is. To go on, run "loopx todo reopen ${ids.publish}" and answer. Reject to stop watching.`;
     return askOnce(fix, `round ${fix.round} was not pushed`, question);
   }
-  const why = obstacle(fix, sighting);
+  const why = obstacle(fix, observation);
   if (why === undefined) {
     if (fix.offered) return [];
     const next = { ...fix, offers: fix.offers + 1, offered: true };
@@ -107,7 +107,7 @@ export function stepsAfter(fix: Fix, sighting: Sighting): Step[] {
   const stale: Step[] = fix.offered
     ? [{ type: "overtakeTodos", todos: [ids.merge], status: "cancelled", note: `No longer ready to merge: ${why}.` }]
     : [];
-  const work = workFor(fix, sighting);
+  const work = workFor(fix, observation);
   if (work) {
     const next = { ...fix, round: fix.round + 1, offered: false };
     return [...stale, { type: "addTodos", goal: fix.goal, todos: roundOf(next, work) }, remember(next, why)];

@@ -1,4 +1,5 @@
-// A draft is a fact, a todo and a gate that share one id's fate. It never changes: other words are another draft.
+// A draft is stored as a fact, with a todo that sends it and a gate that approves it. A draft never changes: different
+// content makes a new draft.
 
 import { type Content, questionOn } from "../../../extensions/outgoing.js";
 import type { Step } from "../../../kernel/decide.js";
@@ -13,7 +14,7 @@ export interface Draft {
   /** Also the id of its todo and the key of its effect. */
   id: string;
   goal: string;
-  /** Of what was asked for, without the generated ids, to recognise a repeated command. */
+  /** A hash of the request without the generated ids, by which a repeated command is recognised. */
   digest: string;
   content: Content;
 }
@@ -43,7 +44,8 @@ export function proposeDraft(
 ): Step[] {
   const text = brief(titleOf(content), 120);
   const proof = `loopx office send ${id}`;
-  // As text, since the authority depends on the order of the keys and a store need not keep that.
+  // The content is stored as JSON text, since the approval covers a hash that depends on the order of the keys, and a
+  // store need not keep that order.
   const data = { digest, content: JSON.stringify(content) };
   return [
     { type: "recordFact", id, goal, kind: DRAFT, version: 1, data, text },
@@ -52,7 +54,10 @@ export function proposeDraft(
   ];
 }
 
-/** After an answer in words, a send asks again in a new gate. */
+/**
+ * The draft's newest gate. A draft can have several, because sending asks again if a person answered in words without
+ * approving.
+ */
 export function latestGate({ gates }: State, { id, content }: Draft): Gate | undefined {
   const question = questionOn(content);
   const asked = [...gates.values()].filter((gate) => gate.blocks.includes(id) && gate.question === question);

@@ -26,7 +26,7 @@ export function proposeTodo({ goal, protocol, hypotheses: n }: Study, hypotheses
 
 export function recordTodo({ goal }: Study, { id, text }: Hypothesis): NewTodo {
   const note = `The hypothesis: ${text}\nMake that change and no other, then run \`loopx research record ${id}\`, which measures it. If it cannot be done, add \`--give-up WHY\`. ${ENDS_TURN}`;
-  // The whole workspace is the experiment, so two cannot share one.
+  // An experiment measures the whole workspace, so two experiments cannot run in the same workspace.
   return { id: stageTodo(goal, id, "record"), text: `Try ${id}: ${brief(text, 100)}`, scope: ["**"], notes: [note] };
 }
 

@@ -12,12 +12,12 @@ export type Split = "dev" | "holdout";
 export interface Version {
   revision: string;
   head: string;
-  /** What differed from `head`, if anything did. */
+  /** The files that differed from the commit `head`, if any did. */
   filesBlob?: string;
   config: Record<string, unknown>;
 }
 
-/** Fixed when the study begins. */
+/** How a study measures and judges. It is fixed when the study begins. */
 export interface Protocol {
   commands: Record<Split, string>;
   setup?: string;
@@ -26,7 +26,7 @@ export interface Protocol {
   metric: Metric;
   guards: Metric[];
   repeats: number;
-  /** As a fraction of the baseline. */
+  /** The least gain that counts, as a fraction of the baseline. */
   minGain: number;
   timeoutMs: number;
   maxExperiments: number;
@@ -35,7 +35,7 @@ export interface Protocol {
 
 export type Reading = Record<string, number>;
 
-/** Readings of one run, in which the two sides took turns. */
+/** The readings of one measurement, in which the baseline and the candidate ran alternately. */
 export interface Samples {
   baseline: Reading[];
   candidate: Reading[];
@@ -65,7 +65,7 @@ export interface Hypothesis {
   status: "proposed" | "passed" | "promoted" | "rejected";
   /** The hypothesis whose promotion made the baseline that it was measured against. */
   parent?: string;
-  /** The todo on which it was proposed, and the one that takes it further. */
+  /** The todo on which the hypothesis was proposed, and the todo for its next stage. */
   proposedOn?: string;
   todo?: string;
   version?: Version;
@@ -79,7 +79,7 @@ export interface Study {
   protocol: Protocol;
   startedAt: number;
   origin: Version;
-  /** One reading of the origin, on the development split. */
+  /** One reading of the study's first baseline, on the development split. */
   first: Reading;
   baseline: Version;
   best?: string;
@@ -93,7 +93,7 @@ export interface Study {
 export interface Graph {
   study: Study;
   hypotheses: Hypothesis[];
-  /** Of each stored fact, by its id. */
+  /** The version of each stored fact, by the fact's id. */
   versions: ReadonlyMap<string, number>;
 }
 

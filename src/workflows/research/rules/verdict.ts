@@ -3,17 +3,23 @@ import { median } from "simple-statistics";
 import type { Metric, Protocol, Reading, Samples, Verdict } from "./model.js";
 
 const GAIN_LEVEL = 0.01;
-/** Looser, since missing a harm costs more than missing a gain. */
+/**
+ * The significance level for a guard metric. It is looser than `GAIN_LEVEL`, since missing a harm costs more than
+ * missing a gain.
+ */
 const HARM_LEVEL = 0.05;
-/** With fewer, not even a clean sweep reaches `GAIN_LEVEL`. */
+/**
+ * With fewer runs than this, a candidate cannot reach `GAIN_LEVEL` even if all of its runs beat all of the baseline's.
+ */
 export const MIN_REPEATS = 5;
 export const MAX_REPEATS = 50;
 
 /** Mann-Whitney's exact one-sided test: how often chance alone puts `low` this far below `high`. A tie counts half. */
 export function chanceOfLower(low: number[], high: number[]): number {
-  const upsets = low.flatMap((a) => high.map((b): number => (a > b ? 1 : a === b ? 0.5 : 0)));
-  const most = Math.ceil(upsets.reduce((sum, upset) => sum + upset, 0));
-  // orders[j][u]: the orders of the low values so far and j high ones that hold u upsets.
+  const inversions = low.flatMap((a) => high.map((b): number => (a > b ? 1 : a === b ? 0.5 : 0)));
+  const most = Math.ceil(inversions.reduce((sum, inversion) => sum + inversion, 0));
+  // An inversion is a pair in which the value from `low` is the greater. orders[j][u] counts the orderings of the low
+  // values so far and j high values that have u inversions.
   const orders = Array.from({ length: high.length + 1 }, () =>
     Array.from({ length: most + 1 }, (_, u): number => (u ? 0 : 1)),
   );
@@ -31,7 +37,10 @@ export function chanceOfLower(low: number[], high: number[]): number {
 interface Comparison {
   baseline: number;
   candidate: number;
-  /** As a fraction of the baseline, above 0 when the candidate is better. Infinite from a baseline of 0. */
+  /**
+   * The gain as a fraction of the baseline. It is above 0 when the candidate is better, and infinite when the baseline
+   * is 0.
+   */
   gain: number;
   chance: number;
   harmed: boolean;

@@ -7,7 +7,7 @@ import { addNote } from "../operations/goals/notes.js";
 import { spendSlot } from "../operations/goals/quota.js";
 import { shouldRun } from "../operations/status/should-run.js";
 import { status } from "../operations/status/status.js";
-import { addTodo, explainTodo, listTodos, showTodo, splitTodo } from "../operations/todos/todos.js";
+import { type AddTodoInput, addTodo, explainTodo, listTodos, showTodo, splitTodo } from "../operations/todos/todos.js";
 import { claimTodo, releaseTodo, renewLease } from "../operations/turns/turns.js";
 import { updateTodo } from "../operations/turns/writeback.js";
 
@@ -29,7 +29,17 @@ export interface Tool {
 
 const text = (description: string): Property => ({ type: "string", description });
 const texts = (description: string): Property => ({ type: "array", items: { type: "string" }, description });
-const whole = (description: string): Property => ({ type: "integer", description });
+const integer = (description: string): Property => ({ type: "integer", description });
+
+/**
+ * The properties of a tool, from a table with a row for each key of its operation's input.
+ * A key whose row is null is not described to the model, which keeps the list of tools short.
+ */
+function propertiesOf<Input>(table: Record<keyof Input, Property | null>): Record<string, Property> {
+  const snakeCase = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  const rows = Object.entries<Property | null>(table);
+  return Object.fromEntries(rows.flatMap(([key, property]) => (property ? [[snakeCase(key), property]] : [])));
+}
 
 export const GOAL_ID = text("The goal; needed only when several are active");
 const TODO_ID = text("The todo's id, such as t1");
@@ -63,7 +73,7 @@ export const TOOLS: Tool[] = [
     description: "List the unfinished todos.",
     properties: {
       all: { type: "boolean", description: "Finished ones too" },
-      limit: whole("How many; 0 for all (default 50)"),
+      limit: integer("How many; 0 for all (default 50)"),
     },
     readOnly: true,
     run: listTodos,
@@ -79,15 +89,23 @@ export const TOOLS: Tool[] = [
   {
     name: "todo_add",
     description: "Add a todo. If no person has allowed its check, the todo waits until one accepts it.",
-    properties: {
+    properties: propertiesOf<AddTodoInput>({
       text: text("What to do"),
       check: CHECK,
       after: texts("Ids of the todos that have to be done first"),
-      priority: whole("0 to 4; 0 goes first (default 2)"),
+      priority: integer("0 to 4; 0 goes first (default 2)"),
       scope: SCOPE,
       note: text("A note for whoever takes it"),
       id: text("Picks its id, which makes the call repeatable"),
-    },
+      checkTimeout: null,
+      reviews: null,
+      needsApproval: null,
+      pinRevision: null,
+      requires: null,
+      workspace: null,
+      notBefore: null,
+      every: null,
+    }),
     required: ["text"],
     run: addTodo,
   },
@@ -132,7 +150,7 @@ export const TOOLS: Tool[] = [
     name: "spend_slot",
     description: "Settle the turn that you wrote back. Give only usage that you measured.",
     properties: {
-      tokens: whole("The turn's total tokens"),
+      tokens: integer("The turn's total tokens"),
       cost_usd: { type: "number", description: "The turn's total cost" },
     },
     run: spendSlot,

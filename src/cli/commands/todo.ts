@@ -1,4 +1,6 @@
 import { brief, count } from "../../kernel/words.js";
+import type { Dashed } from "../../operations/todos/fields.js";
+import type { AddTodoInput } from "../../operations/todos/todos.js";
 import type { WriteBackResult } from "../../operations/turns/writeback.js";
 import { howDone } from "../../operations/views/todo.js";
 import { type Command, command, type Flags, LIMIT_FLAG, lazy } from "../../terminal/command.js";
@@ -12,21 +14,25 @@ const planning = () => import("../../operations/todos/todos.js");
 const turns = () => import("../../operations/turns/turns.js");
 const writeback = () => import("../../operations/turns/writeback.js");
 
-const PLAN_FLAGS: Flags = {
-  "--check <command>": "the command that proves it done",
-  "--check-timeout <duration>": "how long the check may take (default 10m)",
-  "--priority <0-4>": "0 goes first (default 2)",
-  "--after <id>…": "a todo that has to be done first",
-  "--reviews <id>": "it reviews that todo, whose authors may not claim it",
-  "--needs-approval <authority>": "a person has to grant this first",
-  "--pin-revision": "the approval covers the files only as they were",
-  "--requires <capability>…": "what the agent has to have",
-  "--workspace <dir>": "the checkout that it belongs in",
-  "--scope <glob>…": "where it may change files",
-  "--not-before <time>": "when it falls due",
-  "--every <duration>": "it recurs at this interval",
-  "--note <text>…": "a note for whoever takes it",
+/** A flag and its help for each key of the input, so that a key without a flag does not compile. */
+type FlagTable<Key extends string> = { [K in Key]: [flag: `--${Dashed<K>}${"" | ` <${string}`}`, help: string] };
+
+const PLAN_FLAG_TABLE: FlagTable<Exclude<keyof AddTodoInput, "text" | "id">> = {
+  check: ["--check <command>", "the command that proves it done"],
+  checkTimeout: ["--check-timeout <duration>", "how long the check may take (default 10m)"],
+  priority: ["--priority <0-4>", "0 goes first (default 2)"],
+  after: ["--after <id>…", "a todo that has to be done first"],
+  reviews: ["--reviews <id>", "it reviews that todo, whose authors may not claim it"],
+  needsApproval: ["--needs-approval <authority>", "a person has to grant this first"],
+  pinRevision: ["--pin-revision", "the approval covers the files only as they were"],
+  requires: ["--requires <capability>…", "what the agent has to have"],
+  workspace: ["--workspace <dir>", "the checkout that it belongs in"],
+  scope: ["--scope <glob>…", "where it may change files"],
+  notBefore: ["--not-before <time>", "when it falls due"],
+  every: ["--every <duration>", "it recurs at this interval"],
+  note: ["--note <text>…", "a note for whoever takes it"],
 };
+const PLAN_FLAGS: Flags = Object.fromEntries(Object.values(PLAN_FLAG_TABLE));
 
 const WRITEBACK_FLAGS: Flags = {
   "--note <text>…": "the handoff for the next turn",
@@ -38,11 +44,11 @@ const WRITEBACK_FLAGS: Flags = {
   "--accept-scope": "keep changes that are out of scope (a person only, in a turn of their own)",
 };
 
-const ID = { todoId: "<id>" };
-const OWN = { todoId: "[id]" };
+const TODO_ID = { todoId: "<id>" };
+const OPTIONAL_TODO_ID = { todoId: "[id]" };
 const TTL: Flags = { "--ttl <duration>": "the length of the lease (default 30m)" };
 
-function written({ todo, turn, progress, evidence, follow_ups, gate }: WriteBackResult): string {
+function renderWriteBack({ todo, turn, progress, evidence, follow_ups, gate }: WriteBackResult): string {
   const done = `done, ${(todo.verified && !todo.flaky ? style.green : style.yellow)(howDone(todo))}`;
   const couldFinish = todo.status === "open" && todo.kind === "work" && evidence.check?.passed && !turn.launched;
   const stalled = todo.stalled_turns > 1 ? ` for ${count(todo.stalled_turns, "turn")}` : "";
@@ -90,14 +96,14 @@ export const commands: Command[] = [
   command({
     name: "todo show",
     summary: "Show a todo and its turns",
-    args: ID,
+    args: TODO_ID,
     run: lazy(planning, "showTodo"),
     text: renderTodo,
   }),
   command({
     name: "todo why",
     summary: "Say why a todo cannot run",
-    args: ID,
+    args: TODO_ID,
     run: lazy(planning, "explainTodo"),
     text: ({ todo, blockers, held_by }) =>
       table([...blockers, ...(held_by ? [held_by] : [])].map(({ code, message }) => [style.yellow(code), message])) ||
@@ -106,7 +112,7 @@ export const commands: Command[] = [
   command({
     name: "todo claim",
     summary: "Open a turn on the best runnable todo, or the one named",
-    args: OWN,
+    args: OPTIONAL_TODO_ID,
     flags: TTL,
     writes: true,
     run: lazy(turns, "claimTodo"),
@@ -123,7 +129,7 @@ export const commands: Command[] = [
   command({
     name: "todo update",
     summary: "Write the turn back, with evidence that loopx captures",
-    args: OWN,
+    args: OPTIONAL_TODO_ID,
     flags: { "--status <status>": "done, blocked (with a --note that asks) or changes-requested", ...WRITEBACK_FLAGS },
     examples: [
       'loopx todo update --note "refunds still use the old path"',
@@ -131,30 +137,30 @@ export const commands: Command[] = [
     ],
     writes: true,
     run: lazy(writeback, "updateTodo"),
-    text: written,
+    text: renderWriteBack,
   }),
   command({
     name: "todo complete",
     summary: "Write the turn back as done; its check has to pass",
-    args: OWN,
+    args: OPTIONAL_TODO_ID,
     flags: WRITEBACK_FLAGS,
     writes: true,
     run: lazy(writeback, "completeTodo"),
-    text: written,
+    text: renderWriteBack,
   }),
   command({
     name: "todo handoff",
     summary: "Write back, and keep the todo for another agent",
-    args: OWN,
+    args: OPTIONAL_TODO_ID,
     flags: { "--to <agent>": "who takes it next", ...WRITEBACK_FLAGS },
     writes: true,
     run: lazy(writeback, "handOffTodo"),
-    text: written,
+    text: renderWriteBack,
   }),
   command({
     name: "todo renew",
     summary: "Extend the lease",
-    args: OWN,
+    args: OPTIONAL_TODO_ID,
     flags: TTL,
     writes: true,
     run: lazy(turns, "renewLease"),
@@ -163,7 +169,7 @@ export const commands: Command[] = [
   command({
     name: "todo release",
     summary: "End a turn without writing back; a person may release anyone's",
-    args: OWN,
+    args: OPTIONAL_TODO_ID,
     flags: { "--note <text>…": "why" },
     writes: true,
     run: lazy(turns, "releaseTodo"),
@@ -173,7 +179,7 @@ export const commands: Command[] = [
   command({
     name: "todo edit",
     summary: 'Change a todo; "none" removes a setting',
-    args: { ...ID, text: "[text]" },
+    args: { ...TODO_ID, text: "[text]" },
     flags: {
       "--text <text>": "its new text",
       ...PLAN_FLAGS,
@@ -187,7 +193,7 @@ export const commands: Command[] = [
   command({
     name: "todo split",
     summary: "Add parts, and make the todo wait for them",
-    args: { ...ID, parts: "<text...>" },
+    args: { ...TODO_ID, parts: "<text...>" },
     examples: ['loopx todo split t2 "Extract the client" "Move the refunds"'],
     writes: true,
     run: lazy(planning, "splitTodo"),
@@ -196,7 +202,7 @@ export const commands: Command[] = [
   command({
     name: "todo cancel",
     summary: "Cancel a todo",
-    args: ID,
+    args: TODO_ID,
     flags: { "--note <text>…": "why" },
     writes: true,
     run: lazy(planning, "cancelTodo"),
@@ -205,7 +211,7 @@ export const commands: Command[] = [
   command({
     name: "todo arrived",
     summary: "Say that a commit holds a todo's work from another clone, after a squash or rebase",
-    args: ID,
+    args: TODO_ID,
     flags: { "--commit <ref>": "the commit that holds it (default HEAD)" },
     writes: true,
     run: lazy(() => import("../../operations/checkouts/confirm-commit.js"), "confirmArrival"),
@@ -215,7 +221,7 @@ export const commands: Command[] = [
   command({
     name: "todo reopen",
     summary: "Open a finished todo again",
-    args: ID,
+    args: TODO_ID,
     flags: { "--note <text>…": "why" },
     writes: true,
     run: lazy(planning, "reopenTodo"),

@@ -8,22 +8,23 @@ import { dependenciesOf, isFinished } from "../retention.js";
 import type { Transition } from "../transition.js";
 import { stallOf } from "../turn/progress.js";
 import { refuseCycle } from "./cycles.js";
+import { differingSettings, refusePinWithoutApproval } from "./fields.js";
 import { recallDependencies, tally } from "./lifecycle.js";
 
 export interface NewTodo extends Omit<TodoPlan, "priority"> {
   id?: string;
   priority?: number;
   notes?: string[];
-  /** For work that was finished elsewhere. It is never verified. */
+  /** The status of work that was finished elsewhere. Such a todo is never verified. */
   status?: "done" | "cancelled";
-  /** Its check or probe came from a file that no person has vouched for. */
+  /** The todo's check or probe came from a file that no person has accepted. */
   unaccepted?: boolean;
 }
 
 /** Writes a new todo. The caller has checked its id and its references. */
 export function insertTodo(tx: Transition, goal: string, item: NewTodo, origin: Todo["origin"]): string {
   tx.emit({ type: item.monitor ? "monitor_added" : "todo_added", goal, text: item.text });
-  // A picked id that looks like ours moves the series on, so that no id is ever given twice.
+  // A chosen id such as "t7" moves the counter past it, so that no id is ever given twice.
   const picked = Number(/^t(\d{1,9})$/.exec(item.id ?? "")?.[1] ?? 0);
   const id = item.id ?? `t${tx.next("todo")}`;
   if (picked > (tx.state.counters.get("todo")?.value ?? 0)) tx.next("todo", picked);
@@ -48,48 +49,19 @@ export function insertTodo(tx: Transition, goal: string, item: NewTodo, origin: 
   return id;
 }
 
-/** Times are left out: "in an hour" is another instant each time that the add is repeated. */
-function planOf(item: NewTodo | Todo): string {
-  const { text, check, reviews, needsApproval, pinRevision, requires, workspace, scope, everyMs, monitor } = item;
-  const probe = monitor && [monitor.probe, monitor.until, monitor.failOn];
-  return JSON.stringify([
-    text,
-    item.priority ?? DEFAULTS.priority,
-    check?.command,
-    reviews,
-    needsApproval,
-    pinRevision,
-    requires,
-    workspace,
-    scope,
-    everyMs,
-    probe,
-  ]);
-}
-
-function repeats(item: NewTodo, todo: Todo, tx: Transition): boolean {
-  // Splits and failed probes add links of their own, to todos that are younger.
-  const isLater = (id: string): boolean => (tx.state.todos.get(id)?.order ?? Infinity) > todo.order;
-  const [given, held] = [new Set(item.after), new Set(todo.after)];
-  return (
-    planOf(item) === planOf(todo) &&
-    [...given].every((id) => held.has(id)) &&
-    [...held].every((id) => given.has(id) || isLater(id))
-  );
-}
-
-/** Checks a todo's references, and keeps in view the finished todos that it points to. */
+/** Checks that the todos that a todo depends on exist, and brings the finished ones back into the live state. */
 export function link(tx: Transition, todo: Todo): Refusal | undefined {
   for (const id of dependenciesOf(todo)) {
     const dependency = tx.state.todos.get(id);
     if (!dependency) return unknownId("todo", id);
-    // A starter that others wait for can no longer wait for them.
+    // A starter todo waits for the goal's other todos. Once one of them depends on it, it becomes an ordinary todo.
     if (tx.goal(dependency.goal).starter === id) tx.patch("goals", dependency.goal, { starter: null });
   }
   if (!isFinished(todo)) recallDependencies(tx, todo);
   return undefined;
 }
 
+/** A goal begins with a starter todo that repeats its objective. The first real todo replaces it, unless it was used. */
 function dropUnusedStarter(tx: Transition, goal: Goal): void {
   const starter = goal.starter === undefined ? undefined : tx.todo(goal.starter);
   if (!starter || starter.turn || starter.hadGate || starter.after) return;
@@ -102,13 +74,25 @@ export function restartStall(tx: Transition, id: string): void {
   tx.patch("todos", id, { stalledTurns: null, stallCause: null });
 }
 
-/** Notes that the turn on a todo has added others. */
+/** Records that the open turn on a todo has added other todos. */
 export function notePlanChange(tx: Transition, heldId: string, added: number): void {
   const held = tx.todo(heldId);
-  // Each new todo starts with fresh limits, so todos that breed would get round them all.
+  // Each new todo starts with fresh limits, so the goal counts the todos that are added from an agent's own todos.
   if (held.origin === "agent") tx.patch("goals", held.goal, { offshoots: (tx.goal(held.goal).offshoots ?? 0) + added });
-  // From the turn that was asked to replan, they are the change of plan that it was asked for.
+  // A stalled todo that was asked for a new plan now has one, so its count of stalled turns starts again.
   if (stallOf(tx.goal(held.goal), held)?.class === "replan") restartStall(tx, held.id);
+}
+
+/** An add may be repeated under the same id, as long as it asks for the same todo in the same goal. */
+function refuseIfDifferent(tx: Transition, goal: Goal, given: NewTodo, stored: Todo): Refusal | undefined {
+  const differing = differingSettings({ given, stored, state: tx.state, now: tx.now });
+  if (stored.goal !== goal.id) differing.unshift("goal");
+  if (differing.length === 0) return undefined;
+  return new Refusal(
+    "id_conflict",
+    `The id "${stored.id}" already names a todo with other values for: ${differing.join(", ")}.`,
+    `loopx todo show ${stored.id}`,
+  );
 }
 
 export interface AddTodos {
@@ -118,26 +102,24 @@ export interface AddTodos {
 
 export function addTodos(tx: Transition, command: AddTodos): { todos: string[]; added: number } | Refusal {
   const first = command.todos[0];
-  const followed = tx.state.todos.get(first?.id ?? "") ?? tx.state.todos.get(first?.reviews ?? first?.after?.[0] ?? "");
+  // With no goal named, the new todos join the goal of the todo that the first of them repeats, reviews or waits for.
+  const related = tx.state.todos.get(first?.id ?? "") ?? tx.state.todos.get(first?.reviews ?? first?.after?.[0] ?? "");
   const goal = callersGoal(
     tx,
-    command.goal ?? (followed && tx.goal(followed.goal).status === "active" ? followed.goal : undefined),
+    command.goal ?? (related && tx.goal(related.goal).status === "active" ? related.goal : undefined),
   );
   if (goal instanceof Refusal) return goal;
   const ids: string[] = [];
   const added: string[] = [];
   for (const item of command.todos) {
+    const pinRefusal = refusePinWithoutApproval(item);
+    if (pinRefusal) return pinRefusal;
     const existing = tx.state.todos.get(item.id ?? "");
-    if (existing && existing.goal === goal.id && repeats(item, existing, tx)) {
+    if (existing) {
+      const conflict = refuseIfDifferent(tx, goal, item, existing);
+      if (conflict) return conflict;
       ids.push(existing.id);
       continue;
-    }
-    if (existing) {
-      return new Refusal(
-        "id_conflict",
-        `The id "${item.id}" already names a todo with other values.`,
-        `loopx todo show ${item.id}`,
-      );
     }
     if (item.id !== undefined && (tx.state.gates.has(item.id) || /^g\d+$/.test(item.id))) {
       return new Refusal("id_conflict", `The id "${item.id}" belongs to the gates.`);

@@ -1,16 +1,15 @@
-// Changing what a todo asks for, and which changes only a person may make.
+// Editing a todo's plan, and splitting a todo into parts.
 import { commandsOf, needsAcceptance } from "../gate/allowance.js";
 import { canLapse, lapse, pendingGates, withdraw } from "../gate/gate.js";
 import { findTodo, openTurnOf } from "../lookup.js";
 import type { Todo, TodoPlan } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
-import { widensScope } from "../scope/scope.js";
 import { type Patch, patched } from "../state.js";
 import type { Transition } from "../transition.js";
 import { approvalQuestion, insertTodo, link, type NewTodo, notePlanChange, restartStall } from "./add.js";
 import { refuseCycle } from "./cycles.js";
-import { isGuarded } from "./lifecycle.js";
+import { inheritedFrom, isPinned, personOnlyPart, refusePinWithoutApproval, sameValue } from "./fields.js";
 
 export interface EditTodo {
   todo: string;
@@ -20,34 +19,31 @@ export interface EditTodo {
   note?: string;
 }
 
-/** What about an edit only a person may do, if anything. */
-function reservedPart(tx: Transition, before: Todo, after: Todo): string | undefined {
-  const differs = (field: keyof Todo): boolean =>
-    before[field] !== undefined && JSON.stringify(before[field]) !== JSON.stringify(after[field]);
-  if (
-    before.check &&
-    !(before.unaccepted && before.origin === "agent") &&
-    before.check.command !== after.check?.command
-  )
-    return "change an existing check";
-  if (widensScope(before.scope, after.scope)) return "loosen a scope";
-  if (differs("needsApproval") || differs("pinRevision") || differs("reviews"))
-    return "take away an approval or a review that a todo needs";
-  if (differs("monitor")) return "change what a monitor waits for";
-  const sooner = (after.notBefore ?? 0) < (before.notBefore ?? 0) || (after.everyMs ?? 0) < (before.everyMs ?? 0);
-  if (sooner && before.origin !== "agent") return "bring forward a schedule that a person set";
-  if (before.everyMs === undefined && after.everyMs !== undefined)
-    return "make a todo recurring, which lifts its stall limit";
-  const removed = (before.after ?? [])
-    .filter((id) => !after.after?.includes(id))
-    .flatMap((id) => tx.state.todos.get(id) ?? []);
-  const reviewed = new Set(
-    removed.length > 0
-      ? [...tx.state.todos.values()].filter((todo) => !isFinished(todo)).map((todo) => todo.reviews)
-      : [],
-  );
-  const guarded = removed.some((todo) => isGuarded(todo) || todo.monitor || reviewed.has(todo.id));
-  return guarded ? "stop a todo from waiting for a gate, a review or a monitor" : undefined;
+/** Brings the gates on an edited todo up to date, so that no answer covers work that the person did not see. */
+function updateGates(tx: Transition, todo: Todo, changed: (keyof TodoPlan)[], newCommands: boolean): void {
+  for (const gate of [...tx.state.gates.values()]) {
+    if (canLapse(gate) && gate.blocks.includes(todo.id)) lapse(tx, gate, `${todo.id} was edited after it was approved`);
+  }
+  for (const gate of pendingGates(
+    tx,
+    ({ kind, blocks }) => newCommands && kind === "commands" && blocks.includes(todo.id),
+  )) {
+    withdraw(tx, gate, `the command of ${todo.id} changed`);
+  }
+  // A person must not approve one thing while the todo has become another.
+  for (const gate of pendingGates(tx, ({ blocks, lapsed }) => !lapsed && blocks.includes(todo.id))) {
+    if (tx.actor.person) break;
+    tx.patch("gates", gate.id, {
+      lapsed: `${tx.actor.id} edited ${todo.id} after this was asked; see "loopx todo show ${todo.id}"`,
+    });
+  }
+  // An approval's question quotes the todo, so it is reworded. It is withdrawn if the todo no longer needs that approval.
+  if (changed.some((field) => field === "text" || field === "needsApproval" || field === "pinRevision")) {
+    for (const gate of pendingGates(tx, ({ kind, blocks }) => kind === "approval" && blocks.includes(todo.id))) {
+      if (todo.needsApproval !== gate.grants) withdraw(tx, gate, `${todo.id} no longer needs "${gate.grants}"`);
+      else tx.patch("gates", gate.id, { question: approvalQuestion(todo), pinRevision: todo.pinRevision ?? null });
+    }
+  }
 }
 
 export function editTodo(tx: Transition, command: EditTodo): { todo: string } | Refusal {
@@ -60,9 +56,14 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
     (id) => !command.removeAfter?.includes(id),
   );
   const wanted: Patch<TodoPlan> = { ...command.set, after: links.length > 0 ? links : null };
+  const asked = patched<Todo>(before, wanted);
+  const pinRefusal = wanted.pinRevision && refusePinWithoutApproval(asked);
+  if (pinRefusal) return pinRefusal;
+  // Taking the approval away takes its pin with it.
+  if (isPinned(before) && !isPinned(asked)) wanted.pinRevision = null;
   const after = patched<Todo>(before, wanted);
   const changed = (Object.keys(wanted) as (keyof TodoPlan)[]).filter(
-    (field) => JSON.stringify(before[field]) !== JSON.stringify(after[field]),
+    (field) => !sameValue(before[field], after[field]),
   );
   if (changed.length === 0 && command.note === undefined) return { todo: before.id };
   if (changed.length > 0 && isFinished(before)) {
@@ -73,7 +74,7 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
     );
   }
   if (after.monitor && after.everyMs === undefined) return new Refusal("usage", "A monitor needs an interval.");
-  const reserved = reservedPart(tx, before, after);
+  const reserved = personOnlyPart(before, after, tx.state);
   const refusal = reserved && personOnly(tx.actor, reserved);
   if (refusal) return refusal;
 
@@ -94,30 +95,7 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
   if (changed.some((field) => field !== "priority")) restartStall(tx, before.id);
   const unlinked = link(tx, after) ?? refuseCycle(tx.state, [before.id]);
   if (unlinked) return unlinked;
-  for (const gate of [...tx.state.gates.values()]) {
-    if (canLapse(gate) && gate.blocks.includes(before.id))
-      lapse(tx, gate, `${before.id} was edited after it was approved`);
-  }
-  for (const gate of pendingGates(
-    tx,
-    ({ kind, blocks }) => newCommands && kind === "commands" && blocks.includes(before.id),
-  )) {
-    withdraw(tx, gate, `the command of ${before.id} changed`);
-  }
-  // A person must not approve one thing while the todo has become another.
-  for (const gate of pendingGates(tx, ({ blocks, lapsed }) => !lapsed && blocks.includes(before.id))) {
-    if (tx.actor.person) break;
-    tx.patch("gates", gate.id, {
-      lapsed: `${tx.actor.id} edited ${before.id} after this was asked; see "loopx todo show ${before.id}"`,
-    });
-  }
-  // The question quotes the todo, so it is asked afresh unless the words still fit.
-  if (changed.some((field) => field === "text" || field === "needsApproval" || field === "pinRevision")) {
-    for (const gate of pendingGates(tx, ({ kind, blocks }) => kind === "approval" && blocks.includes(before.id))) {
-      if (after.needsApproval !== gate.grants) withdraw(tx, gate, `${before.id} no longer needs "${gate.grants}"`);
-      else tx.patch("gates", gate.id, { question: approvalQuestion(after), pinRevision: after.pinRevision ?? null });
-    }
-  }
+  updateGates(tx, after, changed, newCommands);
   return { todo: before.id };
 }
 
@@ -130,12 +108,10 @@ export function splitTodo(
   if (isFinished(whole))
     return new Refusal("todo_finished", `${whole.id} is ${whole.status}.`, `loopx todo show ${whole.id}`);
   if (whole.monitor) return new Refusal("usage", `${whole.id} is a monitor, which has no parts.`);
-  // The parts are the same work, so the conditions on it hold for them too.
-  const { priority, after, requires, workspace, scope, notBefore, needsApproval, pinRevision } = whole;
-  const inherited = { priority, after, requires, workspace, scope, notBefore, needsApproval, pinRevision };
-  const parts = command.parts.map((part) =>
-    insertTodo(tx, whole.goal, { ...inherited, ...part }, tx.actor.person ? "person" : "agent"),
-  );
+  const items = command.parts.map((part): NewTodo => ({ ...inheritedFrom(whole), ...part }));
+  const pinRefusal = items.map(refusePinWithoutApproval).find(Boolean);
+  if (pinRefusal) return pinRefusal;
+  const parts = items.map((item) => insertTodo(tx, whole.goal, item, tx.actor.person ? "person" : "agent"));
   for (const gate of pendingGates(
     tx,
     ({ kind, blocks }) => kind !== "approval" && kind !== "commands" && blocks.includes(whole.id),

@@ -1,18 +1,14 @@
+// Adding a monitor: a todo that a probe ends, where other todos are ended by a turn.
 import { resolve } from "node:path";
+import type * as z from "zod/mini";
 import { DEFAULTS } from "../../kernel/limits.js";
 import type { Monitor, Probe } from "../../kernel/model.js";
-import type { NewTodo } from "../../kernel/todo/add.js";
 import { usageError } from "../../system/errors.js";
 import { portablePath } from "../../system/project.js";
 import {
-  count,
   duration,
-  flag,
   type InputOf,
-  id,
   jsonObject,
-  list,
-  notes,
   object,
   optional,
   type ParsedOf,
@@ -24,31 +20,43 @@ import {
 import type { Session } from "../core/session.js";
 import { storedCall } from "../extensions/stored-call.js";
 import { warnOfPastDeadline } from "../goals/quota.js";
-import { addOne, type TodoResult, workspaceFrom } from "../todos/todos.js";
+import { todoFields, todoFrom } from "../todos/fields.js";
+import { addOne, type TodoResult } from "../todos/todos.js";
 
-export const monitorFields = () => ({
-  text: text(),
-  id: optional(id()),
-  command: optional(text()),
-  url: optional(text()),
-  file: optional(text()),
-  provider: optional(text()),
-  input: optional(jsonObject()),
-  every: duration(),
-  maxEvery: optional(duration()),
-  timeout: optional(duration()),
-  until: optional(pattern()),
-  failOn: optional(pattern()),
-  deadline: optional(time()),
-  pinRevision: flag(),
-  after: optional(list(text())),
-  priority: optional(count(0, 4)),
-  workspace: optional(text()),
-  note: optional(notes()),
-});
-const addInput = () => object(monitorFields());
+/** The fields of a monitor whose input keys are not their own names. Only a workflow sets `workflow`. */
+interface RenamedFields {
+  probe: "command" | "url" | "file" | "provider" | "input";
+  maxEveryMs: "maxEvery";
+  timeoutMs: "timeout";
+  workflow: never;
+}
+
+type InputKey = Exclude<keyof Monitor, keyof RenamedFields> | RenamedFields[keyof RenamedFields] | "every";
+
+/** The input that makes a todo a monitor. */
+export const monitorFields = () =>
+  ({
+    command: optional(text()),
+    url: optional(text()),
+    file: optional(text()),
+    provider: optional(text()),
+    input: optional(jsonObject()),
+    every: duration(),
+    maxEvery: optional(duration()),
+    timeout: optional(duration()),
+    until: optional(pattern()),
+    failOn: optional(pattern()),
+    deadline: optional(time()),
+  }) satisfies Record<InputKey, z.ZodMiniType>;
+
+const monitorInput = () => object(monitorFields());
+type Given = ParsedOf<typeof monitorInput>;
+
+function addInput() {
+  const { text, id, pinRevision, after, priority, workspace, note } = todoFields();
+  return object({ text, id, ...monitorFields(), pinRevision, after, priority, workspace, note });
+}
 export type AddMonitorInput = InputOf<typeof addInput>;
-type Given = ParsedOf<typeof addInput>;
 
 function probeFrom(session: Session, { command, url, file, provider, input }: Given): Probe {
   if ([command, url, file, provider].filter((given) => given !== undefined).length !== 1)
@@ -68,29 +76,15 @@ function probeFrom(session: Session, { command, url, file, provider, input }: Gi
   return { url: url as string };
 }
 
-function monitorFrom(session: Session, given: Given): Monitor {
+export function monitorFrom(session: Session, given: Given): Monitor {
   const { every, maxEvery = every * DEFAULTS.backoffFactor, timeout, until, failOn, deadline } = given;
   if (maxEvery < every) throw usageError("--max-every cannot be shorter than --every.");
   return { probe: probeFrom(session, given), maxEveryMs: maxEvery, timeoutMs: timeout, until, failOn, deadline };
 }
 
-export function monitorTodoFrom(session: Session, given: Given): NewTodo {
-  return {
-    id: given.id,
-    text: given.text,
-    priority: given.priority,
-    after: given.after?.length ? given.after : undefined,
-    pinRevision: given.pinRevision || undefined,
-    workspace: workspaceFrom(session, given.workspace),
-    notes: given.note === undefined ? undefined : [given.note],
-    everyMs: given.every,
-    monitor: monitorFrom(session, given),
-  };
-}
-
 export async function addMonitor(session: Session, input: AddMonitorInput): Promise<TodoResult & { added: boolean }> {
   const given = parse(addInput(), input);
-  const result = await addOne(session, monitorTodoFrom(session, given));
+  const result = await addOne(session, { ...todoFrom(session, given), monitor: monitorFrom(session, given) });
   warnOfPastDeadline(session, given.deadline);
   return result;
 }

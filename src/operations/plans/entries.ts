@@ -2,8 +2,11 @@
 import { DEFAULT_QUOTA, DEFAULTS } from "../../kernel/limits.js";
 import type { Goal, Quota, Todo } from "../../kernel/model.js";
 import { isFinished } from "../../kernel/retention.js";
+import { isPinned } from "../../kernel/todo/fields.js";
 import { duration } from "../../kernel/words.js";
+import type { Dashed } from "../todos/fields.js";
 import { iso } from "../views/time.js";
+import type { ItemKey } from "./read.js";
 
 export type Value = string | number | boolean | string[];
 export type Entry = Record<string, Value>;
@@ -49,7 +52,11 @@ export function quotaEntry(quota: Quota): Entry {
 
 export function todoEntry(todo: Todo): Entry {
   const { monitor } = todo;
-  const backsOffAsUsual = monitor?.maxEveryMs === (todo.everyMs ?? 0) * DEFAULTS.backoffFactor;
+  const probe: { command?: string; url?: string; file?: string; provider?: string; input?: object } =
+    monitor?.probe ?? {};
+  const everyMs = todo.everyMs ?? 0;
+  // An edit can raise the interval above the longest one, which a plan file may not say.
+  const maxEveryMs = monitor && Math.max(monitor.maxEveryMs, everyMs);
   return present({
     id: todo.id,
     text: todo.text,
@@ -60,22 +67,24 @@ export function todoEntry(todo: Todo): Entry {
     check: todo.check?.command,
     "check-timeout": span(todo.check?.timeoutMs),
     "needs-approval": todo.needsApproval,
-    "pin-revision": todo.pinRevision,
+    "pin-revision": isPinned(todo) || undefined,
     requires: todo.requires,
     workspace: todo.workspace,
     scope: todo.scope,
     "not-before": iso(todo.notBefore),
-    ...(monitor && "provider" in monitor.probe
-      ? { provider: monitor.probe.provider, input: JSON.stringify(monitor.probe.input) }
-      : (monitor?.probe as Record<string, string> | undefined)),
+    command: probe.command,
+    url: probe.url,
+    file: probe.file,
+    provider: probe.provider,
+    input: probe.input && JSON.stringify(probe.input),
     every: span(todo.everyMs),
-    "max-every": backsOffAsUsual ? undefined : span(monitor?.maxEveryMs),
+    "max-every": maxEveryMs === everyMs * DEFAULTS.backoffFactor ? undefined : span(maxEveryMs),
     timeout: span(monitor?.timeoutMs),
     until: monitor?.until,
     "fail-on": monitor?.failOn,
     deadline: iso(monitor?.deadline),
     note: todo.notes?.join("\n"),
-  });
+  } satisfies Record<Dashed<ItemKey>, unknown>);
 }
 
 export interface FieldChange {
@@ -90,7 +99,7 @@ export function difference(before: Entry, after: Entry): FieldChange[] {
     .filter(({ from, to }) => JSON.stringify(from) !== JSON.stringify(to));
 }
 
-/** Todos that loopx adds by itself belong to no plan, unless the plan's own wait for them. */
+/** Whether a person or an agent added the todo. A todo that loopx added by itself belongs to no plan. */
 export function isPlanned(todo: Todo): boolean {
   return todo.origin === "person" || todo.origin === "agent";
 }

@@ -1,4 +1,5 @@
 // A goal as a plan file or a checklist, and the project's turns as a table.
+import { LIMITS } from "../../kernel/limits.js";
 import { callersGoal, findGoal } from "../../kernel/lookup.js";
 import type { Goal, Todo } from "../../kernel/model.js";
 import { dependenciesOf } from "../../kernel/retention.js";
@@ -11,7 +12,15 @@ import { type Session, warn } from "../core/session.js";
 import { accepted, lookAt } from "../core/transact.js";
 import { escapeMarkdown } from "../views/markdown.js";
 import { iso } from "../views/time.js";
-import { goalEntry, isPlanned, quotaEntry, todoEntry } from "./entries.js";
+import { type Entry, goalEntry, isPlanned, quotaEntry, todoEntry } from "./entries.js";
+
+/** A todo's notes are written as one text. The turns' notes can make it longer than `apply` takes, so its end is cut. */
+function exportedEntry(session: Session, todo: Todo): Entry {
+  const entry = todoEntry(todo);
+  if (typeof entry.note !== "string" || entry.note.length <= LIMITS.textChars) return entry;
+  warn(session, `the plan holds only the first ${LIMITS.textChars} characters of the notes on ${todo.id}.`);
+  return { ...entry, note: entry.note.slice(0, LIMITS.textChars) };
+}
 
 async function asYaml(session: Session, goal: Goal, all: Todo[]): Promise<string> {
   const { stringify } = await import("yaml");
@@ -21,7 +30,8 @@ async function asYaml(session: Session, goal: Goal, all: Todo[]): Promise<string
   for (const todo of items.filter(({ unaccepted }) => unaccepted))
     warn(session, `no person has accepted the command of ${todo.id}. Read it before you apply this plan elsewhere.`);
   const everyMs = all.find(isUnusedStarter)?.everyMs;
-  const section = (todos: Todo[]): object[] | undefined => (todos.length > 0 ? todos.map(todoEntry) : undefined);
+  const section = (todos: Todo[]): object[] | undefined =>
+    todos.length > 0 ? todos.map((todo) => exportedEntry(session, todo)) : undefined;
   const plan = {
     ...goalEntry(goal),
     every: everyMs && duration(everyMs),

@@ -1,24 +1,25 @@
-// A plan file as the kernel's records. The fields are those of the commands, so each rule is theirs.
-
+// Reads a plan file into the kernel's records. Its keys are read by the same schemas as the commands' flags.
 import type * as z from "zod/mini";
 import { faultAt, type Location } from "../../importers/source.js";
 import type { GoalPlan } from "../../kernel/goal/goal.js";
 import type { Quota } from "../../kernel/model.js";
 import type { Patch } from "../../kernel/state.js";
 import type { NewTodo } from "../../kernel/todo/add.js";
+import { refusePinWithoutApproval } from "../../kernel/todo/fields.js";
 import { LoopxError } from "../../system/errors.js";
 import { duration, flagName, id, object, oneOf, optional, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
+import { accepted } from "../core/transact.js";
 import { checkFrom, goalFields } from "../goals/goals.js";
 import { quotaFields, quotaPatch } from "../goals/quota.js";
-import { monitorFields, monitorTodoFrom } from "../monitors/monitors.js";
-import { todoFields, todoFrom } from "../todos/todos.js";
+import { monitorFields, monitorFrom } from "../monitors/monitors.js";
+import { todoFields, todoFrom } from "../todos/fields.js";
 import { kebab, type Path, type PlanDocument, readDocument } from "./document.js";
 
 export interface PlanItem {
   todo: NewTodo & { id: string };
-  /** Its `not-before` or `deadline` is a duration from now. */
-  relative: boolean;
+  /** Which of its times the file gives as a duration from now. */
+  relative: { notBefore: boolean; deadline: boolean };
   path: Path;
 }
 
@@ -43,14 +44,19 @@ export const planFields = () => ({
   },
   quota: quotaFields(),
   todos: { ...todoFields(), ...itemFields() },
-  monitors: { ...monitorFields(), ...itemFields() },
+  // `todo edit` can give a monitor any setting of a todo, and `export` then writes it here.
+  monitors: { ...todoFields(), ...monitorFields(), ...itemFields() },
 });
+
+/** Every key that a todo or a monitor may have in a plan file, in camel case. */
+export type ItemKey = keyof ReturnType<typeof planFields>["monitors"];
 
 export const keyOf = (field: PropertyKey): string => flagName(field).slice(2);
 
 const SECTIONS = ["quota", "todos", "monitors"];
 const SWITCH = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
 
+/** Adds the file and the line to an error's message. */
 export function located(error: unknown, at: Location): unknown {
   if (!(error instanceof LoopxError)) return error;
   const { code, exitCode, hint } = error;
@@ -63,6 +69,8 @@ function mappingReader<Shape extends z.core.$ZodLooseShape>({ at }: PlanDocument
   const schema = object(shape);
   const fields = new Map(Object.keys(shape).map((field) => [keyOf(field), field]));
   const known = [...fields.keys(), ...others].join(", ");
+  // The file's values are all text, so the words for true and false are translated for the fields that take them.
+  const switches = new Set(Object.keys(shape).filter((field) => shape[field].safeParse(true).success));
   return (data: unknown, path: Path): z.output<typeof schema> => {
     if (typeof data !== "object" || data === null || Array.isArray(data))
       throw faultAt(at(path), `expected "key: value" lines. The keys here are ${known}.`);
@@ -72,7 +80,7 @@ function mappingReader<Shape extends z.core.$ZodLooseShape>({ at }: PlanDocument
       const field = fields.get(kebab(key));
       if (!field) throw faultAt(at([...path, key]), `unknown key "${key}". The keys here are ${known}.`);
       if (field in input) throw faultAt(at([...path, key]), `"${kebab(key)}" is given twice.`);
-      input[field] = field === "pinRevision" ? (SWITCH.get(String(value).toLowerCase()) ?? value) : (value ?? "");
+      input[field] = switches.has(field) ? (SWITCH.get(String(value).toLowerCase()) ?? value) : (value ?? "");
     }
     const parsed = schema.safeParse(input);
     if (parsed.success) return parsed.data;
@@ -114,7 +122,12 @@ export async function readPlan(session: Session, file: string): Promise<Plan> {
       if (first)
         throw faultAt(at([...path, "id"]), `the id "${given.id}" is also used on line ${at(first.path).line}.`);
       const todo = { ...within(path, () => build(given)), id: given.id, status: given.status };
-      const relative = isRelative(entry["not-before"] ?? entry.not_before ?? entry.deadline);
+      // The kernel refuses this too, but only the reader knows the line.
+      within(path, () => accepted(refusePinWithoutApproval(todo)));
+      const relative = {
+        notBefore: isRelative(entry["not-before"] ?? entry.not_before),
+        deadline: isRelative(entry.deadline),
+      };
       items.set(given.id, { todo, relative, path });
     }
   };
@@ -122,9 +135,9 @@ export async function readPlan(session: Session, file: string): Promise<Plan> {
   const inRoot = { ...session, cwd: session.project.root };
   const inWorkspace = { ...session, cwd: session.project.workspace };
   readItems("todos", mappingReader(document, fields.todos), (given) => todoFrom(inRoot, given));
-  readItems("monitors", mappingReader(document, fields.monitors), ({ workspace, ...given }) => ({
-    ...monitorTodoFrom(inWorkspace, given),
-    workspace: todoFrom(inRoot, { text: given.text, workspace }).workspace,
+  readItems("monitors", mappingReader(document, fields.monitors), (given) => ({
+    ...todoFrom(inRoot, given),
+    monitor: monitorFrom(inWorkspace, given),
   }));
 
   const orNull = (values: string[] | null | undefined): string[] | null | undefined =>

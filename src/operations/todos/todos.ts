@@ -1,6 +1,4 @@
 // Planning: adding, changing and reading todos.
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { decision } from "../../kernel/decision.js";
 import { findTodo } from "../../kernel/lookup.js";
 import type { BlockerCode } from "../../kernel/refusal.js";
@@ -8,49 +6,21 @@ import { isFinished, type Need } from "../../kernel/retention.js";
 import type { NewTodo } from "../../kernel/todo/add.js";
 import { blockers, byPriority } from "../../kernel/todo/board.js";
 import { usageError } from "../../system/errors.js";
-import { checkoutRootOf, portablePath } from "../../system/project.js";
-import {
-  count,
-  duration,
-  flag,
-  glob,
-  type InputOf,
-  id,
-  list,
-  name,
-  notes,
-  object,
-  optional,
-  orNone,
-  type ParsedOf,
-  page,
-  pageSize,
-  parse,
-  text,
-  time,
-} from "../core/input.js";
-import { type Session, warn } from "../core/session.js";
+import { flag, type InputOf, list, notes, object, optional, page, pageSize, parse, text } from "../core/input.js";
+import type { Session } from "../core/session.js";
 import { accepted, commit, lookAt, namedGoal } from "../core/transact.js";
 import { runClosingChecks } from "../goals/closing.js";
-import { checkFrom } from "../goals/goals.js";
 import { warnOfEmptyScope } from "../goals/warnings.js";
 import { goalOf } from "../views/goal.js";
 import { type TodoView, todoView, todoViewOf } from "../views/todo.js";
 import { type TurnView, turnView } from "../views/turn.js";
+import { editFields, planChanges, todoFields, todoFrom } from "./fields.js";
 
 export interface TodoResult {
   todo: TodoView;
 }
 
-export function workspaceFrom<T extends null | undefined>(session: Session, dir: string | T): string | T {
-  if (typeof dir !== "string") return dir;
-  // A worktree that is still to be made is taken at its word.
-  const path = resolve(session.cwd, dir);
-  if (!existsSync(path)) warn(session, `there is no folder "${dir}" yet, and the todo can run only there.`);
-  return portablePath(session.project.root, checkoutRootOf(path) ?? path);
-}
-
-/** The records that adding these todos has to see, finished or not. */
+/** The records that the store has to load before these todos are added, even if they are finished. */
 function needForNew(todos: NewTodo[]): Need {
   const ids = todos.map((todo) => todo.id);
   return { todos: [...ids, ...todos.flatMap((todo) => [todo.reviews, ...(todo.after ?? [])])], gates: ids };
@@ -66,80 +36,24 @@ export async function addOne(session: Session, todo: NewTodo): Promise<TodoResul
   return { todo: todoViewOf(board, result.todos[0] as string), added: result.added > 0 };
 }
 
-export const todoFields = () => ({
-  text: text(),
-  id: optional(id()),
-  check: optional(text()),
-  checkTimeout: optional(duration()),
-  priority: optional(count(0, 4)),
-  after: optional(list(text())),
-  reviews: optional(text()),
-  needsApproval: optional(name()),
-  pinRevision: flag(),
-  requires: optional(list(name())),
-  workspace: optional(text()),
-  scope: optional(list(glob())),
-  notBefore: optional(time()),
-  every: optional(duration()),
-  note: optional(notes()),
-});
 const addInput = () => object(todoFields());
 export type AddTodoInput = InputOf<typeof addInput>;
-
-export function todoFrom(session: Session, given: ParsedOf<typeof addInput>): NewTodo {
-  const { check, checkTimeout, every, note, workspace, after, ...plan } = given;
-  if (plan.pinRevision && plan.needsApproval === undefined)
-    throw usageError("--pin-revision pins an approval, so it needs --needs-approval.");
-  return {
-    ...plan,
-    pinRevision: plan.pinRevision || undefined,
-    after: after?.length ? [...new Set(after)] : undefined,
-    check: checkFrom(check, checkTimeout) ?? undefined,
-    everyMs: every,
-    notes: note === undefined ? undefined : [note],
-    workspace: workspaceFrom(session, workspace),
-  };
-}
 
 export async function addTodo(session: Session, input: AddTodoInput): Promise<TodoResult & { added: boolean }> {
   return addOne(session, todoFrom(session, parse(addInput(), input)));
 }
 
-const editInput = () =>
-  object({
-    todoId: text(),
-    text: optional(text()),
-    check: optional(orNone(text())),
-    checkTimeout: optional(duration()),
-    priority: optional(count(0, 4)),
-    after: optional(list(text())),
-    removeAfter: optional(list(text())),
-    reviews: optional(orNone(text())),
-    needsApproval: optional(orNone(name())),
-    pinRevision: flag(),
-    requires: optional(orNone(list(name()))),
-    workspace: optional(orNone(text())),
-    scope: optional(orNone(list(glob()))),
-    notBefore: optional(orNone(time())),
-    every: optional(orNone(duration())),
-    note: optional(notes()),
-  });
+const editInput = () => object({ todoId: text(), ...editFields(), removeAfter: optional(list(text())) });
 export type EditTodoInput = InputOf<typeof editInput>;
 
 export async function editTodo(session: Session, input: EditTodoInput): Promise<TodoResult> {
   const { todoId, ...given } = parse(editInput(), input);
   if (Object.values(given).every((value) => value === undefined))
     throw usageError("Say what to change.", "loopx todo edit --help");
-  const { check, checkTimeout, every, note, workspace, after, removeAfter, pinRevision, ...plan } = given;
+  const { note, after, removeAfter, ...plan } = given;
   const context = { need: { todos: [todoId, plan.reviews ?? undefined, ...(after ?? [])] } };
   const current = accepted(findTodo((await lookAt(session, context)).state, todoId));
-  const set = {
-    ...plan,
-    check: checkFrom(check, checkTimeout, current.check),
-    everyMs: every,
-    workspace: workspaceFrom(session, workspace),
-    pinRevision: pinRevision === false ? null : pinRevision,
-  };
+  const set = planChanges(session, plan, current);
   const { board } = await commit(
     session,
     { type: "editTodo", todo: todoId, set, addAfter: after, removeAfter, note },
@@ -184,7 +98,7 @@ export function reopenTodo(session: Session, input: TodoNoteInput): Promise<Todo
 const listInput = () => object({ all: flag(), limit: pageSize(), monitors: flag() });
 export type ListTodosInput = InputOf<typeof listInput>;
 
-/** In the order of adding; a list that is cut keeps the unfinished todos that would be claimed first. */
+/** Lists todos in the order in which they were added. A limit keeps the unfinished todos that would be claimed first. */
 export async function listTodos(
   session: Session,
   input: ListTodosInput = {},

@@ -1,70 +1,47 @@
-// What loopx has to know about an agent's command-line client: how to start it, and how to read it.
-export const HOST_NAMES = ["claude", "codex", "cursor"] as const;
-export type HostName = (typeof HOST_NAMES)[number];
+// A host is a program in which an agent works. Its descriptor holds all that loopx knows about it.
+// Every command loads every descriptor to detect its caller, so a descriptor is plain data, and its
+// larger parts are functions that import them.
+import type { Client } from "./client.js";
+import type { HookProtocol } from "./hooks/protocol.js";
+import type { Layout } from "./install/layout.js";
 
-export interface Launch {
-  prompt: string;
-  model?: string;
-  /** Patterns of the commands that the agent may run. */
-  commands: string[];
-  /** The host's own tools that the user allowed. */
-  tools: string[];
-  stateDir: string;
-  /** What is left of the goal's cost limits. */
-  budgetUsd?: number;
-  /** The user's own arguments, passed on as they are. */
-  args: readonly string[];
+/** How loopx tells that a caller is an agent of this host. */
+export interface HostIdentity {
+  /** The environment variables that the host sets for its agent's commands. Any one of them shows the host. */
+  variables: string[];
+  /** Those of `variables` that hold the id of the host's session, the preferred one first. */
+  sessionVariables?: string[];
+  /** Those of `variables` that describe a sandbox. A child process keeps them, because it is in the sandbox too. */
+  sandboxVariables?: string[];
+  /** When the variables of several hosts are set, the host with the highest precedence is the caller. The default is 0. */
+  precedence?: number;
+  /** The end of a session id that differs between sessions, and so goes into the agent's id. The default is "start". */
+  distinctEnd?: "start" | "end";
+  /** The key in an MCP call's `_meta` under which the host sends its session id. */
+  mcpSessionKey?: string;
+  /** Matches the name that the host gives as an MCP client. */
+  mcpClientName?: RegExp;
 }
-
-export interface Denial {
-  what: string;
-  /** What would allow it, as the end of a sentence. */
-  remedy: string;
-}
-
-export interface Verdict {
-  outcome: "succeeded" | "failed" | "rate_limited" | "unavailable";
-  message?: string;
-}
-
-/** What a stream has told so far. The figures are totals for the run. */
-export interface Reading {
-  tokens?: number;
-  costUsd?: number;
-  resetAt?: number;
-  verdict?: Verdict;
-  denials: Denial[];
-}
-
-/** Takes one event into the reading, and gives the lines that say what the agent did. */
-export type Reader = (event: never, reading: Reading) => string[];
 
 export interface Host {
+  /** The host's name in a sentence. */
   title: string;
+  /** The executable that the runner looks for on PATH. */
   program: string;
+  /** Whether the client says what a turn cost. A cost limit cannot stop a host that does not. */
   reportsCost: boolean;
-  /** How a person gives it credentials. */
+  /** A sentence, without its full stop, that tells a person how to give the host credentials. */
   signIn: string;
-  /** Whether an `--allow` value names one of its tools, and not a command. */
-  isTool(allowance: string): boolean;
-  start(launch: Launch): { args: string[]; input?: string };
-  reader(launch: Launch): Reader;
-}
-
-/** Adds up the figures that a host gave. Nothing, if it gave none. */
-export function total(...figures: unknown[]): number | undefined {
-  const given = figures.filter((figure): figure is number => Number.isFinite(figure) && (figure as number) >= 0);
-  return given.length > 0 ? given.reduce((sum, figure) => sum + figure) : undefined;
-}
-
-/** For hosts whose failures have a message and no code. */
-export function verdictOfMessage(message: string): Verdict {
-  if (
-    /\b401\b|unauthorized|not logged in|authentication required|missing environment variable|quota exceeded/i.test(
-      message,
-    )
-  )
-    return { outcome: "unavailable", message };
-  const passes = /\b429\b|usage limit|rate.?limit|high demand|overloaded|at capacity/i.test(message);
-  return { outcome: passes ? "rate_limited" : "failed", message };
+  /** The flags that follow `loopx run --host NAME` in the help's example. Without them the help has no example. */
+  exampleFlags?: string[];
+  /** Matches an `--allow` value that names one of the host's tools instead of a command. */
+  toolRule?: RegExp;
+  /** Matches the host's own way to allow a command. The first group is the command; without it, any is allowed. */
+  shellRule?: RegExp;
+  identity?: HostIdentity;
+  loadClient(): Promise<Client>;
+  /** Absent for a host that never calls `loopx hook`. */
+  loadHooks?(): Promise<HookProtocol>;
+  /** Absent for a host that `loopx install` does not support. */
+  loadLayout?(): Promise<Layout>;
 }

@@ -28,7 +28,7 @@ function serverFor(session: Session, allow: string[], running: Set<Promise<unkno
     const annotations = { readOnlyHint: readOnly, destructiveHint: false, openWorldHint: false };
     server.registerTool(name, { description, inputSchema, annotations }, (args, { mcpReq }) => {
       const clientName = server.server.getClientVersion()?.name;
-      const actor = callerOf(session, { threadId: mcpReq._meta?.threadId, clientName, connectionId });
+      const actor = callerOf(session, { meta: mcpReq._meta, clientName, connectionId });
       const call = callTool({ ...session, actor, signal: () => mcpReq.signal }, tool, args, allow);
       running.add(call);
       return call.finally(() => running.delete(call));

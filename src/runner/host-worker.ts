@@ -1,8 +1,9 @@
 // An agent host as a worker: started with the least permission that lets it work, and read as it goes.
-import { claude } from "../hosts/claude.js";
-import { codex } from "../hosts/codex.js";
-import { cursor } from "../hosts/cursor.js";
-import { type Host, type HostName, type Launch, type Reading, type Verdict, verdictOfMessage } from "../hosts/host.js";
+
+import { sortAllowances } from "../hosts/allowances.js";
+import { type Launch, type Reading, type Verdict, verdictOfMessage } from "../hosts/client.js";
+import type { Host } from "../hosts/host.js";
+import { HOSTS, type HostName } from "../hosts/hosts.js";
 import { acceptedCheck } from "../kernel/gate/allowance.js";
 import type { Goal } from "../kernel/model.js";
 import type { Board } from "../kernel/todo/board.js";
@@ -19,7 +20,6 @@ import { withLoopxOnPath } from "./own-path.js";
 import { findProgram } from "./shell-worker.js";
 import type { Job, Worker, WorkerResult } from "./worker.js";
 
-const HOSTS: Record<HostName, Host> = { claude, codex, cursor };
 const HARMLESS = ["test *", "grep *"];
 /** The checks go on a command line, which has a limit. */
 const CHECKS = { count: 50, chars: 1000 };
@@ -56,7 +56,8 @@ function verdictOfExit({ exitCode, ending, output }: ProcessResult): Verdict {
 
 async function converse(host: Host, path: string, launch: Launch, job: Job): Promise<WorkerResult> {
   const reading: Reading = { denials: [] };
-  const read = host.reader(launch);
+  const client = await host.loadClient();
+  const read = client.reader(launch);
   const shown = maskingWriter(job.env, (text) => job.log(plain(text)));
   const complaints = maskingWriter(job.env, (text) => job.log(plain(text)));
   const stop = new AbortController();
@@ -79,7 +80,7 @@ async function converse(host: Host, path: string, launch: Launch, job: Job): Pro
     partial = lines.pop() as string;
     for (const line of lines) take(line);
   };
-  const { args, input } = host.start(launch);
+  const { args, input } = client.start(launch);
   if (job.signal.aborted) abort();
   job.signal.addEventListener("abort", abort);
   const options = {
@@ -114,12 +115,7 @@ export function hostWorker(
 ): HostWorker {
   const host = HOSTS[name];
   const path = findProgram(session, host.program);
-  // A command that is written as a host's rule for its shell is a command all the same.
-  const given = allow.map((item) =>
-    item === "Bash" ? "*" : item.replace(/^(?:Bash|Shell)\((.*)\)$/, "$1").replace(/:\*$/, " *"),
-  );
-  const tools = given.filter(host.isTool);
-  const commands = given.filter((item) => !Object.values(HOSTS).some((any) => any.isTool(item)));
+  const { commands, tools } = sortAllowances(host, allow);
   const allowed = [...new Set([...projectCommands(session.project.workspace), ...HARMLESS, ...commands])];
   const worker: Worker = async (job) => {
     const board = await lookAt(session);

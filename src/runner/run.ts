@@ -1,6 +1,7 @@
 // Turn after turn, until the decision says no.
 import { setTimeout as sleep } from "node:timers/promises";
-import { HOST_NAMES, type HostName } from "../hosts/host.js";
+import { EXAMPLE_HOST, HOST_NAMES, type HostName } from "../hosts/hosts.js";
+import { identify } from "../hosts/identity.js";
 import { allowanceOf } from "../kernel/gate/allowance.js";
 import { DEFAULTS, SECOND_MS } from "../kernel/limits.js";
 import { personOnly } from "../kernel/refusal.js";
@@ -23,7 +24,6 @@ import { accepted, lookAt, sendWhatIsOwed } from "../operations/core/transact.js
 import { movedFindings } from "../operations/doctor/moved.js";
 import { shouldRun } from "../operations/status/should-run.js";
 import { exitCodeOf, type Packet } from "../operations/views/packet.js";
-import { identify } from "../system/caller.js";
 import { exitOnSignal, usageError } from "../system/errors.js";
 import { refuseIfGone } from "../system/project.js";
 import { inert } from "../system/text.js";
@@ -141,7 +141,10 @@ export async function run(
   const isTeam = workers !== undefined || reviewHost !== undefined;
   if (once && given.turns !== undefined) throw usageError("Give --once or --turns, not both.");
   if (Boolean(host || command.length) === Boolean(worker))
-    throw usageError("Say what does the work: loopx run --host claude, or loopx run -- COMMAND", "loopx run --help");
+    throw usageError(
+      `Say what does the work: loopx run --host ${EXAMPLE_HOST}, or loopx run -- COMMAND`,
+      "loopx run --help",
+    );
   if (model && !host) throw usageError("--model needs --host.");
   if (allow && !host && !reviewHost) throw usageError("--allow needs --host.");
   if (setup && !isTeam) throw usageError("--setup needs --workers.");

@@ -1,6 +1,7 @@
 // One turn that the runner drives: claim, launch, write back if the worker did not, and account.
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { withoutCaller } from "../hosts/identity.js";
 import { MINUTE_MS, SECOND_MS } from "../kernel/limits.js";
 import { claimOf, refuseIfForgotten } from "../kernel/lookup.js";
 import type { Todo, Turn } from "../kernel/model.js";
@@ -12,7 +13,6 @@ import { openTurn, type TurnResult, turnResult, visibleWork } from "../operation
 import { checkWorkspace, writeBack } from "../operations/turns/writeback.js";
 import { goalOf } from "../operations/views/goal.js";
 import { howDone } from "../operations/views/todo.js";
-import { withoutCaller } from "../system/caller.js";
 import { LoopxError } from "../system/errors.js";
 import { MAX_TIMER_MS } from "../system/process.js";
 import { inert } from "../system/text.js";

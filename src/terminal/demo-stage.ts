@@ -2,9 +2,10 @@
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { withoutCaller } from "../hosts/identity.js";
 import type { Session } from "../operations/core/session.js";
 import { interruption } from "../operations/core/shell.js";
-import { withoutCaller, withoutStore } from "../system/caller.js";
+import { withoutStore } from "../system/caller.js";
 import { LoopxError, unlessMissing, usageError } from "../system/errors.js";
 import { git, type Place } from "../system/git.js";
 import { type ProcessOptions, runProcess } from "../system/process.js";

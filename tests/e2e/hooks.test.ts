@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { readHookCall } from "../../src/hosts/install/hook-protocol.js";
-import { MAX_CONTINUATIONS } from "../../src/hosts/install/layout.js";
+import { readHookCall } from "../../src/hosts/hooks/call.js";
+import { MAX_CONTINUATIONS } from "../../src/hosts/hooks/protocol.js";
 import { openSession } from "../../src/operations/core/session.js";
 import { takeContinuation } from "../../src/operations/setup/hooks/ledger.js";
 import { type CallOptions, Sandbox } from "../support/sandbox.js";
@@ -54,9 +54,9 @@ test("Stop gives up on an idle agent, and leaves alone the runner's worker and a
   expect(hook(box, "stop")).toBeUndefined();
 });
 
-test("a busy agent is capped too", () => {
+test("a busy agent is capped too", async () => {
   const session = openSession({ cwd: new Sandbox({ git: false }).dir, env: {} }, []);
-  const call = readHookCall(JSON.stringify({ session_id: ID, stop_hook_active: true }));
+  const call = await readHookCall(JSON.stringify({ session_id: ID, stop_hook_active: true }), {});
   const taken = Array.from({ length: 40 }, (_, turn) => takeContinuation(session, call, String(turn)));
   expect(taken.filter(Boolean)).toHaveLength(MAX_CONTINUATIONS);
 });

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { resetTimeOf } from "../../src/hosts/codex.js";
+import { resetTimeOf } from "../../src/hosts/codex/client.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
 import { onTerminal } from "../support/terminal.js";
 

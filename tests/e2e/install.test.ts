@@ -2,29 +2,28 @@ import { chmodSync, existsSync, lstatSync, rmSync, statSync, symlinkSync } from 
 import { parse } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { expect, test } from "vitest";
-import { HOST_NAMES } from "../../src/hosts/host.js";
+import { INSTALLABLE_HOSTS, layoutOf } from "../../src/hosts/hosts.js";
 import { PRE_APPROVED } from "../../src/hosts/install/instructions.js";
-import { layoutOf } from "../../src/hosts/install/layout.js";
 import type { Part } from "../../src/hosts/install/part.js";
 import { Sandbox } from "../support/sandbox.js";
 
 const SETTINGS = ".claude/settings.json";
 const SKILL = ".claude/skills/loopx/SKILL.md";
 
-const partAt = (path: string) =>
-  HOST_NAMES.flatMap((host) => layoutOf(host).parts).find((part) => part.path === path) as Part;
+const layouts = await Promise.all(INSTALLABLE_HOSTS.map(layoutOf));
+const partAt = (path: string) => layouts.flatMap(({ parts }) => parts).find((part) => part.path === path) as Part;
 
-test("every host installs once, and uninstall leaves no file or folder", () => {
+test("every host installs once, and uninstall leaves no file or folder", async () => {
   const box = new Sandbox();
-  for (const host of HOST_NAMES) {
-    expect(box.ok(["install", host]).files).toHaveLength(layoutOf(host).parts.length);
+  for (const host of INSTALLABLE_HOSTS) {
+    expect(box.ok(["install", host]).files).toHaveLength((await layoutOf(host)).parts.length);
     expect(box.ok(["install", host]).files).toEqual([]);
   }
   expect(JSON.parse(box.read(".mcp.json")).mcpServers.loopx).toEqual({ command: "loopx", args: ["mcp"] });
   expect(parseToml(box.read(".codex/config.toml"))).toEqual({
     mcp_servers: { loopx: { command: "loopx", args: ["mcp"] } },
   });
-  expect(box.ok(["uninstall"]).hosts).toEqual(HOST_NAMES);
+  expect(box.ok(["uninstall"]).hosts).toEqual(INSTALLABLE_HOSTS);
   expect(box.sh("LC_ALL=C ls -A").stdout).toBe(".git\n.loopx\nREADME.md\n");
 });
 

@@ -1,4 +1,4 @@
-import type { HostName } from "../../hosts/host.js";
+import { choiceOf, HOST_NAMES, type HostName } from "../../hosts/hosts.js";
 import { count } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import { usageError } from "../../system/errors.js";
@@ -45,7 +45,7 @@ export const commands: Command[] = [
     summary: "Watch a scripted worker take a goal to a verified end, offline",
     args: { name: "[knn]" },
     flags: {
-      "--host <name>": "in the knn demo, a real agent proposes: claude, codex or cursor",
+      "--host <name>": `in the knn demo, a real agent proposes: ${choiceOf(HOST_NAMES)}`,
       "--dir <dir>": "make the demo's repository here, and keep it",
       "--until-question": "stop while the worker's question is pending (needs --dir)",
     },

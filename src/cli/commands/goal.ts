@@ -1,3 +1,4 @@
+import { HOST_NAMES } from "../../hosts/hosts.js";
 import { brief } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import * as goals from "../../operations/goals/goals.js";
@@ -86,7 +87,7 @@ export const commands: Command[] = [
         details(result),
         quotaLine(quota),
         unproved,
-        next(created ? "loopx run --host claude|codex|cursor, or loopx todo claim" : "loopx status"),
+        next(created ? `loopx run --host ${HOST_NAMES.join("|")}, or loopx todo claim` : "loopx status"),
       );
     },
   }),

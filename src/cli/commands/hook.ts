@@ -1,4 +1,4 @@
-import { readHookCall } from "../../hosts/install/hook-protocol.js";
+import { readHookCall } from "../../hosts/hooks/call.js";
 import { closeSession, openSession, type Session } from "../../operations/core/session.js";
 import { sessionStarted, sessionStopping } from "../../operations/setup/hooks/hooks.js";
 import { limitError, usageError } from "../../system/errors.js";
@@ -25,7 +25,7 @@ async function readPayload(): Promise<string> {
 async function answerHost(given: Session, { event = "" }: { event?: string }): Promise<object> {
   const handle = EVENTS.get(event);
   if (!handle) throw usageError("Name an event: start or stop.");
-  const call = readHookCall(await readPayload());
+  const call = await readHookCall(await readPayload(), given.env);
   // A host may start its hooks outside the project, and then names the folder.
   const session = given.project.connected ? given : openSession({ cwd: call.cwd, env: given.env }, given.workflows);
   try {

@@ -1,3 +1,4 @@
+import { choiceOf, INSTALLABLE_HOSTS } from "../../hosts/hosts.js";
 import type { Installation } from "../../operations/setup/install/install.js";
 import { installHost, uninstallHost } from "../../operations/setup/install/install.js";
 import { type Command, command } from "../../terminal/command.js";
@@ -10,9 +11,9 @@ function changes({ files, diff }: Installation): string {
 export const commands: Command[] = [
   command({
     name: "install",
-    summary: "Add loopx's skill, hooks and MCP server to claude, codex or cursor, in this project",
+    summary: `Add loopx's skill, hooks and MCP server to ${choiceOf(INSTALLABLE_HOSTS)}, in this project`,
     args: { host: "<host>" },
-    examples: ["loopx install claude", "loopx install codex --dry-run"],
+    examples: [`loopx install ${INSTALLABLE_HOSTS[0]}`, `loopx install ${INSTALLABLE_HOSTS[1]} --dry-run`],
     writes: true,
     run: installHost,
     text: (result) => lines(changes(result) || `Already installed for ${result.hosts[0]}.`, ...result.steps),

@@ -1,3 +1,4 @@
+import { choiceOf, HOST_NAMES, HOSTS } from "../../hosts/hosts.js";
 import { count } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import { type RunInput, type RunResult, run } from "../../runner/run.js";
@@ -36,7 +37,7 @@ export const commands: Command[] = [
     summary: "Run turns with a worker until the goal is proved or a person is needed",
     args: { command: "[command...]" },
     flags: {
-      "--host <name>": "the agent that does the work: claude, codex or cursor; words after -- go to it",
+      "--host <name>": `the agent that does the work: ${choiceOf(HOST_NAMES)}; words after -- go to it`,
       "--model <name>": "the host's model",
       "--allow <pattern>…": 'also let the agent use this command, such as "git diff *", or this tool of its host',
       "--workers <n>": "run this many at once, each in its own git worktree",
@@ -50,8 +51,10 @@ export const commands: Command[] = [
       "--done-on-success": "a worker that exits 0 has finished its todo, if the check agrees",
     },
     examples: [
-      "loopx run --host claude",
-      'loopx run --host codex --allow "npm install *" --allow network',
+      ...HOST_NAMES.flatMap((name) => {
+        const { exampleFlags } = HOSTS[name];
+        return exampleFlags ? ["loopx run --host", name, ...exampleFlags].join(" ") : [];
+      }),
       "loopx run -- ./my-agent.sh",
       "loopx run --once --done-on-success -- make nightly",
     ],

@@ -1,4 +1,5 @@
 import { realpathSync } from "node:fs";
+import { choiceOf, EXAMPLE_HOST, HOST_NAMES } from "../../hosts/hosts.js";
 import type { Schedule, ScheduleInput } from "../../operations/setup/schedule/schedule.js";
 import { type Command, command, lazy } from "../../terminal/command.js";
 import { lines, next } from "../../terminal/layout.js";
@@ -28,7 +29,7 @@ export const commands: Command[] = [
     args: { scheduler: "<cron|systemd|launchd>", command: "[command...]" },
     flags: {
       "--every <duration>": "how often to look (default 15m)",
-      "--host <host>": "the worker: claude, codex or cursor",
+      "--host <host>": `the worker: ${choiceOf(HOST_NAMES)}`,
       "--model <name>": "the host's model",
       "--allow <command>…": "a command that the host may run",
       "--timeout <duration>": "how long the worker may take in one turn (default 1h)",
@@ -37,7 +38,7 @@ export const commands: Command[] = [
     },
     examples: [
       "loopx schedule cron --every 30m -- ./my-agent.sh",
-      "loopx schedule systemd --host claude --out ~/.config/loopx",
+      `loopx schedule systemd --host ${EXAMPLE_HOST} --out ~/.config/loopx`,
     ],
     writes: true,
     run: async (session, input: ScheduleInput) => {

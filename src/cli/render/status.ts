@@ -1,3 +1,4 @@
+import { HOST_NAMES } from "../../hosts/hosts.js";
 import { brief } from "../../kernel/words.js";
 import type { Question, Status, TodoLine } from "../../operations/status/status.js";
 import type { GoalView } from "../../operations/views/goal.js";
@@ -112,7 +113,9 @@ function layOut(status: Status, room: Room): string {
     !status.past &&
       !status.questions.some((item) => item.gate) &&
       next(
-        status.next === "loopx todo claim" ? "loopx run --host claude|codex|cursor, or loopx todo claim" : status.next,
+        status.next === "loopx todo claim"
+          ? `loopx run --host ${HOST_NAMES.join("|")}, or loopx todo claim`
+          : status.next,
       ),
   );
 }

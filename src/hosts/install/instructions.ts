@@ -51,9 +51,6 @@ may run, and a turn goes as follows. If a prompt has already handed you a todo, 
 
 ${TURN}`;
 
-export const CODEX_GOAL =
-  "/goal Advance this project's loopx goal. Begin each turn with `loopx doctor`. While it says continue or repair, do one turn as AGENTS.md describes. On wait or ask, tell me why and mark this goal blocked. On stop, mark it complete.";
-
 /**
  * The host runs these without asking, so none may be able to give loopx a new command to run.
  * That leaves out all that takes a check, a probe, an effect or a worker, and `start-goal` with any other flag.

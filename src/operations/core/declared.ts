@@ -1,4 +1,4 @@
-import { identify } from "../../system/caller.js";
+import { identify } from "../../hosts/identity.js";
 import type { Session } from "./session.js";
 
 /** The caller's id if it was named, by --agent-id or LOOPX_AGENT, and not detected. */

@@ -1,12 +1,13 @@
 // What every operation works in: a project, a caller, and somewhere to report progress.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { identify } from "../../hosts/identity.js";
 import type { Actor } from "../../kernel/model.js";
 import { FileStore } from "../../store/file/store.js";
 import type { Remote } from "../../store/postgres/remote.js";
 import { makeIgnoredFolder, STORE_FILE, selectRemote } from "../../store/selection.js";
 import type { Store } from "../../store/store.js";
-import { type Environment, identify } from "../../system/caller.js";
+import type { Environment } from "../../system/caller.js";
 import { cloneOf } from "../../system/clone.js";
 import { bestEffort, LoopxError, usageError } from "../../system/errors.js";
 import { holdsState, locateProject, type Project, portablePath } from "../../system/project.js";

@@ -1,5 +1,7 @@
 // Running users' commands: checks, probes, readbacks and effects all go through here.
-import { withoutCaller, withoutStore } from "../../system/caller.js";
+
+import { withoutCaller } from "../../hosts/identity.js";
+import { withoutStore } from "../../system/caller.js";
 import { exitOnSignal, LoopxError } from "../../system/errors.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../../system/process.js";
 import { mask, maskingWriter } from "../../system/secrets.js";

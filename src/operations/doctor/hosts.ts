@@ -1,5 +1,5 @@
 // Whether each installed host is whole. None of it is breakage, and no parser loads unless `deep`.
-import { layoutOf } from "../../hosts/install/layout.js";
+import { layoutOf } from "../../hosts/hosts.js";
 import type { Part } from "../../hosts/install/part.js";
 import { asLoopxError } from "../../system/errors.js";
 import type { Session } from "../core/session.js";
@@ -21,8 +21,9 @@ async function faultOf(root: string, part: Part, deep: boolean): Promise<string 
 
 export async function hostFindings({ project: { workspace }, env }: Session, deep: boolean): Promise<Finding[]> {
   const found: Finding[] = [];
-  for (const host of installedHosts(workspace)) {
-    const faults = await Promise.all(layoutOf(host).parts.map((part) => faultOf(workspace, part, deep)));
+  for (const host of await installedHosts(workspace)) {
+    const { parts } = await layoutOf(host);
+    const faults = await Promise.all(parts.map((part) => faultOf(workspace, part, deep)));
     const message = faults.filter(Boolean).join(" ");
     found.push(message ? finding(host, "warn", message, `loopx install ${host}`) : finding(host, "ok", "Installed."));
   }

@@ -1,7 +1,8 @@
 // One message to one target.
 import { basename } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
-import { type Environment, withoutCaller, withoutStore } from "../../system/caller.js";
+import { withoutCaller } from "../../hosts/identity.js";
+import { type Environment, withoutStore } from "../../system/caller.js";
 import { runProcess } from "../../system/process.js";
 import { MASK, mask } from "../../system/secrets.js";
 import { inert, plain } from "../../system/text.js";

@@ -1,8 +1,8 @@
 // The writer's whole part in a notification: it sees that one is owed, and starts a process that outlives it.
 import { accessSync, constants } from "node:fs";
 import { join } from "node:path";
+import { withoutCaller } from "../../hosts/identity.js";
 import type { Board } from "../../kernel/todo/board.js";
-import { withoutCaller } from "../../system/caller.js";
 import type { Session } from "../core/session.js";
 import { noticesOn } from "./notices.js";
 import { isDue, readLedger, readTargets } from "./targets.js";

@@ -1,7 +1,6 @@
 // Hooks run outside the host's sandbox and permissions, so they only look: no probe or check runs from here.
-import { contextReply, continueReply, type HookCall } from "../../../hosts/install/hook-protocol.js";
+import type { HookCall } from "../../../hosts/hooks/call.js";
 import type { Turn } from "../../../kernel/model.js";
-import { hostAgentId } from "../../../system/caller.js";
 import { bestEffort } from "../../../system/errors.js";
 import { inert } from "../../../system/text.js";
 import { actingAs, isConnected, type Session, storeOf } from "../../core/session.js";
@@ -13,13 +12,10 @@ const WRITE_BACK =
   'Write back with `loopx todo complete --note "SUMMARY"`, or if it is not finished `loopx todo update --note "HANDOFF"`, then run `loopx quota spend-slot`.';
 
 /** A worker of `loopx run` has its own prompt, and has to stop after one turn. */
-const isHeard = (session: Session): boolean => isConnected(session) && session.actor.turn === undefined;
+const getsReplies = (session: Session): boolean => isConnected(session) && session.actor.turn === undefined;
 
-/** Cursor tells its shell nothing about the conversation, so the agent has to carry a name for it. */
-const cursorAgent = ({ sessionId }: HookCall): string => hostAgentId("cursor", sessionId);
-
-const cursorAdvice = (call: HookCall): string | false =>
-  call.isCursor && `In this conversation, add \`--agent-id ${cursorAgent(call)}\` to every loopx command.`;
+const agentIdAdvice = ({ protocol, agentId }: HookCall): string | false =>
+  protocol.needsAgentId && `In this conversation, add \`--agent-id ${agentId}\` to every loopx command.`;
 
 /** The latest turn that this host session claimed, under whatever name. */
 async function joinedTurn(session: Session, call: HookCall): Promise<Turn | undefined> {
@@ -28,15 +24,13 @@ async function joinedTurn(session: Session, call: HookCall): Promise<Turn | unde
   const { turns } = (await store.read({ turns: latest })).state;
   return latest
     .flatMap((id) => turns.get(id) ?? [])
-    .filter((turn) => turn.session === call.sessionId || (call.isCursor && turn.agent === cursorAgent(call)))
+    .filter((turn) => turn.session === call.sessionId || (call.protocol.needsAgentId && turn.agent === call.agentId))
     .sort((a, b) => b.claimedAt - a.claimedAt)[0];
 }
 
 function packetAs(session: Session, call: HookCall, turn: Turn | undefined): Promise<Packet> {
-  // Codex gives a hook none of its variables, and only Claude Code sets this one.
-  const host = call.isCursor ? "cursor" : session.env.CLAUDE_CODE_SESSION_ID === call.sessionId ? "claude" : "codex";
   const caller = actingAs(session, {
-    id: turn?.agent ?? (session.env.LOOPX_AGENT || hostAgentId(host, call.sessionId)),
+    id: turn?.agent ?? (session.env.LOOPX_AGENT || call.agentId),
     person: false,
     session: call.sessionId,
     ...(turn && { workspace: turn.workspace, turn: turn.status === "open" ? turn.id : undefined }),
@@ -48,7 +42,7 @@ const message = (...lines: (string | false)[]): string => inert(lines.filter(Boo
 
 /** The packet, for a session that starts, resumes or was compacted. */
 export async function sessionStarted(session: Session, call: HookCall): Promise<object | undefined> {
-  if (!isHeard(session) || !isFirstDelivery(session, "start", call)) return undefined;
+  if (!getsReplies(session) || !isFirstDelivery(session, "start", call)) return undefined;
   await bestEffort(() => forgetOldSessions(session));
   const turn = await joinedTurn(session, call);
   const packet = await packetAs(session, call, turn);
@@ -61,14 +55,14 @@ export async function sessionStarted(session: Session, call: HookCall): Promise<
   const hasGoal = packet.reason !== "no_goal" && packet.reason !== "goal_closed";
   const text = message(
     hasGoal && `This project has a loopx goal. Its decision packet:\n${JSON.stringify(packet)}\n${role}`,
-    cursorAdvice(call),
+    agentIdAdvice(call),
   );
-  return text ? contextReply(call, text) : undefined;
+  return text ? call.protocol.contextReply(text) : undefined;
 }
 
 /** The next instruction, for a session that joined the goal and may go on. Releasing its turn leaves the goal. */
 export async function sessionStopping(session: Session, call: HookCall): Promise<object | undefined> {
-  if (!isHeard(session) || call.mustRest) return undefined;
+  if (!getsReplies(session) || call.mustStop) return undefined;
   const turn = await joinedTurn(session, call);
   if (!turn || turn.status === "released") return undefined;
   const packet = await packetAs(session, call, turn);
@@ -78,5 +72,5 @@ export async function sessionStopping(session: Session, call: HookCall): Promise
     packet.reason === "turn_open"
       ? `Your loopx turn on todo ${turn.todo} is still open.`
       : `The loopx goal has more work. Run \`${packet.next ?? "loopx todo claim"}\`, and do that one todo.`;
-  return continueReply(call, message(`${step} ${WRITE_BACK}`, cursorAdvice(call), JSON.stringify(packet)));
+  return call.protocol.continueReply(message(`${step} ${WRITE_BACK}`, agentIdAdvice(call), JSON.stringify(packet)));
 }

@@ -1,8 +1,8 @@
 // What the hooks remember between calls. It is no part of the history, and losing it only restarts a count.
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { HookCall } from "../../../hosts/install/hook-protocol.js";
-import { MAX_CONTINUATIONS } from "../../../hosts/install/layout.js";
+import type { HookCall } from "../../../hosts/hooks/call.js";
+import { MAX_CONTINUATIONS } from "../../../hosts/hooks/protocol.js";
 import { DAY_MS } from "../../../kernel/limits.js";
 import { sha256 } from "../../../system/digest.js";
 import { errnoOf, unlessMissing } from "../../../system/errors.js";

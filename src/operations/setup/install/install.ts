@@ -1,7 +1,6 @@
 import { existsSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
-import { HOST_NAMES, type HostName } from "../../../hosts/host.js";
-import { layoutOf } from "../../../hosts/install/layout.js";
+import { type HostName, INSTALLABLE_HOSTS, layoutOf } from "../../../hosts/hosts.js";
 import type { Part, Text } from "../../../hosts/install/part.js";
 import { bestEffort, usageError } from "../../../system/errors.js";
 import { type Session, warn } from "../../core/session.js";
@@ -24,8 +23,8 @@ export interface Installation {
 }
 
 function hostNamed(name: string | undefined): HostName {
-  const host = HOST_NAMES.find((known) => known === name);
-  if (!host) throw usageError(`Name a host: ${HOST_NAMES.join(", ")}.`);
+  const host = INSTALLABLE_HOSTS.find((known) => known === name);
+  if (!host) throw usageError(`Name a host: ${INSTALLABLE_HOSTS.join(", ")}.`);
   return host;
 }
 
@@ -51,9 +50,9 @@ async function without(part: Part, text: Text, original: Text): Promise<Text> {
 
 async function receiptFor(session: Session, host: HostName): Promise<Receipt> {
   const root = session.project.workspace;
-  const { parts } = layoutOf(host);
+  const { parts } = await layoutOf(host);
   const earlier = readReceipt(session, host);
-  const isRepeat = earlier !== undefined || installedHosts(root).includes(host);
+  const isRepeat = earlier !== undefined || (await installedHosts(root)).includes(host);
   const originals: Receipt["originals"] = {};
   for (const part of parts) {
     const text = readText(root, part.path);
@@ -67,7 +66,7 @@ async function receiptFor(session: Session, host: HostName): Promise<Receipt> {
 export async function installHost(session: Session, input: InstallInput = {}): Promise<Installation> {
   const host = hostNamed(input.host);
   const root = session.project.workspace;
-  const { parts, steps } = layoutOf(host);
+  const { parts, steps } = await layoutOf(host);
   const edits = (await Promise.all(parts.map((part) => editToAdd(root, part)))).filter(isChange);
   if (!session.dryRun) {
     const receipt = await receiptFor(session, host);
@@ -83,10 +82,11 @@ export async function installHost(session: Session, input: InstallInput = {}): P
 /** With no host, it removes every one that is installed. The project's state stays. */
 export async function uninstallHost(session: Session, input: InstallInput = {}): Promise<Installation> {
   const root = session.project.workspace;
-  const present = installedHosts(root);
-  const plans = (input.host === undefined ? HOST_NAMES : [hostNamed(input.host)])
-    .map((host) => ({ host, receipt: readReceipt(session, host), parts: layoutOf(host).parts }))
+  const present = await installedHosts(root);
+  const chosen = (input.host === undefined ? INSTALLABLE_HOSTS : [hostNamed(input.host)])
+    .map((host) => ({ host, receipt: readReceipt(session, host) }))
     .filter(({ host, receipt }) => receipt || present.includes(host));
+  const plans = await Promise.all(chosen.map(async (plan) => ({ ...plan, parts: (await layoutOf(plan.host)).parts })));
   const edits: Edit[] = [];
   for (const { receipt, parts } of plans) {
     for (const part of parts) {

@@ -1,7 +1,7 @@
 // An entry for the system's scheduler that runs one turn when one is due.
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
-import { HOST_NAMES, type HostName } from "../../../hosts/host.js";
+import { choiceOf, HOST_NAMES, type HostName } from "../../../hosts/hosts.js";
 import { MINUTE_MS } from "../../../kernel/limits.js";
 import { sha256 } from "../../../system/digest.js";
 import { LoopxError, usageError } from "../../../system/errors.js";
@@ -54,7 +54,7 @@ export interface Schedule {
 function runArguments(session: Session, given: ParsedOf<typeof scheduleInput>): string[] {
   const { command = [], host, model, allow = [], timeout, doneOnSuccess } = given;
   if (!host && !command[0])
-    throw usageError('Name the worker: --host claude, codex or cursor, or a command after "--".');
+    throw usageError(`Name the worker: --host ${choiceOf(HOST_NAMES)}, or a command after "--".`);
   if (!host && (model || allow.length > 0)) throw usageError("--model and --allow need --host.");
   const each = (name: string, ...values: (string | undefined)[]): string[] =>
     values.flatMap((value) => (value ? [name, value] : []));

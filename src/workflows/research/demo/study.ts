@@ -1,4 +1,4 @@
-import { HOST_NAMES } from "../../../hosts/host.js";
+import { HOST_NAMES } from "../../../hosts/hosts.js";
 import { count } from "../../../kernel/words.js";
 import { type InputOf, object, oneOf, optional, parse, text } from "../../../operations/core/input.js";
 import type { Session } from "../../../operations/core/session.js";

@@ -1,6 +1,6 @@
 // Codex CLI, headless. Its sandbox confines commands, so it takes no list of them.
-import { MINUTE_MS } from "../kernel/limits.js";
-import { type Host, type Reading, total, verdictOfMessage } from "./host.js";
+import { MINUTE_MS } from "../../kernel/limits.js";
+import { type Client, type Reading, total, verdictOfMessage } from "../client.js";
 
 interface Item {
   type?: string;
@@ -72,12 +72,7 @@ function read(event: Event, reading: Reading): string[] {
   return [];
 }
 
-export const codex: Host = {
-  title: "Codex",
-  program: "codex",
-  reportsCost: false,
-  signIn: 'Sign in with "codex login", and check the account\'s plan',
-  isTool: (allowance) => allowance === "network",
+export const client: Client = {
   start: ({ prompt, model, tools, stateDir, args }) => ({
     args: [
       ...["exec", "--json", "--skip-git-repo-check"],

@@ -1,8 +1,8 @@
 // Claude Code, headless. Its exit code and `subtype` both mislead, so a run is judged by its result's other fields.
-import { matchesAllowance } from "../kernel/gate/allowance.js";
-import { SECOND_MS } from "../kernel/limits.js";
-import { shellWord } from "../system/text.js";
-import { type Denial, type Host, type Launch, type Reader, total, type Verdict } from "./host.js";
+import { matchesAllowance } from "../../kernel/gate/allowance.js";
+import { SECOND_MS } from "../../kernel/limits.js";
+import { shellWord } from "../../system/text.js";
+import { type Client, type Denial, type Launch, type Reader, total, type Verdict } from "../client.js";
 
 type ToolInput = Record<string, string | undefined>;
 
@@ -108,12 +108,7 @@ function rules({ commands, tools }: Launch): string[] {
   return [...plain.map((command) => (command === "*" ? "Bash" : `Bash(${command})`)), "mcp__loopx", ...tools];
 }
 
-export const claude: Host = {
-  title: "Claude Code",
-  program: "claude",
-  reportsCost: true,
-  signIn: 'Sign in with "claude" or set ANTHROPIC_API_KEY, and check the account\'s credit',
-  isTool: (allowance) => /^(mcp__\S+|[A-Z][a-z]\w*(\(.*\))?)$/.test(allowance),
+export const client: Client = {
   start: (launch) => ({
     args: [
       "-p",

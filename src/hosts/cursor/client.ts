@@ -1,5 +1,5 @@
 // Cursor's agent, headless. It takes permissions from .cursor/cli.json only, and has no flag for single commands.
-import { type Host, type Reading, total, verdictOfMessage } from "./host.js";
+import { type Client, type Reading, total, verdictOfMessage } from "../client.js";
 
 interface Call {
   args?: { command?: string; path?: string };
@@ -35,12 +35,7 @@ function read(event: Event, reading: Reading): string[] {
   return [];
 }
 
-export const cursor: Host = {
-  title: "Cursor",
-  program: "cursor-agent",
-  reportsCost: false,
-  signIn: 'Sign in with "cursor-agent login" or set CURSOR_API_KEY',
-  isTool: (allowance) => allowance === "mcp",
+export const client: Client = {
   start: ({ prompt, model, commands, tools, args }) => ({
     args: [
       ...["-p", "--trust", "--output-format", "stream-json"],

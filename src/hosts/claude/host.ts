@@ -1,0 +1,18 @@
+import type { Host } from "../host.js";
+
+export const claude: Host = {
+  title: "Claude Code",
+  program: "claude",
+  reportsCost: true,
+  signIn: 'Sign in with "claude" or set ANTHROPIC_API_KEY, and check the account\'s credit',
+  exampleFlags: [],
+  toolRule: /^(mcp__\S+|[A-Z][a-z]\w*(\(.*\))?)$/,
+  shellRule: /^Bash(?:\((.*)\))?$/,
+  identity: {
+    variables: ["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"],
+    sessionVariables: ["CLAUDE_CODE_SESSION_ID"],
+  },
+  loadClient: async () => (await import("./client.js")).client,
+  loadHooks: async () => (await import("./hooks.js")).hooks,
+  loadLayout: async () => (await import("./layout.js")).layout,
+};

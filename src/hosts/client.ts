@@ -1,0 +1,63 @@
+// How the runner starts a host's command-line client for one turn, and reads what the client prints.
+
+/** What the runner asks of a client for one turn. */
+export interface Launch {
+  prompt: string;
+  model?: string;
+  /** Patterns of the commands that the agent may run. */
+  commands: string[];
+  /** The host's own tools that the user allowed. */
+  tools: string[];
+  stateDir: string;
+  /** What is left of the goal's cost limits. */
+  budgetUsd?: number;
+  /** The user's own arguments, passed on as they are. */
+  args: readonly string[];
+}
+
+export interface Denial {
+  what: string;
+  /** What would allow it, as the end of a sentence. */
+  remedy: string;
+}
+
+export interface Verdict {
+  outcome: "succeeded" | "failed" | "rate_limited" | "unavailable";
+  message?: string;
+}
+
+/** What a stream has told so far. The figures are totals for the run. */
+export interface Reading {
+  tokens?: number;
+  costUsd?: number;
+  resetAt?: number;
+  verdict?: Verdict;
+  denials: Denial[];
+}
+
+/** Takes one event into the reading, and gives the lines that say what the agent did. */
+export type Reader = (event: never, reading: Reading) => string[];
+
+export interface Client {
+  /** The arguments of the host's program, and the text for its standard input. */
+  start(launch: Launch): { args: string[]; input?: string };
+  reader(launch: Launch): Reader;
+}
+
+/** Adds up the figures that a host gave. Nothing, if it gave none. */
+export function total(...figures: unknown[]): number | undefined {
+  const given = figures.filter((figure): figure is number => Number.isFinite(figure) && (figure as number) >= 0);
+  return given.length > 0 ? given.reduce((sum, figure) => sum + figure) : undefined;
+}
+
+/** For hosts whose failures have a message and no code. */
+export function verdictOfMessage(message: string): Verdict {
+  if (
+    /\b401\b|unauthorized|not logged in|authentication required|missing environment variable|quota exceeded/i.test(
+      message,
+    )
+  )
+    return { outcome: "unavailable", message };
+  const passes = /\b429\b|usage limit|rate.?limit|high demand|overloaded|at capacity/i.test(message);
+  return { outcome: passes ? "rate_limited" : "failed", message };
+}

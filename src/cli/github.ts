@@ -53,7 +53,7 @@ export function publishDecision(session: Session, packet: Decided): void {
     try {
       if (file) appendFileSync(file, render(packet));
     } catch (error) {
-      // The exit code still has to carry the decision, and turns that ran are already recorded.
+      // The exit code still has to report the decision, and turns that ran are already recorded.
       warn(session, `the decision was not written to $${variable}: ${(error as Error).message}`);
     }
   }

@@ -2,7 +2,7 @@ import { brief } from "../../kernel/words.js";
 import { listEffects, type RunEffectInput, reconcileEffect, runEffect } from "../../operations/effects/effects.js";
 import { type Command, command, type Flags, LIMIT_FLAG } from "../../terminal/command.js";
 import { lines, localTime, more, table } from "../../terminal/layout.js";
-import { refuseStrayStdin } from "../stray-stdin.js";
+import { refuseStdin } from "../effect-stdin.js";
 
 const READBACK: Flags = {
   "--readback <command>": "tells whether it happened: exit 0 yes, 1 no, anything else unknown",
@@ -25,7 +25,7 @@ export const commands: Command[] = [
     examples: ['loopx effect run --key tag-1.2 --readback "git rev-parse -q --verify refs/tags/v1.2" -- git tag v1.2'],
     writes: true,
     run: async (session, input: RunEffectInput) => {
-      await refuseStrayStdin(session);
+      await refuseStdin(session);
       return runEffect(session, input);
     },
     text: ({ effect, ran }) => {

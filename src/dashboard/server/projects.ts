@@ -6,7 +6,7 @@ import { withoutStore } from "../../system/caller.js";
 import { EXIT, LoopxError } from "../../system/errors.js";
 import type { Overview } from "../api.js";
 
-/** How long an unused project's session stays open. Closing it frees its memory and its connection. */
+/** How long a session is reused. It is then closed, so that a project nobody looks at holds no memory or connection. */
 const KEEP_MS = 60_000;
 
 export type WithSession = <T>(work: (session: Session) => Promise<T>) => Promise<T>;

@@ -51,8 +51,9 @@ async function* journalLines(dir: string, pieces: AsyncIterable<Piece>): AsyncGe
 }
 
 /**
- * Copies the journal that is about to be replaced, then damages the original on purpose. A writer that still has the
- * original open then fails, instead of reporting a commit that nobody will read.
+ * Stops writers that still have a replaced journal open. It appends a line that breaks the chain of commits, so such
+ * a writer fails instead of reporting a commit that nobody will read. The file is then replaced by a copy that ends
+ * before that line.
  */
 function fence(journal: string): void {
   const actor = { id: "loopx", person: false };

@@ -32,7 +32,7 @@ async function isMeantForUs(stdin: Stats): Promise<boolean> {
   return stdin.isFIFO() && parents.ino !== stdin.ino && pipeHoldsInput();
 }
 
-export async function refuseStrayStdin(session: Session): Promise<void> {
+export async function refuseStdin(session: Session): Promise<void> {
   const stdin = fstatSync(0);
   const mayHoldInput = stdin.isFile() ? stdin.size > 0 : stdin.isFIFO() || stdin.isSocket();
   // A worker's commands inherit its prompt.

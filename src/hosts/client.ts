@@ -17,7 +17,7 @@ export interface Launch {
 
 export interface Denial {
   what: string;
-  /** What would allow it, as the end of a sentence. */
+  /** The flag or setting that would allow the action. It is printed after "To allow it:". */
   remedy: string;
 }
 
@@ -26,7 +26,7 @@ export interface Verdict {
   message?: string;
 }
 
-/** What a stream has told so far. The figures are totals for the run. */
+/** What the client's output has reported so far. The figures are totals for the run. */
 export interface Reading {
   tokens?: number;
   costUsd?: number;
@@ -35,7 +35,7 @@ export interface Reading {
   denials: Denial[];
 }
 
-/** Takes one event into the reading, and gives the lines that say what the agent did. */
+/** Updates the reading with one event of the client's output, and returns lines that say what the agent did. */
 export type Reader = (event: never, reading: Reading) => string[];
 
 export interface Client {
@@ -50,7 +50,7 @@ export function total(...figures: unknown[]): number | undefined {
   return given.length > 0 ? given.reduce((sum, figure) => sum + figure) : undefined;
 }
 
-/** For hosts whose failures have a message and no code. */
+/** Classifies a failure by its message, for hosts that give no error code. */
 export function verdictOfMessage(message: string): Verdict {
   if (
     /\b401\b|unauthorized|not logged in|authentication required|missing environment variable|quota exceeded/i.test(
@@ -58,6 +58,6 @@ export function verdictOfMessage(message: string): Verdict {
     )
   )
     return { outcome: "unavailable", message };
-  const passes = /\b429\b|usage limit|rate.?limit|high demand|overloaded|at capacity/i.test(message);
-  return { outcome: passes ? "rate_limited" : "failed", message };
+  const isTemporary = /\b429\b|usage limit|rate.?limit|high demand|overloaded|at capacity/i.test(message);
+  return { outcome: isTemporary ? "rate_limited" : "failed", message };
 }

@@ -13,7 +13,10 @@ function inputOf(args: Record<string, unknown>): never {
   return Object.fromEntries(Object.entries(args).map(([key, value]) => [camel(key), value])) as never;
 }
 
-/** The server runs outside the host's sandbox, so its caller is always confined: to `allow`, and to what a runner allowed its turn or else the project's own commands. */
+/**
+ * Limits the commands that the caller may have loopx run, because the server runs outside the host's sandbox. The
+ * caller gets `allow`, and either what a runner allowed for its turn or the project's own test and build commands.
+ */
 async function confined(session: Session, tool: Tool, allow: string[]): Promise<Session> {
   const ofTurn = !tool.readOnly && isConnected(session) ? allowanceOf(await lookAt(session)) : undefined;
   return actingAs(session, { allowed: [...allow, ...(ofTurn ?? projectCommands(session.project.workspace))] });

@@ -24,7 +24,7 @@ function serverFor(session: Session, allow: string[], running: Set<Promise<unkno
       additionalProperties: false,
     } as const;
     const inputSchema = fromJsonSchema<Record<string, unknown>>(schema);
-    // Codex refuses a tool that lacks these. The journal is only appended to, so no call destroys state.
+    // Codex refuses a tool that lacks these annotations. The journal is only appended to, so no call destroys state.
     const annotations = { readOnlyHint: readOnly, destructiveHint: false, openWorldHint: false };
     server.registerTool(name, { description, inputSchema, annotations }, (args, { mcpReq }) => {
       const clientName = server.server.getClientVersion()?.name;

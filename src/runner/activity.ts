@@ -13,7 +13,7 @@ export interface Activity {
 
 export type Watcher = (running: Activity[]) => void;
 
-/** Gives a wrapper for workers. The watcher hears when any of them starts or ends; between, the entries change in place. */
+/** Returns a wrapper for workers that calls the watcher when one starts or ends. In between, entries change in place. */
 export function watchedBy(watch: Watcher): (worker: Worker) => Worker {
   const running = new Set<Activity>();
   return (worker) => async (job) => {

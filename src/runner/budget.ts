@@ -10,7 +10,7 @@ import type { Session } from "../operations/core/session.js";
 import { commit, lookAt } from "../operations/core/transact.js";
 
 const DEFAULT_WINDOW = { windowTokens: 50_000_000, windowCostUsd: 25 };
-/** A host reads a budget of zero as none, or refuses it. */
+/** The smallest budget that a host is given, because hosts take zero to mean no limit, or refuse it. */
 export const LEAST_USD = 0.0001;
 
 export function remainingUsd({ state, now }: Board, goal: Goal): number | undefined {

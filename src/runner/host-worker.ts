@@ -21,7 +21,7 @@ import { findProgram } from "./shell-worker.js";
 import type { Job, Worker, WorkerResult } from "./worker.js";
 
 const HARMLESS = ["test *", "grep *"];
-/** The checks go on a command line, which has a limit. */
+/** How many checks the host is allowed to run, and how long each may be. They have to fit on its command line. */
 const CHECKS = { count: 50, chars: 1000 };
 const MESSAGE_CHARS = 400;
 
@@ -47,7 +47,7 @@ function checksOf(board: Board, goal: Goal, todoId: string): string[] {
   return whole.slice(0, CHECKS.count);
 }
 
-/** For a host that ended without its closing event. */
+/** The verdict on a host that exited without printing a final result. */
 function verdictOfExit({ exitCode, ending, output }: ProcessResult): Verdict {
   const said = tail(plain(output).trim(), MESSAGE_CHARS);
   const how = exitCode === undefined ? ending.replace("_", " ") : `exit ${exitCode}`;
@@ -123,7 +123,7 @@ export function hostWorker(
     const launch: Launch = {
       prompt: job.prompt,
       model,
-      // loopx is not in `allowed`: as a check it would run outside the agent's turn, and so unconfined.
+      // The agent may run loopx, but may not name it in a check, where it would run without the limits of the turn.
       commands: [...new Set(["loopx *", ...allowed, ...checksOf(board, goal, job.todoId)])],
       tools,
       stateDir: session.project.stateDir,

@@ -32,7 +32,7 @@ function pathOf(session: Session, turn: string, kind: "live" | "log"): string {
   return join(folderOf(session), `${encodeURIComponent(turn)}.${kind}`);
 }
 
-/** The latest first. */
+/** The logs are ordered from the latest to the oldest. */
 function listLogs(session: Session): { path: string; turn: string; at: number }[] {
   const logs = (unlessMissing(() => readdirSync(folderOf(session))) ?? []).flatMap((name) => {
     const path = join(folderOf(session), name);
@@ -48,7 +48,7 @@ function openLog(session: Session, turn: string): { write(text: string): void; c
   let [room, skipped, pending, end] = [KEPT.headChars, 0, "", ""];
   let queue = Promise.resolve();
   let broken = false;
-  // A full disk costs the log, not the turn.
+  // If the log cannot be written, as on a full disk, the turn goes on without it.
   const step = (action: () => void | Promise<void>): void => {
     queue = queue
       .then(() => (broken ? undefined : action()))
@@ -70,7 +70,7 @@ function openLog(session: Session, turn: string): { write(text: string): void; c
   const timer = setInterval(flush, FLUSH_MS);
   return {
     write(text) {
-      // Cut between lines, so that no part of a secret is left that masking would not know.
+      // Cut between lines, because masking would not recognize half of a secret.
       const fits = text.length <= room ? text.length : text.slice(0, room).lastIndexOf("\n") + 1;
       pending += text.slice(0, fits);
       room = fits < text.length ? 0 : room - fits;

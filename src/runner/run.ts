@@ -1,4 +1,4 @@
-// Turn after turn, until the decision says no.
+// The loop of `loopx run`: it drives one turn after another for as long as the goal's decision allows one.
 import { setTimeout as sleep } from "node:timers/promises";
 import { EXAMPLE_HOST, HOST_NAMES, type HostName } from "../hosts/hosts.js";
 import { identify } from "../hosts/identity.js";
@@ -64,7 +64,7 @@ export type RunInput = InputOf<typeof runInput> & { worker?: Worker };
 
 export interface RunResult extends Packet {
   turns_run: number;
-  /** The latest hundred. */
+  /** The reports of the latest hundred turns. */
   turns: TurnReport[];
   /** What `loopx run` exits with. */
   exit_code: number;
@@ -119,7 +119,7 @@ async function runTurns(
   }
 }
 
-/** Under a host the agent is named after it, so that two hosts are two agents. An id that the caller chose stays. */
+/** Names the agent after its host, so that two hosts count as two agents. An id that the caller chose is kept. */
 function asHost(session: Session, host: HostName | undefined): Session {
   const chosen = session.actor.id !== identify({ ...session.env, LOOPX_AGENT: undefined }).id;
   if (!host || chosen) return session;
@@ -135,7 +135,7 @@ export async function run(
 ): Promise<RunResult> {
   const given = parse(runInput(), input);
   const { command = [], host, model, allow, workers, setup, reviewHost, once, wait, doneOnSuccess } = given;
-  // Its worker would be any command at all.
+  // An agent that is limited to certain commands could otherwise run any command, by naming it as the worker.
   if (caller.actor.turn !== undefined && allowanceOf(await lookAt(caller)))
     accepted(personOnly(caller.actor, "start a run from inside an agent host's turn"));
   const isTeam = workers !== undefined || reviewHost !== undefined;

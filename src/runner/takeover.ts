@@ -1,4 +1,4 @@
-// What a runner leaves for the next one, in case it is killed, and what the next one does with it.
+// A runner records its processes, so that if it is killed, the next runner can tell and end its turn.
 import { rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Turn } from "../kernel/model.js";
@@ -25,7 +25,7 @@ export function forgetProcesses(session: Session, turn: Turn): Promise<void> {
 
 /**
  * Ends the turns whose runner and worker have both ended: the caller's own, and anyone's if the caller is a person.
- * Gives whether it ended any, and what is to be said of the others.
+ * Returns whether it ended any, and warnings about the turns that it left open.
  */
 export async function endStrandedTurns(caller: Session): Promise<{ ended: boolean; left: string[] }> {
   const result = { ended: false, left: [] as string[] };

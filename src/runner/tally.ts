@@ -3,7 +3,7 @@ import type { Session } from "../operations/core/session.js";
 import { EXIT, LoopxError } from "../system/errors.js";
 import { describeTurn, type TurnReport } from "./turn.js";
 
-/** A claim can lose a race after a yes. This many in a row is something else. */
+/** Another agent may claim a todo just after the decision allowed a turn. This many refusals in a row are a fault. */
 const MAX_REFUSALS = 20;
 const KEPT_REPORTS = 100;
 

@@ -20,7 +20,7 @@ import { promptFor } from "./prompt.js";
 import { forgetProcesses, noteProcesses } from "./takeover.js";
 import { resultOf, type Worker, type WorkerResult } from "./worker.js";
 
-/** Short, because it is renewed: a runner that is killed frees its todo soon. */
+/** The runner renews its lease, so the lease can be short, and a runner that is killed frees its todo soon. */
 const LEASE_TTL_MS = 5 * MINUTE_MS;
 
 export interface TurnPlan {
@@ -29,13 +29,13 @@ export interface TurnPlan {
   doneOnSuccess?: boolean;
   /** Set for an agent host: the commands that its worker may have loopx run. Such a worker can also plan. */
   allowed?: string[];
-  /** Whom a team's seats are named after, when that is not the runner. */
+  /** The agent id from which the ids of a team's reviewers are made, when it differs from the runner's. */
   agentId?: string;
 }
 
 /** What a team adds to a turn. */
 export interface TeamTurn {
-  /** The todo that the worktree was laid out for. */
+  /** The todo whose files were checked out in the worktree. */
   todoId?: string;
   team: Turn["team"];
   /** Added to the prompt. */
@@ -75,7 +75,7 @@ async function checkBeforeFirstTurn(session: Session, todo: Todo, { doneOnSucces
     session.log(`The check of ${todo.id} passes already, so the worker has to end it with "loopx todo complete".\n`);
 }
 
-/** Whether a restore has taken the session's turn out of the history. A store that cannot be read does not say so. */
+/** Whether a restore has removed the session's turn from the history. False if the store cannot be read. */
 async function isForgotten(session: Session): Promise<boolean> {
   const reading = await (await storeOf(session)).read({ turns: [session.actor.turn] }).catch(() => undefined);
   return reading !== undefined && refuseIfForgotten(reading.state, session.actor) !== undefined;
@@ -84,7 +84,7 @@ async function isForgotten(session: Session): Promise<boolean> {
 /** Calls `onGone` once the worker has no turn to work for, unless `until` comes first. */
 async function watchTurn(session: Session, until: AbortSignal, onGone: () => void): Promise<void> {
   while (await sleep(SECOND_MS, true, { signal: until }).catch(() => false)) {
-    // At the new place of a project that was moved its lease runs out, so the worker must not go on there.
+    // If the project was moved, the lease can no longer be renewed and will run out, so the worker has to stop.
     if (!existsSync(session.project.root) || (await isForgotten(session))) return onGone();
   }
 }

@@ -55,7 +55,7 @@ function readResult(given: unknown, log: Job["log"]): WorkerResult {
     const mistake = `its result is not valid. ${(inKeys(error) as Error).message}`;
     log(`warning: the worker failed: ${inert(mistake)}\n`);
     const said = fields.message.safeParse(result.message).data;
-    // The money is spent all the same. Everything that loopx gives back spells it cost_usd, so that counts too.
+    // A valid cost is charged even if the rest is invalid. loopx's own output spells it cost_usd, so that is accepted too.
     return {
       outcome: "failed",
       message: said ? `${mistake} It said: ${said}` : mistake,

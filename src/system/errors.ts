@@ -36,7 +36,7 @@ export function limitError(message: string): LoopxError {
 
 const USAGE_CODES = ["usage", "unknown_id", "limit_exceeded"];
 
-/** A rule's no. Its exit code says whether the request itself was wrong. */
+/** The error for a refusal by a rule. Its exit code says whether the request itself was wrong. */
 export function refused(code: string, message: string, hint?: string): LoopxError {
   return new LoopxError(code, message, { hint, exitCode: USAGE_CODES.includes(code) ? EXIT.usage : EXIT.refused });
 }
@@ -56,7 +56,7 @@ export function unlessMissing<T>(read: () => T): T | undefined {
   }
 }
 
-/** Runs a write that only saves time later, such as a cache's. The file system may say no. */
+/** Runs a write that only saves time later, such as a cache's. An error of the file system is ignored. */
 export async function bestEffort(write: () => unknown): Promise<void> {
   try {
     await write();

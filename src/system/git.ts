@@ -15,7 +15,7 @@ export function withoutRepository(env: Environment): Environment {
 }
 
 export function tryGit(place: Place, args: string[]): { ok: boolean; stdout: string; stderr: string } {
-  // Codex's sandbox refuses a stdin pipe, and has .git read-only: hence "ignore" and no optional locks.
+  // Git gets no stdin and takes no optional locks, because Codex's sandbox refuses a pipe and keeps .git read-only.
   const { status, stdout, stderr, error } = spawnSync("git", args, {
     cwd: place.root,
     env: { ...withoutRepository(place.env), GIT_OPTIONAL_LOCKS: "0" },

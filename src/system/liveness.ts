@@ -1,4 +1,4 @@
-// Whether a process has ended. A process id means something only where it was given out.
+// Whether a process has ended. A process id is valid only in the boot and the namespace that assigned it.
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { errnoOf } from "./errors.js";

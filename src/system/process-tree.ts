@@ -46,7 +46,7 @@ function signal(pids: number[], name: NodeJS.Signals): void {
   }
 }
 
-/** Ends a process that leads its own group, and all that it started: politely, then for certain. */
+/** Ends a process that leads its own group, and all that it started: first with SIGTERM, then with SIGKILL. */
 export async function endProcessTree(leader: number): Promise<void> {
   if (process.platform === "win32") {
     spawnSync("taskkill", ["/pid", String(leader), "/t", "/f"], { stdio: "ignore" });

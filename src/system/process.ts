@@ -14,7 +14,7 @@ export const MAX_TIMER_MS = 2 ** 31 - 1;
 export interface ProcessOptions extends Place {
   timeoutMs: number;
   signal?: AbortSignal;
-  /** If loopx is killed, it runs on until its timeout instead of being ended at once. */
+  /** If loopx is killed, the child runs on until its timeout instead of being ended at once. */
   outlivesUs?: boolean;
   input?: string;
   /** Gets the id of the process, which leads its own group. */

@@ -5,7 +5,7 @@ import { errnoOf, LoopxError, unlessMissing, usageError } from "./errors.js";
 
 export const STATE_FOLDER = ".loopx";
 
-/** Any one of these marks the folder as ours. The Python LoopX used the same name for its own files. */
+/** Any one of these files shows that `.loopx/` is this program's. The Python LoopX uses a folder of the same name. */
 const STATE_FILES = ["journal.jsonl", "state.json", "index", "replaced", "store.json"];
 
 export interface Project {
@@ -95,7 +95,7 @@ export function canBeObserved(root: string): boolean {
   return existsSync(root) && !checkoutAround(root)?.cutOff;
 }
 
-/** For a command that has outlived the folder which it started in. */
+/** Throws if the project's folder was moved or deleted while a command was running. */
 export function refuseIfGone(folder: string): void {
   if (existsSync(folder)) return;
   const message = `${folder} was moved or deleted while loopx was running. If it was moved, run the command again in the new place.`;

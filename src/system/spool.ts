@@ -34,7 +34,7 @@ export function inputFile(text: string): number {
   return fd;
 }
 
-/** Its time of zero tells an `inputFile` from a shell's here-document, which has no name either. */
+/** An `inputFile` has no name and a modification time of zero. A shell's here-document has no name, but a real time. */
 export function isInputFile(stats: Stats): boolean {
   return stats.isFile() && stats.nlink === 0 && stats.mtimeMs === 0;
 }

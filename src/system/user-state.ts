@@ -14,7 +14,7 @@ export function userFolder(part: Part, env: Environment): string | undefined {
   return base && join(base, "loopx", part);
 }
 
-/** A project's place in that part. Every write asks for one, so the name takes a checksum, which loads no crypto. */
+/** A project's path in the user's state folder. Every write needs it, so it uses a checksum and avoids loading crypto. */
 export function userPath(part: Part, { root, env }: Place): string | undefined {
   const folder = userFolder(part, env);
   return folder && join(folder, `${basename(root).slice(0, 48)}-${checksum(Buffer.from(root))}`);

@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
 
-/** Its stdin ends only when this process dies. It then lets the group $1 run until the time $2, and kills it. */
+/** A script that waits for its stdin to close, which means that loopx died, and then kills group $1 at time $2. */
 const SCRIPT =
   'read _; while [ "$(date +%s)" -lt "$2" ] && kill -s 0 -- "-$1"; do sleep 0.2; done; kill -s KILL -- "-$1"';
 
 /**
  * Ends a child's process group if loopx is killed first, at once or at `notBefore`. Otherwise a
  * worker would go on without a lease, and an effect could act after its readback had said no.
- * Gives the function that calls it off.
+ * Returns a function that cancels the watchdog.
  */
 export function watchOver(group: number | undefined, notBefore = 0): () => void {
   if (group === undefined || process.platform === "win32") return () => {};

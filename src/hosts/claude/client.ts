@@ -112,7 +112,7 @@ export const client: Client = {
   start: (launch) => ({
     args: [
       "-p",
-      // It takes every word up to the next flag, so one of ours has to follow it.
+      // --allowedTools takes every word up to the next flag, so it must not come just before the user's arguments.
       ...["--allowedTools", ...rules(launch)],
       // Unlike a rule for Edit, this mode keeps edits inside the working folder.
       ...["--permission-mode", "acceptEdits"],

@@ -54,7 +54,7 @@ function read(event: Event, reading: Reading): string[] {
   if (type === "item.started" && item.command) return [`$ ${item.command}`];
   if (type === "item.completed") return completed(item, reading);
   if (type === "error") {
-    // Most of these are retries and warnings, but no retry mends credentials.
+    // Most of these are retries and warnings, but a retry cannot fix bad credentials.
     const verdict = verdictOfMessage(message.replace(/^Reconnecting\S* \S+ \((.*)\)$/s, "$1"));
     if (verdict.outcome === "unavailable") reading.verdict = verdict;
     return [message];

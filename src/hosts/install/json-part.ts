@@ -4,12 +4,12 @@ import { lineEndOf, type Part, type Text, unusable } from "./part.js";
 
 type Path = (string | number)[];
 
-/** A key that is set unless it is there, or with `command` a hook in the list at that key. */
+/** A value to set at the key path `at` unless one is there. With `command`, it is a hook to add to the list at `at`. */
 export interface Entry {
   at: string[];
   value: unknown;
   command?: string;
-  /** The host needs it for any hook, so it stays if the user has since added their first one. */
+  /** The host needs this entry for any hook, so uninstall keeps it if the user has since added hooks of their own. */
   shared?: boolean;
 }
 

@@ -1,4 +1,4 @@
-// One file's share of an installation, as pure changes to its text. Undefined text is a file that is not there.
+// A part is what an installation adds to one file, as pure changes to its text. Undefined text means a missing file.
 import { LoopxError } from "../../system/errors.js";
 
 export type Text = string | undefined;
@@ -8,7 +8,7 @@ export interface Part {
   path: string;
   /** A view is instructions for the agent, which `refresh-state` rewrites. */
   kind: "view" | "settings";
-  /** Found in a file that has this part. It lets `doctor` look without loading a parser. */
+  /** Strings that all occur in a file that has this part. They let `doctor` check the file without loading a parser. */
   signs: string[];
   add(text: Text): Promise<string>;
   /** `original` is the file before the first install, which tells the user's own content from ours. */

@@ -15,7 +15,7 @@ import { surroundingFindings } from "./surroundings.js";
 export interface DoctorInput {
   /** Also replays the whole history. */
   deep?: boolean;
-  /** Repairs first. What it sets aside is kept. */
+  /** Repairs the project before the diagnosis. Damaged files are set aside, never deleted. */
   fix?: boolean;
 }
 
@@ -30,7 +30,7 @@ export interface Diagnosis {
   next: string | null;
 }
 
-/** Other commands send the reader here, so doctor must send them further. */
+/** The hints of other commands name doctor, so doctor's own hint has to name a further step. */
 function wayOut({ code, hint }: LoopxError): string | null {
   if (hint !== "loopx doctor") return hint;
   return code === "damaged_state" ? "loopx doctor --fix" : null;

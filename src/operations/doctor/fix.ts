@@ -66,7 +66,7 @@ async function rebuild(session: Session, copy: string | undefined): Promise<Find
   const sentences = [
     `${session.dryRun ? "Would rebuild" : "Rebuilt"} the journal with ${count(found.saved, "commit")}${found.fromCopy > 0 ? ", using the recovery copy" : ""}.`,
     `The last is from ${new Date(tally.latestAt).toISOString()}.`,
-    // The copy may have been behind, so that nothing was lost cannot be known.
+    // The copy may have lacked the latest commits, so loopx cannot promise that nothing was lost.
     loss ? `Lost: ${loss}.` : !late && !found.copyDisagrees && "No later commit is known.",
     found.copyDisagrees && `The recovery copy holds another history, and is kept beside ${copy}.`,
     late && "What was written in the last moment of the repair is only at the end of the old journal.",
@@ -84,13 +84,13 @@ async function fixRemote(session: Session, remote: Remote): Promise<Finding | un
   return finding("fix", "ok", `Rebuilt the records from the history. The old ones are in ${kept}.`);
 }
 
-/** What it did, or under a dry run would do. Nothing when all is well. */
+/** Repairs the store, and returns what was done, or in a dry run would be. Undefined if no repair is needed. */
 export async function fix(session: Session): Promise<Finding | undefined> {
   const { stateDir } = session.project;
   const remote = remoteOf(session);
   if (remote) return fixRemote(session, remote);
   const copy = await recoveryCopyOf(session);
-  // A repair writes the commits anew, without the seal.
+  // A repair rewrites the commits, and would drop the seal that marks a moved store.
   await refuseIfMoved(isConnected(session) ? stateDir : copy);
   if (!isConnected(session)) {
     if (!copy) return undefined;

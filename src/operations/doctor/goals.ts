@@ -4,7 +4,7 @@ import { failingRounds } from "../../kernel/turn/progress.js";
 import { count, listed } from "../../kernel/words.js";
 import { type Finding, finding } from "./finding.js";
 
-/** What about the work itself deserves a look. None of it is breakage. */
+/** Findings about the goals and their todos. None of them makes doctor fail. */
 export function goalFindings(board: Board): Finding[] {
   const goals = [...board.state.goals.values()].filter((goal) => !isEnded(goal));
   const found = [

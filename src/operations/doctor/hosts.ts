@@ -1,4 +1,4 @@
-// Whether each installed host is whole. None of it is breakage, and no parser loads unless `deep`.
+// Checks that each installed host has all its files. No finding makes doctor fail, and only `deep` loads a parser.
 import { layoutOf } from "../../hosts/hosts.js";
 import type { Part } from "../../hosts/install/part.js";
 import { asLoopxError } from "../../system/errors.js";

@@ -1,4 +1,4 @@
-// What still points at the old place after a project's folder was moved. None of it is breakage.
+// What still points at the old place after a project's folder was moved. No finding makes doctor fail.
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Board } from "../../kernel/todo/board.js";
@@ -11,7 +11,7 @@ import { remoteOf, type Session } from "../core/session.js";
 import { rememberProject } from "../project/projects.js";
 import { type Finding, finding } from "./finding.js";
 
-/** These files are not the project's, so one that cannot be read only tells nothing. */
+/** These files lie outside the project, so one that cannot be read is skipped without an error. */
 function orNothing<T>(read: () => T): T | undefined {
   try {
     return read();
@@ -53,8 +53,8 @@ function moveFinding({ env }: Session, root: string): Finding {
 function cutOffWorktrees(root: string, former: string[]): string[] {
   return filesIn(join(root, ".git", "worktrees")).flatMap((record) => {
     const noted = resolve(record, textOf(join(record, "gitdir")) ?? "gone");
-    const carried = former.flatMap((old) => (noted.startsWith(join(old, "/")) ? root + noted.slice(old.length) : []));
-    const link = [noted, ...carried].find((file) => existsSync(file));
+    const relocated = former.flatMap((old) => (noted.startsWith(join(old, "/")) ? root + noted.slice(old.length) : []));
+    const link = [noted, ...relocated].find((file) => existsSync(file));
     const target = link && textOf(link)?.replace("gitdir:", "").trim();
     return target && !existsSync(resolve(dirname(link), target)) ? dirname(link) : [];
   });

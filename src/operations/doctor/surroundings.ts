@@ -1,11 +1,11 @@
-// What around the state puts it at risk. None of it is breakage.
+// Risks to the state from its surroundings, such as the file system. No finding makes doctor fail.
 import { realpathSync, statfsSync } from "node:fs";
 import { roughly } from "../../kernel/words.js";
 import { compareCopy, recoveryFolder } from "../../store/file/recovery.js";
 import { remoteOf, type Session, storeOf } from "../core/session.js";
 import { type Finding, finding } from "./finding.js";
 
-/** By the number that Linux's statfs gives. */
+/** File systems, by the type number that Linux's statfs reports. */
 const NETWORK_FILE_SYSTEMS = new Map([
   [0x6969, "NFS"],
   [0x517b, "SMB"],

@@ -8,7 +8,7 @@ import type { Board } from "../../kernel/todo/board.js";
 import type { Claim } from "../../kernel/turn/claim.js";
 import { turnToRelease } from "../../kernel/turn/release.js";
 import { canBeObserved } from "../../system/project.js";
-import { branchTips } from "../../system/workspace/arrivals.js";
+import { branchTips } from "../../system/workspace/incoming.js";
 import { duration, type InputOf, notes, object, optional, type ParsedOf, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
 import {

@@ -7,7 +7,7 @@ import type { FileChange } from "../../kernel/scope/scope.js";
 import type { Work } from "../../kernel/scope/work.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { WriteBack } from "../../kernel/turn/writeback.js";
-import { arrivedAmong, type WasInTurn } from "../../system/workspace/arrivals.js";
+import { incomingAmong, type WasInTurn } from "../../system/workspace/incoming.js";
 import { changesBetween, type Manifest } from "../../system/workspace/manifest.js";
 import type { Observation } from "../../system/workspace/observe.js";
 import { type Session, storeOf } from "../core/session.js";
@@ -46,7 +46,7 @@ export async function workOf(
     const before = (await manifestOf(session, blob)) ?? { head: turn.head, dirty: [] };
     if (before.head !== now.head) movedFrom ??= before.head;
     const changes = changesBetween(place, before, now.manifest);
-    const arrived = await arrivedAmong(place, changes, before, now.head, () => timesOfTurns(session));
+    const arrived = await incomingAmong(place, changes, before, now.head, () => timesOfTurns(session));
     return changes.filter(({ path }) => !arrived.has(path));
   };
   const strays: string[] = [];

@@ -9,7 +9,7 @@ import { git, type Place } from "../../system/git.js";
 import { commitAll, commitOf, isWorktree, safeName } from "../../system/worktree.js";
 
 export interface Team {
-  /** In the user's checkout, which is only ever read. */
+  /** The session in the user's own checkout, whose files a team never changes. */
   session: Session;
   goalId: string;
   branch: GoalBranch;

@@ -29,10 +29,10 @@ async function tryMerge(team: Team, todo: Todo, original: Todo): Promise<MergeRe
 
 export async function mergeTodo(team: Team, board: Board, todo: Todo): Promise<void> {
   const { session, branch } = team;
-  const carried = carriedBy(board.state, todo);
+  const included = carriedBy(board.state, todo);
   const here = placeOf(session);
   const base = commitOf(here, refOf(branch));
-  const result = await tryMerge(team, todo, carried.at(-1) as Todo);
+  const result = await tryMerge(team, todo, included.at(-1) as Todo);
   // It may have been reopened, or given a review, while the check ran.
   const now = mergeable(await lookAt(session), team.goalId).find(({ id }) => id === todo.id);
   if (now?.turn !== todo.turn || team.held.has(todo.id)) return;
@@ -41,8 +41,8 @@ export async function mergeTodo(team: Team, board: Board, todo: Todo): Promise<v
   if ("commit" in result) moveBranch(here, branch, result.commit);
   const recorded = await commit(session, { type: "recordMerge", todo: todo.id, result });
   if ("commit" in result) {
-    for (const { id } of carried) git(here, ["update-ref", "-d", workRef(team, id)]);
-    session.log(`merged ${carried.map(({ id }) => id).join(", ")} into ${branch.name}\n`);
+    for (const { id } of included) git(here, ["update-ref", "-d", workRef(team, id)]);
+    session.log(`merged ${included.map(({ id }) => id).join(", ")} into ${branch.name}\n`);
   } else {
     const why = "conflicts" in result ? `conflicts in ${listed(result.conflicts)}` : "fails its check once merged";
     session.log(inert(`${todo.id} ${why}; ${recorded.result.repair} will repair that\n`));

@@ -18,8 +18,8 @@ import type { RunResult } from "../run.js";
 import { Tally } from "../tally.js";
 import type { TurnReport } from "../turn.js";
 import type { Team } from "./branches.js";
+import { budgetFor, CLOSURE, createMember, isLeftAlone, nextFor, type Plans, takeTurn } from "./member.js";
 import { mergeTodo } from "./merge.js";
-import { budgetFor, CLOSURE, isLeftAlone, nextFor, type Plans, seatAt, takeTurn } from "./seat.js";
 import { lockTeam, openTeam, recover, refuseWithoutCommit } from "./start.js";
 
 interface TeamOptions extends Plans {
@@ -32,7 +32,7 @@ interface TeamOptions extends Plans {
 
 async function work(team: Team, options: TeamOptions, tally: Tally): Promise<void> {
   const { session } = team;
-  const seats = Array.from({ length: options.workers }, (_, index) => seatAt(team, index + 1, options));
+  const members = Array.from({ length: options.workers }, (_, index) => createMember(team, index + 1, options));
   const running = new Set<Promise<void>>();
   const errors: unknown[] = [];
   const told = new Set<string>();
@@ -51,7 +51,7 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
   };
   const record = (report: TurnReport): void => tally.record(session, report);
   const turnsLeft = (): number =>
-    (options.turns ?? Infinity) - tally.totals.turns_run - seats.filter((seat) => seat.busy).length;
+    (options.turns ?? Infinity) - tally.totals.turns_run - members.filter((member) => member.busy).length;
 
   try {
     while (!session.signal()?.aborted && errors.length === 0) {
@@ -60,7 +60,7 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
       if (packet.reason === "reconcile_effect") await reconcileFirst(session, await lookAt(session));
       const board = await lookAt(session);
       await sendWhatIsOwed(session, board);
-      // Something ended while we looked, so the board may be from before it.
+      // A turn or a merge ended while the state was being read, so the board may be out of date.
       if (seen !== endings) continue;
       const skipped = board.unfinished.filter(
         (todo) => todo.goal === team.goalId && isLeftAlone(todo) && !told.has(todo.id),
@@ -78,16 +78,16 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
           merging = false;
         });
       }
-      for (const seat of seats) {
-        const next = seat.busy || turnsLeft() <= 0 ? undefined : nextFor(team, seat, seats, board);
+      for (const member of members) {
+        const next = member.busy || turnsLeft() <= 0 ? undefined : nextFor(team, member, members, board);
         if (next === undefined) continue;
-        seat.budgetUsd = budgetFor(team, seats, board, turnsLeft());
-        if (seat.budgetUsd === 0) break;
+        member.budgetUsd = budgetFor(team, members, board, turnsLeft());
+        if (member.budgetUsd === 0) break;
         const todo = next === CLOSURE ? undefined : next;
-        seat.busy = true;
+        member.busy = true;
         team.held.add(todo?.id ?? CLOSURE);
-        start(takeTurn(team, seat, options, todo).then(record), () => {
-          seat.busy = false;
+        start(takeTurn(team, member, options, todo).then(record), () => {
+          member.busy = false;
           team.held.delete(todo?.id ?? CLOSURE);
         });
       }
@@ -109,7 +109,7 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
   if (errors.length > 0) throw errors[0];
 }
 
-/** While work is left they stay, since the next run would have to set them up again. */
+/** Removes the worktrees once no work is left. Until then they stay, so that the next run need not set them up. */
 async function clearUp({ session, goalId, folder }: Team): Promise<void> {
   const board = await lookAt(session);
   if ([...board.unfinished, ...board.unmerged].some((todo) => todo.goal === goalId && !isLeftAlone(todo))) return;

@@ -1,4 +1,4 @@
-// Output of no known tool. Any line may be the failure, so only what is surely not is left out.
+// Reads the output of an unknown tool. Any line may describe the failure, so a line is dropped only if it surely does not.
 import { steady, withoutFrames } from "./noise.js";
 import { isBoilerplate, withSequel } from "./summary.js";
 
@@ -17,7 +17,7 @@ const TELLING = [
 function tally(lines: string[]): number | undefined {
   if (lines.some((line) => CUT_SHORT.test(line))) return undefined;
   const last = lines.map((line) => [...line.matchAll(TALLY)]).findLast((matches) => matches.length > 0);
-  // The check failed, so a tally of none is about something else.
+  // The check failed, so a count of zero failures must refer to something else.
   return last?.reduce((sum, match) => sum + Number(match[1] ?? match[2] ?? match[3]), 0) || undefined;
 }
 

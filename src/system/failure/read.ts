@@ -22,7 +22,7 @@ export interface Failure {
   recap?: string;
 }
 
-/** All of them read every output, since one check may run several tools. */
+/** Every reader reads every output, since one check may run several tools. */
 const READERS: Reader[] = [readTsc, readTap, readSpec, readVitest, readJest, readPytest, readGo, readCargo];
 const SUMMARY_LENGTH = 300;
 /** How much of the end of a failure's output a worker is given. */

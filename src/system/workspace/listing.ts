@@ -39,7 +39,7 @@ function gitStatus(place: Place): Listing {
       const sameAsIndex = xy[1] === "." && submodule === "N...";
       listing.files.set(fields.slice(8).join(" "), {
         base: presentId(fields[6]),
-        // Git's word for a deletion is final: the path may still resolve, through a link that replaced its folder.
+        // A path that git reports as deleted is not looked at again. It may still resolve, through a link that replaced its folder.
         id: xy[1] === "D" ? "" : sameAsIndex ? presentId(fields[7]) : undefined,
       });
     } else if (kind === "u") listing.files.set(fields.slice(10).join(" "), { base: presentId(fields[8]) });

@@ -11,7 +11,7 @@ import { forgetOldSessions, isFirstDelivery, takeContinuation } from "./ledger.j
 const WRITE_BACK =
   'Write back with `loopx todo complete --note "SUMMARY"`, or if it is not finished `loopx todo update --note "HANDOFF"`, then run `loopx quota spend-slot`.';
 
-/** A worker of `loopx run` has its own prompt, and has to stop after one turn. */
+/** Hooks answer only in a loopx project, and never a worker of `loopx run`, which has to stop after one turn. */
 const getsReplies = (session: Session): boolean => isConnected(session) && session.actor.turn === undefined;
 
 const agentIdAdvice = ({ protocol, agentId }: HookCall): string | false =>

@@ -26,7 +26,7 @@ export function forgetOldSessions({ project }: Session): void {
   }
 }
 
-/** Two copies may arrive at once, so the one that creates the file answers. */
+/** A host may deliver a call twice at once. The process that creates the call's file is the one that answers. */
 export function isFirstDelivery(session: Session, event: string, { sessionId, delivery }: HookCall): boolean {
   if (delivery === undefined) return true;
   try {

@@ -5,7 +5,7 @@ import { shellWord } from "../../../system/text.js";
 
 export interface Job {
   name: string;
-  /** The first is an absolute path. */
+  /** The command's words, of which the first is an absolute path. */
   argv: string[];
   cwd: string;
   path: string;

@@ -1,4 +1,4 @@
-// An entry for the system's scheduler that runs one turn when one is due.
+// An entry for the system's scheduler that runs one turn when one is due. Each such start is a tick.
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { choiceOf, HOST_NAMES, type HostName } from "../../../hosts/hosts.js";

@@ -1,4 +1,5 @@
-// Which changes only came with a pull, a merge, a rebase or a switch of branch. In doubt, none did.
+// Incoming changes are those that a pull, a merge, a rebase or a switch of branch brought, and that the turn did not
+// make. When git cannot tell, a change counts as the turn's own.
 import type { FileChange } from "../../kernel/scope/scope.js";
 import { type Place, tryGit } from "../git.js";
 import { type Difference, type Manifest, treeDifferences } from "./manifest.js";
@@ -92,7 +93,7 @@ async function committedHere(
  * The paths among `changes` that differ exactly as a commit from before or from elsewhere changed them. What a move
  * of HEAD takes away is never among them, so going back to before a test was written is still a change to it.
  */
-export async function arrivedAmong(
+export async function incomingAmong(
   place: Place,
   changes: readonly FileChange[],
   before: Manifest,

@@ -1,4 +1,5 @@
-// One worker's place in a team: which todo it takes, and a turn on that todo in its worktree.
+// A member is one of a team's parallel workers, with a worktree of its own. This file chooses a member's next todo,
+// and runs its turn.
 import { join } from "node:path";
 import { decision, mayRun } from "../../kernel/decision.js";
 import type { Todo } from "../../kernel/model.js";
@@ -12,12 +13,12 @@ import { driveTurn, type TurnPlan, type TurnReport } from "../turn.js";
 import { attach, saveWork, subjectOf, type Team, workOn, workRef } from "./branches.js";
 import { hasRoom, shareUsd } from "./budget.js";
 
-interface Seat {
+interface Member {
   worker: Session;
-  /** The same worktree under a name that never works on a todo, so that some seat can take every review. */
+  /** The member's identity for reviews. It never works on a todo, so it is never barred from reviewing one. */
   reviewer: Session;
   busy: boolean;
-  /** What its turn may cost. */
+  /** The most that the member's current turn may cost. */
   budgetUsd?: number;
 }
 
@@ -26,7 +27,7 @@ export interface Plans {
   reviewPlan?: TurnPlan;
 }
 
-export function seatAt(team: Team, number: number, { reviewPlan }: Plans): Seat {
+export function createMember(team: Team, number: number, { reviewPlan }: Plans): Member {
   const session = sessionIn(team.session, join(team.folder, `worker-${number}`));
   const named = (role: string, after = session.actor.id): Session =>
     actingAs(session, { id: `${after.slice(0, 110)}-${role}` });
@@ -34,21 +35,26 @@ export function seatAt(team: Team, number: number, { reviewPlan }: Plans): Seat 
   return { worker, reviewer: named(`reviewer-${number}`, reviewPlan?.agentId), busy: false };
 }
 
-/** Held under this name until a claim makes the todo for a failed closing check. */
+/** Stands in for the id of the todo that repairs a failed closing check, which exists only once it is claimed. */
 export const CLOSURE = "";
 
-/** A recurring todo never ends, so its work would never be merged. The other kind belongs in one checkout. */
+/** Whether a team skips this todo: a recurring one would never be merged, and one with a workspace must run there. */
 export function isLeftAlone(todo: Todo): boolean {
   return !todo.monitor && Boolean(todo.everyMs || todo.workspace);
 }
 
-/** What a seat could claim now. */
-export function nextFor(team: Team, seat: Seat, seats: Seat[], board: Board): Todo | typeof CLOSURE | undefined {
+/** What a member could claim now. */
+export function nextFor(
+  team: Team,
+  member: Member,
+  members: Member[],
+  board: Board,
+): Todo | typeof CLOSURE | undefined {
   const seenBy = ({ actor }: Session): Board => ({ ...board, actor });
   const goal = goalOf(board, team.goalId);
-  const decided = [seat.worker, seat.reviewer].map((session) => decision(seenBy(session), goal)).find(mayRun);
-  if (!decided || !hasRoom(board, goal, seats.filter(({ busy }) => busy).length)) return undefined;
-  const others = seats.filter((other) => other !== seat).map((other) => other.worker.actor.workspace);
+  const decided = [member.worker, member.reviewer].map((session) => decision(seenBy(session), goal)).find(mayRun);
+  if (!decided || !hasRoom(board, goal, members.filter(({ busy }) => busy).length)) return undefined;
+  const others = members.filter((other) => other !== member).map((other) => other.worker.actor.workspace);
   const isFree = (todo: Todo): boolean =>
     !team.held.has(todo.id) &&
     !(todo.reviews && team.held.has(todo.reviews)) &&
@@ -58,22 +64,22 @@ export function nextFor(team: Team, seat: Seat, seats: Seat[], board: Board): To
   return board.unfinished
     .filter((todo) => todo.goal === goal.id && !todo.everyMs && isFree(todo))
     .sort(byPriority)
-    .find((todo) => blockers(seenBy(todo.reviews ? seat.reviewer : seat.worker), todo).length === 0);
+    .find((todo) => blockers(seenBy(todo.reviews ? member.reviewer : member.worker), todo).length === 0);
 }
 
-/** The next turn's part of the cost limit, which idle seats share as far as there are todos and turns for them. */
-export function budgetFor(team: Team, seats: Seat[], board: Board, turnsLeft: number): number | undefined {
-  const busy = seats.filter((seat) => seat.busy);
-  const promised = busy.reduce((sum, seat) => sum + (seat.budgetUsd ?? 0), 0);
+/** The next turn's part of the cost limit, which idle members share as far as there are todos and turns for them. */
+export function budgetFor(team: Team, members: Member[], board: Board, turnsLeft: number): number | undefined {
+  const busy = members.filter((member) => member.busy);
+  const promised = busy.reduce((sum, member) => sum + (member.budgetUsd ?? 0), 0);
   const todos = board.unfinished.filter(
     (todo) => todo.goal === team.goalId && !todo.monitor && !isLeftAlone(todo) && !team.held.has(todo.id),
   );
-  const takers = Math.min(seats.length - busy.length, todos.length, turnsLeft);
+  const takers = Math.min(members.length - busy.length, todos.length, turnsLeft);
   return shareUsd(board, goalOf(board, team.goalId), promised, takers);
 }
 
 /** Puts the right files in the worktree, and gives what the worker has to know about them. */
-async function layOut(team: Team, session: Session, todo: Todo | undefined): Promise<string> {
+async function checkOutWork(team: Team, session: Session, todo: Todo | undefined): Promise<string> {
   const place = placeOf(session);
   const goalRef = refOf(team.branch);
   const work = todo && workOn(team, todo);
@@ -91,16 +97,16 @@ async function layOut(team: Team, session: Session, todo: Todo | undefined): Pro
   return `${rule}\nOther work conflicts with this todo's. Edit these files so that no conflict marker is left: ${listed(conflicts, 20)}.`;
 }
 
-export async function takeTurn(team: Team, seat: Seat, plans: Plans, todo: Todo | undefined): Promise<TurnReport> {
-  const session = todo?.reviews ? seat.reviewer : seat.worker;
+export async function takeTurn(team: Team, member: Member, plans: Plans, todo: Todo | undefined): Promise<TurnReport> {
+  const session = todo?.reviews ? member.reviewer : member.worker;
   const plan = (todo?.reviews && plans.reviewPlan) || plans.plan;
   const place = placeOf(session);
-  const advice = await layOut(team, session, todo);
+  const advice = await checkOutWork(team, session, todo);
   let working: Todo | undefined;
   try {
     return await driveTurn(
       session,
-      { ...plan, worker: (job) => plan.worker({ ...job, budgetUsd: seat.budgetUsd }) },
+      { ...plan, worker: (job) => plan.worker({ ...job, budgetUsd: member.budgetUsd }) },
       {
         todoId: todo?.id,
         team: plans.reviewPlan ? "reviewed" : "merged",

@@ -4,7 +4,8 @@ import { inKeys, object, parse } from "./operations/core/input.js";
 import { CALL_FIELDS, INPUT_FIELDS, onlyObject, SESSION_FIELDS, TURN_FIELDS } from "./operations/core/options.js";
 import { closeSession, openSession, type Session, type SessionOptions } from "./operations/core/session.js";
 import * as operations from "./operations/index.js";
-import { type RunInput, type RunResult, run } from "./runner/run.js";
+import { type RunInput, run } from "./runner/run.js";
+import type { RunResult } from "./runner/tally.js";
 import { asLoopxError, usageError } from "./system/errors.js";
 import { WORKFLOWS } from "./workflows/list.js";
 
@@ -15,7 +16,7 @@ export type { GoalView as Goal, QuotaView as Quota } from "./operations/views/go
 export type { Packet } from "./operations/views/packet.js";
 export type { TodoView as Todo } from "./operations/views/todo.js";
 export type { EvidenceView as Evidence, TurnView as Turn } from "./operations/views/turn.js";
-export type { RunResult } from "./runner/run.js";
+export type { RunResult } from "./runner/tally.js";
 export type { Job, Worker, WorkerResult } from "./runner/worker.js";
 export { LoopxError } from "./system/errors.js";
 

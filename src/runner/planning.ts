@@ -10,7 +10,7 @@ import { commit, lookAt } from "../operations/core/transact.js";
 
 const SHOWN_TODOS = 40;
 
-/** A planning todo is the first todo of a goal that has neither a check nor any other todo. */
+/** True for the starter todo of a goal that has neither a check nor any other todo. */
 export function needsPlan(board: Board, goal: Goal, todo: Todo): boolean {
   const alone =
     goal.finished.done === 0 && board.unfinished.every((other) => other.goal !== goal.id || other.id === todo.id);

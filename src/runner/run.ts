@@ -23,7 +23,7 @@ import { actingAs, refuseIfShortened, type Session, storeOf, warn } from "../ope
 import { accepted, lookAt, sendWhatIsOwed } from "../operations/core/transact.js";
 import { movedFindings } from "../operations/doctor/moved.js";
 import { shouldRun } from "../operations/status/should-run.js";
-import { exitCodeOf, type Packet } from "../operations/views/packet.js";
+import { exitCodeOf } from "../operations/views/packet.js";
 import { exitOnSignal, usageError } from "../system/errors.js";
 import { refuseIfGone } from "../system/project.js";
 import { inert } from "../system/text.js";
@@ -34,8 +34,8 @@ import { logged } from "./logs.js";
 import { askToApprovePlan } from "./planning.js";
 import { shellWorker } from "./shell-worker.js";
 import { endStrandedTurns } from "./takeover.js";
-import { Tally } from "./tally.js";
-import { driveTurn, type TurnPlan, type TurnReport } from "./turn.js";
+import { type RunResult, Tally } from "./tally.js";
+import { driveTurn, type TurnPlan } from "./turn.js";
 import type { Worker } from "./worker.js";
 
 /** While it waits, the runner looks this often for an answer or for new work. */
@@ -61,14 +61,6 @@ const runInput = () =>
 
 /** The work is done by `host` (which gets `command` as further arguments), by `command`, or by a `worker` function. */
 export type RunInput = InputOf<typeof runInput> & { worker?: Worker };
-
-export interface RunResult extends Packet {
-  turns_run: number;
-  /** The reports of the latest hundred turns. */
-  turns: TurnReport[];
-  /** What `loopx run` exits with. */
-  exit_code: number;
-}
 
 async function runTurns(
   caller: Session,

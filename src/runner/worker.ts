@@ -55,7 +55,7 @@ function readResult(given: unknown, log: Job["log"]): WorkerResult {
     const mistake = `its result is not valid. ${(inKeys(error) as Error).message}`;
     log(`warning: the worker failed: ${inert(mistake)}\n`);
     const said = fields.message.safeParse(result.message).data;
-    // A valid cost is charged even if the rest is invalid. loopx's own output spells it cost_usd, so that is accepted too.
+    // A valid cost is charged even if the rest is invalid. It may be spelled cost_usd, as in loopx's own output.
     return {
       outcome: "failed",
       message: said ? `${mistake} It said: ${said}` : mistake,

@@ -1,7 +1,8 @@
 import { choiceOf, HOST_NAMES, HOSTS } from "../../hosts/hosts.js";
 import { count } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
-import { type RunInput, type RunResult, run } from "../../runner/run.js";
+import { type RunInput, run } from "../../runner/run.js";
+import type { RunResult } from "../../runner/tally.js";
 import { type Command, command } from "../../terminal/command.js";
 import { lines, next } from "../../terminal/layout.js";
 import { isTerminal, STDERR } from "../../terminal/streams.js";

@@ -28,6 +28,7 @@ const OWN_BUNDLES: Record<string, string> = {
   // The MCP SDK has two entry points that share classes, so one file joins them.
   "src/mcp/sdk.ts": "mcp-sdk.cjs",
   "src/store/postgres/driver.ts": "postgres.cjs",
+  "src/cli/words.ts": "words.cjs",
 };
 
 /**

@@ -1,45 +1,82 @@
-// What a command line that does not parse is told.
-import type { CommanderError, Command as Parser } from "commander";
+// What a command line that does not parse is told. Commander says which kind of fault it is, and the sentence is ours.
 import { type LoopxError, usageError } from "../system/errors.js";
-import type { Entry } from "./catalog.js";
+import type { CommandLine, Parser } from "./words.js";
 
-/** The whole commands whose verb this word is, for someone who left the noun out. */
-function commandsEndingIn(program: Parser, word: string | undefined): string[] {
-  return program.commands
+/** The share of two names' letters that they need to have in common, in order, for one to be suggested. */
+const ALIKE = 0.7;
+
+const didYouMean = (names: string[]): string => (names.length > 0 ? ` Did you mean ${names.join(", or ")}?` : "");
+
+/** The names that are most like this one, if any is close. The dashes of a flag do not count. */
+async function nearest(typed: string, names: string[]): Promise<string[]> {
+  const { diffChars } = await import("diff");
+  const dashes = typed.startsWith("--") ? 2 : 0;
+  const likeness = (name: string): number => {
+    const [a, b] = [typed.slice(dashes), name.slice(dashes)];
+    const common = diffChars(a, b, { maxEditLength: b.length })?.filter(({ added, removed }) => !added && !removed);
+    return (2 * (common ?? []).reduce((sum, { count }) => sum + count, 0)) / (a.length + b.length);
+  };
+  const best = Math.max(ALIKE, ...names.map(likeness));
+  return names.filter((name) => likeness(name) === best);
+}
+
+async function unknownCommand(parser: Parser): Promise<string> {
+  const [word = ""] = parser.args;
+  // For someone who left the noun out.
+  const whole = parser.commands
     .filter((noun) => noun.commands.some((verb) => verb.name() === word))
     .map((noun) => `loopx ${noun.name()} ${word}`);
+  const visible = parser.createHelp().visibleCommands(parser);
+  const names = visible.map((sub) => sub.name());
+  return `Unknown command '${word}'.${didYouMean(whole.length > 0 ? whole : await nearest(word, names))}`;
 }
 
-/** What to add to the parser's complaint. */
-function advice({ code }: CommanderError, parser: Parser | undefined): string {
-  if (code === "commander.excessArguments") {
-    const textFlag = parser?.options.find(({ long }) => long?.endsWith("-text"))?.long;
-    if (parser?.registeredArguments.length) return " Put text that has spaces in quotes.";
-    return ` It takes only flags${textFlag ? `: the text goes after ${textFlag}, in quotes` : "; put a value that has spaces in quotes"}.`;
-  }
-  const takesProgram = code === "commander.unknownOption" && parser?.usage().includes(" -- ");
-  return takesProgram ? ' A program and its own flags go after "--".' : "";
+async function unknownOption(parser: Parser): Promise<string> {
+  const [flag = ""] = parser.parseOptions(parser.args).unknown;
+  const help = parser.createHelp();
+  const visible = [...help.visibleOptions(parser), ...help.visibleGlobalOptions(parser)];
+  const names = visible.flatMap(({ long }) => long ?? []);
+  const advice = parser.usage().includes(" -- ") ? ' A program and its own flags go after "--".' : "";
+  return `Unknown option '${flag}'.${didYouMean(flag.startsWith("--") ? await nearest(flag, names) : [])}${advice}`;
 }
 
-/** `entry` is the one that the first of `words` names, if it names any. */
-export function complaintAbout(
-  error: CommanderError,
+function excessArguments(parser: Parser): string {
+  const taken = parser.registeredArguments.length;
+  const start = `Too many arguments for '${parser.name()}'.`;
+  if (taken > 0) return `${start} It takes ${taken} and got ${parser.args.length}. Put text that has spaces in quotes.`;
+  const textFlag = parser.options.find(({ long }) => long?.endsWith("-text"))?.long;
+  return `${start} It takes only flags${textFlag ? `: the text goes after ${textFlag}, in quotes` : "; put a value that has spaces in quotes"}.`;
+}
+
+function missingCommand(parser: Parser): string {
+  const verbs = parser.commands.map((verb) => verb.name());
+  return parser.parent ? `"${parser.name()}" needs one of: ${verbs.join(", ")}.` : "Name a command.";
+}
+
+/** `code` is that of commander's error. */
+export async function complaintAbout(
+  code: string,
   program: Parser,
-  words: string[],
-  entry: Entry | undefined,
-): LoopxError {
-  const verbs = program.commands[0]?.commands.map((verb) => verb.name()) ?? [];
-  const known = entry ? words.slice(0, verbs.includes(words[1] as string) ? 2 : 1) : [];
-  const hint = ["loopx", ...known, "--help"].join(" ");
-  if (error.code === "commander.help")
-    return usageError(entry ? `"${entry.word}" needs one of: ${verbs.join(", ")}.` : "Name a command.", hint);
-  const [, first = "", rest = ""] = /^(?:error: )?(.)(.*)$/s.exec(error.message) ?? [];
-  const meant = entry ? [] : commandsEndingIn(program, words[0]);
-  if (meant.length > 0) return usageError(`Unknown command '${words[0]}'. Did you mean ${meant.join(", or ")}?`, hint);
-  const complaint = first.toUpperCase() + rest.replace(/\.?\n\((.*)\)/, ". $1").replace(/(?<![.?])$/, ".");
-  const named = known.reduce<Parser | undefined>(
-    (parent, word) => parent?.commands.find((sub) => sub.name() === word),
-    program,
+  { args, words }: Pick<CommandLine, "args" | "words">,
+): Promise<LoopxError> {
+  let parser = program;
+  const path = ["loopx"];
+  for (const word of words) {
+    const named = parser.commands.find((sub) => sub.name() === word);
+    if (!named) break;
+    parser = named;
+    path.push(word);
+  }
+  const sentences: Record<string, (parser: Parser) => string | Promise<string>> = {
+    "commander.help": missingCommand,
+    "commander.unknownCommand": unknownCommand,
+    "commander.unknownOption": unknownOption,
+    "commander.excessArguments": excessArguments,
+    // Any other flag would have taken the next argument as its value.
+    "commander.optionMissingArgument": () => `${args.at(-1)} needs a value.`,
+  };
+  return usageError(
+    (await sentences[code]?.(parser)) ?? "The command line cannot be read.",
+    `${path.join(" ")} --help`,
   );
-  return usageError(complaint + advice(error, named), hint);
 }

@@ -1,5 +1,4 @@
 import type { Command } from "../terminal/command.js";
-import { CATALOG } from "./catalog.js";
 
 export interface Globals {
   json?: boolean;
@@ -17,12 +16,8 @@ export interface Invocation {
   dryRun: boolean;
 }
 
-/** The command to run, or the help or version text that was asked for. */
-export async function invocationOf(argv: readonly string[]): Promise<Invocation | string> {
-  // What scripts and hooks poll is a command's name and nothing more, which needs no parser.
-  const words = argv.filter((arg) => arg !== "--json");
-  const { commands = [] } = (await CATALOG.find(({ word }) => word === words[0])?.load()) ?? {};
-  const command = commands.find(({ name, args }) => name === words.join(" ") && !args);
-  if (command) return { command, input: {}, globals: { json: words.length < argv.length }, dryRun: false };
-  return (await import("./program.js")).parseArguments(argv);
+/** What a line gives that asks for a text instead of a command. */
+export interface Printed {
+  kind: "help" | "version";
+  text: string;
 }

@@ -3,7 +3,6 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
-import { commandWords, mayBePython } from "./words.js";
 
 /** Written by the build: each bundle's content hash. V8 itself would run a stale cache after an edit of the same length. */
 declare const BUNDLE_HASHES: Record<string, string>;
@@ -73,13 +72,13 @@ if (major < 20 || major === 21 || minor < (major === 20 ? 15 : major === 22 ? 2 
   process.exit(1);
 }
 
-const argv = process.argv.slice(2);
-const [noun = "help", verb = ""] = commandWords(argv);
-const key = /^(todo|quota|gate|goal|monitor|effect|hook)$/.test(noun) ? `${noun}-${verb}` : noun;
-const isPython = mayBePython(argv);
+const { readCommandLine } = load("words.cjs", "library") as typeof import("./words.js");
+const line = readCommandLine(process.argv.slice(2));
+const [noun = "help", verb = ""] = line.words;
+const key = ["todo", "quota", "gate", "goal", "monitor", "effect", "hook"].includes(noun) ? `${noun}-${verb}` : noun;
 const { main } = load(
-  !isPython && `cli-${noun}.cjs` in BUNDLE_HASHES ? `cli-${noun}.cjs` : "cli.cjs",
-  (isPython ? `python-${key}` : key).replace(/[^a-z-]/g, "").slice(0, 32),
+  !line.python && `cli-${noun}.cjs` in BUNDLE_HASHES ? `cli-${noun}.cjs` : "cli.cjs",
+  (line.python ? `python-${key}` : key).replace(/[^a-z-]/g, "").slice(0, 32),
 ) as typeof import("./main.js");
 // All output is written synchronously, so there is nothing to wait for.
-main(argv).then((code) => process.exit(code));
+main(line).then((code) => process.exit(code));

@@ -7,10 +7,11 @@ import { canPrompt, interruptSignal, prompt, STDERR, STDOUT } from "../terminal/
 import { style, useColourOn } from "../terminal/style.js";
 import { WORKFLOWS } from "../workflows/list.js";
 import { loadPythonDialect } from "./catalog.js";
-import { type Invocation, invocationOf } from "./invocation.js";
+import type { Invocation } from "./invocation.js";
 import { print, printJson } from "./output.js";
+import { invocationOf } from "./program.js";
 import { withStdin } from "./stdin.js";
-import { commandWords, mayBePython, wantsJson, wantsPythonJson } from "./words.js";
+import type { CommandLine } from "./words.js";
 
 function sessionFor({ globals, dryRun }: Invocation): Session {
   const { project, goalId, agentId, turn, availableCapability: capabilities } = globals;
@@ -27,9 +28,7 @@ async function runConfirming({ command, input }: Invocation, session: Session): 
     return await command.run(session, input);
   } catch (error) {
     if (!(error instanceof LoopxError) || error.code !== "human_only" || !(await canPrompt())) throw error;
-    const answer = await prompt(
-      `${inert(error.message).replace(/ Leave it.*/, "")}\nIf you are a person, type "yes" to go on:`,
-    );
+    const answer = await prompt(`${inert(error.message)}\nIf you are a person, type "yes" to go on:`);
     if (answer?.toLowerCase() !== "yes") throw error;
     return command.run(actingAs(session, { person: true }), input);
   }
@@ -69,17 +68,16 @@ function excuseHook(thrown: unknown): number {
 }
 
 /** Runs one command line, and gives its exit code. */
-export async function main(argv: string[]): Promise<number> {
-  const dialect = mayBePython(argv) ? await loadPythonDialect() : undefined;
-  const json = wantsJson(argv);
+export async function main(line: CommandLine): Promise<number> {
+  const dialect = line.python ? await loadPythonDialect() : undefined;
+  const { json } = line;
   let command: Command | undefined;
   let session: Session | undefined;
   try {
-    const invocation = await (dialect?.invocationOf ?? invocationOf)(argv);
-    if (typeof invocation === "string") {
-      const key = invocation.startsWith("Usage") ? "help" : "version";
-      if (json) printJson({ ok: true, [key]: invocation.trimEnd() });
-      else print(STDOUT, invocation);
+    const invocation = await (dialect?.invocationOf ?? invocationOf)(line);
+    if ("text" in invocation) {
+      if (json) printJson({ ok: true, [invocation.kind]: invocation.text.trimEnd() });
+      else print(STDOUT, invocation.text);
       return 0;
     }
     command = invocation.command;
@@ -88,8 +86,8 @@ export async function main(argv: string[]): Promise<number> {
     if (!command.ownsStdout) await printResult(command, result, json, invocation.dryRun);
     return command.exitCode?.(result) ?? 0;
   } catch (error) {
-    const failure = dialect && wantsPythonJson(argv) ? dialect.withPythonFields(error) : error;
-    return commandWords(argv)[0] === "hook" ? excuseHook(error) : await printFailure(failure, json, command);
+    const failure = dialect && line.pythonJson ? dialect.withPythonFields(error) : error;
+    return line.words[0] === "hook" ? excuseHook(error) : await printFailure(failure, json, command);
   } finally {
     if (session) await closeSession(session);
   }

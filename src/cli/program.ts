@@ -1,12 +1,10 @@
 // From a command line to a command and its input.
-import { CommanderError, Option, Command as Parser } from "commander";
 import { usageError } from "../system/errors.js";
 import { VERSION } from "../system/version.js";
-import { type Command, type Flags, flagsOf } from "../terminal/command.js";
+import { type Command, flagsOf } from "../terminal/command.js";
 import { CATALOG, commandsOf, type Entry } from "./catalog.js";
-import { complaintAbout } from "./complaint.js";
-import type { Invocation } from "./invocation.js";
-import { commandWords, GLOBAL_FLAGS } from "./words.js";
+import type { Invocation, Printed } from "./invocation.js";
+import { addFlags, CommanderError, type CommandLine, GLOBAL_FLAGS, Option, Parser } from "./words.js";
 
 const FIRST_STEPS = `
 A first goal:
@@ -19,17 +17,6 @@ One turn by hand, or from a script:
   loopx todo update && loopx quota spend-slot
 
 Exit codes: 0 done, 1 failure, 2 usage, 3 refused, 10 wait, 11 ask, 12 stop.`;
-
-function addFlags(parser: Parser, flags: Flags, hidden: string[] = []): void {
-  for (const [usage, help] of [...Object.entries(flags), ...hidden.map((usage) => [usage, ""] as const)]) {
-    const repeats = usage.endsWith("…");
-    const option = new Option(usage.replace("…", ""), repeats ? `${help} (repeatable)` : help);
-    option.hideHelp(hidden.includes(usage));
-    parser.addOption(
-      repeats ? option.argParser((value: string, earlier: string[] = []) => [...earlier, value]) : option,
-    );
-  }
-}
 
 function inputOf(command: Command, parser: Parser): Record<string, unknown> {
   const { dryRun: _, todoId, ...input } = parser.opts();
@@ -53,7 +40,8 @@ function addCommand(parent: Parser, command: Command, chosen: (command: Command,
   const args = Object.values(command.args ?? {});
   // The operation says what is missing, since an id may also come as a flag.
   for (const usage of args) parser.argument(usage.replace("<", "[").replace(">", "]"));
-  parser.usage([...args, "[options]"].join(" ").replace(/^(.*command\.\.\..) (.*)/, "$2 -- $1"));
+  const takesProgram = args.some((usage) => usage.includes("command..."));
+  parser.usage((takesProgram ? ["[options]", "--", ...args] : [...args, "[options]"]).join(" "));
   addFlags(parser, flagsOf(command), command.hiddenFlags);
   if (command.args?.todoId) parser.addOption(new Option("--todo-id <id>").hideHelp());
   if (command.examples)
@@ -76,6 +64,7 @@ async function buildParser(
     .helpOption("-h, --help", "show help")
     .helpCommand(false)
     .exitOverride()
+    .showSuggestionAfterError(false)
     .configureOutput({
       writeOut: write,
       writeErr: write,
@@ -111,13 +100,12 @@ async function buildParser(
   return program;
 }
 
-export async function parseArguments(
-  argv: readonly string[],
+/** The command to run, or the help or version text that was asked for. */
+export async function invocationOf(
+  { args, words }: CommandLine,
   catalog: Entry[] = CATALOG,
   hiddenGlobals?: string[],
-): Promise<Invocation | string> {
-  const args = argv[0] === "help" ? [...argv.slice(1), "--help"] : argv;
-  const words = commandWords(args);
+): Promise<Invocation | Printed> {
   const entry = catalog.find(({ word }) => word === words[0]);
   let invocation: Invocation | undefined;
   let printed = "";
@@ -138,7 +126,9 @@ export async function parseArguments(
     return invocation as Invocation;
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
-    if (error.exitCode === 0 || args.length === 0) return printed;
-    throw complaintAbout(error, program, words, entry);
+    if (error.code === "commander.version") return { kind: "version", text: printed };
+    if (error.exitCode === 0 || args.length === 0) return { kind: "help", text: printed };
+    const { complaintAbout } = await import("./complaint.js");
+    throw await complaintAbout(error.code, program, { args, words });
   }
 }

@@ -1,5 +1,9 @@
-// The flags that every command takes, and how to see past them to the command.
+// The first pass over a command line: commander reads the flags that every command takes, and what is left names
+// the command. The launcher needs that to choose a bundle, so this file and commander are a bundle that all others share.
+import { CommanderError, Option, Command as Parser } from "commander";
 import type { Flags } from "../terminal/command.js";
+
+export { CommanderError, Option, Parser };
 
 export const GLOBAL_FLAGS: Flags = {
   "--json": "print one JSON object",
@@ -13,46 +17,67 @@ export const GLOBAL_FLAGS: Flags = {
 /** The Python LoopX's global flags, which stay out of --help. */
 export const PYTHON_GLOBALS = ["--format <format>", "--registry <path>", "--runtime-root <path>"];
 
+/** The names that only the Python LoopX has. They are here so that other lines need not load the dialect. */
 const PYTHON_COMMAND =
   /^(bootstrap|register-agent|configure-goal|goal-lifecycle|task-lease|diagnose|quota (void-slot|monitor-poll)|todo archive-completed)\b/;
 const PYTHON_FLAG =
-  /^--(format|registry|execute|objective|domain|text|role|source|reason|cadence|thin|brief|compact|classification|claimed-by|self-merged|no-(follow-up|global-sync|onboarding-scan)|goal-doc|agent-(type|scope)|turn-(instance-id|envelope)|(action|adapter|blocks|codex|decision|delivery|expires|global|handoff|host|include|next|progress|record|replan|required|resume|runtime|scan|successor|target|task|unblocks|validation|vision|watch)-[a-z-]+)(=|$)/;
+  /^--(execute|objective|domain|text|role|source|reason|cadence|thin|brief|compact|classification|claimed-by|self-merged|no-(follow-up|global-sync|onboarding-scan)|goal-doc|agent-(type|scope)|turn-(instance-id|envelope)|(action|adapter|blocks|codex|decision|delivery|expires|global|handoff|host|include|next|progress|record|replan|required|resume|runtime|scan|successor|target|task|unblocks|validation|vision|watch)-[a-z-]+)(=|$)/;
 
-/** What follows "--" is a text, or another program's. */
-function ownArguments(argv: readonly string[]): readonly string[] {
-  return argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+export interface CommandLine {
+  /** The arguments, with `help X` spelled as `X --help`. */
+  args: readonly string[];
+  /** The first two that are neither a flag nor a flag's value. One or both name the command. */
+  words: string[];
+  /** JSON was asked for, in either spelling. */
+  json: boolean;
+  /** It was asked for as `--format json`. */
+  pythonJson: boolean;
+  /** The line needs the Python dialect. A false yes costs only time: the dialect passes our own flags on. */
+  python: boolean;
+  /** The value of each `--agent-id`, which the dialect lets repeat. */
+  agentIds: string[];
 }
 
-export function wantsPythonJson(argv: readonly string[]): boolean {
-  const own = ownArguments(argv);
-  const at = own.findLastIndex((arg) => /^--format(=|$)/.test(arg));
-  return own[at] === "--format=json" || (own[at] === "--format" && own[at + 1] === "json");
-}
-
-/** In either spelling. A command that prints while it runs asks this too. */
-export function wantsJson(argv: readonly string[] = process.argv): boolean {
-  return ownArguments(argv).includes("--json") || wantsPythonJson(argv);
-}
-
-/** Whether a line needs the Python dialect. A false yes costs only time: the dialect passes our own flags on. */
-export function mayBePython(argv: readonly string[]): boolean {
-  const words = commandWords(argv);
-  if (words[0] === "hook") return false;
-  return (
-    PYTHON_COMMAND.test(words.join(" ")) ||
-    ownArguments(argv).some((arg) => arg.startsWith("--") && PYTHON_FLAG.test(arg))
-  );
-}
-
-/** The words that name the command: the first ones that are neither a global flag nor its value. */
-export function commandWords(argv: readonly string[]): string[] {
-  const words: string[] = [];
-  const globals = [...Object.keys(GLOBAL_FLAGS), ...PYTHON_GLOBALS];
-  for (let i = 0; i < argv.length && words.length < 2; i++) {
-    const arg = argv[i] as string;
-    if (!arg.startsWith("-")) words.push(arg);
-    else if (globals.some((usage) => usage.startsWith(`${arg} <`))) i++;
-    else if (!globals.some((usage) => usage.split(" ")[0] === arg.split("=")[0])) break;
+export function addFlags(parser: Parser, flags: Flags, hidden: string[] = []): void {
+  for (const [usage, help] of [...Object.entries(flags), ...hidden.map((usage) => [usage, ""] as const)]) {
+    const repeats = usage.endsWith("…");
+    const option = new Option(repeats ? usage.slice(0, -1) : usage, repeats ? `${help} (repeatable)` : help);
+    option.hideHelp(hidden.includes(usage));
+    parser.addOption(
+      repeats ? option.argParser((value: string, earlier: string[] = []) => [...earlier, value]) : option,
+    );
   }
-  return words;
+}
+
+/** It never refuses a line: the command's own parser does that, and knows more. */
+export function readCommandLine(argv: readonly string[]): CommandLine {
+  const args = argv[0] === "help" ? [...argv.slice(1), "--help"] : [...argv];
+  const parser = new Parser().exitOverride().configureOutput({ outputError: () => {} });
+  addFlags(parser, GLOBAL_FLAGS, PYTHON_GLOBALS);
+  const agentIds: string[] = [];
+  parser.on("option:agent-id", (id: string) => agentIds.push(id));
+  let left: { operands: string[]; unknown: string[] };
+  try {
+    left = parser.parseOptions(args);
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    // The last argument is a flag without its value.
+    return { ...readCommandLine(args.slice(0, -1)), args };
+  }
+  const { json, format, registry, runtimeRoot } = parser.opts();
+  const words = left.operands.slice(0, 2);
+  // What follows "--" is a text, or another program's.
+  const flags = left.unknown.includes("--") ? left.unknown.slice(0, left.unknown.indexOf("--")) : left.unknown;
+  const hasPythonName =
+    (format ?? registry ?? runtimeRoot) !== undefined ||
+    PYTHON_COMMAND.test(words.join(" ")) ||
+    flags.some((flag) => PYTHON_FLAG.test(flag));
+  const pythonJson = format === "json";
+  const python = hasPythonName && words[0] !== "hook";
+  return { args, words, json: json === true || pythonJson, pythonJson, python, agentIds };
+}
+
+/** For a command that prints while it runs. */
+export function wantsJson(): boolean {
+  return readCommandLine(process.argv.slice(2)).json;
 }

@@ -225,6 +225,8 @@ describe("input", () => {
       [["todo", "clam"], 2, "usage", "Did you mean claim?"],
       [["should-run"], 2, "usage", "Did you mean loopx quota should-run?"],
       [["todo", "add", "x", "--chek", "y"], 2, "usage", "Did you mean --check?"],
+      [["status", "--projct", "x"], 2, "usage", "Unknown option '--projct'. Did you mean --project?"],
+      [["todo", "--bogus", "add"], 2, "usage", "Unknown option '--bogus'."],
       [["gate"], 2, "usage", "approve"],
     ];
     for (const [args, status, code, says] of cases) {

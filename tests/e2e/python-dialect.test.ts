@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { TRANSLATIONS } from "../../src/cli/python-dialect/dialect.js";
-import { mayBePython } from "../../src/cli/words.js";
+import { readCommandLine } from "../../src/cli/words.js";
 import { Sandbox } from "../support/sandbox.js";
 
 function project() {
@@ -49,9 +49,9 @@ test("its flags work without --format, and stay out of help", () => {
   const { box } = project();
   expect(box.run(["todo", "add", "--role", "agent", "--text", "Plain"]).stdout).toContain("text: Plain");
   expect(box.run(["todo", "add", "--format", "markdown", "--help"]).stdout).not.toContain("--role");
-  expect(mayBePython(["todo", "add", "Text", "--check", "true"])).toBe(false);
+  expect(readCommandLine(["todo", "add", "Text", "--check", "true"]).python).toBe(false);
   const missed = TRANSLATIONS.flatMap(({ name, flags = [], idle = [] }) =>
-    [...flags, ...idle].map((usage) => `${name} ${usage}`).filter((line) => !mayBePython(line.split(" "))),
+    [...flags, ...idle].map((usage) => `${name} ${usage}`).filter((line) => !readCommandLine(line.split(" ")).python),
   );
   // These are too common to mark a line, and need another of the dialect's flags beside them.
   expect(missed.map((line) => line.replace(" <value>", ""))).toEqual([

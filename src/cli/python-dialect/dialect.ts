@@ -1,13 +1,12 @@
 // The way in: our catalog with the Python LoopX's commands and flags laid over it.
 import { basename, dirname, resolve } from "node:path";
-import { parseArgs } from "node:util";
 import { actingAs, type Session, warn } from "../../operations/core/session.js";
 import { asLoopxError, LoopxError, usageError } from "../../system/errors.js";
 import type { Command } from "../../terminal/command.js";
 import { CATALOG, type Entry } from "../catalog.js";
-import type { Invocation } from "../invocation.js";
-import { parseArguments } from "../program.js";
-import { commandWords, PYTHON_GLOBALS, wantsPythonJson } from "../words.js";
+import type { Invocation, Printed } from "../invocation.js";
+import { invocationOf as ownInvocationOf } from "../program.js";
+import { type CommandLine, Option, PYTHON_GLOBALS } from "../words.js";
 import { GOALS } from "./goals.js";
 import { LEASES } from "./leases.js";
 import { LOOKING } from "./looking.js";
@@ -18,16 +17,7 @@ import { type Input, listOf, type Translation } from "./translation.js";
 export const TRANSLATIONS: Translation[] = [...GOALS, ...TODOS, ...LEASES, ...QUOTA, ...LOOKING];
 
 const nameOf = (usage: string): string => usage.split(" ")[0] as string;
-const keyOf = (usage: string): string =>
-  nameOf(usage)
-    .replace(/^--(no-)?/, "")
-    .replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
-
-/** Our parser keeps only the last of them. */
-function agentIdsIn(argv: readonly string[]): string[] {
-  const options = { "agent-id": { type: "string", multiple: true } } as const;
-  return parseArgs({ args: [...argv], options, strict: false }).values["agent-id"] as string[];
-}
+const keyOf = (usage: string): string => new Option(nameOf(usage)).attributeName();
 
 export function withPythonFields(thrown: unknown): unknown {
   const error = asLoopxError(thrown);
@@ -94,10 +84,9 @@ function projectOf(registry: string | undefined): string | undefined {
   return folder && basename(folder) === ".loopx" ? dirname(folder) : undefined;
 }
 
-export async function invocationOf(argv: readonly string[]): Promise<Invocation | string> {
-  const catalog = entryFor(commandWords(argv)[0] ?? "", wantsPythonJson(argv));
-  const invocation = await parseArguments(argv, catalog, PYTHON_GLOBALS);
-  if (typeof invocation === "string") return invocation;
+export async function invocationOf(line: CommandLine): Promise<Invocation | Printed> {
+  const invocation = await ownInvocationOf(line, entryFor(line.words[0] ?? "", line.pythonJson), PYTHON_GLOBALS);
+  if ("text" in invocation) return invocation;
   const { command, globals } = invocation;
   const { format, registry, runtimeRoot } = globals as Input;
   const input = invocation.input as Input;
@@ -115,7 +104,7 @@ export async function invocationOf(argv: readonly string[]): Promise<Invocation 
   const previews = TRANSLATIONS.some((spec) => spec.name === command.name && spec.previews);
   return {
     command: { ...command, run },
-    input: command.name === "register-agent" ? { ...input, agents: listOf(agentIdsIn(argv)) } : input,
+    input: command.name === "register-agent" ? { ...input, agents: listOf(line.agentIds) } : input,
     globals: {
       ...globals,
       agentId: globals.agentId ?? input.claimedBy ?? input.owner,

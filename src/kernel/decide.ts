@@ -104,7 +104,7 @@ function run(tx: Transition, command: Command): unknown {
   const results: unknown[] = [];
   for (const step of command.steps) {
     const result = run(tx, step);
-    if (result instanceof Refusal) return new Refusal(result.code, result.message, result.hint);
+    if (result instanceof Refusal) return new Refusal(result.code, result.message, result.hint).about(result.ids);
     results.push(result);
   }
   return results;

@@ -63,10 +63,16 @@ export class Refusal {
     readonly hint?: string,
     /** What was observed on the way to the refusal is kept. */
     readonly keepsObservations = false,
+    /** The ids at fault, where a caller that sent many at once could not tell them otherwise. */
+    readonly ids: readonly string[] = [],
   ) {}
 
   keepingObservations(): Refusal {
-    return new Refusal(this.code, this.message, this.hint, true);
+    return new Refusal(this.code, this.message, this.hint, true, this.ids);
+  }
+
+  about(ids: readonly string[]): Refusal {
+    return new Refusal(this.code, this.message, this.hint, this.keepsObservations, ids);
   }
 }
 

@@ -12,8 +12,8 @@ export function describeRemote({ url, project }: Remote): string {
   return `the project "${project}" in ${withoutPassword(url)}`;
 }
 
-export function connectLine({ url, project }: Remote): string {
-  return `loopx connect --store ${shellWord(withoutPassword(url))} --store-project ${shellWord(project)}`;
+export function connectLine({ url, project }: Remote, command = "connect --store"): string {
+  return `loopx ${command} ${shellWord(withoutPassword(url))} --store-project ${shellWord(project)}`;
 }
 
 /** `address` is a database's, or a machine and a folder. */

@@ -6,12 +6,9 @@ export function shaped<S extends z.ZodMiniType>(
   value: unknown,
   fault: (problem: string) => Error,
 ): z.output<S> {
-  const parsed = schema.safeParse(value);
+  const parsed = schema.safeParse(value, { error: () => "is missing, empty or not valid" });
   if (parsed.success) return parsed.data;
   const issue = parsed.error.issues[0] as z.core.$ZodIssue;
-  const cause =
-    issue.code === "unrecognized_keys"
-      ? `has the unknown key "${issue.keys[0]}"`
-      : issue.message.replace("Invalid input", "is missing, empty or not valid");
+  const cause = issue.code === "unrecognized_keys" ? `has the unknown key "${issue.keys[0]}"` : issue.message;
   throw fault(`${issue.path.length > 0 ? `"${issue.path.join(".")}"` : "the content"} ${cause}.`);
 }

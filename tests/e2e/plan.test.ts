@@ -45,6 +45,8 @@ test("edits are shown, left to a person where they must be, and pruned on reques
 test.each([
   ["- {id: b, text: B, chek: x}", /:4: unknown key "chek"/],
   ["- {id: b, text: B, priority: 9}", /:4: "priority" needs/],
+  ["- {id: b, text: B, check-timeout: 5m}", /:4: "check-timeout" needs a "check"/],
+  ["- {id: g1, text: B}", /:4: .*belongs to the gates/],
   ["- {id: a, text: B}", /:4: .*line 3/],
   ["- {id: b, text: B, after: c}", /:4: .*"c"/],
   ["- {id: b, text: B, after: b}", /:4: .*b → b/],

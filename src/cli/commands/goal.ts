@@ -146,7 +146,7 @@ export const commands: Command[] = [
     writes: true,
     run: onGoal(goals.closeGoal),
     text: ({ goal }) =>
-      `Closed ${goal.id}, ${goal.verified ? style.green("verified: every check passes") : style.yellow("unverified")}. ${progressLine(goal).replace(", 0 to go", "")}.`,
+      `Closed ${goal.id}, ${goal.verified ? style.green("verified: every check passes") : style.yellow("unverified")}. ${progressLine(goal, { isOver: true })}.`,
   }),
   command({
     name: "goal abandon",

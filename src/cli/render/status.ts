@@ -17,10 +17,10 @@ type Room = typeof ROOM;
 /** On a full screen the lists give way in this order, down to one entry each. */
 const GIVES_WAY = ["held", "runnable", "turns", "goals", "questions"] as const;
 
-export function progressLine({ todos }: GoalView): string {
+export function progressLine({ todos }: GoalView, { isOver = false } = {}): string {
   return [
     `${todos.done} done${todos.done ? ` (${todos.verified} verified)` : ""}`,
-    `${todos.unfinished} to go`,
+    (todos.unfinished > 0 || !isOver) && `${todos.unfinished} to go`,
     todos.cancelled && `${todos.cancelled} cancelled`,
   ]
     .filter(Boolean)

@@ -15,8 +15,15 @@ export interface Part {
   remove(text: string, original: Text): Promise<Text>;
 }
 
+export class UnusableSettings extends LoopxError {
+  /** `fault` is the sentence on what is wrong, without the advice. */
+  constructor(readonly fault: string) {
+    super("bad_settings", `${fault} Nothing was changed. Mend it, then run the command again.`);
+  }
+}
+
 export function unusable(path: string, why: string): LoopxError {
-  return new LoopxError("bad_settings", `${path} ${why}. Nothing was changed. Mend it, then run the command again.`);
+  return new UnusableSettings(`${path} ${why}.`);
 }
 
 export const lineEndOf = (text: Text): string => (text?.includes("\r\n") ? "\r\n" : "\n");

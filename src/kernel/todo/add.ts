@@ -92,7 +92,7 @@ function refuseIfDifferent(tx: Transition, goal: Goal, given: NewTodo, stored: T
     "id_conflict",
     `The id "${stored.id}" already names a todo with other values for: ${differing.join(", ")}.`,
     `loopx todo show ${stored.id}`,
-  );
+  ).about([stored.id]);
 }
 
 export interface AddTodos {
@@ -122,7 +122,7 @@ export function addTodos(tx: Transition, command: AddTodos): { todos: string[]; 
       continue;
     }
     if (item.id !== undefined && (tx.state.gates.has(item.id) || /^g\d+$/.test(item.id))) {
-      return new Refusal("id_conflict", `The id "${item.id}" belongs to the gates.`);
+      return new Refusal("id_conflict", `The id "${item.id}" belongs to the gates.`).about([item.id]);
     }
     const ended = refuseIfEnded(goal);
     if (ended) return ended;

@@ -41,7 +41,9 @@ export function refuseCycle(state: State, starts: Iterable<string>): Refusal | u
         const ids = path.map((step) => step.id);
         const cycle = [...ids.slice(ids.indexOf(next)), next];
         const shown = cycle.length > 12 ? [...cycle.slice(0, 6), "…", ...cycle.slice(-5)] : cycle;
-        return new Refusal("cycle", `These todos would wait for each other for ever: ${shown.join(" → ")}.`);
+        return new Refusal("cycle", `These todos would wait for each other for ever: ${shown.join(" → ")}.`).about(
+          cycle,
+        );
       } else if (!cleared.has(next)) {
         onPath.add(next);
         path.push({ id: next, left: waits(next) });

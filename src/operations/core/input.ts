@@ -206,36 +206,37 @@ const POSITIONAL: Record<string, string> = {
   answer: "The answer",
 };
 
-/** A key whose value has a `problem`, or one that is not among those `taken`. */
-type Fault = { key: string; problem: string } | { key: string; taken: string[] };
+type NameOf = (key: string) => string;
 
-function describe(fault: Fault, nameOf: (key: string) => string, alsoTaken: string[] = []): string {
-  if ("problem" in fault) return `${nameOf(fault.key)} ${fault.problem}.`;
-  const taken = [...new Set([...fault.taken, ...alsoTaken])];
-  return `Unknown key ${shown(fault.key)}. ${taken.length > 0 ? `The keys are ${taken.join(", ")}` : "There are no keys"}.`;
+/** A sentence about some input, given how its reader names a key, and the other keys that the reader may use. */
+type Sentence = (nameOf: NameOf, alsoTaken: string[]) => string;
+
+function unknownKey(key: string, known: string[]): string {
+  const taken = [...new Set(known)];
+  return `Unknown key ${shown(key)}. ${taken.length > 0 ? `The keys are ${taken.join(", ")}` : "There are no keys"}.`;
 }
 
-class InputError extends LoopxError {
-  readonly #fault: Fault;
+/** Bad input. Its message names flags, and can be said again in the names of a program or a file. */
+export class InputError extends LoopxError {
+  readonly #sentence: Sentence;
 
-  constructor(code: string, fault: Fault) {
+  constructor(sentence: Sentence, code = "usage") {
     super(
       code,
-      describe(fault, (key) => POSITIONAL[key] ?? flagName(key)),
+      sentence((key) => POSITIONAL[key] ?? flagName(key), []),
       { exitCode: EXIT.usage },
     );
-    this.#fault = fault;
+    this.#sentence = sentence;
   }
 
-  inKeys(alsoTaken: string[]): LoopxError {
-    const message = describe(this.#fault, (key) => `"${key}"`, alsoTaken);
-    return new LoopxError(this.code, message, { exitCode: this.exitCode });
+  naming(nameOf: NameOf, alsoTaken: string[] = []): LoopxError {
+    return new LoopxError(this.code, this.#sentence(nameOf, alsoTaken), { exitCode: this.exitCode });
   }
 }
 
-/** An error of `parse` as a program should read it: with the key in place of the flag. Any other stays as it is. */
+/** An `InputError` as a program should read it: with the key in place of the flag. Any other error stays as it is. */
 export function inKeys(error: unknown, alsoTaken: string[] = []): unknown {
-  return error instanceof InputError ? error.inKeys(alsoTaken) : error;
+  return error instanceof InputError ? error.naming((key) => `"${key}"`, alsoTaken) : error;
 }
 
 export function parse<S extends z.ZodMiniObject>(schema: S, input: unknown): z.output<S> {
@@ -244,12 +245,13 @@ export function parse<S extends z.ZodMiniObject>(schema: S, input: unknown): z.o
   const { issues } = parsed.error;
   // First, since a misspelt key is why another one is missing.
   const [unknown] = issues.flatMap((issue) => (issue.code === "unrecognized_keys" ? issue.keys : []));
-  if (unknown !== undefined) throw new InputError("usage", { key: unknown, taken: Object.keys(schema.shape) });
+  if (unknown !== undefined)
+    throw new InputError((_, alsoTaken) => unknownKey(unknown, [...Object.keys(schema.shape), ...alsoTaken]));
   const issue = issues[0] as z.core.$ZodIssue;
   const key = issue.path.findLast((part) => typeof part === "string");
   if (key === undefined) throw usageError("The input has to be an object.");
   const code = issue.code === "custom" && issue.params?.overLimit ? "limit_exceeded" : "usage";
-  throw new InputError(code, { key, problem: issue.message });
+  throw new InputError((nameOf) => `${nameOf(key)} ${issue.message}.`, code);
 }
 
 /** The first `limit` items (all for 0), and how many that leaves. */

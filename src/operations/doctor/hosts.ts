@@ -1,6 +1,6 @@
 // Checks that each installed host has all its files. No finding makes doctor fail, and only `deep` loads a parser.
 import { layoutOf } from "../../hosts/hosts.js";
-import type { Part } from "../../hosts/install/part.js";
+import { type Part, UnusableSettings } from "../../hosts/install/part.js";
 import { asLoopxError } from "../../system/errors.js";
 import type { Session } from "../core/session.js";
 import { editToAdd, installedHosts, isChange, isPresent } from "../setup/install/installed.js";
@@ -15,7 +15,7 @@ async function faultOf(root: string, part: Part, deep: boolean): Promise<string 
   } catch (error) {
     const known = asLoopxError(error);
     if (!known) throw error;
-    return known.message.replace(/ Nothing was changed\..*/, "");
+    return known instanceof UnusableSettings ? known.fault : known.message;
   }
 }
 

@@ -7,6 +7,7 @@ import {
   duration,
   flag,
   glob,
+  InputError,
   type InputOf,
   id,
   list,
@@ -42,7 +43,7 @@ export function checkFrom(
 ): Check | null | undefined {
   if (command === null || (command === undefined && timeoutMs === undefined)) return command;
   const kept = command ?? current?.command;
-  if (kept === undefined) throw usageError("--check-timeout needs a --check.");
+  if (kept === undefined) throw new InputError((nameOf) => `${nameOf("checkTimeout")} needs a ${nameOf("check")}.`);
   return { command: kept, timeoutMs: timeoutMs ?? current?.timeoutMs };
 }
 

@@ -3,10 +3,10 @@ import { resolve } from "node:path";
 import type * as z from "zod/mini";
 import { DEFAULTS } from "../../kernel/limits.js";
 import type { Monitor, Probe } from "../../kernel/model.js";
-import { usageError } from "../../system/errors.js";
 import { portablePath } from "../../system/project.js";
 import {
   duration,
+  InputError,
   type InputOf,
   jsonObject,
   object,
@@ -60,9 +60,12 @@ export type AddMonitorInput = InputOf<typeof addInput>;
 
 function probeFrom(session: Session, { command, url, file, provider, input }: Given): Probe {
   if ([command, url, file, provider].filter((given) => given !== undefined).length !== 1)
-    throw usageError("A monitor needs exactly one of --command, --url, --file and --provider.");
+    throw new InputError(
+      (nameOf) =>
+        `A monitor needs exactly one of ${nameOf("command")}, ${nameOf("url")}, ${nameOf("file")} and ${nameOf("provider")}.`,
+    );
   if (provider !== undefined) return storedCall(session, provider, input);
-  if (input) throw usageError("--input needs --provider.");
+  if (input) throw new InputError((nameOf) => `${nameOf("input")} needs ${nameOf("provider")}.`);
   if (command !== undefined) return { command };
   if (file !== undefined) {
     const path = resolve(session.cwd, file);
@@ -70,15 +73,20 @@ function probeFrom(session: Session, { command, url, file, provider, input }: Gi
     return { file: inside.startsWith("../") ? path : inside };
   }
   const parsed = URL.canParse(url as string) ? new URL(url as string) : undefined;
-  if (!parsed || !/^https?:$/.test(parsed.protocol)) throw usageError("--url needs an http or https address.");
+  if (!parsed || !/^https?:$/.test(parsed.protocol))
+    throw new InputError((nameOf) => `${nameOf("url")} needs an http or https address.`);
   if (parsed.username || parsed.password)
-    throw usageError("--url would store its password. Use --command with curl and a variable instead.");
+    throw new InputError(
+      (nameOf) =>
+        `${nameOf("url")} would store its password. Use ${nameOf("command")} with curl and a variable instead.`,
+    );
   return { url: url as string };
 }
 
 export function monitorFrom(session: Session, given: Given): Monitor {
   const { every, maxEvery = every * DEFAULTS.backoffFactor, timeout, until, failOn, deadline } = given;
-  if (maxEvery < every) throw usageError("--max-every cannot be shorter than --every.");
+  if (maxEvery < every)
+    throw new InputError((nameOf) => `${nameOf("maxEvery")} cannot be shorter than ${nameOf("every")}.`);
   return { probe: probeFrom(session, given), maxEveryMs: maxEvery, timeoutMs: timeout, until, failOn, deadline };
 }
 

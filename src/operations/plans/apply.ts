@@ -78,15 +78,19 @@ async function goalSteps(session: Session, plan: Plan, state: State): Promise<{ 
 async function withLine(session: Session, plan: Plan, steps: PlannedStep[], error: unknown): Promise<unknown> {
   if (!(error instanceof LoopxError) || error.exitCode === 1) return error;
   const { state, now } = await lookAt(session, CONTEXT);
+  const resultUpTo = (last: number): unknown => {
+    const batch = { type: "batch" as const, steps: steps.slice(0, last + 1).map(({ step }) => step) };
+    return decide(state, batch, { actor: session.actor }, now).result;
+  };
   let [low, high] = [0, steps.length - 1];
   while (low < high) {
     const middle = (low + high) >> 1;
-    const batch = { type: "batch" as const, steps: steps.slice(0, middle + 1).map(({ step }) => step) };
-    if (decide(state, batch, { actor: session.actor }, now).result instanceof Refusal) high = middle;
+    if (resultUpTo(middle) instanceof Refusal) high = middle;
     else low = middle + 1;
   }
-  const words = new Set(error.message.match(/\S+(?= →)|(?<=The id ")[^"]+/g));
-  const named = plan.items.find(({ todo }) => words.has(todo.id));
+  const refusal = resultUpTo(low);
+  const atFault = new Set(refusal instanceof Refusal ? refusal.ids : []);
+  const named = plan.items.find(({ todo }) => atFault.has(todo.id));
   return located(error, plan.at(named?.path ?? steps[low]?.path ?? []));
 }
 

@@ -7,7 +7,7 @@ import type { Patch } from "../../kernel/state.js";
 import type { NewTodo } from "../../kernel/todo/add.js";
 import { refusePinWithoutApproval } from "../../kernel/todo/fields.js";
 import { LoopxError } from "../../system/errors.js";
-import { duration, flagName, id, object, oneOf, optional, text } from "../core/input.js";
+import { duration, flagName, InputError, id, object, oneOf, optional, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
 import { accepted } from "../core/transact.js";
 import { checkFrom, goalFields } from "../goals/goals.js";
@@ -102,8 +102,7 @@ export async function readPlan(session: Session, file: string): Promise<Plan> {
     try {
       return build();
     } catch (error) {
-      if (error instanceof LoopxError) error.message = error.message.replace(/--([a-z-]+)/g, '"$1"');
-      throw located(error, at(path));
+      throw located(error instanceof InputError ? error.naming((field) => `"${keyOf(field)}"`) : error, at(path));
     }
   };
 

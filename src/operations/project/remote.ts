@@ -38,7 +38,7 @@ export async function remember(session: Session, remote: Remote | undefined): Pr
 
 function refuseToHide({ project: { stateDir } }: Session, remote: Remote): void {
   if (!hasOpenJournal(stateDir)) return;
-  const hint = connectLine(remote).replace("connect --store", "store move");
+  const hint = connectLine(remote, "store move");
   const message = `${stateDir} holds this project's state, which connecting would hide. A person can move it there with "${hint}". Nothing was changed.`;
   throw refused("state_exists", message, hint);
 }

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { build, type Metafile } from "esbuild";
 import { beforeAll, expect, test } from "vitest";
 import { REPO } from "./support/sandbox.js";
@@ -64,12 +64,53 @@ test("every source file belongs to a layer", () => {
   expect(sources.filter((path) => layerOf(path) < 0)).toEqual([]);
 });
 
-test("the graph includes imports of types", () => {
+test("the graph includes imports of types, and dynamic ones", () => {
+  expect(importsWhere(() => true)).toContain("src/operations/core/commit.ts -> src/operations/notify/wake.ts");
   expect(importsWhere(() => true)).toContain("src/store/store.ts -> src/kernel/decide.ts");
 });
 
 test("imports run one way", () => {
   expect(importsWhere((from, to) => to.startsWith("src/") && layerOf(to) > layerOf(from))).toEqual([]);
+});
+
+test("no file imports itself by way of others, dynamically or for a type", () => {
+  const cycles: string[] = [];
+  const cleared = new Set<string>();
+  const visit = (file: string, path: string[]) => {
+    if (path.includes(file)) cycles.push([...path.slice(path.indexOf(file)), file].join(" -> "));
+    if (path.includes(file) || cleared.has(file)) return;
+    for (const next of inputs[file]?.imports ?? []) visit(next.path, [...path, file]);
+    cleared.add(file);
+  };
+  for (const file of sources) visit(file, []);
+  expect(cycles).toEqual([]);
+});
+
+test("no folder of the kernel or the operations holds more than 20 files", () => {
+  const folders = sources.filter((path) => ["kernel", "operations"].includes(partOf(path))).map(dirname);
+  expect([...new Set(folders)].filter((name) => folders.filter((other) => other === name).length > 20)).toEqual([]);
+});
+
+test("only commit.ts records a command without doing what follows from it", () => {
+  const importsRecord = /import \{[^}]*\brecord\b[^}]*\} from "[^"]*transact\.js"/;
+  expect(sources.filter((path) => importsRecord.test(readFileSync(join(REPO, path), "utf8")))).toEqual([
+    "src/operations/core/commit.ts",
+  ]);
+});
+
+test("only messages.ts in the kernel spells a command or a flag", async () => {
+  const rules = kernel.filter((path) => path !== "src/kernel/messages.ts");
+  const { outputFiles } = await build({
+    absWorkingDir: REPO,
+    entryPoints: rules,
+    outdir: "unwritten",
+    write: false,
+    minifyWhitespace: true,
+  });
+  const wording = /["`'](loopx|git|npm) [a-z-]+|[ "`']--[a-z-]+|pytest|package\\?\.json/g;
+  expect(outputFiles.flatMap(({ path, text }) => (text.match(wording) ?? []).map((use) => `${path}: ${use}`))).toEqual(
+    [],
+  );
 });
 
 test("the library does not load the command line", () => {

@@ -1,6 +1,6 @@
 // What the dashboard's server and its page agree on. Types only, so that the page bundles no Node code.
 import type { TodoClass } from "../kernel/decision.js";
-import type { Question } from "../operations/status/status.js";
+import type { Question } from "../operations/status/questions.js";
 import type { Explanation } from "../operations/todos/todos.js";
 import type { EffectView } from "../operations/views/effect.js";
 import type { GoalView, QuotaView } from "../operations/views/goal.js";

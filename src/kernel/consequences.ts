@@ -6,7 +6,7 @@ import { askAboutEffects, timeOutEffect } from "./effect.js";
 import { askAboutCommands } from "./gate/allowance.js";
 import { canLapse, expiryOf, lapse, lapseIfMoved, openGate, withdraw } from "./gate/gate.js";
 import { trackClosing } from "./goal/closure.js";
-import { isEnded } from "./lookup.js";
+import { isEnded, mayWrite } from "./lookup.js";
 import type { Gate, Todo } from "./model.js";
 import { askAboutDeadline } from "./monitor.js";
 import { isFinished } from "./retention.js";
@@ -23,7 +23,7 @@ function unfinishedOf(tx: Transition, gate: Gate): Todo[] {
 /** A lease that has run out covers its own late writeback, but no new claim, even if the clock goes back. */
 function isUnderWay({ state, now }: Transition, todo: Todo, finishing: string | undefined): boolean {
   const turn = state.turns.get(todo.turn ?? "");
-  if (turn?.status !== "open" && turn?.status !== "expired") return false;
+  if (!turn || !mayWrite(state, turn)) return false;
   return turn.id === finishing || (turn.status === "open" && turn.leaseExpiresAt > now);
 }
 
@@ -48,7 +48,7 @@ function askForApproval(tx: Transition, todo: Todo): void {
  * Brings the state up to `now`. A reader does this in memory and a writer commits it, so what time
  * alone changes shows at once. The steps run in the order that they fell due, so a gate that a
  * reader was shown has the same id and time when a later writer records it.
- * `finishing` is the turn that the command carries on, if there is one.
+ * `finishing` is the turn that the command belongs to, if there is one.
  */
 export function catchUp(tx: Transition, finishing?: string): void {
   const { state, now } = tx;

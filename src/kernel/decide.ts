@@ -1,6 +1,6 @@
 // The kernel's way in: a command gives events or a named refusal.
 
-import { confirmArrival } from "./checkouts/clone.js";
+import { confirmCommit } from "./checkouts/clone.js";
 import { openBranch, recordMerge } from "./checkouts/merge.js";
 import { catchUp, followUp } from "./consequences.js";
 import { recordReadback, recordReceipt, startEffect } from "./effect.js";
@@ -9,7 +9,7 @@ import { answerGate } from "./gate/answer.js";
 import { askGate, withdrawGate } from "./gate/gate.js";
 import { abandonGoal, closeGoal, recordClosing } from "./goal/closure.js";
 import { editGoal, pauseGoal, recordBaseline, resumeGoal, startGoal } from "./goal/goal.js";
-import { carryGate, carrySpends } from "./goal/imported.js";
+import { importGate, importSpends } from "./goal/imported.js";
 import { setQuota, spendSlot } from "./goal/quota.js";
 import { refuseIfForgotten } from "./lookup.js";
 import type { Actor, Checkout } from "./model.js";
@@ -22,9 +22,10 @@ import { type Board, boardOf } from "./todo/board.js";
 import { editTodo, splitTodo } from "./todo/edit.js";
 import { cancelTodo, reopenTodo } from "./todo/lifecycle.js";
 import { Transition } from "./transition.js";
+import { recordCheck } from "./turn/check.js";
 import { claim, renew } from "./turn/claim.js";
 import { interrupt, release } from "./turn/release.js";
-import { recordCheck, writeBack } from "./turn/writeback.js";
+import { writeBack } from "./turn/writeback.js";
 import { overtakeTodos, recordProof } from "./workflow.js";
 
 const RULES = {
@@ -45,7 +46,7 @@ const RULES = {
   splitTodo,
   cancelTodo,
   reopenTodo,
-  confirmArrival,
+  confirmCommit,
   claim,
   renew,
   release,
@@ -65,8 +66,8 @@ const RULES = {
   recordFact,
   recordProof,
   overtakeTodos,
-  carrySpends,
-  carryGate,
+  importSpends,
+  importGate,
 };
 
 type Rules = typeof RULES;

@@ -5,12 +5,13 @@ import { needsReadback } from "./effect.js";
 import { expiryOf } from "./gate/gate.js";
 import { closingQuestion, closingState } from "./goal/closure.js";
 import { capReached, windowFull, windowUse } from "./goal/quota.js";
-import { currentGoals, isEnded, openTurnOf, START_GOAL_HINT } from "./lookup.js";
+import { currentGoals, isEnded, openTurnOf } from "./lookup.js";
+import { COMMAND, SAY } from "./messages.js";
 import type { Gate, Goal, Todo, Turn } from "./model.js";
-import type { AskReason, StopReason, WaitReason } from "./refusal.js";
-import { type Blocker, type Board, bestRunnable, blockers, dueAtOf } from "./todo/board.js";
+import type { AskReason, Blocker, StopReason, WaitReason } from "./refusal.js";
+import { type Board, bestRunnable, blockers, dueAtOf } from "./todo/board.js";
 import { describeCause, type Stall, stallOf } from "./turn/progress.js";
-import { brief, count, roughly, whyPaused } from "./words.js";
+import { brief, count, roughly } from "./words.js";
 
 type Verdict =
   | { decision: "continue"; reason: "todo_ready" | "turn_open" }
@@ -31,10 +32,8 @@ export type Decision = Verdict & {
   changesAt?: number;
 };
 
-const CLAIM = "loopx todo claim";
-
-/** Rows 1 to 3: what holds whichever todo is meant. */
-export function standstill(board: Board, goal: Goal): Decision | undefined {
+/** What stops the caller whichever todo is meant: an ended or paused goal, its own open turn, or an unknown effect. */
+export function goalWideHold(board: Board, goal: Goal): Decision | undefined {
   const { state, actor, now } = board;
   if (isEnded(goal))
     return { decision: "stop", reason: "goal_closed", message: `The goal ${goal.id} is ${goal.status}.`, goal };
@@ -42,7 +41,7 @@ export function standstill(board: Board, goal: Goal): Decision | undefined {
     return {
       decision: "stop",
       reason: "goal_paused",
-      message: whyPaused(goal),
+      message: SAY.paused(goal.id),
       goal,
     };
   }
@@ -60,9 +59,9 @@ export function standstill(board: Board, goal: Goal): Decision | undefined {
     const own = { goal: state.goals.get(turn.goal), todo: state.todos.get(turn.todo), turn };
     const isHolder = actor.turn === turn.id || (actor.session !== undefined && actor.session === turn.session);
     const message = `${turn.agent} has a turn open on ${turn.todo}, for another ${roughly(turn.leaseExpiresAt - now)}.`;
-    if (isHolder) return { decision: "continue", reason: "turn_open", message, next: "loopx todo update", ...own };
+    if (isHolder) return { decision: "continue", reason: "turn_open", message, next: COMMAND.update, ...own };
     // Not in `next`, which a script would follow even while the holder is alive.
-    const wayOut = `${message} If its worker is gone, a person ends it with "loopx todo release ${turn.todo}".`;
+    const wayOut = `${message} If its worker is gone, a person ends it with "${COMMAND.releaseTodo(turn.todo)}".`;
     return { decision: "wait", reason: "turn_open", message: wayOut, changesAt: turn.leaseExpiresAt, ...own };
   }
   for (const effect of state.effects.values()) {
@@ -72,19 +71,19 @@ export function standstill(board: Board, goal: Goal): Decision | undefined {
       decision: "repair",
       reason: "reconcile_effect",
       message,
-      next: `loopx effect reconcile ${effect.id}`,
+      next: COMMAND.reconcileEffect(effect.id),
       goal,
     };
   }
   return undefined;
 }
 
-/** The part of row 4 that says no. */
+/** What stops runnable work: a lifetime cap, a full window or a rate limit. */
 export function overBudget({ state, now }: Board, goal: Goal): Decision | undefined {
   const cap = capReached(state, goal, now);
   if (cap) {
-    const message = `The goal ${goal.id} has reached ${cap.what}. A person can raise it with "loopx quota set ${cap.flag}".`;
-    return { decision: "ask", reason: "cap_reached", message, next: "loopx quota status", goal, changesAt: cap.until };
+    const message = `The goal ${goal.id} has reached ${cap.what}. A person can raise it with "${COMMAND.setQuota(cap.flag)}".`;
+    return { decision: "ask", reason: "cap_reached", message, next: COMMAND.quotaStatus, goal, changesAt: cap.until };
   }
   const full = windowFull(state, goal, now);
   if (full) {
@@ -93,7 +92,7 @@ export function overBudget({ state, now }: Board, goal: Goal): Decision | undefi
       decision: "wait",
       reason: "quota_exhausted",
       message,
-      next: "loopx quota status",
+      next: COMMAND.quotaStatus,
       goal,
       changesAt: earliest([full.until, goal.quota.deadline], now),
     };
@@ -118,7 +117,7 @@ function runnable(goal: Goal, todo: Todo): Decision {
       decision: "continue",
       reason: "todo_ready",
       message: `${todo.id} is ready.`,
-      next: CLAIM,
+      next: COMMAND.claim,
       goal,
       todo,
       stall,
@@ -126,7 +125,7 @@ function runnable(goal: Goal, todo: Todo): Decision {
   }
   const remedy = stall.class === "replan" ? "Split or replace it" : "Mend the environment";
   const message = `${todo.id} made no progress in ${count(stall.turns, "turn")}: ${describeCause(stall.cause)}. ${remedy} in this turn.`;
-  return { decision: "repair", reason: stall.class, message, next: CLAIM, goal, todo, stall };
+  return { decision: "repair", reason: stall.class, message, next: COMMAND.claim, goal, todo, stall };
 }
 
 function earliest(times: (number | undefined)[], now: number): number | undefined {
@@ -135,7 +134,7 @@ function earliest(times: (number | undefined)[], now: number): number | undefine
   return first === undefined ? undefined : Math.max(first, now);
 }
 
-/** Rows 5 and 6: nothing is runnable. */
+/** The decision when no todo is runnable: ask if a person can change that, and otherwise wait. */
 function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
   const { now } = board;
   const held = board.unfinished
@@ -183,19 +182,19 @@ function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
     changesAt,
   });
 
-  if (gate) return ask("gate_pending", `A person has to answer ${gate.id}.`, "loopx gate list");
-  if (closing === "passed") return ask("confirm_closure", closingQuestion(goal), "loopx review-packet");
+  if (gate) return ask("gate_pending", `A person has to answer ${gate.id}.`, COMMAND.listGates);
+  if (closing === "passed") return ask("confirm_closure", closingQuestion(goal), COMMAND.reviewPacket);
   const orphan = first((blocker) => blocker.cancelled !== undefined);
   if (orphan) return ask("dependency_cancelled", orphan.message, orphan.hint as string);
   if (closing === "running")
     return wait(
       "peers_working",
-      `The goal's closing checks are running. If their runner is gone, a person runs them again with "loopx goal close".`,
+      `The goal's closing checks are running. If their runner is gone, a person runs them again with "${COMMAND.closeGoal}".`,
     );
   const peer = first(({ code, kept }) => (code === "already_claimed" && !kept) || code === "scope_conflict");
   if (peer) return wait("peers_working", peer.message);
   const merge = mergeable(board, goal.id)[0];
-  if (merge) return wait("peers_working", `${merge.id} is done, and waits for "loopx run --workers N" to merge it.`);
+  if (merge) return wait("peers_working", `${merge.id} is done, and waits for "${COMMAND.runTeam}" to merge it.`);
   const absent = first(({ code }) => code === "commit_missing");
   if (absent) return wait("not_eligible", absent.message, absent.hint);
   if (stale) return wait("monitor_pending", stale.message, stale.hint);
@@ -214,7 +213,7 @@ function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
 export function decideGoal(board: Board, goal: Goal): Decision {
   const gate = board.pendingGates.find((pending) => pending.goal === goal.id);
   const decide = (): Decision => {
-    const stopped = standstill(board, goal);
+    const stopped = goalWideHold(board, goal);
     if (stopped) return stopped;
     const todo = bestRunnable(board, goal.id);
     if (todo) return overBudget(board, goal) ?? runnable(goal, todo);
@@ -225,7 +224,7 @@ export function decideGoal(board: Board, goal: Goal): Decision {
         : "Every todo has ended, but the closing checks never finished.";
     const spent = overBudget(board, goal);
     if (spent) return { ...spent, message: `${spent.message} ${message}` };
-    return { decision: "repair", reason: "replan", message, next: CLAIM, goal };
+    return { decision: "repair", reason: "replan", message, next: COMMAND.claim, goal };
   };
   return { ...decide(), gate };
 }
@@ -243,7 +242,7 @@ export function decision(board: Board, named?: Goal): Decision {
   const all = goals.map((goal) => decideGoal(board, goal)).sort((a, b) => RANK[a.decision] - RANK[b.decision]);
   const [best] = all;
   if (!best)
-    return { decision: "stop", reason: "no_goal", message: "This project has no goal yet.", next: START_GOAL_HINT };
+    return { decision: "stop", reason: "no_goal", message: "This project has no goal yet.", next: COMMAND.startGoal };
   return {
     ...best,
     gate: best.gate ?? all.find((other) => other.gate)?.gate,

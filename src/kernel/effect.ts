@@ -3,11 +3,12 @@ import { askToAccept, mayHaveRun } from "./gate/allowance.js";
 import { lapseIfMoved, openGate, pendingGates, withdraw } from "./gate/gate.js";
 import { DEFAULTS, PATIENCE } from "./limits.js";
 import { callersGoal, callersTurn, currentGoals, isEnded, openTurnOf, refuseIfEnded } from "./lookup.js";
+import { COMMAND, SAY } from "./messages.js";
 import type { Effect } from "./model.js";
 import { personOnly, Refusal, unknownId } from "./refusal.js";
 import { approvalOf, boardOf, gateOn } from "./todo/board.js";
 import type { Transition } from "./transition.js";
-import { brief, shellWord, whyPaused } from "./words.js";
+import { brief, shellWord } from "./words.js";
 
 /** Unknown, and still worth asking its readback. Otherwise a person is asked. */
 export function needsReadback(effect: Effect): boolean {
@@ -25,7 +26,7 @@ function refuseUnapproved(tx: Transition, authority: string, question?: string):
     return new Refusal(
       "not_approved",
       `This effect needs "${authority}", which only an open turn on an approved todo holds.`,
-      "loopx quota should-run",
+      COMMAND.shouldRun,
     );
   }
   const todo = tx.todo(turn.todo);
@@ -35,18 +36,18 @@ function refuseUnapproved(tx: Transition, authority: string, question?: string):
   const gate = gateOn(board, todo);
   if (gate) {
     const message = `${todo.id} waits for a person to answer ${gate.id}${gate.lapsed ? `: ${gate.lapsed}` : ""}.`;
-    return new Refusal("gate_pending", message, "loopx todo update").keepingObservations();
+    return new Refusal("gate_pending", message, COMMAND.update).keepingObservations();
   }
   if (approvalOf(board, todo, authority, question)) return undefined;
   if (question !== undefined) {
     const asked = openGate(tx, { goal: todo.goal, kind: "question", question, blocks: [todo.id], grants: authority });
     const message = `No person has approved this very input, so ${asked} shows it to one. Nothing was run.`;
-    return new Refusal("gate_pending", message, "loopx todo update").keepingObservations();
+    return new Refusal("gate_pending", message, COMMAND.update).keepingObservations();
   }
   return new Refusal(
     "not_approved",
     `Nobody has granted "${authority}" to ${todo.id}.`,
-    `loopx gate ask "May ${todo.id} ${authority}?" --grants ${authority}`,
+    COMMAND.askFor(todo.id, authority),
   );
 }
 
@@ -78,7 +79,7 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
       before.commandDigest === command.commandDigest
         ? `The key "${key}" belongs to this command in another folder: ${before.folder ?? "the workspace root"}.`
         : `The key "${key}" belongs to another command: ${brief(before.command)}`,
-      "loopx effect list",
+      COMMAND.listEffects,
     );
   }
   if (before && !(before.status === "failed" && (before.absent || command.retry))) return { key, started: false };
@@ -88,7 +89,7 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
   const refusal =
     (named instanceof Refusal ? named : undefined) ??
     (goal && refuseIfEnded(goal)) ??
-    (goal?.status === "paused" ? new Refusal("goal_paused", whyPaused(goal)) : undefined) ??
+    (goal?.status === "paused" ? new Refusal("goal_paused", SAY.paused(goal.id)) : undefined) ??
     (command.needsApproval === undefined ? undefined : refuseUnapproved(tx, command.needsApproval, command.question));
   if (refusal) return refusal;
   const turn = openTurnOf(tx);
@@ -98,7 +99,7 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
   if (commands.length > 0 && !(command.question && command.needsApproval)) {
     const gate = goal && askToAccept(tx, goal.id, commands, turn ? [turn.todo] : []);
     const message = `This agent is not allowed to run "${brief(commands[0] as string)}", so a person has to accept it${gate ? ` in ${gate}` : ""}. Nothing was run.`;
-    return new Refusal("gate_pending", message, turn ? "loopx todo update" : "loopx gate list").keepingObservations();
+    return new Refusal("gate_pending", message, turn ? COMMAND.update : COMMAND.listGates).keepingObservations();
   }
   tx.emit({
     type: "effect_started",
@@ -126,7 +127,12 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
   return { key, started: true };
 }
 
-function settleEffect(tx: Transition, effect: Effect, status: Effect["status"], text?: string): void {
+function settleEffect(
+  tx: Transition,
+  effect: Effect,
+  status: Exclude<Effect["status"], "running">,
+  text?: string,
+): void {
   tx.emit({ type: `effect_${status}`, goal: effect.goal, effect: effect.id, text, observed: true });
   tx.patch("effects", effect.id, { status, endedAt: effect.endedAt ?? tx.now });
   if (status === "unknown") return;

@@ -1,11 +1,11 @@
 // Finding the goal, todo or turn that a command means.
+
+import { COMMAND, SAY } from "./messages.js";
 import type { Actor, Goal, Todo, Turn } from "./model.js";
 import { Refusal, unknownId } from "./refusal.js";
 import type { State } from "./state.js";
 import type { View } from "./transition.js";
 import { listed } from "./words.js";
-
-export const START_GOAL_HINT = 'loopx start-goal --goal-text "…"';
 
 export function isEnded(goal: Goal): boolean {
   return goal.status === "closed" || goal.status === "abandoned";
@@ -29,9 +29,9 @@ export function findGoal(state: State, id: string | undefined): Goal | Refusal {
       goals.map((goal) => goal.id),
       20,
     );
-    return new Refusal("usage", `There are several goals: ${choices}. Name one with --goal-id.`, "loopx goal list");
+    return new Refusal("usage", SAY.severalGoals(choices), COMMAND.listGoals);
   }
-  return goals[0] ?? new Refusal("no_goal", "This project has no goal yet.", START_GOAL_HINT);
+  return goals[0] ?? new Refusal("no_goal", "This project has no goal yet.", COMMAND.startGoal);
 }
 
 /** As `findGoal`, but a caller in a turn means that turn's goal. */
@@ -42,7 +42,7 @@ export function callersGoal(view: View, id: string | undefined): Goal | Refusal 
 
 export function refuseIfEnded(goal: Goal): Refusal | undefined {
   return isEnded(goal)
-    ? new Refusal("goal_closed", `The goal ${goal.id} is ${goal.status}.`, START_GOAL_HINT)
+    ? new Refusal("goal_closed", `The goal ${goal.id} is ${goal.status}.`, COMMAND.startGoal)
     : undefined;
 }
 
@@ -54,6 +54,16 @@ export function findTodo(state: State, id: string): Todo | Refusal {
 export function liveTurnOn(state: State, todo: Todo): Turn | undefined {
   const turn = todo.turn === undefined ? undefined : state.turns.get(todo.turn);
   return turn?.status === "open" ? turn : undefined;
+}
+
+/** An expired turn may write back until its todo is claimed again. */
+export function mayWriteLate(state: State, turn: Turn): boolean {
+  return turn.status === "expired" && state.todos.get(turn.todo)?.turn === turn.id;
+}
+
+/** Whether a turn may still write back, on time or late. */
+export function mayWrite(state: State, turn: Turn): boolean {
+  return turn.status === "open" || mayWriteLate(state, turn);
 }
 
 /** A restored history gives the ids of the turns that it forgot to new ones. The time of the claim tells them apart. */
@@ -82,18 +92,18 @@ export function callersTurn({ state, actor }: View, todoId?: string): Turn | Ref
   const turn = state.turns.get(actor.turn ?? state.agents.get(actor.id)?.turn ?? "");
   if (!turn || turn.status === "written_back" || turn.status === "released") {
     const message = actor.turn ? `${actor.turn} has already ended.` : `${actor.id} has no open turn.`;
-    return new Refusal("no_turn", message, turn?.launched && actor.turn ? undefined : "loopx todo claim");
+    return new Refusal("no_turn", message, turn?.launched && actor.turn ? undefined : COMMAND.claim);
   }
   if (todoId !== undefined && turn.todo !== todoId) {
     return new Refusal(
       "no_turn",
       `${actor.id} has no turn on ${todoId}; its turn is on ${turn.todo}.`,
-      `loopx todo show ${turn.todo}`,
+      COMMAND.showTodo(turn.todo),
     );
   }
   if (turn.status === "lost") {
     const message = `The lease of ${turn.id} ran out and ${turn.todo} was claimed again, so this turn can no longer write. Its files are untouched.`;
-    return new Refusal("lease_lost", message, "loopx quota should-run");
+    return new Refusal("lease_lost", message, COMMAND.shouldRun);
   }
   return turn;
 }

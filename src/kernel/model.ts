@@ -71,12 +71,12 @@ export interface Goal {
   starter?: string;
   /** Lifetime totals. */
   spent: Usage & { turns: number };
-  /** Set once its past was carried over from elsewhere: the time of the latest such spend, or 0. */
+  /** Set once earlier spends were imported: the time of the latest of them, or 0. A repeated import adds only later ones. */
   carriedUntil?: number;
   finished: { done: number; verified: number; cancelled: number };
   /** Turns since the last progress on any todo. */
   stalledTurns?: number;
-  /** Todos added from turns on agents' own todos, since a todo was last verified or a person answered. */
+  /** How many todos agents have added while working on todos that agents added. A verified todo or an answer resets it, and too many raise a question. */
   offshoots?: number;
   rateLimit?: { until: number; inARow: number };
   /** Checks of todos that an agent cancelled. They still have to pass before the goal closes. */
@@ -85,9 +85,9 @@ export interface Goal {
   checkFilesChanged?: string[];
   /** The workspace's manifest when it first had `protect`. */
   baselineBlob?: string;
-  /** Its commit then. */
+  /** The commit that the workspace was at when `baselineBlob` was taken. */
   baselineHead?: string;
-  /** Protected files that differed from that when its closing checks last ran. */
+  /** Protected files that differed from `baselineBlob` when the closing checks last ran. */
   protectedChanged?: string[];
   /** The latest runs of checks, each as "passed" or "failed", the revision (or "left:" and the one that it wrote) and the command. */
   checkRuns?: string[];
@@ -145,7 +145,7 @@ export interface Strays {
   workspace: string;
   manifestBlob: string;
   paths: string[];
-  /** Those of the paths that the goal names at closure for this reason alone. */
+  /** The paths that are in the goal's `testsChanged` or `checkFilesChanged` only because of these changes. Undoing them takes them off. */
   named?: string[];
   /** When they were seen. */
   at: number;
@@ -202,7 +202,7 @@ export interface Todo extends TodoPlan {
   authors?: string[];
   keptFor?: { agent: string; until: number };
   dueAt?: number;
-  /** Revisions, evidence files and failures that are no longer news. */
+  /** The revisions, evidence files and failures that its turns have had. Meeting one again is not progress. */
   seen?: string[];
   stalledTurns?: number;
   stallCause?: StallCause;
@@ -221,7 +221,7 @@ export interface Todo extends TodoPlan {
   /** Its check or probe may not run until a person accepts it. */
   unaccepted?: boolean;
   reviewRounds?: number;
-  /** It is done, but its work is not on the goal's branch yet. `repair` is the todo that is to get it there. */
+  /** Set while the todo is done but its work is not on the goal's branch. After a failed merge, `repair` names the todo that mends it. */
   unmerged?: { repair?: string };
   /** The todo whose failed merge it repairs. */
   repairs?: string;
@@ -291,7 +291,7 @@ export interface Turn extends Usage {
   peerScope?: string[];
   /** Files that a check wrote during the turn, each with the content id that it left. */
   checkWrote?: [path: string, id: string][];
-  /** It already counts towards its todo's stall. */
+  /** Set when its lease ran out, which counted it towards its todo's limits. A late writeback must not count it again. */
   counted?: boolean;
   slots?: number;
   settled?: boolean;

@@ -3,6 +3,7 @@
 import { openGate, pendingGates, withdraw } from "./gate/gate.js";
 import { DEFAULTS, PATIENCE, SECOND_MS } from "./limits.js";
 import { findTodo, isEnded, liveTurnOn } from "./lookup.js";
+import { COMMAND } from "./messages.js";
 import type { Gate, Monitor, Polling, Todo } from "./model.js";
 import { Refusal } from "./refusal.js";
 import { isFinished } from "./retention.js";
@@ -54,7 +55,7 @@ export function takeProbes(tx: Transition, command: { goal?: string; todo?: stri
   const board = boardOf(tx);
   const named = command.todo === undefined ? undefined : findTodo(tx.state, command.todo);
   if (named instanceof Refusal) return named;
-  if (named && !named.monitor) return new Refusal("usage", `${named.id} is not a monitor.`, "loopx monitor list");
+  if (named && !named.monitor) return new Refusal("usage", `${named.id} is not a monitor.`, COMMAND.listMonitors);
   const taken = named ? [named].filter((todo) => isDue(board, todo, true)) : dueMonitors(board, command.goal);
   for (const todo of taken) {
     tx.emit({ type: "probe_started", goal: todo.goal, todo: todo.id, observed: true });

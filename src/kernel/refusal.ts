@@ -1,4 +1,18 @@
+import { COMMAND } from "./messages.js";
 import type { Actor } from "./model.js";
+
+/** One reason why a todo cannot be claimed. */
+export interface Blocker {
+  code: BlockerCode;
+  message: string;
+  hint?: string;
+  /** When time alone could lift it. */
+  until?: number;
+  /** A dependency that will never be done. */
+  cancelled?: string;
+  /** The todo is kept for another agent, who has not claimed it yet. */
+  kept?: boolean;
+}
 
 /** Codes that mean the request itself was wrong, rather than refused by a rule. */
 export type UsageCode = "usage" | "unknown_id" | "limit_exceeded";
@@ -77,8 +91,8 @@ export class Refusal {
 }
 
 export function unknownId(kind: "goal" | "todo" | "gate" | "effect" | "turn", id: string): Refusal {
-  const hint = { goal: "goal list", effect: "effect list", turn: "history" }[kind as string];
-  return new Refusal("unknown_id", `There is no ${kind} "${id}".`, `loopx ${hint ?? `${kind} list --all`}`);
+  const { listGoals: goal, listAllTodos: todo, listAllGates: gate, listEffects: effect, history: turn } = COMMAND;
+  return new Refusal("unknown_id", `There is no ${kind} "${id}".`, { goal, todo, gate, effect, turn }[kind]);
 }
 
 export function personOnly(actor: Actor, action: string): Refusal | undefined {
@@ -86,6 +100,6 @@ export function personOnly(actor: Actor, action: string): Refusal | undefined {
   return new Refusal(
     "human_only",
     `Only a person may ${action}, and "${actor.id}" is an agent. Leave it to the owner, who sees open questions in the status.`,
-    "loopx status",
+    COMMAND.status,
   );
 }

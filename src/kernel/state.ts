@@ -1,3 +1,4 @@
+import type { EventType } from "./events.js";
 import type { Agent, Effect, Fact, Gate, Goal, Note, Spend, Todo, Turn } from "./model.js";
 
 export interface Counter {
@@ -44,11 +45,11 @@ export type Change =
   | { drop: Table; id: string };
 
 /**
- * One thing that happened. It names the fact for readers and carries its own changes, so replay
+ * One thing that happened. It names the fact for readers and holds its own changes, so replay
  * needs no rule, and a later change of rule cannot reinterpret it.
  */
 export interface Event {
-  type: string;
+  type: EventType;
   goal?: string;
   todo?: string;
   turn?: string;

@@ -50,10 +50,6 @@ export function roughly(ms: number, round: (steps: number) => number = Math.ceil
   return duration(round(ms / step) * step, 2);
 }
 
-export function whyPaused({ id }: { id: string }): string {
-  return `The goal ${id} is paused until a person resumes it with "loopx goal resume --goal-id ${id}".`;
-}
-
 /** An argument as a POSIX shell would need it typed. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

@@ -6,8 +6,9 @@ import type { Goal } from "../kernel/model.js";
 import { Refusal } from "../kernel/refusal.js";
 import type { Board } from "../kernel/todo/board.js";
 import { duration } from "../kernel/words.js";
+import { commit } from "../operations/core/commit.js";
 import type { Session } from "../operations/core/session.js";
-import { commit, lookAt } from "../operations/core/transact.js";
+import { lookAt } from "../operations/core/transact.js";
 
 const DEFAULT_WINDOW = { windowTokens: 50_000_000, windowCostUsd: 25 };
 /** The smallest budget that a host is given, because hosts take zero to mean no limit, or refuse it. */

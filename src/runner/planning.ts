@@ -5,8 +5,9 @@ import type { Goal, Todo } from "../kernel/model.js";
 import { Refusal } from "../kernel/refusal.js";
 import type { Board } from "../kernel/todo/board.js";
 import { brief } from "../kernel/words.js";
+import { commit } from "../operations/core/commit.js";
 import type { Session } from "../operations/core/session.js";
-import { commit, lookAt } from "../operations/core/transact.js";
+import { lookAt } from "../operations/core/transact.js";
 
 const SHOWN_TODOS = 40;
 

@@ -5,6 +5,7 @@ import { identify } from "../hosts/identity.js";
 import { allowanceOf } from "../kernel/gate/allowance.js";
 import { DEFAULTS, SECOND_MS } from "../kernel/limits.js";
 import { personOnly } from "../kernel/refusal.js";
+import { notify } from "../operations/core/commit.js";
 import {
   count,
   duration,
@@ -20,7 +21,7 @@ import {
   words,
 } from "../operations/core/input.js";
 import { actingAs, refuseIfShortened, type Session, storeOf, warn } from "../operations/core/session.js";
-import { accepted, lookAt, sendWhatIsOwed } from "../operations/core/transact.js";
+import { accepted, lookAt } from "../operations/core/transact.js";
 import { movedFindings } from "../operations/doctor/moved.js";
 import { shouldRun } from "../operations/status/should-run.js";
 import { exitCodeOf } from "../operations/views/packet.js";
@@ -79,7 +80,7 @@ async function runTurns(
     if (limit.plan) await askToApprovePlan(session, session.goalId);
     const finished = tally.totals.turns_run === limit.turns;
     const packet = await shouldRun(session, { poll: !finished && !signal?.aborted });
-    await sendWhatIsOwed(session);
+    await notify(session);
     const end = (exitCode: number): RunResult => ({ ...packet, ...tally.totals, exit_code: exitCode });
     if (signal?.aborted) return end(exitOnSignal(signal));
     if (finished) return end(0);

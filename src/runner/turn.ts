@@ -3,11 +3,12 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { withoutCaller } from "../hosts/identity.js";
 import { MINUTE_MS, SECOND_MS } from "../kernel/limits.js";
-import { claimOf, refuseIfForgotten } from "../kernel/lookup.js";
+import { claimOf, mayWrite, refuseIfForgotten } from "../kernel/lookup.js";
 import type { Todo, Turn } from "../kernel/model.js";
 import { brief, count, duration } from "../kernel/words.js";
+import { commit } from "../operations/core/commit.js";
 import { actingAs, type Session, storeOf } from "../operations/core/session.js";
-import { commit, lookAt, observeWorkspace } from "../operations/core/transact.js";
+import { lookAt, observeWorkspace } from "../operations/core/transact.js";
 import { keepingLease } from "../operations/turns/lease.js";
 import { openTurn, type TurnResult, turnResult, visibleWork } from "../operations/turns/turns.js";
 import { checkWorkspace, writeBack } from "../operations/turns/writeback.js";
@@ -173,7 +174,7 @@ async function finish(session: Session, turnId: string, ending: Ending, plan: Tu
     });
     if (turn.status !== "written_back") return;
   }
-  if (turn.status === "open" || turn.status === "expired") {
+  if (mayWrite(board.state, turn)) {
     const worker = {
       died: outcome === "failed" || outcome === "timed_out",
       vouches: outcome === "succeeded" && Boolean(plan.doneOnSuccess),

@@ -12,7 +12,9 @@ import { missing, type Need, splitLive } from "../../src/kernel/retention.js";
 import { apply, copyState, type Event, emptyState, type State, TABLES } from "../../src/kernel/state.js";
 import type { NewTodo } from "../../src/kernel/todo/add.js";
 import { type Board, blockers } from "../../src/kernel/todo/board.js";
-import type { CheckRun, WriteBack } from "../../src/kernel/turn/writeback.js";
+import type { CheckRun } from "../../src/kernel/turn/check.js";
+import type { WriteBack } from "../../src/kernel/turn/judge.js";
+import { withRoles } from "../../src/system/test-files.js";
 
 export { DAY_MS as DAY, HOUR_MS as HOUR, MINUTE_MS as MINUTE } from "../../src/kernel/limits.js";
 
@@ -226,11 +228,14 @@ export class World {
     if (!turn?.manifestBlob || turn.status === "written_back") return { changes: [], strays: [] };
     const before: Files = JSON.parse(turn.manifestBlob);
     return {
-      changes: differing(before, this.files).map((path) => ({
-        path,
-        id: this.files[path] ?? "",
-        kind: path in before ? "changed" : "added",
-      })),
+      changes: withRoles(
+        differing(before, this.files).map((path) => ({
+          path,
+          id: this.files[path] ?? "",
+          kind: path in before ? "changed" : "added",
+        })),
+        [this.whole.todos.get(turn.todo)?.check?.command, this.whole.goals.get(turn.goal)?.check?.command],
+      ),
       strays: (this.whole.todos.get(turn.todo)?.strays ?? []).flatMap(({ manifestBlob, paths }) =>
         differing(JSON.parse(manifestBlob), this.files).filter((path) => paths.includes(path)),
       ),

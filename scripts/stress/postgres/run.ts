@@ -2,8 +2,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { commit } from "../../../src/operations/core/commit.js";
 import { closeSession, openSession, type Session, storeOf } from "../../../src/operations/core/session.js";
-import { commit } from "../../../src/operations/core/transact.js";
 import { startGoal } from "../../../src/operations/goals/goals.js";
 import { type Commit, EVERYTHING } from "../../../src/store/store.js";
 import type { Environment } from "../../../src/system/caller.js";

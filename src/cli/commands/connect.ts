@@ -1,4 +1,4 @@
-import { START_GOAL_HINT } from "../../kernel/lookup.js";
+import { COMMAND } from "../../kernel/messages.js";
 import { connect } from "../../operations/project/connect.js";
 import { type Command, command } from "../../terminal/command.js";
 import { lines, next } from "../../terminal/layout.js";
@@ -18,10 +18,10 @@ export const commands: Command[] = [
       store
         ? lines(
             `Connected ${project} to the ${created ? "new " : ""}project "${store_project}" in ${store}.`,
-            next(created ? START_GOAL_HINT : "loopx status"),
+            next(created ? COMMAND.startGoal : "loopx status"),
           )
         : created
-          ? lines(`Connected ${project}.`, next(START_GOAL_HINT))
+          ? lines(`Connected ${project}.`, next(COMMAND.startGoal))
           : `${project} is connected already.`,
   }),
 ];

@@ -214,7 +214,7 @@ export const commands: Command[] = [
     args: TODO_ID,
     flags: { "--commit <ref>": "the commit that holds it (default HEAD)" },
     writes: true,
-    run: lazy(() => import("../../operations/checkouts/confirm-commit.js"), "confirmArrival"),
+    run: lazy(() => import("../../operations/checkouts/confirm-commit.js"), "confirmCommit"),
     text: ({ todo, commit }) =>
       `Checkouts with commit ${commit.slice(0, 12)} now count as having the work of ${todo.id}.`,
   }),

@@ -1,6 +1,7 @@
 import { HOST_NAMES } from "../../hosts/hosts.js";
 import { brief } from "../../kernel/words.js";
-import type { Question, Status, TodoLine } from "../../operations/status/status.js";
+import type { Question } from "../../operations/status/questions.js";
+import type { Status, TodoLine } from "../../operations/status/status.js";
 import type { GoalView } from "../../operations/views/goal.js";
 import { lines, more, next, paragraphs, relative, section, table, widthOf } from "../../terminal/layout.js";
 import { style } from "../../terminal/style.js";

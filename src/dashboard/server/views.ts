@@ -4,7 +4,7 @@ import type { Todo } from "../../kernel/model.js";
 import { type Board, byPriority } from "../../kernel/todo/board.js";
 import { type Session, storeOf } from "../../operations/core/session.js";
 import { lookAt, namedGoal } from "../../operations/core/transact.js";
-import type { Question } from "../../operations/status/status.js";
+import type { Question } from "../../operations/status/questions.js";
 import { explainTodo, showTodo } from "../../operations/todos/todos.js";
 import { effectView } from "../../operations/views/effect.js";
 import { lastFailureOf, type TodoView, todoView } from "../../operations/views/todo.js";

@@ -8,8 +8,9 @@ import { isEnded } from "../../kernel/lookup.js";
 import type { Goal, Quota } from "../../kernel/model.js";
 import type { State } from "../../kernel/state.js";
 import { duration } from "../../kernel/words.js";
+import { commit } from "../../operations/core/commit.js";
 import type { Session } from "../../operations/core/session.js";
-import { commit, lookAt, rehearse } from "../../operations/core/transact.js";
+import { lookAt, rehearse } from "../../operations/core/transact.js";
 import { connect, trialIfNew } from "../../operations/project/connect.js";
 import { STATE_FOLDER } from "../../system/project.js";
 import type { ImportResult } from "../adopt.js";
@@ -130,7 +131,7 @@ export async function importPython(session: Session, path: string): Promise<Omit
     }
     for (const id of found.agents) rest.push({ type: "registerAgent", id });
     for (const step of work.steps) rest.push(step);
-    rest.push({ type: "carrySpends", goal, spends: found.spends });
+    rest.push({ type: "importSpends", goal, spends: found.spends });
   }
   const command = { type: "batch" as const, steps: [...starts, ...rest] };
   if (trial) {

@@ -1,7 +1,7 @@
 // A goal's entries as our todos and gates.
 
 import type { Step } from "../../kernel/decide.js";
-import type { CarryGate } from "../../kernel/goal/imported.js";
+import type { ImportGate } from "../../kernel/goal/imported.js";
 import { HOUR_MS } from "../../kernel/limits.js";
 import type { NewTodo } from "../../kernel/todo/add.js";
 import { brief } from "../../kernel/words.js";
@@ -19,7 +19,7 @@ export interface Work {
   skip(entry: Entry, what: string): void;
 }
 
-const OUTCOMES: Record<string, CarryGate["status"]> = { approve: "approved", reject: "rejected", cancel: "withdrawn" };
+const OUTCOMES: Record<string, ImportGate["status"]> = { approve: "approved", reject: "rejected", cancel: "withdrawn" };
 
 const isMonitor = (entry: Entry): boolean => entry.task_class === "continuous_monitor";
 
@@ -104,7 +104,7 @@ function gateStep(work: Work, entry: Entry, targets: Entry[]): Step | undefined 
   if (entry.status === "done") {
     const status = OUTCOMES[entry.decision_outcome ?? ""] ?? "answered";
     const note = entry.evidence ?? entry.note;
-    if (work.person) return { type: "carryGate", id, ...gate, status, note, decidedAt: entry.completed_at };
+    if (work.person) return { type: "importGate", id, ...gate, status, note, decidedAt: entry.completed_at };
     const again = blocks.length > 0 && status !== "rejected";
     work.skip(entry, `only a person can import a gate as ${status}${again ? ", so it is asked again" : ""}`);
     return again ? { type: "askGate", id, ...gate } : undefined;

@@ -3,12 +3,13 @@
 import { canLapse } from "../gate/gate.js";
 import { KEPT } from "../limits.js";
 import { findTodo } from "../lookup.js";
+import { COMMAND } from "../messages.js";
 import type { Actor, Gate, Source, Todo, Turn } from "../model.js";
+import type { Blocker } from "../refusal.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { dependenciesOf, isFinished } from "../retention.js";
 import type { FileChange } from "../scope/scope.js";
 import type { State } from "../state.js";
-import type { Blocker } from "../todo/board.js";
 import type { Transition, View } from "../transition.js";
 import { listed } from "../words.js";
 
@@ -43,7 +44,7 @@ export function pinnedElsewhere({ actor, checkout }: View, todo: Todo, gates: Ga
     .map((gate) => ({
       code: "wrong_workspace",
       message: `${gate.id} approved ${todo.id} for the files of another clone, and those here differ. Check out the same files, or have a person approve ${gate.id} from here.`,
-      hint: "git status",
+      hint: COMMAND.gitStatus,
     }));
 }
 
@@ -81,8 +82,8 @@ export function absentWork({ state, actor, checkout }: View, todo: Todo): Blocke
     const what = paths
       ? `with uncommitted changes to ${listed(paths)} on top of ${commit}, which this checkout lacks. Commit and push them there, then pull here`
       : `at commit ${commit}, which this checkout lacks. Push it there, then fetch and merge it here`;
-    const message = `${todo.id} builds on ${id}, finished in another clone on ${source.machine} ${what}. If it came by squash or rebase, a person can say so with "loopx todo arrived ${id}".`;
-    return [{ code: "commit_missing", message, hint: "git pull --ff-only" }];
+    const message = `${todo.id} builds on ${id}, finished in another clone on ${source.machine} ${what}. If it came by squash or rebase, a person can say so with "${COMMAND.confirmCommit(id)}".`;
+    return [{ code: "commit_missing", message, hint: COMMAND.gitPull }];
   });
 }
 
@@ -101,14 +102,14 @@ export function noteSource(tx: Transition, todo: Todo, own: FileChange[], dirty:
 }
 
 /** A person says which commit holds a todo's work. Other checkouts then need that commit. */
-export function confirmArrival(tx: Transition, command: { todo: string; head: string }): { todo: string } | Refusal {
+export function confirmCommit(tx: Transition, command: { todo: string; head: string }): { todo: string } | Refusal {
   const todo = findTodo(tx.state, command.todo);
   if (todo instanceof Refusal) return todo;
   const refusal = personOnly(tx.actor, "say that a commit holds a todo's work");
   if (refusal) return refusal;
   if (todo.status !== "done" || !todo.source) {
     const why = todo.status === "done" ? "was not finished in a clone that shares its store" : "is not done";
-    return new Refusal("usage", `${todo.id} ${why}, so no checkout waits for its work.`, `loopx todo show ${todo.id}`);
+    return new Refusal("usage", `${todo.id} ${why}, so no checkout waits for its work.`, COMMAND.showTodo(todo.id));
   }
   const source = { clone: todo.source.clone, machine: todo.source.machine, head: command.head };
   if (sourceKey(source) !== sourceKey(todo.source)) {

@@ -57,10 +57,10 @@ export function mergeable(board: Board, goalId: string): Todo[] {
     .sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0));
 }
 
-/** A todo, and those whose work it carries because it repairs their merge. The original comes last. */
-export function carriedBy(state: State, todo: Todo): Todo[] {
+/** A todo, the todo whose failed merge it repairs, and so on back to the one that did the work. */
+export function repairChain(state: State, todo: Todo): Todo[] {
   const repaired = state.todos.get(todo.repairs ?? "");
-  return repaired?.unmerged?.repair === todo.id ? [todo, ...carriedBy(state, repaired)] : [todo];
+  return repaired?.unmerged?.repair === todo.id ? [todo, ...repairChain(state, repaired)] : [todo];
 }
 
 export type MergeResult = { commit: string } | { conflicts: string[] } | { check: Check; result: CheckResult };
@@ -69,15 +69,15 @@ export function recordMerge(tx: Transition, command: { todo: string; result: Mer
   const todo = tx.state.todos.get(command.todo);
   if (!todo?.unmerged || todo.unmerged.repair || isEnded(tx.goal(todo.goal))) return {};
   const { result } = command;
-  const carried = carriedBy(tx.state, todo);
+  const chain = repairChain(tx.state, todo);
   if ("commit" in result) {
-    for (const { id } of carried) {
+    for (const { id } of chain) {
       tx.emit({ type: "todo_merged", goal: todo.goal, todo: id, text: result.commit });
       tx.patch("todos", id, { unmerged: null });
     }
     return {};
   }
-  const original = carried.at(-1) as Todo;
+  const original = chain.at(-1) as Todo;
   const failed = "check" in result ? result : undefined;
   const problem =
     "conflicts" in result
@@ -89,8 +89,8 @@ export function recordMerge(tx: Transition, command: { todo: string; result: Mer
   const repair = insertTodo(tx, todo.goal, item, "team");
   tx.patch("todos", repair, { repairs: todo.id, passedAtFirst: item.check && false, lastCheck: failed?.result });
   tx.patch("todos", todo.id, { unmerged: { repair } });
-  if (carried.length % MERGE_ATTEMPTS === 0) {
-    const question = `The work of ${original.id} has failed to merge ${carried.length} times. Say what the next repair should do. ${problem}.`;
+  if (chain.length % MERGE_ATTEMPTS === 0) {
+    const question = `The work of ${original.id} has failed to merge ${chain.length} times. Say what the next repair should do. ${problem}.`;
     park(tx, tx.todo(repair), "stall", question);
   }
   return { repair };

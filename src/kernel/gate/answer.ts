@@ -1,4 +1,5 @@
 import { concludeEffect } from "../effect.js";
+import { COMMAND } from "../messages.js";
 import type { Gate, Todo } from "../model.js";
 import { personOnly, Refusal, unknownId } from "../refusal.js";
 import { isFinished } from "../retention.js";
@@ -27,11 +28,11 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
   const refusal = personOnly(tx.actor, "answer a gate");
   if (refusal) return refusal;
   if (command.question !== undefined && command.question !== gate.question)
-    return new Refusal("gate_changed", `${gate.id} now asks something else. Read it again.`, "loopx gate list");
+    return new Refusal("gate_changed", `${gate.id} now asks something else. Read it again.`, COMMAND.listGates);
   const repins = canLapse(gate) && gate.pinRevision && verdict === "approved" && gate.revision !== command.revision;
   if (gate.status !== "pending" && !repins) {
     if (gate.status === verdict && gate.answer === answer) return { gate: gate.id };
-    return new Refusal("gate_decided", `${gate.id} is already ${gate.status}.`, "loopx gate list --all");
+    return new Refusal("gate_decided", `${gate.id} is already ${gate.status}.`, COMMAND.listAllGates);
   }
 
   const said = [answer ?? verdict, note].filter(Boolean).join(": ");
@@ -46,11 +47,11 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
     revision: verdict === "approved" && gate.pinRevision ? command.revision : null,
     clone: (verdict === "approved" && gate.pinRevision && tx.actor.clone) || null,
   });
-  const heard = `${said} (asked: ${brief(gate.question, 120)})`;
+  const answerWithQuestion = `${said} (asked: ${brief(gate.question, 120)})`;
   tx.patch("goals", gate.goal, {
     stalledTurns: null,
     offshoots: null,
-    ...(gate.blocksGoal && { answer: heard }),
+    ...(gate.blocksGoal && { answer: answerWithQuestion }),
     ...(gate.kind === "worker" && { rateLimit: null }),
   });
   if (gate.commands && verdict === "approved") acceptCommands(tx, gate);
@@ -68,7 +69,7 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
     }
     return { gate: gate.id };
   }
-  for (const todo of waiting) restart(tx, todo, gate, verdict, heard);
+  for (const todo of waiting) restart(tx, todo, gate, verdict, answerWithQuestion);
   unpark(tx, gate);
   return { gate: gate.id };
 }

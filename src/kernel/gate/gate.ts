@@ -1,5 +1,6 @@
 // Asking. What an answer does is in answer.ts.
 import { callersGoal, findTodo, openTurnOf, refuseIfEnded } from "../lookup.js";
+import { COMMAND } from "../messages.js";
 import type { Gate, Todo } from "../model.js";
 import { personOnly, Refusal, unknownId } from "../refusal.js";
 import { isFinished } from "../retention.js";
@@ -135,7 +136,7 @@ export function askGate(tx: Transition, command: AskGate): { gate: string } | Re
   const existing = id === undefined ? pendingGates(tx, asksTheSame)[0] : tx.state.gates.get(id);
   if (existing && asksTheSame(existing)) return { gate: existing.id };
   if (existing || (id !== undefined && (tx.state.todos.has(id) || /^t\d+$/.test(id)))) {
-    return new Refusal("id_conflict", `The id "${id}" is taken by something else.`, "loopx gate list --all");
+    return new Refusal("id_conflict", `The id "${id}" is taken by something else.`, COMMAND.listAllGates);
   }
   return { gate: openGate(tx, request, id) };
 }
@@ -148,7 +149,7 @@ export function withdrawGate(tx: Transition, command: { gate: string; note?: str
   if (refusal) return refusal;
   if (gate.status !== "pending") return new Refusal("gate_decided", `${gate.id} is already ${gate.status}.`);
   if (gate.kind !== "question")
-    return new Refusal("usage", `${gate.id} needs an answer, an approval or a rejection.`, "loopx gate list");
+    return new Refusal("usage", `${gate.id} needs an answer, an approval or a rejection.`, COMMAND.listGates);
   withdraw(tx, gate, command.note ?? "withdrawn by a person");
   return { gate: gate.id };
 }

@@ -3,6 +3,7 @@ import { acceptedCheck } from "../gate/allowance.js";
 import { pendingGates, withdraw } from "../gate/gate.js";
 import { DEFAULTS, KEPT, MINUTE_MS } from "../limits.js";
 import { findGoal, isEnded, refuseIfEnded } from "../lookup.js";
+import { COMMAND, SAY } from "../messages.js";
 import type { Check, CheckResult, Goal, Todo } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
@@ -10,7 +11,7 @@ import type { State } from "../state.js";
 import { insertTodo } from "../todo/add.js";
 import { cancel } from "../todo/lifecycle.js";
 import type { Transition } from "../transition.js";
-import { FLAKY, noteRun } from "../turn/flaky.js";
+import { FLAKY, recordCheckRun } from "../turn/flaky.js";
 import { brief, count, listed } from "../words.js";
 
 function distinct(checks: (Check | undefined)[]): Check[] {
@@ -38,7 +39,7 @@ export function closingState(goal: Goal, now: number): "running" | "passed" | "f
 export function caveats({ branch, protectedChanged, testsChanged, checkFilesChanged }: Goal): string[] {
   return [
     branch && !branch.bypassed && `The result is on the branch ${branch.name}.`,
-    protectedChanged && `Protected files have changed since the goal first had --protect: ${listed(protectedChanged)}.`,
+    protectedChanged && SAY.protectedChanged(listed(protectedChanged)),
     testsChanged && `Existing tests were changed or removed: ${listed(testsChanged)}.`,
     checkFilesChanged && `Files that decide what a check runs were changed: ${listed(checkFilesChanged)}.`,
   ].filter((caveat) => typeof caveat === "string");
@@ -64,7 +65,7 @@ export function closingQuestion(goal: Goal): string {
     goal,
   )
     .map((caveat) => ` ${caveat}`)
-    .join("")}${checks} Is the objective met? If so, a person runs "loopx goal close".`;
+    .join("")}${checks} Is the objective met? If so, a person runs COMMAND.closeGoal.`;
 }
 
 /** Starts the closing checks of goals whose last todo has ended, and forgets those of goals with new work. */
@@ -109,7 +110,7 @@ function noteResult(
     ...passed.map((command) => ({ command, outcome: "passed" as const })),
     ...(failed ? [failed.result] : []),
   ];
-  for (const run of runs) noteRun(tx, goal.id, run, [revision]);
+  for (const run of runs) recordCheckRun(tx, goal.id, run, [revision]);
 }
 
 export function recordClosing(tx: Transition, command: { goal: string; result: ClosingResult }): { goal: string } {
@@ -131,7 +132,7 @@ export function recordClosing(tx: Transition, command: { goal: string; result: C
   return { goal: goal.id };
 }
 
-/** The todo that carries a closing check which did not pass. */
+/** Adds a todo whose job is to make the failed closing check pass. */
 export function addClosureTodo(tx: Transition, goal: Goal): Todo {
   const failed = goal.closing?.status === "failed" ? goal.closing : undefined;
   const check = failed?.check ?? (closingChecks(goal)[0] as Check);
@@ -176,26 +177,26 @@ export function closeGoal(tx: Transition, command: CloseGoal): { goal: string } 
   if (command.force) return end(tx, goal, "closed", { verified: false, note });
   const open = unfinishedIn(tx.state, goal).map((todo) => todo.id);
   if (open.length > 0) {
-    const message = `The goal still has ${count(open.length, "unfinished todo")}: ${listed(open)}. Finish them, cancel them (a recurring one never finishes), or close it unverified with --force --note WHY.`;
-    return new Refusal("todos_open", message, "loopx todo list");
+    const message = SAY.todosOpen(count(open.length, "unfinished todo"), listed(open));
+    return new Refusal("todos_open", message, COMMAND.listTodos);
   }
   const unmerged = unmergedIn(tx.state, goal);
   if (unmerged.length > 0) {
-    const message = `The work of ${listed(unmerged)} is not merged yet. "loopx run --workers N" merges it.`;
-    return new Refusal("todos_open", message, "loopx status");
+    const message = SAY.notMerged(listed(unmerged));
+    return new Refusal("todos_open", message, COMMAND.status);
   }
   if (result?.failed) {
     recordClosing(tx, { goal: goal.id, result });
     return checkFailed(
       { ...result.failed.result, flaky: tx.goal(goal.id).flakyChecks?.includes(result.failed.check.command) },
       "The goal stays open, and the next turn takes this on.",
-      "loopx quota should-run",
+      COMMAND.shouldRun,
     ).keepingObservations();
   }
   const checks = finalChecks(tx.state, goal);
   const passed = new Set(result?.passed);
   if (checks.some((check) => !passed.has(check.command))) {
-    return new Refusal("check_failed", "The goal's checks changed while they ran.", "loopx goal close");
+    return new Refusal("check_failed", "The goal's checks changed while they ran.", COMMAND.closeGoal);
   }
   const closed = end(tx, goal, "closed", { verified: checks.length > 0, revision: result?.revision, note });
   if (result) noteResult(tx, goal, result);

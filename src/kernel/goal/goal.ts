@@ -2,6 +2,7 @@ import { needsAcceptance } from "../gate/allowance.js";
 import { pendingGates } from "../gate/gate.js";
 import { DEFAULT_QUOTA, DEFAULTS } from "../limits.js";
 import { callersGoal, findGoal, isEnded, openTurnOf, refuseIfEnded } from "../lookup.js";
+import { COMMAND } from "../messages.js";
 import type { Goal, Quota } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { widensScope } from "../scope/scope.js";
@@ -42,7 +43,7 @@ function freeSlug(tx: Transition, objective: string): string {
 }
 
 /** An agent that could start any goal could start its way out of every limit. */
-function reservedStart(tx: Transition, quota: Quota): string | undefined {
+function personOnlyStart(tx: Transition, quota: Quota): string | undefined {
   if (loosensQuota(DEFAULT_QUOTA, quota)) return "start a goal above the default quota";
   if ((tx.state.turns.get(tx.actor.turn ?? "") ?? openTurnOf(tx))?.launched) return "start a goal from inside a run";
   if (pendingGates(tx, (gate) => gate.blocksGoal === true).length > 0)
@@ -60,7 +61,7 @@ export function startGoal(tx: Transition, command: StartGoal): { goal: string; c
     picked === undefined ? (same.find((goal) => !isEnded(goal)) ?? same.at(-1)) : tx.state.goals.get(picked);
   if (existing?.objective === plan.objective) return { goal: existing.id, created: false };
   if (existing)
-    return new Refusal("id_conflict", `The goal "${picked}" has another objective.`, `loopx goal show ${picked}`);
+    return new Refusal("id_conflict", `The goal "${picked}" has another objective.`, COMMAND.showGoal(existing.id));
 
   const quota = patched<Quota>(DEFAULT_QUOTA, limits ?? {});
   if (everyMs && limits?.slots === undefined) {
@@ -68,7 +69,7 @@ export function startGoal(tx: Transition, command: StartGoal): { goal: string; c
   }
   const reserved = needsAcceptance(tx, "", plan)
     ? "start a goal with a check that this agent is not allowed to run"
-    : reservedStart(tx, quota);
+    : personOnlyStart(tx, quota);
   const refusal = reserved && personOnly(tx.actor, reserved);
   if (refusal) return refusal;
 
@@ -94,7 +95,7 @@ export function startGoal(tx: Transition, command: StartGoal): { goal: string; c
   return { goal: id, created: true };
 }
 
-function reservedEdit(before: Goal, after: Goal): string | undefined {
+function personOnlyEdit(before: Goal, after: Goal): string | undefined {
   const loses = (field: "protect" | "private" | "guards" | "sources"): boolean =>
     Boolean(before[field]?.some((item) => !after[field]?.includes(item)));
   if (before.objective !== after.objective) return "change an objective";
@@ -114,7 +115,7 @@ export function editGoal(tx: Transition, command: { goal?: string; set: Patch<Go
   const confined = changed.includes("check") && needsAcceptance(tx, before.id, after);
   const reserved = confined
     ? "give the goal a check that this agent is not allowed to run"
-    : reservedEdit(before, after);
+    : personOnlyEdit(before, after);
   const refusal = refuseIfEnded(before) ?? (reserved && personOnly(tx.actor, reserved));
   if (refusal) return refusal;
   tx.emit({ type: "goal_edited", goal: before.id, text: changed.join(", ") });

@@ -1,6 +1,7 @@
 // What a goal spent, and what was decided for it, before this project kept its record.
 import { openGate } from "../gate/gate.js";
 import { findGoal, findTodo } from "../lookup.js";
+import { COMMAND } from "../messages.js";
 import type { Gate } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import type { Transition } from "../transition.js";
@@ -12,17 +13,17 @@ export interface PastSpend {
   slots: number;
 }
 
-/** Each spend counts as a turn. It can only add, and a repeat adds only what is later than the last one carried. */
-export function carrySpends(
+/** Each spend counts as a turn. It can only add, and a repeat adds only what is later than the last one imported. */
+export function importSpends(
   tx: Transition,
   command: { goal: string; spends: PastSpend[] },
-): { carried: number } | Refusal {
+): { imported: number } | Refusal {
   const goal = findGoal(tx.state, command.goal);
   if (goal instanceof Refusal) return goal;
   if (!command.spends.every(({ at, slots }) => Number.isFinite(at) && Number.isSafeInteger(slots) && slots > 0))
     return new Refusal("usage", "A past spend needs a time and a whole number of slots above 0.");
   const fresh = command.spends.filter(({ at }) => at > (goal.carriedUntil ?? 0)).sort((a, b) => a.at - b.at);
-  if (fresh.length === 0 && goal.carriedUntil !== undefined) return { carried: 0 };
+  if (fresh.length === 0 && goal.carriedUntil !== undefined) return { imported: 0 };
   tx.emit({ type: "spends_carried", goal: goal.id, text: count(fresh.length, "earlier turn") });
   tx.patch("goals", goal.id, {
     carriedUntil: fresh.at(-1)?.at ?? 0,
@@ -32,15 +33,16 @@ export function carrySpends(
     // Another machine's clock must not hold a slot for longer than one window.
     if (at > tx.now - goal.quota.windowMs) addSpend(tx, goal, { slots }, Math.min(at, tx.now));
   }
-  return { carried: fresh.length };
+  return { imported: fresh.length };
 }
 
-export interface CarryGate extends Pick<Gate, "id" | "goal" | "question" | "blocks" | "grants" | "note" | "decidedAt"> {
+export interface ImportGate
+  extends Pick<Gate, "id" | "goal" | "question" | "blocks" | "grants" | "note" | "decidedAt"> {
   status: Exclude<Gate["status"], "pending">;
 }
 
 /** Records a decision without acting on it again. An approval still grants, so only a person may vouch for one. */
-export function carryGate(tx: Transition, command: CarryGate): { gate: string } | Refusal {
+export function importGate(tx: Transition, command: ImportGate): { gate: string } | Refusal {
   const { id, goal, question, blocks, grants, status, note, decidedAt = tx.now } = command;
   const refusal = [
     personOnly(tx.actor, "record a gate as decided"),
@@ -49,7 +51,7 @@ export function carryGate(tx: Transition, command: CarryGate): { gate: string } 
   ].find((found) => found instanceof Refusal);
   if (refusal) return refusal;
   if (tx.state.gates.has(id) || tx.state.todos.has(id) || /^t\d+$/.test(id))
-    return new Refusal("id_conflict", `The id "${id}" is taken by something else.`, "loopx gate list --all");
+    return new Refusal("id_conflict", `The id "${id}" is taken by something else.`, COMMAND.listAllGates);
   openGate(tx, { goal, kind: "question", question, blocks, grants }, id);
   tx.emit({ type: `gate_${status}`, goal, gate: id, todo: blocks[0], text: note ?? "decided earlier" });
   const at = Math.min(decidedAt, tx.now);

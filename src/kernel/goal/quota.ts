@@ -1,5 +1,6 @@
 import { SECOND_MS } from "../limits.js";
 import { callersGoal } from "../lookup.js";
+import { CAP_FLAGS, COMMAND } from "../messages.js";
 import type { Goal, Quota, Spend, Turn, Usage } from "../model.js";
 import { personOnly, Refusal, unknownId } from "../refusal.js";
 import { type Patch, patched, type State } from "../state.js";
@@ -58,13 +59,13 @@ export function capReached(
   if (reached(spent.turns + leaseEnds.length, quota.maxTurns)) {
     // A turn that is only reserved comes back if its lease runs out.
     const until = leaseEnds[spent.turns + leaseEnds.length - (quota.maxTurns ?? 0)];
-    return { what: `its limit of ${count(quota.maxTurns ?? 0, "turn")}`, flag: "--max-turns N", until };
+    return { what: `its limit of ${count(quota.maxTurns ?? 0, "turn")}`, flag: CAP_FLAGS.turns, until };
   }
   if (reached(spent.tokens, quota.maxTokens))
-    return { what: `its limit of ${quota.maxTokens} tokens`, flag: "--max-tokens N" };
+    return { what: `its limit of ${quota.maxTokens} tokens`, flag: CAP_FLAGS.tokens };
   if (reached(spent.costUsd, quota.maxCostUsd))
-    return { what: `its limit of $${quota.maxCostUsd}`, flag: "--max-cost-usd X" };
-  return reached(now, quota.deadline) ? { what: "its deadline", flag: "--deadline TIME" } : undefined;
+    return { what: `its limit of $${quota.maxCostUsd}`, flag: CAP_FLAGS.cost };
+  return reached(now, quota.deadline) ? { what: "its deadline", flag: CAP_FLAGS.deadline } : undefined;
 }
 
 function fullPart(quota: Quota, use: WindowUse): string | undefined {
@@ -152,7 +153,7 @@ export function spendSlot(tx: Transition, totals: Charge): { spent: number; goal
     return new Refusal(
       "no_writeback",
       "There is no written-back turn to settle. A turn is written back first, then paid for.",
-      "loopx todo update",
+      COMMAND.update,
     );
   }
   const raises = (["slots", "tokens", "costUsd"] as const).some((field) => (totals[field] ?? -1) > (turn[field] ?? -1));

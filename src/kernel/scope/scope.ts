@@ -8,6 +8,9 @@ export interface FileChange {
   kind: "added" | "changed" | "removed";
   /** Its content id now; empty when it was removed. */
   id: string;
+  isTest?: boolean;
+  /** The file is a script that a check names, or the settings of its tool. */
+  decidesCheck?: boolean;
 }
 
 /** A glob that names a folder covers what is inside it. */
@@ -72,28 +75,14 @@ export function boundsOf(goal: Goal, todo: Todo): string {
     .join("; ");
 }
 
-const TEST_FILE =
-  /(^|\/)(tests?|__tests__|__snapshots__|specs?|e2e)\/|[._-](test|spec)s?\.\w+$|(^|\/)(test_[^/]+|conftest\.py|test\.\w+)$|[a-z]Tests?\.\w+$/;
-
 /** Tests that existed before and were changed or removed. Adding a test weakens nothing. */
 export function testsAmong(changes: readonly FileChange[]): string[] {
-  return changes.filter(({ path, kind }) => kind !== "added" && TEST_FILE.test(path)).map(({ path }) => path);
+  return changes.filter(({ kind, isTest }) => kind !== "added" && isTest).map(({ path }) => path);
 }
 
-const CHECK_CONFIG: [command: RegExp, file: RegExp][] = [
-  [/\b(npm|npx|pnpm|yarn|bun)\b/, /^(package\.json|(vitest|jest)\.config\.\w+|tsconfig\.json)$/],
-  [/\bmake\b/, /^(GNUm|[Mm])akefile$/],
-  [/\b(pytest|tox)\b/, /^(pytest\.ini|tox\.ini|pyproject\.toml|setup\.cfg)$/],
-];
-
-/** Changed files that decide what the checks run: a script that one names, or its tool's settings. */
-export function checkFilesAmong(commands: readonly (string | undefined)[], changes: readonly FileChange[]): string[] {
-  const text = commands.join(" ");
-  const scripts = new Set(text.split(/[\s'";&|()<>=]+/).map((word) => word.replace(/^\.\//, "")));
-  const settings = CHECK_CONFIG.filter(([command]) => command.test(text));
-  return changes
-    .filter(({ path, kind }) => kind !== "added" && (scripts.has(path) || settings.some(([, file]) => file.test(path))))
-    .map(({ path }) => path);
+/** Files that decide what a check runs, and that existed before and were changed or removed. */
+export function checkFilesAmong(changes: readonly FileChange[]): string[] {
+  return changes.filter(({ kind, decidesCheck }) => kind !== "added" && decidesCheck).map(({ path }) => path);
 }
 
 /** Whether `after` could let in a path that `before` keeps out. No scope at all lets in everything. */

@@ -38,9 +38,9 @@ export function assess(state: State, turn: Turn, work: Work): Assessment {
 
 /** Gives the paths that the goal did not name before. */
 function noteChangedTests(tx: Transition, turn: Turn, own: FileChange[]): string[] {
-  const { check, testsChanged = [], checkFilesChanged = [] } = tx.goal(turn.goal);
+  const { testsChanged = [], checkFilesChanged = [] } = tx.goal(turn.goal);
   const tests = testsAmong(own);
-  const checkFiles = checkFilesAmong([tx.todo(turn.todo).check?.command, check?.command], own);
+  const checkFiles = checkFilesAmong(own);
   tx.include("todos", turn.todo, "testsChanged", tests, KEPT.testPaths);
   tx.include("goals", turn.goal, "testsChanged", tests, KEPT.testPaths);
   tx.include("goals", turn.goal, "checkFilesChanged", checkFiles, KEPT.testPaths);
@@ -62,7 +62,7 @@ export function acceptWork(tx: Transition, turn: Turn, work: Work, own: FileChan
 }
 
 /** Keeps what a turn that was not accepted did wrong, so that claiming again does not clear it. */
-export function carryOver(tx: Transition, turn: Turn, work: Work): Assessment {
+export function recordUnacceptedWork(tx: Transition, turn: Turn, work: Work): Assessment {
   const assessed = assess(tx.state, turn, work);
   const { own, newViolations: paths } = assessed;
   const { workspace, clone, manifestBlob } = turn;

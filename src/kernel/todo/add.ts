@@ -2,6 +2,7 @@
 import { commandsOf, needsAcceptance } from "../gate/allowance.js";
 import { DEFAULTS, LIMITS } from "../limits.js";
 import { callersGoal, openTurnOf, refuseIfEnded } from "../lookup.js";
+import { COMMAND } from "../messages.js";
 import type { Goal, Todo, TodoPlan } from "../model.js";
 import { Refusal, unknownId } from "../refusal.js";
 import { dependenciesOf, isFinished } from "../retention.js";
@@ -9,7 +10,7 @@ import type { Transition } from "../transition.js";
 import { stallOf } from "../turn/progress.js";
 import { refuseCycle } from "./cycles.js";
 import { differingSettings, refusePinWithoutApproval } from "./fields.js";
-import { recallDependencies, tally } from "./lifecycle.js";
+import { countFinished, recallDependencies } from "./lifecycle.js";
 
 export interface NewTodo extends Omit<TodoPlan, "priority"> {
   id?: string;
@@ -45,7 +46,7 @@ export function insertTodo(tx: Transition, goal: string, item: NewTodo, origin: 
     createdAt: tx.now,
     finishedAt: item.status && tx.now,
   });
-  if (item.status) tally(tx, tx.todo(id), 1);
+  if (item.status) countFinished(tx, tx.todo(id), 1);
   return id;
 }
 
@@ -91,7 +92,7 @@ function refuseIfDifferent(tx: Transition, goal: Goal, given: NewTodo, stored: T
   return new Refusal(
     "id_conflict",
     `The id "${stored.id}" already names a todo with other values for: ${differing.join(", ")}.`,
-    `loopx todo show ${stored.id}`,
+    COMMAND.showTodo(stored.id),
   ).about([stored.id]);
 }
 

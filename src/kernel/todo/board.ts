@@ -2,25 +2,14 @@
 import { absentWork, pinnedElsewhere, sharesFiles } from "../checkouts/clone.js";
 import { canLapse } from "../gate/gate.js";
 import { isEnded, liveTurnOn } from "../lookup.js";
+import { COMMAND } from "../messages.js";
 import type { Checkout, Gate, Goal, Todo, Turn } from "../model.js";
-import type { BlockerCode } from "../refusal.js";
+import type { Blocker } from "../refusal.js";
 import { dependenciesOf, isFinished } from "../retention.js";
 import { scopesOverlap } from "../scope/scope.js";
 import type { State } from "../state.js";
 import type { View } from "../transition.js";
 import { brief, count, listed, roughly } from "../words.js";
-
-export interface Blocker {
-  code: BlockerCode;
-  message: string;
-  hint?: string;
-  /** When time alone could lift it. */
-  until?: number;
-  /** A dependency that will never be done. */
-  cancelled?: string;
-  /** It is kept for another agent, who has not claimed it yet. */
-  kept?: boolean;
-}
 
 /** A view with the indexes that make each question about a todo cheap. */
 export interface Board extends View {
@@ -102,14 +91,14 @@ export function dependencyBlockers(board: Board, todo: Todo): Blocker[] {
   for (const id of dependenciesOf(todo)) {
     const dependency = board.state.todos.get(id);
     if (dependency?.status === "cancelled") {
-      const hint = todo.reviews === id ? `loopx todo show ${id}` : `loopx todo why ${todo.id}`;
-      const message = `${todo.id} waits for ${id}, which was cancelled. Reopen ${id}, cancel ${todo.id}, or drop the link with "todo edit ${todo.id} --remove-after ${id}".`;
+      const hint = todo.reviews === id ? COMMAND.showTodo(id) : COMMAND.explainTodo(todo.id);
+      const message = `${todo.id} waits for ${id}, which was cancelled. Reopen ${id}, cancel ${todo.id}, or drop the link with "${COMMAND.removeLink(todo.id, id)}".`;
       found.push({ code: "dependency_open", message, hint, cancelled: id });
     } else if (dependency && dependency.status !== "done") {
       found.push({
         code: "dependency_open",
         message: `${todo.id} waits for ${id}, which is ${liveTurnOn(board.state, dependency) ? "claimed" : dependency.status}.`,
-        hint: `loopx todo why ${id}`,
+        hint: COMMAND.explainTodo(id),
       });
     } else if (todo.reviews !== id) {
       for (const review of board.reviewsOf.get(id) ?? []) {
@@ -117,19 +106,19 @@ export function dependencyBlockers(board: Board, todo: Todo): Blocker[] {
         found.push({
           code: "dependency_open",
           message: `${todo.id} waits for ${review.id}, the review of ${id}.`,
-          hint: `loopx todo why ${review.id}`,
+          hint: COMMAND.explainTodo(review.id),
         });
       }
       if (dependency?.unmerged) {
         const message = `${todo.id} waits for the work of ${id} to be merged.`;
-        found.push({ code: "dependency_open", message, hint: `loopx todo show ${id}` });
+        found.push({ code: "dependency_open", message, hint: COMMAND.showTodo(id) });
       }
     }
   }
   const ahead = board.state.goals.get(todo.goal)?.starter === todo.id ? aheadOfStarter(board, todo) : 0;
   if (ahead > 0) {
     const message = `${todo.id} is the last look at the objective, and waits for ${count(ahead, "other todo")}.`;
-    found.push({ code: "dependency_open", message, hint: "loopx todo list" });
+    found.push({ code: "dependency_open", message, hint: COMMAND.listTodos });
   }
   return found;
 }
@@ -151,14 +140,14 @@ export function gateBlocker(board: Board, todo: Todo): Blocker | undefined {
     return {
       code: "gate_pending",
       message: gate.lapsed ? `${message} (${gate.lapsed})` : message,
-      hint: "loopx gate list",
+      hint: COMMAND.listGates,
     };
   }
   if (todo.needsApproval && !approvalOf(board, todo, todo.needsApproval)) {
     return {
       code: "gate_pending",
       message: `${todo.id} needs a person to grant "${todo.needsApproval}".`,
-      hint: "loopx gate list",
+      hint: COMMAND.listGates,
     };
   }
   return undefined;
@@ -181,7 +170,7 @@ export function scopeRival(board: Board, todo: Todo): Turn | undefined {
 export function blockers(board: Board, todo: Todo): Blocker[] {
   const { state, now, actor } = board;
   if (isFinished(todo))
-    return [{ code: "todo_finished", message: `${todo.id} is ${todo.status}.`, hint: `loopx todo show ${todo.id}` }];
+    return [{ code: "todo_finished", message: `${todo.id} is ${todo.status}.`, hint: COMMAND.showTodo(todo.id) }];
   const found = dependencyBlockers(board, todo);
   const gate = board.pendingGates.length > 0 || todo.needsApproval ? gateBlocker(board, todo) : undefined;
   if (gate) found.push(gate);
@@ -189,7 +178,7 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
     found.push({
       code: "not_claimable",
       message: `${todo.id} is a monitor: only its probe ends it.`,
-      hint: `loopx monitor poll ${todo.id}`,
+      hint: COMMAND.pollMonitor(todo.id),
     });
     return found;
   }
@@ -200,7 +189,7 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
     found.push({
       code: "capability_missing",
       message: `${todo.id} needs an agent with ${listed(lacking)}.`,
-      hint: "loopx agent list",
+      hint: COMMAND.listAgents,
     });
   }
   if (todo.workspace !== undefined && todo.workspace !== actor.workspace) {
@@ -217,7 +206,7 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
   if (todo.reviews && state.todos.get(todo.reviews)?.authors?.includes(actor.id)) {
     found.push({
       code: "self_review",
-      message: `${actor.id} worked on ${todo.reviews}, so another agent has to review it. A person starts one: a new host session, or "loopx run --agent-id reviewer --host HOST".`,
+      message: `${actor.id} worked on ${todo.reviews}, so another agent has to review it. A person starts one: a new host session, or "${COMMAND.runReviewer}".`,
     });
   }
   const dueAt = dueAtOf(todo);
@@ -238,8 +227,8 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
     const monitor = state.todos.get(id);
     if (!monitor?.monitor || monitor.status !== "done" || !isStale(monitor, board.checkout)) continue;
     if (isEnded(state.goals.get(monitor.goal) as Goal)) {
-      const message = `The result of ${id} is for an earlier revision, and its goal has ended, so it is not polled again. Cancel ${todo.id}, or drop the link with "todo edit ${todo.id} --remove-after ${id}".`;
-      found.push({ code: "stale_evidence", message, hint: `loopx todo why ${todo.id}`, cancelled: id });
+      const message = `The result of ${id} is for an earlier revision, and its goal has ended, so it is not polled again. Cancel ${todo.id}, or drop the link with "${COMMAND.removeLink(todo.id, id)}".`;
+      found.push({ code: "stale_evidence", message, hint: COMMAND.explainTodo(todo.id), cancelled: id });
       continue;
     }
     const dirty = board.checkout?.head !== undefined && !board.checkout.clean;
@@ -248,7 +237,7 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
       : `The result of ${id} is for an earlier revision, so it has to be polled again.`;
     // A poller that has taken the probe may have died, and then holds it until this time.
     const until = (monitor.probingUntil ?? 0) > now ? monitor.probingUntil : undefined;
-    found.push({ code: "stale_evidence", message, hint: dirty ? "git status" : `loopx monitor poll ${id}`, until });
+    found.push({ code: "stale_evidence", message, hint: dirty ? COMMAND.gitStatus : COMMAND.pollMonitor(id), until });
   }
   return found;
 }

@@ -2,6 +2,7 @@
 import { commandsOf, needsAcceptance } from "../gate/allowance.js";
 import { canLapse, lapse, pendingGates, withdraw } from "../gate/gate.js";
 import { findTodo, openTurnOf } from "../lookup.js";
+import { COMMAND } from "../messages.js";
 import type { Todo, TodoPlan } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
@@ -34,7 +35,7 @@ function updateGates(tx: Transition, todo: Todo, changed: (keyof TodoPlan)[], ne
   for (const gate of pendingGates(tx, ({ blocks, lapsed }) => !lapsed && blocks.includes(todo.id))) {
     if (tx.actor.person) break;
     tx.patch("gates", gate.id, {
-      lapsed: `${tx.actor.id} edited ${todo.id} after this was asked; see "loopx todo show ${todo.id}"`,
+      lapsed: `${tx.actor.id} edited ${todo.id} after this was asked; see "${COMMAND.showTodo(todo.id)}"`,
     });
   }
   // An approval's question quotes the todo, so it is reworded. It is withdrawn if the todo no longer needs that approval.
@@ -50,8 +51,7 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
   const before = findTodo(tx.state, command.todo);
   if (before instanceof Refusal) return before;
   const absent = command.removeAfter?.find((id) => !before.after?.includes(id));
-  if (absent)
-    return new Refusal("usage", `${before.id} does not wait for "${absent}".`, `loopx todo show ${before.id}`);
+  if (absent) return new Refusal("usage", `${before.id} does not wait for "${absent}".`, COMMAND.showTodo(before.id));
   const links = [...new Set([...(before.after ?? []), ...(command.addAfter ?? [])])].filter(
     (id) => !command.removeAfter?.includes(id),
   );
@@ -70,7 +70,7 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
     return new Refusal(
       "todo_finished",
       `${before.id} is ${before.status}; reopen it to change it.`,
-      `loopx todo show ${before.id}`,
+      COMMAND.showTodo(before.id),
     );
   }
   if (after.monitor && after.everyMs === undefined) return new Refusal("usage", "A monitor needs an interval.");
@@ -106,7 +106,7 @@ export function splitTodo(
   const whole = findTodo(tx.state, command.todo);
   if (whole instanceof Refusal) return whole;
   if (isFinished(whole))
-    return new Refusal("todo_finished", `${whole.id} is ${whole.status}.`, `loopx todo show ${whole.id}`);
+    return new Refusal("todo_finished", `${whole.id} is ${whole.status}.`, COMMAND.showTodo(whole.id));
   if (whole.monitor) return new Refusal("usage", `${whole.id} is a monitor, which has no parts.`);
   const items = command.parts.map((part): NewTodo => ({ ...inheritedFrom(whole), ...part }));
   const pinRefusal = items.map(refusePinWithoutApproval).find(Boolean);

@@ -1,14 +1,16 @@
-// A todo's end, and its return.
+// Finishing, cancelling and reopening a todo.
 import { canLapse, lapse } from "../gate/gate.js";
 import { KEPT } from "../limits.js";
 import { findTodo, refuseIfEnded } from "../lookup.js";
+import { COMMAND } from "../messages.js";
 import type { Todo } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished, restsOn, turnsOf } from "../retention.js";
 import type { Transition } from "../transition.js";
 import { refuseCycle } from "./cycles.js";
 
-export function tally(tx: Transition, todo: Todo, step: 1 | -1): void {
+/** Adds a finished todo to its goal's totals, or with -1 takes it out again. */
+export function countFinished(tx: Transition, todo: Todo, step: 1 | -1): void {
   const { done, verified, cancelled } = tx.goal(todo.goal).finished;
   const finished =
     todo.status === "done"
@@ -28,7 +30,7 @@ export function finish(tx: Transition, id: string, status: "done" | "cancelled",
     stallCause: null,
   });
   const todo = tx.todo(id);
-  tally(tx, todo, 1);
+  countFinished(tx, todo, 1);
   if (verified) tx.patch("goals", todo.goal, { offshoots: null });
   if (verified && todo.check) tx.include("goals", todo.goal, "provedBy", [todo.check.command], KEPT.provingChecks);
   if (tx.goal(todo.goal).starter === id) tx.patch("goals", todo.goal, { starter: null });
@@ -43,6 +45,7 @@ export function cancel(tx: Transition, todo: Todo, why?: string): void {
   tx.patch("goals", todo.goal, { shedChecks: shedChecks.length > 0 ? shedChecks : null });
 }
 
+/** Writes the finished records that a todo rests on into the event, so that they are live again. */
 export function recallDependencies(tx: Transition, todo: Todo): void {
   for (const id of restsOn(tx.state, todo)) if (tx.state.todos.has(id)) tx.recall("todos", id);
   for (const id of turnsOf(tx.state, todo)) if (tx.state.turns.has(id)) tx.recall("turns", id);
@@ -50,7 +53,7 @@ export function recallDependencies(tx: Transition, todo: Todo): void {
 
 export function reopen(tx: Transition, todo: Todo, note?: string): void {
   tx.emit({ type: "todo_reopened", goal: todo.goal, todo: todo.id, text: note });
-  tally(tx, todo, -1);
+  countFinished(tx, todo, -1);
   tx.patch("todos", todo.id, {
     status: "open",
     verified: null,
@@ -69,6 +72,7 @@ export function reopen(tx: Transition, todo: Todo, note?: string): void {
   }
 }
 
+/** Whether a person's judgment hangs on the todo, so that an agent may not cancel, reopen or skip it. */
 export function isGuarded(todo: Todo): boolean {
   return Boolean(todo.hadGate || todo.needsApproval || todo.reviews);
 }
@@ -78,7 +82,7 @@ export function cancelTodo(tx: Transition, command: { todo: string; note?: strin
   if (todo instanceof Refusal) return todo;
   if (todo.status === "cancelled") return { todo: todo.id };
   if (todo.status === "done")
-    return new Refusal("todo_finished", `${todo.id} is already done.`, `loopx todo show ${todo.id}`);
+    return new Refusal("todo_finished", `${todo.id} is already done.`, COMMAND.showTodo(todo.id));
   const refusal =
     todo.origin === "undo"
       ? personOnly(tx.actor, "accept changes that are out of scope")
@@ -98,7 +102,7 @@ export function reopenTodo(tx: Transition, command: { todo: string; note?: strin
     refuseIfEnded(tx.goal(todo.goal));
   if (refusal) return refusal;
   if (!isFinished(todo))
-    return new Refusal("gate_pending", `${todo.id} is blocked by a gate; answering that opens it.`, "loopx gate list");
+    return new Refusal("gate_pending", `${todo.id} is blocked by a gate; answering that opens it.`, COMMAND.listGates);
   reopen(tx, todo, command.note);
   return refuseCycle(tx.state, [todo.id]) ?? { todo: todo.id };
 }

@@ -1,15 +1,16 @@
 // Opening a turn, and keeping its lease.
 
 import { sharesFiles } from "../checkouts/clone.js";
-import { type Decision, decision, mayRun, overBudget, standstill } from "../decision.js";
+import { type Decision, decision, goalWideHold, mayRun, overBudget } from "../decision.js";
 import { addClosureTodo } from "../goal/closure.js";
 import { DUE_FRACTION } from "../goal/goal.js";
 import { windowFull } from "../goal/quota.js";
 import { DEFAULTS, KEPT } from "../limits.js";
-import { callersTurn, findGoal, findTodo, openTurnOf } from "../lookup.js";
+import { callersTurn, findGoal, findTodo, mayWrite, mayWriteLate, openTurnOf } from "../lookup.js";
+import { COMMAND } from "../messages.js";
 import type { Checkout, Todo, Turn } from "../model.js";
 import { Refusal, type RefusalCode } from "../refusal.js";
-import { carryOver, type Work } from "../scope/work.js";
+import { recordUnacceptedWork, type Work } from "../scope/work.js";
 import { type Board, blockers, boardOf, scopeRival } from "../todo/board.js";
 import type { Transition } from "../transition.js";
 
@@ -28,7 +29,7 @@ export interface Claim {
 
 function refusalFor(decided: Decision): Refusal {
   const code = decided.decision === "continue" ? "turn_open" : (decided.reason as RefusalCode);
-  return new Refusal(code, decided.message, decided.next ?? "loopx status");
+  return new Refusal(code, decided.message, decided.next ?? COMMAND.status);
 }
 
 /** The todo to open a turn on; "closure" when it has to be made first. */
@@ -40,18 +41,18 @@ function choose(board: Board, command: Claim): Todo | "closure" | Refusal {
     if (goal instanceof Refusal) return goal;
     const [blocker] = blockers(board, todo);
     const general = decision(board, goal);
-    const rowFour = ["cap_reached", "quota_exhausted", "rate_limited"].includes(general.reason);
-    const stopped = standstill(board, goal) ?? (rowFour ? general : undefined);
+    const isOverBudget = ["cap_reached", "quota_exhausted", "rate_limited"].includes(general.reason);
+    const stopped = goalWideHold(board, goal) ?? (isOverBudget ? general : undefined);
     if (stopped) return refusalFor(stopped);
-    return blocker ? new Refusal(blocker.code, blocker.message, blocker.hint ?? `loopx todo why ${todo.id}`) : todo;
+    return blocker ? new Refusal(blocker.code, blocker.message, blocker.hint ?? COMMAND.explainTodo(todo.id)) : todo;
   }
   const goal = command.goal === undefined ? undefined : findGoal(board.state, command.goal);
   if (goal instanceof Refusal) return goal;
   const decided = decision(board, goal);
-  if (!decided.goal || standstill(board, decided.goal)) return refusalFor(decided);
+  if (!decided.goal || goalWideHold(board, decided.goal)) return refusalFor(decided);
   if (mayRun(decided)) return decided.todo ?? "closure";
   if (overBudget(board, decided.goal)?.reason === decided.reason) return refusalFor(decided);
-  return new Refusal("nothing_runnable", `Nothing is runnable. ${decided.message}`, decided.next ?? "loopx status");
+  return new Refusal("nothing_runnable", `Nothing is runnable. ${decided.message}`, decided.next ?? COMMAND.status);
 }
 
 export function claim(tx: Transition, command: Claim): { turn: string; todo: string } | Refusal {
@@ -70,10 +71,10 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
   tx.emit({ type: "turn_claimed", goal: todo.goal, todo: todo.id, turn: id });
   tx.next("turn");
   const previous = tx.state.turns.get(todo.turn ?? "");
-  if (previous?.status === "expired") {
+  if (previous && mayWriteLate(tx.state, previous)) {
     tx.patch("turns", previous.id, { status: "lost" });
     const work = new Map(command.leftovers).get(previous.id);
-    if (work) carryOver(tx, previous, work);
+    if (work) recordUnacceptedWork(tx, previous, work);
   }
   const peers = board.openTurns.filter((turn) => sharesFiles(turn, actor));
   const scopeOf = (owner: Todo, viewer: string): string[] =>
@@ -81,9 +82,8 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
   const peerScope = [...new Set(peers.flatMap((peer) => scopeOf(tx.todo(peer.todo), todo.goal)))];
   // An expired turn may yet write back, or be asked what it left behind.
   for (const turn of [...tx.state.turns.values()]) {
-    const mayWrite =
-      turn.status === "open" || (turn.status === "expired" && tx.state.todos.get(turn.todo)?.turn === turn.id);
-    if (mayWrite && sharesFiles(turn, actor)) tx.include("turns", turn.id, "peerScope", scopeOf(todo, turn.goal));
+    if (mayWrite(tx.state, turn) && sharesFiles(turn, actor))
+      tx.include("turns", turn.id, "peerScope", scopeOf(todo, turn.goal));
   }
 
   const leaseTtlMs = command.leaseTtlMs ?? DEFAULTS.leaseTtlMs;
@@ -128,7 +128,7 @@ export function renew(
   if (turn instanceof Refusal) return turn;
   if (turn.status === "expired" && !mayRevive(tx, turn)) {
     const message = `The lease of ${turn.id} ran out, and its place has been given away. It can still be written back.`;
-    return new Refusal("lease_expired", message, "loopx todo update");
+    return new Refusal("lease_expired", message, COMMAND.update);
   }
   const leaseTtlMs = command.leaseTtlMs ?? turn.leaseTtlMs;
   tx.emit({ type: "lease_renewed", goal: turn.goal, todo: turn.todo, turn: turn.id });

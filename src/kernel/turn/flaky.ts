@@ -9,7 +9,7 @@ export const FLAKY =
   "has both passed and failed on the same files, so it is flaky or depends on something outside them";
 
 /** Notes a run of a check at the revisions before and after it. True if the goal knows that check as flaky. */
-export function noteRun(
+export function recordCheckRun(
   tx: Transition,
   goalId: string,
   { command, outcome }: Pick<CheckResult, "command" | "outcome">,

@@ -3,6 +3,7 @@
 import { openGate, park, pendingGates, withdraw } from "../gate/gate.js";
 import { DEFAULT_QUOTA, KEPT, PATIENCE } from "../limits.js";
 import { isEnded } from "../lookup.js";
+import { COMMAND, SAY } from "../messages.js";
 import type { Evidence, Goal, StallCause, Todo, Turn } from "../model.js";
 import { isFinished } from "../retention.js";
 import type { Board } from "../todo/board.js";
@@ -15,12 +16,12 @@ export interface Stall {
   cause: StallCause;
 }
 
-const CAUSES: Record<StallCause, { what: string; fix: string; environment?: true }> = {
+const CAUSES: Record<StallCause, { what: string; fix: string | ((todo: string) => string); environment?: true }> = {
   no_change: { what: "no file changed", fix: "Say what to try next, or split it into smaller todos." },
   same_revision: { what: "the files went back to an earlier state", fix: "Say which of the versions to keep." },
   same_evidence: {
     what: "the same evidence file came back",
-    fix: 'If this is a periodic check, make it recurring: "loopx todo edit ID --every 5m".',
+    fix: SAY.makeRecurring,
   },
   same_failure: {
     what: "the check kept failing in the same way",
@@ -34,17 +35,17 @@ const CAUSES: Record<StallCause, { what: string; fix: string; environment?: true
   released: { what: "turns were released without a writeback", fix: "Say what to try next." },
   lease_expired: {
     what: "leases ran out without a writeback",
-    fix: "See why the worker stops, or claim with a longer --ttl.",
+    fix: SAY.longerLease,
     environment: true,
   },
   worker_died: {
     what: "the worker exited with an error or timed out",
-    fix: 'See why in "loopx logs". If it ran out of time, give it a longer --timeout.',
+    fix: SAY.longerTimeout,
     environment: true,
   },
   check_cannot_start: {
     what: "the check could not start",
-    fix: 'Install what it needs, or change it: "loopx todo edit ID --check …".',
+    fix: SAY.mendCheck,
     environment: true,
   },
 };
@@ -91,7 +92,7 @@ export function whyNoProgress(
   return evidence.files ? "same_evidence" : "no_change";
 }
 
-export function remember(tx: Transition, todo: Todo, evidence: Evidence): void {
+export function recordSeen(tx: Transition, todo: Todo, evidence: Evidence): void {
   const digest = evidenceDigest(evidence);
   const news = [evidence.revision, evidence.check?.fingerprint, ...(digest?.split(" ") ?? [])];
   if (!todo.everyMs)
@@ -108,8 +109,8 @@ export function remember(tx: Transition, todo: Todo, evidence: Evidence): void {
   });
 }
 
-/** A turn that expired was counted as a stall. If it turns out to have worked, that was wrong. */
-export function pardon(tx: Transition, turn: Turn): void {
+/** An expired turn counts as a stall. When it then writes back with progress, the questions that this raised are withdrawn. */
+export function withdrawStallQuestions(tx: Transition, turn: Turn): void {
   if (!turn.counted || tx.todo(turn.todo).everyMs) return;
   const raisedByExpiry = pendingGates(
     tx,
@@ -150,7 +151,7 @@ function whyGoalIsStuck(goal: Goal, todo: Todo, cause: StallCause | undefined): 
   }
   // However low --todo-turns is set, a few follow-ups are ordinary.
   if (offshoots < Math.max(quota.todoTurns ?? Infinity, DEFAULT_QUOTA.todoTurns ?? 0)) return undefined;
-  return `While working on todos that agents added, they have added ${offshoots} more, and no check has proved any meanwhile. See "loopx todo list". Is this still the way to the objective? Rejecting pauses the goal.`;
+  return `While working on todos that agents added, they have added ${offshoots} more, and no check has proved any meanwhile. See "${COMMAND.listTodos}". Is this still the way to the objective? Rejecting pauses the goal.`;
 }
 
 /** A recurring todo never stalls, but a person has to learn that its rounds fail. */
@@ -167,11 +168,10 @@ export function failingRounds({ state, unfinished }: Board): Todo[] {
 }
 
 function likelyFix(todo: Todo, goal: Goal, cause: StallCause): string {
-  if (cause === "no_change" && todo.lastCheck?.outcome === "passed")
-    return `Its check passes, but loopx never saw it fail, so that alone proves no work. If nothing is left to do, answer and run "loopx todo complete ${todo.id}". Otherwise give it a check that fails until the work is done.`;
-  if (cause === "check_cannot_start" && goal.branch && !goal.branch.bypassed)
-    return `A team's worktrees lack what git ignores. Answer, and run again with a --setup such as "npm ci".`;
-  return CAUSES[cause].fix.replace("ID", todo.id);
+  if (cause === "no_change" && todo.lastCheck?.outcome === "passed") return SAY.checkNeverFailed(todo.id);
+  if (cause === "check_cannot_start" && goal.branch && !goal.branch.bypassed) return SAY.needsSetup;
+  const { fix } = CAUSES[cause];
+  return typeof fix === "string" ? fix : fix(todo.id);
 }
 
 function stopIfStuck(tx: Transition, todo: Todo, goal: Goal): void {
@@ -188,15 +188,6 @@ function stopIfStuck(tx: Transition, todo: Todo, goal: Goal): void {
     park(tx, todo, "stall", [opening, ...tried, likelyFix(todo, goal, todo.stallCause)].join("\n"));
   } else if ((todo.turnCount ?? 0) >= todoTurns) {
     const opening = `${name} has had ${count(todo.turnCount ?? 0, "turn")} and is not done.`;
-    park(
-      tx,
-      todo,
-      "stall",
-      [
-        opening,
-        ...tried,
-        `Go on for another ${todoTurns}, or split it? If it is a periodic job, give it --every.`,
-      ].join("\n"),
-    );
+    park(tx, todo, "stall", [opening, ...tried, SAY.goOnOrSplit(String(todoTurns))].join("\n"));
   }
 }

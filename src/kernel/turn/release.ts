@@ -2,10 +2,11 @@
 import { openGate, pendingGates } from "../gate/gate.js";
 import { charge } from "../goal/quota.js";
 import { HOUR_MS, MINUTE_MS, PATIENCE } from "../limits.js";
-import { callersTurn, findTodo, isEnded, liveTurnOn } from "../lookup.js";
+import { callersTurn, findTodo, isEnded, liveTurnOn, mayWrite } from "../lookup.js";
+import { COMMAND } from "../messages.js";
 import type { Turn, Usage } from "../model.js";
 import { Refusal, unknownId } from "../refusal.js";
-import { carryOver, type Work } from "../scope/work.js";
+import { recordUnacceptedWork, type Work } from "../scope/work.js";
 import type { Transition, View } from "../transition.js";
 import { countTurn } from "./progress.js";
 
@@ -16,7 +17,7 @@ export function turnToRelease(view: View, todoId: string | undefined): Turn | Re
   const held = todo && liveTurnOn(view.state, todo);
   if (held && held.agent !== view.actor.id && view.actor.turn === undefined) {
     const message = `${held.agent} holds ${held.todo}, and only a person may release another agent's turn.`;
-    return view.actor.person ? held : new Refusal("human_only", message, "loopx status");
+    return view.actor.person ? held : new Refusal("human_only", message, COMMAND.status);
   }
   return callersTurn(view, todoId);
 }
@@ -34,7 +35,7 @@ export function release(tx: Transition, command: Release): { turn: string; todo:
   tx.emit({ type: "turn_released", goal: turn.goal, todo: turn.todo, turn: turn.id, text: command.note });
   tx.patch("turns", turn.id, { status: "released", endedAt: tx.now, note: command.note });
   if (command.note !== undefined) tx.append("todos", turn.todo, "notes", [command.note]);
-  const untouched = command.work !== undefined && carryOver(tx, turn, command.work).own.length === 0;
+  const untouched = command.work !== undefined && recordUnacceptedWork(tx, turn, command.work).own.length === 0;
   const charged = Boolean(turn.launched) || !untouched;
   if (charged) charge(tx, turn.id, { slots: 1 });
   countTurn(tx, turn, "released");
@@ -68,10 +69,10 @@ export function interrupt(tx: Transition, command: Interrupt): { turn: string } 
     turn: turn.id,
     text: command.question,
   });
-  if (turn.status === "open" || turn.status === "expired") {
+  if (mayWrite(tx.state, turn)) {
     tx.patch("turns", turn.id, { status: "released", endedAt: tx.now, settled: true });
     if (tx.todo(turn.todo).everyMs) tx.patch("todos", turn.todo, { dueAt: null });
-    if (command.work) carryOver(tx, turn, command.work);
+    if (command.work) recordUnacceptedWork(tx, turn, command.work);
   }
   charge(tx, turn.id, { tokens: command.tokens, costUsd: command.costUsd });
   let { question } = command;

@@ -1,55 +1,26 @@
-// Ending a turn with evidence, and deciding whether its todo is done.
+// Recording a writeback, once judge.ts has said what it shows.
 
-import { noteSource, sameClone } from "../checkouts/clone.js";
+import { noteSource } from "../checkouts/clone.js";
 import { awaitMerge } from "../checkouts/merge.js";
 import { park } from "../gate/gate.js";
-import { checkFailed } from "../goal/closure.js";
 import { charge } from "../goal/quota.js";
 import { DEFAULTS, KEPT, PATIENCE } from "../limits.js";
-import { callersTurn, findTodo, isEnded, liveTurnOn } from "../lookup.js";
-import type { Checkout, CheckResult, Evidence, EvidenceFile, Todo, Turn, Usage } from "../model.js";
-import { personOnly, Refusal } from "../refusal.js";
+import { callersTurn, isEnded, liveTurnOn } from "../lookup.js";
+import { COMMAND } from "../messages.js";
+import type { Evidence, Todo, Turn } from "../model.js";
+import { Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
-import { boundsOf, checkFilesAmong, type FileChange, testsAmong } from "../scope/scope.js";
-import { acceptWork, assess, carryOver, type Work } from "../scope/work.js";
-import { patched } from "../state.js";
+import { acceptWork, recordUnacceptedWork } from "../scope/work.js";
 import { insertTodo, notePlanChange } from "../todo/add.js";
-import { boardOf, dependencyBlockers, gateBlocker } from "../todo/board.js";
+import { boardOf } from "../todo/board.js";
 import { finish, reopen } from "../todo/lifecycle.js";
 import type { Transition, View } from "../transition.js";
-import { brief, listed } from "../words.js";
-import { type Claim, claim } from "./claim.js";
-import { noteRun } from "./flaky.js";
-import { countRound, countTurn, evidenceDigest, pardon, remember, whyNoProgress } from "./progress.js";
-
-export interface CheckRun {
-  result: CheckResult;
-  /** Files that the check wrote and that the turn had not touched. */
-  wrote?: FileChange[];
-  /** The workspace's revision before it and after it. */
-  revisions?: string[];
-}
-
-export interface WriteBack extends Usage {
-  todo?: string;
-  status?: "done" | "blocked" | "changes-requested";
-  note?: string;
-  evidenceText?: string;
-  evidenceFiles?: EvidenceFile[];
-  followUps?: string[];
-  handoffTo?: string;
-  acceptScope?: boolean;
-  /** `movedFrom` is the commit that the work began on, if HEAD has left it. */
-  work: Work & { movedFrom?: string };
-  changedBlob?: string;
-  /** Every file that differs from the commit, with its content id. */
-  uncommitted?: [path: string, id: string][];
-  check?: CheckRun;
-  /** For a todo that has to be claimed first. */
-  claim?: Pick<Claim, "manifestBlob" | "leftovers">;
-  /** Set when the runner writes back for a worker that did not. */
-  worker?: { died: boolean; vouches: boolean };
-}
+import { listed } from "../words.js";
+import { recordCheck, withFlakiness } from "./check.js";
+import { claim } from "./claim.js";
+import type { Findings, Verdict, WriteBack } from "./judge.js";
+import { examine, headMoved, verdictOn, whyNotDone } from "./judge.js";
+import { countRound, countTurn, recordSeen, withdrawStallQuestions } from "./progress.js";
 
 /** `todo complete ID` from a caller with no turn on that todo claims it first. */
 export function claimsFirst(view: View, command: Pick<WriteBack, "todo" | "status">): boolean {
@@ -61,213 +32,115 @@ export function claimsFirst(view: View, command: Pick<WriteBack, "todo" | "statu
   return own.code !== "lease_lost" || (todo !== undefined && !isFinished(todo) && !liveTurnOn(view.state, todo));
 }
 
-function evidenceOf(tx: Transition, todo: Todo, own: FileChange[], command: WriteBack): Evidence {
-  const { revision, head } = tx.checkout as Checkout;
-  const some = (paths: string[]): string[] | undefined =>
-    paths.length > 0 ? paths.slice(0, KEPT.testPaths) : undefined;
-  return patched<Evidence>(
-    { revision, changed: own.slice(0, KEPT.changedPaths).map(({ path }) => path), changedCount: own.length },
-    {
-      machine: tx.actor.machine,
-      head,
-      changedBlob: command.changedBlob,
-      testsChanged: some(testsAmong(own)),
-      checkFilesChanged: some(checkFilesAmong([todo.check?.command, tx.goal(todo.goal).check?.command], own)),
-      files: command.evidenceFiles,
-      text: command.evidenceText,
-      check: command.check?.result.command === todo.check?.command ? command.check?.result : undefined,
-    },
-  );
+export interface WrittenBack {
+  turn: string;
+  todo: string;
+  progress: boolean;
+  followUps: string[];
 }
 
-function whyNotDone(tx: Transition, todo: Todo, evidence: Evidence, note: string | undefined): Refusal | undefined {
-  if (isFinished(todo)) {
-    return new Refusal(
-      "todo_finished",
-      `${todo.id} was ${todo.status} during this turn. The turn can still be written back.`,
-      "loopx todo update",
-    );
-  }
-  const board = boardOf(tx);
-  const blocker = gateBlocker(board, todo) ?? dependencyBlockers(board, todo)[0];
-  if (blocker) return new Refusal(blocker.code, `It cannot be done yet. ${blocker.message}`, "loopx todo update");
-  if (todo.proof !== undefined)
-    return new Refusal("no_evidence", `${todo.id} is finished by "${todo.proof}", and by nothing else.`, todo.proof);
-  // The writeback of an undo todo has seen for itself that the changes are gone.
-  if (!todo.check && todo.origin === "undo") return undefined;
-  if (!todo.check) {
-    const shown = evidence.changedCount > 0 || evidence.files || evidence.text !== undefined || note !== undefined;
-    const message = `${todo.id} has no check and no file changed, so say what shows that it is done, with --evidence-path, --evidence or --note.`;
-    return shown ? undefined : new Refusal("no_evidence", message);
-  }
-  if (!evidence.check)
-    return new Refusal("check_failed", `The check of ${todo.id} changed while it ran.`, "loopx todo complete");
-  if (evidence.check.outcome === "passed") return undefined;
-  return checkFailed(
-    evidence.check,
-    `${todo.id} is not done. Mend it and complete again, or write back what you have.`,
-    "loopx todo update",
-  );
-}
-
-/** A recurring todo watches something outside the files, so its check is meant to change its mind. */
-function judged(tx: Transition, todo: Todo, { result, revisions }: CheckRun): CheckResult {
-  return !todo.everyMs && noteRun(tx, todo.goal, result, revisions) ? { ...result, flaky: true } : result;
-}
-
-function observeCheck(tx: Transition, todo: Todo, check: CheckRun, turn?: Turn): CheckResult {
-  const { outcome, summary } = check.result;
-  tx.emit({
-    type: outcome === "passed" ? "check_passed" : "check_failed",
-    goal: todo.goal,
-    todo: todo.id,
-    turn: turn?.id,
-    text: summary && brief(summary, 200),
-    observed: true,
-  });
-  return judged(tx, todo, check);
-}
-
-/** Keeps what a check showed while its turn stays open, or with `todo`, when its failure let no turn open. */
-export function recordCheck(
-  tx: Transition,
-  command: { check: CheckRun; first?: boolean; todo?: string },
-): CheckResult | Refusal {
-  if (command.todo !== undefined) {
-    const unclaimed = findTodo(tx.state, command.todo);
-    return unclaimed instanceof Refusal ? unclaimed : observeCheck(tx, unclaimed, command.check);
-  }
-  const turn = callersTurn(tx);
-  if (turn instanceof Refusal) return turn;
-  const { wrote = [] } = command.check;
-  const result = observeCheck(tx, tx.todo(turn.todo), command.check, turn);
-  const passed = result.outcome === "passed";
-  tx.append(
-    "turns",
-    turn.id,
-    "checkWrote",
-    wrote.map(({ path, id }) => [path, id]),
-  );
-  const todo = tx.todo(turn.todo);
-  if (todo.check?.command === result.command) {
-    tx.patch("todos", todo.id, {
-      lastCheck: result,
-      passedAtFirst: command.first ? (todo.passedAtFirst ?? passed) : undefined,
-    });
-  }
-  return result;
-}
-
-function refuseMisuse(tx: Transition, turn: Turn, command: WriteBack): Refusal | undefined {
-  if (!sameClone(turn, tx.actor)) {
-    const message = `${turn.id} was claimed in another clone, on ${turn.machine}. Write it back from there, or release it.`;
-    return new Refusal("wrong_workspace", message);
-  }
-  if (turn.workspace !== tx.actor.workspace) {
-    return new Refusal(
-      "wrong_workspace",
-      `${turn.id} was claimed in the checkout "${turn.workspace}" (from the project's root). Write it back from there.`,
-    );
-  }
-  if (command.status === "changes-requested" && !tx.todo(turn.todo).reviews) {
-    return new Refusal("usage", `${turn.todo} is not a review, so it cannot request changes.`);
-  }
-  return command.acceptScope ? personOnly(tx.actor, "accept changes that are out of scope") : undefined;
-}
-
-/** What plainly came with other commits is not in the work. This is said of the rest. */
-function headMoved({ checkout }: View, { work: { movedFrom } }: WriteBack): string {
-  if (!movedFrom || !checkout?.head) return "";
-  return `\nHEAD moved from ${movedFrom.slice(0, 8)} to ${checkout.head.slice(0, 8)}: a switch, pull or rebase may have caused them.`;
-}
-
-export function writeBack(
-  tx: Transition,
-  command: WriteBack,
-): { turn: string; todo: string; progress: boolean; followUps: string[] } | Refusal {
-  const claimedNow = claimsFirst(tx, command);
-  const claimed = claimedNow && claim(tx, { todo: command.todo, ...command.claim });
+export function writeBack(tx: Transition, command: WriteBack): WrittenBack | Refusal {
+  const claimed = claimsFirst(tx, command) && claim(tx, { todo: command.todo, ...command.claim });
   if (claimed instanceof Refusal) return claimed;
   const turn = callersTurn(tx, command.todo);
   if (turn instanceof Refusal) return turn;
-  const misuse = refuseMisuse(tx, turn, command);
-  if (misuse) return misuse;
-
   const todo = tx.todo(turn.todo);
-  const { own, violations } = assess(tx.state, turn, command.work);
-  const strayed = violations.length > 0 && !command.acceptScope;
-  const moved = headMoved(tx, command);
-  if (strayed && !command.worker && command.status !== "blocked") {
-    const message = `These changes are outside the scope of ${todo.id}, or protected: ${listed(violations, 20)} (${boundsOf(tx.goal(todo.goal), todo)}). Move or undo them, or ask a person with "todo update --status blocked --note WHY".${moved && `${moved} If so, ask in that way. A person who holds the turn keeps them with "todo update --accept-scope".`}`;
-    return new Refusal("out_of_scope", message, `loopx todo show ${todo.id}`);
-  }
-  const evidence = evidenceOf(tx, todo, own, command);
-  const cause = (done: boolean): ReturnType<typeof whyNoProgress> =>
-    whyNoProgress(todo, evidence, done, command.worker?.died ?? false);
-  const proved = todo.origin === "undo" || (todo.passedAtFirst === false && evidence.check?.outcome === "passed");
-  const wantsDone =
-    command.status === "done" || (!strayed && Boolean(command.worker && (proved || command.worker.vouches)));
-  const lateProgress = wantsDone ? !todo.check || evidence.check?.outcome === "passed" : !cause(false);
-  if (lateProgress) pardon(tx, turn);
+  const findings = examine(tx, turn, command);
+  if (findings instanceof Refusal) return findings;
+  const { evidence, wantsDone } = findings;
+  // First, since such a question would itself keep the todo from being done.
+  if (findings.worked) withdrawStallQuestions(tx, turn);
   const notDone = wantsDone ? whyNotDone(tx, tx.todo(todo.id), evidence, command.note) : undefined;
+  // The runner's writeback is never refused for this: it becomes an update.
   if (notDone && !command.worker) {
-    if (claimedNow)
-      return new Refusal(notDone.code, notDone.message.split("\n")[0] as string, `loopx todo claim ${todo.id}`);
-    if (notDone.code !== "check_failed" || !command.check) return notDone;
-    const seen = recordCheck(tx, { check: command.check });
-    const told =
-      evidence.check && !(seen instanceof Refusal) && whyNotDone(tx, todo, { ...evidence, check: seen }, command.note);
-    return (told || notDone).keepingObservations();
+    if (!claimed) return refusalKeepingCheck(tx, todo, evidence, command, notDone);
+    return new Refusal(notDone.code, notDone.message.split("\n")[0] as string, COMMAND.claimTodo(todo.id));
   }
+  const verdict = verdictOn(todo, turn, evidence, command, wantsDone && !notDone);
+  recordTurn(tx, turn, todo, command, findings, verdict);
+  recordTodo(tx, turn, todo, command, findings, verdict);
+  const followUps = addFollowUps(tx, turn, command.followUps);
+  if (!isFinished(tx.todo(todo.id))) raiseQuestions(tx, todo, command, findings.violations);
+  if (command.status === "changes-requested") keepForAuthor(tx, turn, todo.reviews as string);
+  countRound(tx, todo, Boolean(command.worker?.died || (evidence.check && evidence.check.outcome !== "passed")));
+  countTurn(tx, turn, verdict.stalled);
+  return { turn: turn.id, todo: todo.id, progress: verdict.progress, followUps };
+}
 
-  // For a recurring todo, done means this round.
-  const done = wantsDone && !notDone && !todo.everyMs;
-  const stalled = command.status === "changes-requested" ? undefined : cause(done);
-  const unchangedPoll =
-    todo.everyMs && !turn.launched && evidence.files && evidenceDigest(evidence) === todo.lastEvidence;
-  const progress = todo.everyMs ? !unchangedPoll && !stalled : !stalled;
-  tx.emit({
-    type: done ? "todo_done" : "turn_written_back",
-    goal: turn.goal,
-    todo: todo.id,
-    turn: turn.id,
-    text: command.note,
-  });
-  if (evidence.check && command.check) evidence.check = judged(tx, todo, command.check);
+/** The turn stays open. A failed check is recorded all the same, and the refusal then says if it is flaky. */
+function refusalKeepingCheck(
+  tx: Transition,
+  todo: Todo,
+  evidence: Evidence,
+  command: WriteBack,
+  refusal: Refusal,
+): Refusal {
+  if (refusal.code !== "check_failed" || !command.check) return refusal;
+  const check = recordCheck(tx, { check: command.check });
+  const informed =
+    evidence.check && !(check instanceof Refusal) && whyNotDone(tx, todo, { ...evidence, check }, command.note);
+  return (informed || refusal).keepingObservations();
+}
+
+/** Ends the turn with its evidence, and charges it. */
+function recordTurn(
+  tx: Transition,
+  turn: Turn,
+  todo: Todo,
+  command: WriteBack,
+  findings: Findings,
+  verdict: Verdict,
+): void {
+  const { note, tokens, costUsd } = command;
+  const { evidence } = findings;
+  const type = verdict.done ? "todo_done" : "turn_written_back";
+  tx.emit({ type, goal: turn.goal, todo: todo.id, turn: turn.id, text: note });
+  if (evidence.check && command.check) evidence.check = withFlakiness(tx, todo, command.check);
   tx.patch("turns", turn.id, {
     status: "written_back",
     endedAt: tx.now,
-    progress,
-    note: command.note,
+    progress: verdict.progress,
+    note,
     evidence,
     checkWrote: null,
     peerScope: null,
   });
   if (tx.state.agents.has(turn.agent)) tx.patch("agents", turn.agent, { writtenTurn: turn.id, seenAt: tx.now });
-  charge(tx, turn.id, { slots: unchangedPoll ? 0 : 1, tokens: command.tokens, costUsd: command.costUsd });
+  charge(tx, turn.id, { slots: verdict.free ? 0 : 1, tokens, costUsd });
   if (turn.launched) tx.patch("goals", turn.goal, { rateLimit: null });
-  if (strayed) carryOver(tx, turn, command.work);
-  else acceptWork(tx, turn, command.work, own);
+  if (findings.violations.length > 0) recordUnacceptedWork(tx, turn, command.work);
+  else acceptWork(tx, turn, command.work, findings.own);
+}
+
+/** Leaves on the todo what its next turn needs, or finishes it. */
+function recordTodo(
+  tx: Transition,
+  turn: Turn,
+  todo: Todo,
+  command: WriteBack,
+  { own, evidence }: Findings,
+  { done }: Verdict,
+): void {
+  const { note, handoffTo } = command;
   tx.include("todos", todo.id, "authors", todo.everyMs ? [] : [turn.agent]);
-  if (command.note !== undefined) tx.append("todos", todo.id, "notes", [command.note], todo.everyMs && KEPT.notes);
+  if (note !== undefined) tx.append("todos", todo.id, "notes", [note], todo.everyMs && KEPT.notes);
   tx.patch("todos", todo.id, {
     lastCheck: evidence.check,
-    keptFor: command.handoffTo ? { agent: command.handoffTo, until: tx.now + turn.leaseTtlMs } : undefined,
+    keptFor: handoffTo ? { agent: handoffTo, until: tx.now + turn.leaseTtlMs } : undefined,
   });
-  if (!command.handoffTo) keepForAuthor(tx, turn, todo.id);
+  if (!handoffTo) keepForAuthor(tx, turn, todo.id);
   if (!isFinished(todo) && !todo.everyMs) noteSource(tx, todo, own, command.uncommitted);
-  if (done) finish(tx, todo.id, "done", todo.check !== undefined || todo.verified);
-  else if (!isFinished(todo)) remember(tx, todo, evidence);
-  if (done) awaitMerge(tx, turn);
+  if (done) {
+    finish(tx, todo.id, "done", todo.check !== undefined || todo.verified);
+    awaitMerge(tx, turn);
+  } else if (!isFinished(todo)) recordSeen(tx, todo, evidence);
+}
 
-  const texts = isEnded(tx.goal(turn.goal)) ? [] : (command.followUps ?? []);
-  const followUps = texts.map((text) => insertTodo(tx, turn.goal, { text }, tx.actor.person ? "person" : "agent"));
-  if (followUps.length > 0) notePlanChange(tx, todo.id, followUps.length);
-  if (!isFinished(tx.todo(todo.id))) raiseQuestions(tx, todo, command, strayed ? violations : []);
-  if (command.status === "changes-requested") keepForAuthor(tx, turn, todo.reviews as string);
-  countRound(tx, todo, Boolean(command.worker?.died || (evidence.check && evidence.check.outcome !== "passed")));
-  countTurn(tx, turn, stalled);
-  return { turn: turn.id, todo: todo.id, progress, followUps };
+function addFollowUps(tx: Transition, turn: Turn, texts: string[] = []): string[] {
+  if (isEnded(tx.goal(turn.goal))) return [];
+  const added = texts.map((text) => insertTodo(tx, turn.goal, { text }, tx.actor.person ? "person" : "agent"));
+  if (added.length > 0) notePlanChange(tx, turn.todo, added.length);
+  return added;
 }
 
 /**

@@ -1,12 +1,10 @@
-// The two ways in which an operation meets the kernel: it looks, or it commits a command.
-import { existsSync } from "node:fs";
 import { awaitedSources } from "../../kernel/checkouts/clone.js";
 import { type Command, decide, look, type Outcome, type ResultOf } from "../../kernel/decide.js";
 import { findGoal, refuseIfForgotten } from "../../kernel/lookup.js";
 import type { Checkout } from "../../kernel/model.js";
 import { Refusal } from "../../kernel/refusal.js";
 import type { Need } from "../../kernel/retention.js";
-import type { Event, State, Table } from "../../kernel/state.js";
+import type { Event, State } from "../../kernel/state.js";
 import { type Board, dependsOnCheckout } from "../../kernel/todo/board.js";
 import { type LoopxError, refused } from "../../system/errors.js";
 import type { Observation } from "../../system/workspace/observe.js";
@@ -64,18 +62,10 @@ export interface Committed<R> {
   changed: boolean;
 }
 
-function puts(events: readonly Event[], table: Table): boolean {
-  return events.some(({ changes }) => changes.some((change) => "put" in change && change.put === table));
-}
-
-/** Starts the delivery of any notification that is owed. A project with no target pays one failed stat. */
-export async function sendWhatIsOwed(session: Session, board?: Board): Promise<void> {
-  const folder = (await import("../../system/user-state.js")).userPath("notify", {
-    root: session.project.root,
-    env: session.env,
-  });
-  if (session.dryRun || !folder || !existsSync(folder)) return;
-  await (await import("../notify/wake.js")).wake(session, board ?? (await lookAt(session)), folder);
+interface Decided<R> {
+  result: R | Refusal;
+  board: Board;
+  events: Event[];
 }
 
 async function send<C extends Command>(
@@ -83,48 +73,40 @@ async function send<C extends Command>(
   command: C,
   context: Context,
   write: boolean,
-): Promise<Committed<ResultOf<C>>> {
+): Promise<Decided<ResultOf<C>>> {
   const store = await storeOf(session);
   const need = withOwnTurn(session, context.need ?? {});
   const caller = { actor: session.actor, checkout: context.checkout };
   const { id, person } = session.actor;
-  let isNewcomer = false;
-  const rule = (state: State, now: number): Outcome<ResultOf<C>> => {
-    isNewcomer = !state.agents.has(id);
-    return decide(state, command, caller, now);
-  };
+  const rule = (state: State, now: number): Outcome<ResultOf<C>> => decide(state, command, caller, now);
   if (session.dryRun) await refuseIfShortened(session, store);
   const outcome = write
     ? await store.transact(need, { id, person }, rule)
     : await store.read(need).then(({ state, now }) => ({ ...rule(state, now), now }));
-  const board = look(outcome.state, caller, outcome.now);
-  // A new goal or agent is rare, and comes to every project that is worked in.
-  if (write && (puts(outcome.events, "goals") || (isNewcomer && puts(outcome.events, "agents"))))
-    await (await import("../project/projects.js")).rememberProject(session.project.root, session.env);
-  if (write) await sendWhatIsOwed(session, board);
-  return {
-    result: accepted(outcome.result),
-    board,
-    changed: outcome.events.length > 0,
-  };
+  return { result: outcome.result, board: look(outcome.state, caller, outcome.now), events: outcome.events };
 }
 
-/** Commits a command, or throws its refusal. Under `dryRun` it only decides. */
-export function commit<C extends Command>(
+/** Writes a command's events and nothing more. Under `dryRun` it only decides. */
+export function record<C extends Command>(
   session: Session,
   command: C,
   context: Context = {},
-): Promise<Committed<ResultOf<C>>> {
+): Promise<Decided<ResultOf<C>>> {
   return send(session, command, context, !session.dryRun);
 }
 
+/** What a command gave, or its refusal thrown. */
+export function unlessRefused<R>({ result, board, events }: Decided<R>): Committed<R> {
+  return { result: accepted(result), board, changed: events.length > 0 };
+}
+
 /** Decides without writing, so that a refusal comes before anything slow is run for it. */
-export function rehearse<C extends Command>(
+export async function rehearse<C extends Command>(
   session: Session,
   command: C,
   context: Context = {},
 ): Promise<Committed<ResultOf<C>>> {
-  return send(session, command, context, false);
+  return unlessRefused(await send(session, command, context, false));
 }
 
 export async function keepBlob(session: Session, text: string): Promise<string | undefined> {

@@ -1,4 +1,5 @@
-import { isEnded, START_GOAL_HINT } from "../../kernel/lookup.js";
+import { isEnded } from "../../kernel/lookup.js";
+import { COMMAND } from "../../kernel/messages.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { failingRounds } from "../../kernel/turn/progress.js";
 import { count, listed } from "../../kernel/words.js";
@@ -10,7 +11,7 @@ export function goalFindings(board: Board): Finding[] {
   const found = [
     goals.length > 0
       ? finding("goals", "ok", `${count(goals.length, "goal")}, ${count(board.unfinished.length, "unfinished todo")}.`)
-      : finding("goals", "warn", "No goal is under way.", START_GOAL_HINT),
+      : finding("goals", "warn", "No goal is under way.", COMMAND.startGoal),
   ];
   for (const { id, quota, spent } of goals) {
     for (const [what, flag, used, limit] of [

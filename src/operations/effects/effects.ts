@@ -4,6 +4,7 @@ import type { Effect } from "../../kernel/model.js";
 import { unknownId } from "../../kernel/refusal.js";
 import { LoopxError } from "../../system/errors.js";
 import { mask } from "../../system/secrets.js";
+import { commit } from "../core/commit.js";
 import {
   duration,
   flag,
@@ -22,7 +23,7 @@ import {
 } from "../core/input.js";
 import { type Session, storeOf } from "../core/session.js";
 import { interruption, keptOutput } from "../core/shell.js";
-import { accepted, commit, keepBlob, lookAt, namedGoal, observeWorkspace, rehearse } from "../core/transact.js";
+import { accepted, keepBlob, lookAt, namedGoal, observeWorkspace, rehearse } from "../core/transact.js";
 import { type EffectView, effectView } from "../views/effect.js";
 import { iso } from "../views/time.js";
 import { actionOf, readBack } from "./action.js";
@@ -99,7 +100,7 @@ const runInput = () =>
   });
 export type RunEffectInput = InputOf<typeof runInput>;
 
-/** Resolves only if the effect is applied, now or earlier. Any other status is an error that carries the effect. */
+/** Resolves only if the effect is applied, now or earlier. Any other status is an error whose details hold the effect. */
 export async function runEffect(session: Session, input: RunEffectInput): Promise<RunEffectResult> {
   const { key, timeout = DEFAULTS.effectTimeoutMs, retry, ...given } = parse(runInput(), input);
   const action = await actionOf(session, given);

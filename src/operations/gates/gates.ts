@@ -1,6 +1,7 @@
 import { type AnswerGate, needsVerdict } from "../../kernel/gate/answer.js";
 import type { Gate } from "../../kernel/model.js";
 import { canBeObserved } from "../../system/project.js";
+import { commit } from "../core/commit.js";
 import {
   duration,
   flag,
@@ -18,8 +19,7 @@ import {
   text,
 } from "../core/input.js";
 import { type Session, warn } from "../core/session.js";
-import { type Committed, commit, lookAt, namedGoal, observeWorkspace } from "../core/transact.js";
-import { runClosingChecks } from "../goals/closing.js";
+import { type Committed, lookAt, namedGoal, observeWorkspace } from "../core/transact.js";
 import { workspaceOf } from "../turns/work.js";
 import { type GateView, gateView } from "../views/gate.js";
 
@@ -95,7 +95,6 @@ async function respond(session: Session, command: AnswerGate): Promise<GateResul
     { type: "answerGate", ...command, revision },
     { need: { gates: [command.gate] } },
   );
-  await runClosingChecks(session, committed.board);
   const { gate } = gateResult(committed);
   if (command.verdict === "answered" && needsVerdict(gate)) {
     const again = committed.board.pendingGates.find(

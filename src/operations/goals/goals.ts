@@ -3,6 +3,7 @@ import type { StartGoal } from "../../kernel/goal/goal.js";
 import { callersGoal, findGoal, isEnded } from "../../kernel/lookup.js";
 import type { Check } from "../../kernel/model.js";
 import { usageError } from "../../system/errors.js";
+import { commit } from "../core/commit.js";
 import {
   duration,
   flag,
@@ -19,11 +20,10 @@ import {
   text,
 } from "../core/input.js";
 import { pointerToImport, type Session, warn } from "../core/session.js";
-import { accepted, type Committed, commit, lookAt, rehearse } from "../core/transact.js";
+import { accepted, type Committed, lookAt, rehearse } from "../core/transact.js";
 import { connect, trialIfNew } from "../project/connect.js";
 import { type GoalView, goalOf, goalView, type QuotaView, quotaView } from "../views/goal.js";
-import { checkResult, runClosingChecks } from "./closing.js";
-import { noteBaseline } from "./protected.js";
+import { checkResult } from "./closing.js";
 import { quotaFields, quotaPatch, warnOfPastDeadline } from "./quota.js";
 import { warnOfIdleSettings } from "./warnings.js";
 
@@ -94,7 +94,6 @@ export async function startGoal(
   }
   const committed = await commit(session, command);
   const { result, board } = committed;
-  await noteBaseline(session, goalOf(board, result.goal));
   warnOfPastDeadline(session, given.deadline);
   const hasSettings = Object.entries(given).some(
     ([key, value]) => value !== undefined && key !== "goalText" && key !== "goalId",
@@ -167,8 +166,7 @@ export async function editGoal(session: Session, input: EditGoalInput): Promise<
     sources: added(goal.sources, given.source),
   };
   const { result, board } = await commit(session, { type: "editGoal", goal: goal.id, set });
-  await noteBaseline(session, goalOf(board, goal.id));
-  return goalResult({ result, board: await runClosingChecks(session, board) });
+  return goalResult({ result, board });
 }
 
 const noteInput = () => object({ note: optional(notes()) });

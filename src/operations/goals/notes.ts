@@ -1,8 +1,9 @@
 import type { Note } from "../../kernel/model.js";
 import type { Board } from "../../kernel/todo/board.js";
+import { commit } from "../core/commit.js";
 import { type InputOf, object, type PageInput, page, pageInput, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
-import { commit, lookAt, namedGoal } from "../core/transact.js";
+import { lookAt, namedGoal } from "../core/transact.js";
 import { iso } from "../views/time.js";
 
 interface NoteView {

@@ -1,17 +1,18 @@
 // A turn answers only for its own changes. This sees what happened to protected files outside every turn, too.
+
+import type { Step } from "../../kernel/decide.js";
 import type { Goal } from "../../kernel/model.js";
 import { matcher } from "../../kernel/scope/scope.js";
 import { changesBetween } from "../../system/workspace/manifest.js";
-import { type Session, warn } from "../core/session.js";
-import { commit, keepBlob, observeWorkspace } from "../core/transact.js";
+import { type Session, storeOf, warn } from "../core/session.js";
+import { observeWorkspace } from "../core/transact.js";
 import { manifestOf } from "../turns/work.js";
 
-/** Call it after any command that may have given a goal its first `protect`. */
-export async function noteBaseline(session: Session, goal: Goal): Promise<void> {
-  if (!goal.protect?.length || goal.baselineBlob !== undefined) return;
+/** Keeps the workspace's manifest, and gives the step that makes it the goal's baseline. */
+export async function observeBaseline(session: Session, goal: Goal): Promise<Step> {
   const { manifest } = await observeWorkspace(session);
-  const blob = await keepBlob(session, JSON.stringify(manifest));
-  if (blob !== undefined) await commit(session, { type: "recordBaseline", goal: goal.id, blob, head: manifest.head });
+  const blob = await (await storeOf(session)).putBlob(JSON.stringify(manifest));
+  return { type: "recordBaseline", goal: goal.id, blob, head: manifest.head };
 }
 
 /** Protected files that were changed or removed since then, by anyone. */

@@ -2,6 +2,7 @@ import { callersGoal } from "../../kernel/lookup.js";
 import type { Quota } from "../../kernel/model.js";
 import type { Patch } from "../../kernel/state.js";
 import { usageError } from "../../system/errors.js";
+import { commit } from "../core/commit.js";
 import {
   count,
   dollars,
@@ -16,7 +17,7 @@ import {
   weight,
 } from "../core/input.js";
 import { type Session, warn } from "../core/session.js";
-import { accepted, commit, lookAt } from "../core/transact.js";
+import { accepted, lookAt } from "../core/transact.js";
 import { goalOf, type QuotaView, quotaView } from "../views/goal.js";
 import { iso } from "../views/time.js";
 

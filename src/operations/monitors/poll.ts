@@ -1,9 +1,9 @@
 import type { Monitor, Todo } from "../../kernel/model.js";
 import type { Polled } from "../../kernel/monitor.js";
+import { commit } from "../core/commit.js";
 import { type InputOf, object, optional, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
-import { commit, observeWorkspace } from "../core/transact.js";
-import { runClosingChecks } from "../goals/closing.js";
+import { observeWorkspace } from "../core/transact.js";
 import { goalOf } from "../views/goal.js";
 import { iso } from "../views/time.js";
 
@@ -44,7 +44,6 @@ export async function pollMonitors(session: Session, input: PollMonitorsInput = 
       { type: "batch", steps: [{ type: "recordProbe", todo: id, result }, ...steps] },
       { need: { ...need, todos: need.todos === "all" ? "all" : [id, ...(need.todos ?? [])] }, checkout },
     );
-    await runClosingChecks(session, recorded.board);
     const { polling, dueAt } = recorded.board.state.todos.get(id) as Todo;
     const { changed, terminal } = recorded.result[0] as Polled;
     return {

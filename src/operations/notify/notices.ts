@@ -6,7 +6,7 @@ import { isEnded } from "../../kernel/lookup.js";
 import type { Goal } from "../../kernel/model.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { checksum } from "../../system/checksum.js";
-import { questionsIn } from "../status/status.js";
+import { questionsIn } from "../status/questions.js";
 
 export const EVENTS = ["question", "stalled", "goal_ended", "budget"] as const;
 export type NoticeEvent = (typeof EVENTS)[number];

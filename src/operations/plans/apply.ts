@@ -8,12 +8,11 @@ import { Refusal } from "../../kernel/refusal.js";
 import { isFinished } from "../../kernel/retention.js";
 import { patched, type State } from "../../kernel/state.js";
 import { LoopxError } from "../../system/errors.js";
+import { commit } from "../core/commit.js";
 import { PLAN_FILE } from "../core/first-step.js";
 import { flag, type InputOf, object, optional, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
-import { accepted, commit, lookAt, rehearse } from "../core/transact.js";
-import { runClosingChecks } from "../goals/closing.js";
-import { noteBaseline } from "../goals/protected.js";
+import { accepted, lookAt, rehearse } from "../core/transact.js";
 import { warnOfIdleSettings } from "../goals/warnings.js";
 import { connect, trialIfNew } from "../project/connect.js";
 import { goalOf } from "../views/goal.js";
@@ -127,8 +126,6 @@ async function applyTo(session: Session, plan: Plan, prune: boolean): Promise<Ap
   const { board } = await commit(session, batch, CONTEXT).catch(async (error: unknown) => {
     throw await withLine(session, plan, steps, error);
   });
-  await noteBaseline(session, goalOf(board, goal));
-  await runClosingChecks(session, board);
   const changes = changesOf(state, board.state, goalOf(board, goal));
   return { goal_id: goal, changes, not_in_plan: prune ? [] : absent, skipped };
 }

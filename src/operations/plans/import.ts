@@ -10,9 +10,10 @@ import { isEnded } from "../../kernel/lookup.js";
 import type { State } from "../../kernel/state.js";
 import { brief } from "../../kernel/words.js";
 import { portablePath } from "../../system/project.js";
+import { commit } from "../core/commit.js";
 import { type InputOf, id, object, optional, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
-import { commit, lookAt } from "../core/transact.js";
+import { lookAt } from "../core/transact.js";
 import { connect, trialIfNew } from "../project/connect.js";
 
 const importInput = () => object({ path: optional(text()), goalId: optional(id()) });

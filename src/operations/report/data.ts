@@ -1,6 +1,6 @@
 // What a report holds. Every rendering is made from this alone.
 import type { EvidenceFile } from "../../kernel/model.js";
-import type { Question } from "../status/status.js";
+import type { Question } from "../status/questions.js";
 import type { EffectView } from "../views/effect.js";
 import type { GateView } from "../views/gate.js";
 import type { GoalView, QuotaView } from "../views/goal.js";

@@ -6,7 +6,7 @@ import { brief } from "../../kernel/words.js";
 import { page } from "../core/input.js";
 import { type Session, storeOf } from "../core/session.js";
 import { accepted, lookAt, observeWorkspace } from "../core/transact.js";
-import { questionsIn } from "../status/status.js";
+import { questionsIn } from "../status/questions.js";
 import { effectView } from "../views/effect.js";
 import { gateView } from "../views/gate.js";
 import { goalView, quotaView } from "../views/goal.js";

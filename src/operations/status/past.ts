@@ -1,4 +1,4 @@
-// The project as it stood at an earlier time. Events carry their own changes, so no rule is run again.
+// The project as it stood at an earlier time. Events hold their own changes, so no rule is run again.
 
 import { look } from "../../kernel/decide.js";
 import { applyInPlace, emptyState } from "../../kernel/state.js";

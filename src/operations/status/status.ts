@@ -1,30 +1,23 @@
 // One screen's worth of the project, whatever its size.
 
-import { classify, decideGoal, type TodoClass } from "../../kernel/decision.js";
+import { classify, type TodoClass } from "../../kernel/decision.js";
 import { currentGoals, findGoal, isEnded } from "../../kernel/lookup.js";
 import type { Goal, Todo } from "../../kernel/model.js";
 import { type Board, blockers, byPriority } from "../../kernel/todo/board.js";
-import { describeCause, failingRounds } from "../../kernel/turn/progress.js";
+import { describeCause } from "../../kernel/turn/progress.js";
 import { brief, count, listed } from "../../kernel/words.js";
 import type { Session } from "../core/session.js";
 import { accepted, lookAt } from "../core/transact.js";
 import { type Stranded, strandedTurns } from "../turns/stranded.js";
-import { type GateView, gateView } from "../views/gate.js";
 import { type GoalView, goalView, type QuotaView, quotaView } from "../views/goal.js";
 import type { Packet } from "../views/packet.js";
 import { iso } from "../views/time.js";
 import { type TurnView, turnView } from "../views/turn.js";
+import type { Question } from "./questions.js";
+import { questionsIn } from "./questions.js";
 import { packetFor } from "./should-run.js";
 
 const SHOWN = { questions: 10, goals: 10, turns: 10, next: 5, held: 10 };
-
-export interface Question {
-  goal_id: string;
-  reason: string;
-  question: string;
-  /** Null for a question that a command other than `gate` answers. */
-  gate: GateView | null;
-}
 
 export interface TodoLine {
   id: string;
@@ -49,55 +42,6 @@ export interface Status extends Pick<Packet, "decision" | "reason" | "message" |
   classes: Record<TodoClass | "ready" | "claimed", number>;
   /** How many of each list were left out. */
   remaining: Record<"questions" | "goals" | "turns" | "runnable" | "held", number>;
-}
-
-/** The decision names one of these, and only once nothing else can run. Each needs a person from the start. */
-function orphansIn(board: Board, goals: Goal[]): Question[] {
-  if (![...board.state.todos.values()].some(({ status }) => status === "cancelled")) return [];
-  const going = new Set(goals.filter((goal) => !isEnded(goal)).map((goal) => goal.id));
-  return board.unfinished.flatMap((todo) => {
-    if (!going.has(todo.goal) || !(todo.after || todo.reviews)) return [];
-    const orphaned = blockers(board, todo).find(({ cancelled }) => cancelled !== undefined);
-    return orphaned
-      ? { goal_id: todo.goal, reason: "dependency_cancelled", question: orphaned.message, gate: null }
-      : [];
-  });
-}
-
-export function questionsIn(board: Board, goals: Goal[]): Question[] {
-  const ids = new Set(goals.map((goal) => goal.id));
-  const gates = board.pendingGates.filter((gate) => ids.has(gate.goal));
-  // Asked as nobody, so that the reader's own open turn hides no question.
-  const anyone = { ...board, actor: { ...board.actor, id: "", turn: undefined } };
-  const others = goals
-    .map((goal) => decideGoal(anyone, goal))
-    .filter(
-      ({ decision, reason }) => decision === "ask" && reason !== "gate_pending" && reason !== "dependency_cancelled",
-    );
-  return [
-    ...gates.map((gate) => ({
-      goal_id: gate.goal,
-      reason: "gate_pending",
-      question: gate.question,
-      gate: gateView(gate),
-    })),
-    ...others.map(({ goal, reason, message }) => ({
-      goal_id: goal?.id as string,
-      reason,
-      question: message,
-      gate: null,
-    })),
-    ...orphansIn(board, goals),
-    ...failingRounds(board)
-      .filter(({ goal }) => ids.has(goal))
-      .map(({ id, goal, text }) => ({
-        goal_id: goal,
-        reason: "rounds_failing",
-        // The same words each time, so that it is notified once.
-        question: `The rounds of ${id} "${brief(text, 60)}" keep failing. It still runs when due; "loopx todo show ${id}" says why they fail.`,
-        gate: null,
-      })),
-  ];
 }
 
 const URGENCY: TodoClass[] = ["blocking", "self_repair", "replan", "retry", "closure", "waiting"];

@@ -6,10 +6,10 @@ import { isFinished, type Need } from "../../kernel/retention.js";
 import type { NewTodo } from "../../kernel/todo/add.js";
 import { blockers, byPriority } from "../../kernel/todo/board.js";
 import { usageError } from "../../system/errors.js";
+import { commit } from "../core/commit.js";
 import { flag, type InputOf, list, notes, object, optional, page, pageSize, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
-import { accepted, commit, lookAt, namedGoal } from "../core/transact.js";
-import { runClosingChecks } from "../goals/closing.js";
+import { accepted, lookAt, namedGoal } from "../core/transact.js";
 import { warnOfEmptyScope } from "../goals/warnings.js";
 import { goalOf } from "../views/goal.js";
 import { type TodoView, todoView, todoViewOf } from "../views/todo.js";
@@ -83,7 +83,6 @@ export type TodoNoteInput = InputOf<typeof noteInput>;
 async function change(session: Session, type: "cancelTodo" | "reopenTodo", input: TodoNoteInput): Promise<TodoResult> {
   const { todoId, note } = parse(noteInput(), input);
   const { board } = await commit(session, { type, todo: todoId, note }, { need: { todos: [todoId] } });
-  await runClosingChecks(session, board);
   return { todo: todoViewOf(board, todoId) };
 }
 

@@ -1,8 +1,9 @@
 import type { Agent } from "../../kernel/model.js";
 import type { Board } from "../../kernel/todo/board.js";
+import { commit } from "../core/commit.js";
 import { type InputOf, list, name, object, optional, type PageInput, page, pageInput, parse } from "../core/input.js";
 import type { Session } from "../core/session.js";
-import { commit, lookAt } from "../core/transact.js";
+import { lookAt } from "../core/transact.js";
 import { iso } from "../views/time.js";
 
 interface AgentView {

@@ -1,7 +1,7 @@
 import type { Turn } from "../../kernel/model.js";
 import { asLoopxError } from "../../system/errors.js";
+import { commit } from "../core/commit.js";
 import { actingAs, type Session } from "../core/session.js";
-import { commit } from "../core/transact.js";
 
 const LONGEST_BEAT_MS = 60 * 60 * 1000;
 

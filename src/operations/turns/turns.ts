@@ -9,17 +9,10 @@ import type { Claim } from "../../kernel/turn/claim.js";
 import { turnToRelease } from "../../kernel/turn/release.js";
 import { canBeObserved } from "../../system/project.js";
 import { branchTips } from "../../system/workspace/incoming.js";
+import { commit } from "../core/commit.js";
 import { duration, type InputOf, notes, object, optional, type ParsedOf, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
-import {
-  accepted,
-  type Committed,
-  type Context,
-  commit,
-  keepBlob,
-  lookAt,
-  observeWorkspace,
-} from "../core/transact.js";
+import { accepted, type Committed, type Context, keepBlob, lookAt, observeWorkspace } from "../core/transact.js";
 import { type TodoView, todoViewOf } from "../views/todo.js";
 import { type TurnView, turnView } from "../views/turn.js";
 import { leftoversIn, workOf, workspaceOf } from "./work.js";

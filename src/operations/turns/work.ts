@@ -2,11 +2,13 @@
 import { resolve } from "node:path";
 import { sameWorkspace, sharesFiles } from "../../kernel/checkouts/clone.js";
 import { SECOND_MS } from "../../kernel/limits.js";
+import { mayWrite, mayWriteLate } from "../../kernel/lookup.js";
 import type { Turn } from "../../kernel/model.js";
 import type { FileChange } from "../../kernel/scope/scope.js";
 import type { Work } from "../../kernel/scope/work.js";
 import type { Board } from "../../kernel/todo/board.js";
-import type { WriteBack } from "../../kernel/turn/writeback.js";
+import type { WriteBack } from "../../kernel/turn/judge.js";
+import { withRoles } from "../../system/test-files.js";
 import { incomingAmong, type WasInTurn } from "../../system/workspace/incoming.js";
 import { changesBetween, type Manifest } from "../../system/workspace/manifest.js";
 import type { Observation } from "../../system/workspace/observe.js";
@@ -24,11 +26,11 @@ export async function manifestOf(session: Session, blob: string | undefined): Pr
 /** It reads every turn, so it is asked only once other commits have come in. */
 async function timesOfTurns(session: Session): Promise<WasInTurn> {
   const { state } = await (await storeOf(session)).read({ turns: "all" });
-  const spans = [...state.turns.values()].map(({ id, todo, status, claimedAt, endedAt = Infinity }) =>
+  const spans = [...state.turns.values()].map((turn) =>
     // Git rounds its times down. For a turn that may go on, the claim's manifest settles that first second.
-    status === "open" || (status === "expired" && state.todos.get(todo)?.turn === id)
-      ? { start: claimedAt, end: Infinity }
-      : { start: claimedAt - SECOND_MS, end: endedAt },
+    mayWrite(state, turn)
+      ? { start: turn.claimedAt, end: Infinity }
+      : { start: turn.claimedAt - SECOND_MS, end: turn.endedAt ?? Infinity },
   );
   return (atMs) => spans.some(({ start, end }) => start <= atMs && atMs <= end);
 }
@@ -56,15 +58,17 @@ export async function workOf(
     strays.push(...paths.filter((path) => differing.has(path)));
   }
   const changes = now.revision === turn.revision ? [] : await since(turn.manifestBlob);
-  return { changes, strays, movedFrom };
+  const todo = board.state.todos.get(turn.todo);
+  const checks = [todo?.check, board.state.goals.get(todo?.goal ?? "")?.check].map((check) => check?.command);
+  return { changes: withRoles(changes, checks), strays, movedFrom };
 }
 
 /** What expired turns in the caller's workspace left behind, for the claim that takes one over. */
 export async function leftoversIn(session: Session, board: Board, now: Observation): Promise<[string, Work][]> {
   const found: [string, Work][] = [];
   for (const turn of board.state.turns.values()) {
-    const isPending = turn.status === "expired" && board.state.todos.get(turn.todo)?.turn === turn.id;
-    if (isPending && sharesFiles(turn, session.actor)) found.push([turn.id, await workOf(session, board, turn, now)]);
+    if (mayWriteLate(board.state, turn) && sharesFiles(turn, session.actor))
+      found.push([turn.id, await workOf(session, board, turn, now)]);
   }
   return found;
 }

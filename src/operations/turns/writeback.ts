@@ -8,12 +8,16 @@ import type { Check, CheckResult, Evidence, Turn } from "../../kernel/model.js";
 import { isFinished } from "../../kernel/retention.js";
 import type { Work } from "../../kernel/scope/work.js";
 import type { Board } from "../../kernel/todo/board.js";
+import type { CheckRun } from "../../kernel/turn/check.js";
 import { FLAKY } from "../../kernel/turn/flaky.js";
-import { type CheckRun, claimsFirst, type WriteBack } from "../../kernel/turn/writeback.js";
+import type { WriteBack } from "../../kernel/turn/judge.js";
+import type { WrittenBack } from "../../kernel/turn/writeback.js";
+import { claimsFirst } from "../../kernel/turn/writeback.js";
 import { brief, listed } from "../../kernel/words.js";
 import { LoopxError, usageError } from "../../system/errors.js";
 import { changesBetween } from "../../system/workspace/manifest.js";
 import type { Observation } from "../../system/workspace/observe.js";
+import { commit } from "../core/commit.js";
 import {
   count,
   dollars,
@@ -31,8 +35,7 @@ import {
   text,
 } from "../core/input.js";
 import { type Session, warn } from "../core/session.js";
-import { accepted, commit, keepBlob, lookAt, observeWorkspace, rehearse } from "../core/transact.js";
-import { runClosingChecks } from "../goals/closing.js";
+import { accepted, keepBlob, lookAt, observeWorkspace, rehearse } from "../core/transact.js";
 import { type GateView, gateView } from "../views/gate.js";
 import { type EvidenceView, evidenceView } from "../views/turn.js";
 import { pointTo } from "./evidence.js";
@@ -160,19 +163,17 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
       checkWorkspace(session, check, checkout, own, request.checkTimeout);
     ran = await (turn ? keepingLease(session, turn, board.now, run) : run());
   }
-  const committed = await commit(session, { ...command, check: ran }, context).catch(async (error: unknown) => {
-    // No turn was opened to keep the failure, and a second try that passes has to be known for what it is.
-    if (!turn && ran && error instanceof LoopxError && error.code === "check_failed")
-      await commit(session, { type: "recordCheck", todo: todoId, check: ran }, context);
-    throw error;
-  });
+  const passed = ran?.result.outcome === "passed" ? { command: ran.result.command, revision: ran.after } : undefined;
+  const committed = await commit(session, { ...command, check: ran }, { ...context, passed }).catch(
+    async (error: unknown) => {
+      // No turn was opened to keep the failure, and a second try that passes has to be known for what it is.
+      if (!turn && ran && error instanceof LoopxError && error.code === "check_failed")
+        await commit(session, { type: "recordCheck", todo: todoId, check: ran }, context);
+      throw error;
+    },
+  );
   const kept = committed.board.state.turns.get(committed.result.turn)?.evidence?.check;
   if (kept?.flaky) warn(session, `the check "${brief(kept.command)}" ${FLAKY}.`);
-  await runClosingChecks(
-    session,
-    committed.board,
-    ran?.result.outcome === "passed" ? { command: ran.result.command, revision: ran.after } : undefined,
-  );
   return resultOf(committed);
 }
 
@@ -183,10 +184,7 @@ async function straysOf(session: Session, board: Board, todo: string, checkout: 
   return (await workOf(session, board, { todo, workspace, clone, revision, head }, checkout)).strays;
 }
 
-function resultOf(committed: {
-  result: { turn: string; todo: string; progress: boolean; followUps: string[] };
-  board: Board;
-}): WriteBackResult {
+function resultOf(committed: { result: WrittenBack; board: Board }): WriteBackResult {
   const { result, board } = committed;
   const gate = board.gatesOn.get(result.todo)?.find(({ status }) => status === "pending");
   const evidence = evidenceView(board.state.turns.get(result.turn)?.evidence as Evidence);

@@ -1,13 +1,13 @@
 // One merge. The goal's branch moves only after the check has passed on the merged files.
 
-import { carriedBy, type MergeResult, mergeable } from "../../kernel/checkouts/merge.js";
+import { type MergeResult, mergeable, repairChain } from "../../kernel/checkouts/merge.js";
 import { acceptedCheck } from "../../kernel/gate/allowance.js";
 import type { Todo } from "../../kernel/model.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { listed } from "../../kernel/words.js";
 import { madeBySetup, onGoalBranch, placeOf, refOf } from "../../operations/checkouts/worktrees.js";
-import { commit, lookAt } from "../../operations/core/transact.js";
-import { runClosingChecks } from "../../operations/goals/closing.js";
+import { commit } from "../../operations/core/commit.js";
+import { lookAt } from "../../operations/core/transact.js";
 import { runCheck } from "../../operations/turns/run-check.js";
 import { git } from "../../system/git.js";
 import { inert } from "../../system/text.js";
@@ -29,7 +29,7 @@ async function tryMerge(team: Team, todo: Todo, original: Todo): Promise<MergeRe
 
 export async function mergeTodo(team: Team, board: Board, todo: Todo): Promise<void> {
   const { session, branch } = team;
-  const included = carriedBy(board.state, todo);
+  const included = repairChain(board.state, todo);
   const here = placeOf(session);
   const base = commitOf(here, refOf(branch));
   const result = await tryMerge(team, todo, included.at(-1) as Todo);
@@ -47,5 +47,4 @@ export async function mergeTodo(team: Team, board: Board, todo: Todo): Promise<v
     const why = "conflicts" in result ? `conflicts in ${listed(result.conflicts)}` : "fails its check once merged";
     session.log(inert(`${todo.id} ${why}; ${recorded.result.repair} will repair that\n`));
   }
-  await runClosingChecks(session, recorded.board);
 }

@@ -5,8 +5,9 @@ import { SECOND_MS } from "../../kernel/limits.js";
 import { findGoal, isEnded } from "../../kernel/lookup.js";
 import { count, listed } from "../../kernel/words.js";
 import { folderOf, placeOf, refOf, removeWorktrees } from "../../operations/checkouts/worktrees.js";
+import { notify } from "../../operations/core/commit.js";
 import { actingAs, type Session, warn } from "../../operations/core/session.js";
-import { accepted, lookAt, sendWhatIsOwed } from "../../operations/core/transact.js";
+import { accepted, lookAt } from "../../operations/core/transact.js";
 import { shouldRun } from "../../operations/status/should-run.js";
 import { reconcileFirst } from "../../operations/turns/turns.js";
 import { goalOf } from "../../operations/views/goal.js";
@@ -58,7 +59,7 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
       const packet = await shouldRun(session, { poll: turnsLeft() > 0 });
       if (packet.reason === "reconcile_effect") await reconcileFirst(session, await lookAt(session));
       const board = await lookAt(session);
-      await sendWhatIsOwed(session, board);
+      await notify(session, board);
       // A turn or a merge ended while the state was being read, so the board may be out of date.
       if (seen !== endings) continue;
       const skipped = board.unfinished.filter(

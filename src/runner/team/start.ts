@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { placeOf, refOf, STALE_LOCK_MS, tryLock } from "../../operations/checkouts/worktrees.js";
+import { commit, settle } from "../../operations/core/commit.js";
 import { actingAs, type Session, warn } from "../../operations/core/session.js";
-import { commit, lookAt } from "../../operations/core/transact.js";
-import { runClosingOf } from "../../operations/goals/closing.js";
+import { lookAt } from "../../operations/core/transact.js";
 import { visibleWork } from "../../operations/turns/turns.js";
 import { goalOf } from "../../operations/views/goal.js";
 import { LoopxError, usageError } from "../../system/errors.js";
@@ -60,5 +60,5 @@ export async function recover(team: Team): Promise<void> {
   }
   saveLeftovers(team);
   const goal = goalOf(board, team.goalId);
-  if (goal.closing?.status === "running") await runClosingOf(session, goal);
+  if (goal.closing?.status === "running") await settle(session, { work: "closing", goal });
 }

@@ -1,8 +1,9 @@
 import { MINUTE_MS } from "../../kernel/limits.js";
 import { isEnded } from "../../kernel/lookup.js";
+import { commit } from "../../operations/core/commit.js";
 import { duration, flag, type InputOf, id, name, object, optional, parse, text } from "../../operations/core/input.js";
 import { type Session, warn } from "../../operations/core/session.js";
-import { commit, rehearse } from "../../operations/core/transact.js";
+import { rehearse } from "../../operations/core/transact.js";
 import { askCommand, providerFor } from "../../operations/extensions/providers.js";
 import { checkFrom } from "../../operations/goals/goals.js";
 import { connect, trialIfNew } from "../../operations/project/connect.js";

@@ -7,12 +7,12 @@ import { callersGoal, findTodo, openTurnOf } from "../../kernel/lookup.js";
 import type { Check, CheckResult } from "../../kernel/model.js";
 import { isFinished } from "../../kernel/retention.js";
 import { brief } from "../../kernel/words.js";
+import { commit } from "../../operations/core/commit.js";
 import { duration, type InputOf, object, optional, parse, text } from "../../operations/core/input.js";
 import type { Session } from "../../operations/core/session.js";
-import { accepted, commit, errorFor, lookAt, observeWorkspace, rehearse } from "../../operations/core/transact.js";
+import { accepted, errorFor, lookAt, observeWorkspace, rehearse } from "../../operations/core/transact.js";
 import { type RunEffectInput, reconcileEffect, runEffect } from "../../operations/effects/effects.js";
 import { askCommand } from "../../operations/extensions/providers.js";
-import { runClosingChecks } from "../../operations/goals/closing.js";
 import { checkFrom } from "../../operations/goals/goals.js";
 import { keepingLease } from "../../operations/turns/lease.js";
 import { runCheck } from "../../operations/turns/run-check.js";
@@ -58,7 +58,6 @@ async function hold(session: Session, role: "reproduce" | "publish" | "merge"): 
 
 async function finish(session: Session, { todo, need }: Held, steps: Step[], summary: string): Promise<VerbResult> {
   const { board } = await commit(session, { type: "batch", steps }, { need });
-  await runClosingChecks(session, board);
   // A merge finishes its own todo, so only the turn is left to write back.
   const overtaken = isFinished(accepted(findTodo(board.state, todo)));
   if (!session.dryRun) await (overtaken ? updateTodo : completeTodo)(session, { todoId: todo, evidence: summary });
@@ -172,10 +171,7 @@ export async function mergeFix(session: Session, input: ActInput = {}): Promise<
     ? undefined
     : (obstacle(fix, observation) ?? (fix.offered ? undefined : "its offer has lapsed"));
   if (why !== undefined) {
-    await runClosingChecks(
-      session,
-      (await commit(session, { type: "batch", steps: stepsAfter(fix, observation) }, { need })).board,
-    );
+    await commit(session, { type: "batch", steps: stepsAfter(fix, observation) }, { need });
     throw refused("stale_evidence", `Nothing was merged: ${why}.`, "loopx todo update");
   }
   await act(session, { key, provider: "github.merge", input: { repo, number: pull.number, sha: pull.head }, timeout });

@@ -6,6 +6,7 @@ import { type Content, eventSchema, mailSchema, OWN_ID_PREFIX, questionOn } from
 import { HOUR_MS, LIMITS } from "../../kernel/limits.js";
 import { callersGoal } from "../../kernel/lookup.js";
 import type { State } from "../../kernel/state.js";
+import { commit } from "../../operations/core/commit.js";
 import {
   duration,
   flag,
@@ -23,7 +24,7 @@ import {
   time,
 } from "../../operations/core/input.js";
 import { type Session, warn } from "../../operations/core/session.js";
-import { accepted, commit, lookAt, namedGoal } from "../../operations/core/transact.js";
+import { accepted, lookAt, namedGoal } from "../../operations/core/transact.js";
 import { approvalOver, askCommand, providerFor } from "../../operations/extensions/providers.js";
 import { sha256 } from "../../system/digest.js";
 import { limitError, refused, unlessMissing, usageError } from "../../system/errors.js";

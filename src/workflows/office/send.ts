@@ -2,9 +2,10 @@
 
 import { openTurnOf } from "../../kernel/lookup.js";
 import { isFinished } from "../../kernel/retention.js";
+import { commit } from "../../operations/core/commit.js";
 import { duration, type InputOf, object, optional, parse, text } from "../../operations/core/input.js";
 import type { Session } from "../../operations/core/session.js";
-import { commit, lookAt } from "../../operations/core/transact.js";
+import { lookAt } from "../../operations/core/transact.js";
 import { reconcileEffect, runEffect } from "../../operations/effects/effects.js";
 import { providerFor } from "../../operations/extensions/providers.js";
 import { claimTodo, releaseTodo } from "../../operations/turns/turns.js";

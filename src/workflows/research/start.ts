@@ -6,6 +6,7 @@ import { DEFAULTS } from "../../kernel/limits.js";
 import { callersGoal, refuseIfEnded } from "../../kernel/lookup.js";
 import { personOnly } from "../../kernel/refusal.js";
 import { matcher } from "../../kernel/scope/scope.js";
+import { commit } from "../../operations/core/commit.js";
 import {
   count,
   duration,
@@ -22,7 +23,7 @@ import {
   weight,
 } from "../../operations/core/input.js";
 import { type Session, warn } from "../../operations/core/session.js";
-import { accepted, commit, lookAt, rehearse } from "../../operations/core/transact.js";
+import { accepted, lookAt, rehearse } from "../../operations/core/transact.js";
 import { quotaFields, quotaPatch } from "../../operations/goals/quota.js";
 import { connect, trialIfNew } from "../../operations/project/connect.js";
 import { goalOf } from "../../operations/views/goal.js";

@@ -1,0 +1,71 @@
+// All that the kernel knows of the command line: the commands that its hints give, and the sentences that name a flag.
+// A rule refers to them by name, so a change of spelling touches no rule.
+
+export const COMMAND = {
+  startGoal: 'loopx start-goal --goal-text "…"',
+  shouldRun: "loopx quota should-run",
+  update: "loopx todo update",
+  listEffects: "loopx effect list",
+  listAllGates: "loopx gate list --all",
+  listGates: "loopx gate list",
+  listAllTodos: "loopx todo list --all",
+  listTodos: "loopx todo list",
+  status: "loopx status",
+  closeGoal: "loopx goal close",
+  listMonitors: "loopx monitor list",
+  listGoals: "loopx goal list",
+  claim: "loopx todo claim",
+  complete: "loopx todo complete",
+  quotaStatus: "loopx quota status",
+  reviewPacket: "loopx review-packet",
+  listAgents: "loopx agent list",
+  history: "loopx history",
+  runTeam: "loopx run --workers N",
+  runReviewer: "loopx run --agent-id reviewer --host HOST",
+  gitStatus: "git status",
+  gitPull: "git pull --ff-only",
+  showGoal: (id: string): string => `loopx goal show ${id}`,
+  showTodo: (id: string): string => `loopx todo show ${id}`,
+  explainTodo: (id: string): string => `loopx todo why ${id}`,
+  claimTodo: (id: string): string => `loopx todo claim ${id}`,
+  releaseTodo: (id: string): string => `loopx todo release ${id}`,
+  reconcileEffect: (id: string): string => `loopx effect reconcile ${id}`,
+  pollMonitor: (id: string): string => `loopx monitor poll ${id}`,
+  confirmCommit: (id: string): string => `loopx todo arrived ${id}`,
+  setQuota: (flag: string): string => `loopx quota set ${flag}`,
+  removeLink: (id: string, dependency: string): string => `todo edit ${id} --remove-after ${dependency}`,
+  askFor: (id: string, authority: string): string => `loopx gate ask "May ${id} ${authority}?" --grants ${authority}`,
+} as const;
+
+/** The flag that raises each lifetime limit. */
+export const CAP_FLAGS = {
+  turns: "--max-turns N",
+  tokens: "--max-tokens N",
+  cost: "--max-cost-usd X",
+  deadline: "--deadline TIME",
+} as const;
+
+export const SAY = {
+  paused: (id: string): string =>
+    `The goal ${id} is paused until a person resumes it with "loopx goal resume --goal-id ${id}".`,
+  severalGoals: (ids: string): string => `There are several goals: ${ids}. Name one with --goal-id.`,
+  outOfScope: (id: string, files: string, bounds: string, headMoved: string): string =>
+    `These changes are outside the scope of ${id}, or protected: ${files} (${bounds}). Move or undo them, or ask a person with "todo update --status blocked --note WHY".${headMoved && `${headMoved} If so, ask in that way. A person who holds the turn keeps them with "todo update --accept-scope".`}`,
+  protectedChanged: (files: string): string =>
+    `Protected files have changed since the goal first had --protect: ${files}.`,
+  todosOpen: (howMany: string, ids: string): string =>
+    `The goal still has ${howMany}: ${ids}. Finish them, cancel them (a recurring one never finishes), or close it unverified with --force --note WHY.`,
+  notMerged: (ids: string): string => `The work of ${ids} is not merged yet. "loopx run --workers N" merges it.`,
+  noEvidence: (id: string): string =>
+    `${id} has no check and no file changed, so say what shows that it is done, with --evidence-path, --evidence or --note.`,
+  makeRecurring: (id: string): string =>
+    `If this is a periodic check, make it recurring: "loopx todo edit ${id} --every 5m".`,
+  longerLease: "See why the worker stops, or claim with a longer --ttl.",
+  longerTimeout: 'See why in "loopx logs". If it ran out of time, give it a longer --timeout.',
+  mendCheck: (id: string): string => `Install what it needs, or change it: "loopx todo edit ${id} --check …".`,
+  checkNeverFailed: (id: string): string =>
+    `Its check passes, but loopx never saw it fail, so that alone proves no work. If nothing is left to do, answer and run "loopx todo complete ${id}". Otherwise give it a check that fails until the work is done.`,
+  needsSetup: 'A team\'s worktrees lack what git ignores. Answer, and run again with a --setup such as "npm ci".',
+  goOnOrSplit: (turns: string): string =>
+    `Go on for another ${turns}, or split it? If it is a periodic job, give it --every.`,
+} as const;

@@ -1,0 +1,62 @@
+// The one way in which an operation changes a project. A commit owns what follows from it, so no caller can forget
+// a baseline, the closing checks or a notification.
+
+import { existsSync } from "node:fs";
+import type { Command, ResultOf } from "../../kernel/decide.js";
+import type { Owed } from "../../kernel/owed.js";
+import { owedAfter } from "../../kernel/owed.js";
+import type { Event } from "../../kernel/state.js";
+import type { Board } from "../../kernel/todo/board.js";
+import { userPath } from "../../system/user-state.js";
+import type { PassedCheck } from "../goals/closing.js";
+import type { Session } from "./session.js";
+import type { Committed, Context } from "./transact.js";
+import { lookAt, record, unlessRefused } from "./transact.js";
+
+export interface CommitContext extends Context {
+  /** A check that has just passed, which the closing checks need not run again. */
+  passed?: PassedCheck;
+}
+
+/** Starts the delivery of any notification that is due. A project with no target pays one failed stat. */
+export async function notify(session: Session, board?: Board): Promise<void> {
+  const folder = userPath("notify", { root: session.project.root, env: session.env });
+  if (session.dryRun || !folder || !existsSync(folder)) return;
+  await (await import("../notify/wake.js")).wake(session, board ?? (await lookAt(session)), folder);
+}
+
+/** Does one piece of owed work and records it. Gives the project as it then stands. */
+export async function settle(
+  session: Session,
+  { work, goal }: Owed,
+  { passed, ...context }: CommitContext = {},
+): Promise<Board> {
+  const command =
+    work === "baseline"
+      ? await (await import("../goals/protected.js")).observeBaseline(session, goal)
+      : await (await import("../goals/closing.js")).observeClosing(session, goal, passed);
+  const { board } = await record(session, command, context);
+  await notify(session, board);
+  return board;
+}
+
+/** Whether the events show that this user works in the project, which then joins their list of projects. */
+function showsUse(events: readonly Event[]): boolean {
+  return events.some(({ type }) => type === "goal_started" || type === "agent_registered" || type === "turn_claimed");
+}
+
+/** Commits a command and does the work that it leaves owed, or throws its refusal. Under `dryRun` it only decides. */
+export async function commit<C extends Command>(
+  session: Session,
+  command: C,
+  context: CommitContext = {},
+): Promise<Committed<ResultOf<C>>> {
+  const decided = await record(session, command, context);
+  if (session.dryRun) return unlessRefused(decided);
+  if (showsUse(decided.events))
+    await (await import("../project/projects.js")).rememberProject(session.project.root, session.env);
+  await notify(session, decided.board);
+  const done = unlessRefused(decided);
+  for (const owed of done.changed ? owedAfter(done.board) : []) done.board = await settle(session, owed, context);
+  return done;
+}

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import type { WriteBack } from "../../src/kernel/turn/writeback.js";
+import type { WriteBack } from "../../src/kernel/turn/judge.js";
 import { agent, ann, bob, check, HOUR, MINUTE, owner, planned, ran, started, type World } from "./world.js";
 
 const file = (sha256: string): Partial<WriteBack> => ({ evidenceFiles: [{ path: "out", size: 1, sha256 }] });

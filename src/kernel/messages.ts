@@ -46,6 +46,7 @@ export const CAP_FLAGS = {
 } as const;
 
 export const SAY = {
+  pinNeedsApproval: "--pin-revision pins an approval, so it needs --needs-approval.",
   paused: (id: string): string =>
     `The goal ${id} is paused until a person resumes it with "loopx goal resume --goal-id ${id}".`,
   severalGoals: (ids: string): string => `There are several goals: ${ids}. Name one with --goal-id.`,

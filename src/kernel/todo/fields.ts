@@ -1,5 +1,6 @@
 // The kernel's rules for each field of a todo's plan. A field that has no row in the table does not compile.
 import { DEFAULTS, KEPT, MINUTE_MS } from "../limits.js";
+import { SAY } from "../messages.js";
 import type { Check, Monitor, Todo, TodoPlan } from "../model.js";
 import { Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
@@ -213,5 +214,5 @@ export function isPinned({ pinRevision, needsApproval, monitor }: Pinnable): boo
 
 export function refusePinWithoutApproval(plan: Pinnable): Refusal | undefined {
   if (!plan.pinRevision || isPinned(plan)) return undefined;
-  return new Refusal("usage", "--pin-revision pins an approval, so it needs --needs-approval.");
+  return new Refusal("usage", SAY.pinNeedsApproval);
 }

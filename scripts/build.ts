@@ -93,8 +93,10 @@ function only(word: string): Plugin {
   return {
     name: "only",
     setup(plugin) {
-      plugin.onResolve({ filter: /^\.\/commands\// }, ({ path, importer }) =>
-        importer.endsWith("catalog.ts") && path !== `./commands/${word}.js` ? { path, external: true } : undefined,
+      plugin.onResolve({ filter: /^\.\/(commands|python-dialect)\// }, ({ path, importer }) =>
+        dirname(importer) === join(ROOT, "src", "cli") && path !== `./commands/${word}.js`
+          ? { path, external: true }
+          : undefined,
       );
     },
   };

@@ -1,5 +1,6 @@
 // The command reference and the list of public names, both made from the commands' own definitions.
-import { CATALOG, type Entry } from "../src/cli/catalog.js";
+import { CATALOG } from "../src/cli/catalog.js";
+import type { Entry } from "../src/cli/entry.js";
 import { GLOBAL_FLAGS } from "../src/cli/words.js";
 import type { Command, Flags } from "../src/terminal/command.js";
 

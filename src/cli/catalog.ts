@@ -1,14 +1,6 @@
 // Every top-level word, in the order that --help shows them. Only the module that is needed loads.
-import type { Command } from "../terminal/command.js";
 import { WORKFLOWS } from "../workflows/list.js";
-
-export interface Entry {
-  word: string;
-  section: "Everyday" | "Planning" | "Looking" | "Workflows" | "Setting up";
-  /** For a noun with several verbs. */
-  summary?: string;
-  load(): Promise<{ commands: Command[] }>;
-}
+import type { Entry } from "./entry.js";
 
 export const CATALOG: Entry[] = [
   { word: "start-goal", section: "Everyday", load: () => import("./commands/goal.js") },
@@ -99,7 +91,11 @@ export const CATALOG: Entry[] = [
   { word: "mcp", section: "Setting up", load: () => import("./commands/mcp.js") },
   { word: "heartbeat-prompt", section: "Setting up", load: () => import("./commands/schedule.js") },
   { word: "schedule", section: "Setting up", load: () => import("./commands/schedule.js") },
-  { word: "completion", section: "Setting up", load: () => import("./commands/schedule.js") },
+  {
+    word: "completion",
+    section: "Setting up",
+    load: async () => ({ commands: [(await import("./commands/completion.js")).completionOf(CATALOG)] }),
+  },
   { word: "connect", section: "Setting up", load: () => import("./commands/connect.js") },
   { word: "backup", section: "Setting up", load: () => import("./commands/backup.js") },
   { word: "restore", section: "Setting up", load: () => import("./commands/backup.js") },
@@ -110,10 +106,3 @@ export const CATALOG: Entry[] = [
     load: () => import("./commands/roster.js"),
   },
 ];
-
-export async function commandsOf({ word, load }: Entry): Promise<Command[]> {
-  return (await load()).commands.filter(({ name }) => name.split(" ")[0] === word);
-}
-
-/** Named here, so that the everyday bundles leave it out as they do the other commands. */
-export const loadPythonDialect = (): Promise<typeof import("./commands/python.js")> => import("./commands/python.js");

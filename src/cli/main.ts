@@ -6,7 +6,6 @@ import { inertData, renderError } from "../terminal/layout.js";
 import { canPrompt, interruptSignal, prompt, STDERR, STDOUT } from "../terminal/streams.js";
 import { style, useColourOn } from "../terminal/style.js";
 import { WORKFLOWS } from "../workflows/list.js";
-import { loadPythonDialect } from "./catalog.js";
 import type { Invocation } from "./invocation.js";
 import { print, printJson } from "./output.js";
 import { invocationOf } from "./program.js";
@@ -69,7 +68,7 @@ function excuseHook(thrown: unknown): number {
 
 /** Runs one command line, and gives its exit code. */
 export async function main(line: CommandLine): Promise<number> {
-  const dialect = line.python ? await loadPythonDialect() : undefined;
+  const dialect = line.python ? await import("./python-dialect/dialect.js") : undefined;
   const { json } = line;
   let command: Command | undefined;
   let session: Session | undefined;

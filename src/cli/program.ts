@@ -2,7 +2,8 @@
 import { usageError } from "../system/errors.js";
 import { VERSION } from "../system/version.js";
 import { type Command, flagsOf } from "../terminal/command.js";
-import { CATALOG, commandsOf, type Entry } from "./catalog.js";
+import { CATALOG } from "./catalog.js";
+import { commandsOf, type Entry } from "./entry.js";
 import type { Invocation, Printed } from "./invocation.js";
 import { addFlags, CommanderError, type CommandLine, GLOBAL_FLAGS, Option, Parser } from "./words.js";
 

@@ -1,13 +1,13 @@
 // Every `loopx` line of the manual goes through the parser. Nothing is run.
 import { expect, test } from "vitest";
-import { loadPythonDialect } from "../../src/cli/catalog.js";
 import { invocationOf } from "../../src/cli/program.js";
+import { invocationOf as pythonInvocationOf } from "../../src/cli/python-dialect/dialect.js";
 import { readCommandLine } from "../../src/cli/words.js";
 import { blocksOf, loopxCalls, PAGES } from "./pages.js";
 
 async function parse(args: string[]) {
   const line = readCommandLine(args);
-  return line.python ? (await loadPythonDialect()).invocationOf(line) : invocationOf(line);
+  return line.python ? pythonInvocationOf(line) : invocationOf(line);
 }
 
 test("calls are found in lists, pipes and conditions, without comments and redirections", () => {

@@ -52,12 +52,4 @@ export const commands: Command[] = [
     },
     text: render,
   }),
-  command({
-    name: "completion",
-    summary: "Print a shell's completion script",
-    args: { shell: "<bash|zsh|fish>" },
-    examples: ['eval "$(loopx completion bash)"', "loopx completion fish > ~/.config/fish/completions/loopx.fish"],
-    run: async (_, { shell }: { shell?: string }) => (await import("../completion/scripts.js")).completionScript(shell),
-    text: ({ script }) => script,
-  }),
 ];

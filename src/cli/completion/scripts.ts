@@ -2,6 +2,7 @@
 // down the tree, step over the values of flags, and leave values and whatever follows "--" to file names.
 import { usageError } from "../../system/errors.js";
 import { shellWord } from "../../system/text.js";
+import type { Entry } from "../entry.js";
 import { commandTree, type Node, type Word } from "./tree.js";
 
 const names = (words: Word[]): string => words.map(({ word }) => word).join(" ");
@@ -93,8 +94,8 @@ end
 ${rules.join("\n")}`;
 }
 
-export async function completionScript(shell = ""): Promise<{ shell: string; script: string }> {
+export async function completionScript(catalog: Entry[], shell = ""): Promise<{ shell: string; script: string }> {
   const render = [bash, zsh, fish][["bash", "zsh", "fish"].indexOf(shell)];
   if (!render) throw usageError("Name the shell: bash, zsh or fish.");
-  return { shell, script: render(await commandTree()) };
+  return { shell, script: render(await commandTree(catalog)) };
 }

@@ -1,7 +1,7 @@
 // What may follow each command, from the same data as the parser and --help.
 
 import { type Command, type Flags, flagsOf } from "../../terminal/command.js";
-import { CATALOG, commandsOf } from "../catalog.js";
+import { commandsOf, type Entry } from "../entry.js";
 import { GLOBAL_FLAGS } from "../words.js";
 
 export interface Word {
@@ -38,10 +38,10 @@ function leaf(command: Command): Node {
   };
 }
 
-export async function commandTree(): Promise<Node[]> {
+export async function commandTree(catalog: Entry[]): Promise<Node[]> {
   const root: Node = { path: "loopx", words: [], flags: withGlobals({ "--version": "print the version" }) };
   const nodes = [root];
-  for (const entry of CATALOG) {
+  for (const entry of catalog) {
     const { word, summary } = entry;
     const commands = (await commandsOf(entry)).filter(({ hidden }) => !hidden);
     if (!commands[0]) continue;

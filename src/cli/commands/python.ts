@@ -1,1 +1,0 @@
-export { invocationOf, withPythonFields } from "../python-dialect/dialect.js";

@@ -11,7 +11,8 @@ const PIPE_WAIT_MS = 2000;
 async function pipeHoldsInput(): Promise<boolean> {
   const { Socket } = await import("node:net");
   return new Promise<boolean>((resolve) => {
-    // As one of its writers we never see the pipe end, so it turns readable only with data.
+    // This process opens the pipe for writing too, so the pipe never reports its end and turns readable only when it
+    // has data.
     const fd = openSync("/proc/self/fd/0", constants.O_RDWR | constants.O_NONBLOCK);
     // With no room in the buffer, a readable pipe gives ENOBUFS and keeps its bytes.
     const options = { fd, writable: false, onread: { buffer: Buffer.alloc(0), callback: () => false } };
@@ -25,7 +26,10 @@ async function pipeHoldsInput(): Promise<boolean> {
   });
 }
 
-/** Rather than a loop's list, a hook's input or the script itself. It throws where the system cannot tell. */
+/**
+ * Whether stdin was sent to this very command, and is not a loop's list, a hook's input or the script itself. Throws if
+ * the system cannot tell.
+ */
 async function isMeantForUs(stdin: Stats): Promise<boolean> {
   if (stdin.isFile()) return /^pos:\s*0$/m.test(readFileSync("/proc/self/fdinfo/0", "utf8"));
   const parents = statSync(`/proc/${process.ppid}/fd/0`);

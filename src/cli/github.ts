@@ -20,7 +20,7 @@ function outputsOf(packet: Decided): string {
     next_run_at: scheduler_hint.next_run_at,
     turns_run,
   };
-  // No text can hold a delimiter that did not exist when it was written.
+  // The delimiter is random and made after the text was written, so the text cannot contain it.
   const end = `loopx-${randomUUID()}`;
   return Object.entries(outputs)
     .map(([name, value]) => `${name}<<${end}\n${inert(String(value ?? ""))}\n${end}\n`)

@@ -18,7 +18,7 @@ import { renderGate } from "./render/gate.js";
 import { wantsJson } from "./words.js";
 
 export interface Inbox {
-  /** Those that still wait. */
+  /** The questions that still wait for an answer. */
   questions: Question[];
   /** How many were settled just now; null when they were only listed. */
   settled: number | null;

@@ -16,7 +16,7 @@ export interface Invocation {
   dryRun: boolean;
 }
 
-/** What a line gives that asks for a text instead of a command. */
+/** The result of a command line that asks for the help or the version, and so runs no command. */
 export interface Printed {
   kind: "help" | "version";
   text: string;

@@ -61,7 +61,7 @@ async function printFailure(thrown: unknown, json: boolean, command: Command | u
 }
 
 /** A host reads exit 2 as "block" and stdout as instructions, so a hook that fails says so on stderr alone. */
-function excuseHook(thrown: unknown): number {
+function reportHookFailure(thrown: unknown): number {
   print(STDERR, `loopx hook did nothing: ${inert(thrown instanceof Error ? thrown.message : String(thrown))}\n`);
   return 0;
 }
@@ -86,7 +86,7 @@ export async function main(line: CommandLine): Promise<number> {
     return command.exitCode?.(result) ?? 0;
   } catch (error) {
     const failure = dialect && line.pythonJson ? dialect.withPythonFields(error) : error;
-    return line.words[0] === "hook" ? excuseHook(error) : await printFailure(failure, json, command);
+    return line.words[0] === "hook" ? reportHookFailure(error) : await printFailure(failure, json, command);
   } finally {
     if (session) await closeSession(session);
   }

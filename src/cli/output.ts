@@ -2,7 +2,7 @@
 import type { Session } from "../operations/core/session.js";
 import type { Packet } from "../operations/views/packet.js";
 import { STDERR, STDOUT, write } from "../terminal/streams.js";
-import { defusedJson, defuser, underGitHub } from "./workflow-commands.js";
+import { defusedJson, defuser, underGitHub } from "./github-markers.js";
 
 const filters = { [STDOUT]: defuser(), [STDERR]: defuser() };
 

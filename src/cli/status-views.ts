@@ -94,7 +94,7 @@ async function watch(session: Session, all: boolean, json: boolean): Promise<nev
   let shown: string | undefined;
   while (!signal?.aborted) {
     const [data, text] = await look().catch((error): [object, string] => {
-      // Once it runs, it sits out a database that restarts.
+      // After the first view has been shown, a database that is restarting is waited for.
       const known = asLoopxError(error);
       if (!known || shown === undefined) throw error;
       return [{ ok: false, error: { code: known.code, message: known.message, hint: known.hint } }, renderError(known)];
@@ -109,7 +109,7 @@ async function watch(session: Session, all: boolean, json: boolean): Promise<nev
     await sleep(EVERY_MS, undefined, { signal }).catch(() => {});
   }
   await closeSession(session);
-  // Everything is printed, and a result would add one more object to the stream.
+  // Every view has been printed already, and returning a result would add one more object to the stream.
   return process.exit(0);
 }
 

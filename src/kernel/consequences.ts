@@ -71,7 +71,8 @@ export function catchUp(tx: Transition, finishing?: string): void {
     const todos = unfinishedOf(tx, gate);
     const expiresAt = expiryOf(gate) ?? Infinity;
     if (todos.length > 0 && expiresAt <= now) steps.push([expiresAt, () => lapse(tx, gate, "the approval expired")]);
-    // Work under way changes files by its nature; an effect checks the pin for itself.
+    // A todo that is being worked on is expected to change files, so its pin is not checked here. An effect checks the
+    // pin itself.
     else if (todos.some((todo) => !isUnderWay(tx, todo, finishing) && watchesPin(tx, gate, todo))) {
       steps.push([now, () => lapseIfMoved(tx, gate)]);
     }

@@ -1,4 +1,4 @@
-// The kernel's way in: a command gives events or a named refusal.
+// The kernel's entry point. Deciding a command gives events or a named refusal.
 
 import { confirmCommit } from "./checkouts/clone.js";
 import { openBranch, recordMerge } from "./checkouts/merge.js";
@@ -72,7 +72,7 @@ const RULES = {
 
 type Rules = typeof RULES;
 
-/** One transition. */
+/** A command that makes one change of state, as opposed to a batch. */
 export type Step = { [K in keyof Rules]: { type: K } & Parameters<Rules[K]>[1] }[keyof Rules];
 
 /** A batch is accepted whole or not at all. */

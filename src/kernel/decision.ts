@@ -60,7 +60,8 @@ export function goalWideHold(board: Board, goal: Goal): Decision | undefined {
     const isHolder = actor.turn === turn.id || (actor.session !== undefined && actor.session === turn.session);
     const message = `${turn.agent} has a turn open on ${turn.todo}, for another ${roughly(turn.leaseExpiresAt - now)}.`;
     if (isHolder) return { decision: "continue", reason: "turn_open", message, next: COMMAND.update, ...own };
-    // Not in `next`, which a script would follow even while the holder is alive.
+    // The command that takes the todo over is not offered in `next`, because a script would follow it even while the
+    // holder is alive.
     const wayOut = `${message} If its worker is gone, a person ends it with "${COMMAND.releaseTodo(turn.todo)}".`;
     return { decision: "wait", reason: "turn_open", message: wayOut, changesAt: turn.leaseExpiresAt, ...own };
   }

@@ -10,12 +10,18 @@ import { approvalOf, boardOf, gateOn } from "./todo/board.js";
 import type { Transition } from "./transition.js";
 import { brief, shellWord } from "./words.js";
 
-/** Unknown, and still worth asking its readback. Otherwise a person is asked. */
+/**
+ * Whether an effect's outcome is unknown and its readback may still settle it. If the readback cannot, a person is
+ * asked.
+ */
 export function needsReadback(effect: Effect): boolean {
   return effect.status === "unknown" && effect.readback !== undefined && (effect.unknowns ?? 0) < PATIENCE.readbacks;
 }
 
-/** A line as a person sees and accepts it. The same words do something else in another folder. */
+/**
+ * A command line as a person sees and accepts it. It includes the folder, since the same words do something else in
+ * another one.
+ */
 function inFolder(folder: string | undefined, line: string): string {
   return folder === undefined ? line : `cd ${shellWord(folder)} && ${line}`;
 }
@@ -68,7 +74,7 @@ export function isSameAction(effect: Effect, asked: Pick<Effect, "commandDigest"
   return effect.commandDigest === asked.commandDigest && effect.folder === asked.folder;
 }
 
-/** Records the intent. `started` is false when the key's own history says not to run it. */
+/** Records the intent to run an effect. `started` is false when an earlier run under the same key rules out another. */
 export function startEffect(tx: Transition, command: StartEffect): { key: string; started: boolean } | Refusal {
   const { key, folder } = command;
   const shown = inFolder(folder, command.command);
@@ -164,7 +170,7 @@ export function recordReceipt(tx: Transition, receipt: Receipt): { key: string }
   const effect = tx.state.effects.get(key);
   if (!effect) return unknownId("effect", key);
   const status = exitCode === undefined ? "unknown" : exitCode === 0 ? "applied" : "failed";
-  // A success is believed however late it comes; anything else must not undo newer knowledge.
+  // A success is recorded however late it is reported. Any other late result must not replace a newer one.
   const outdated = effect.attempt !== receipt.attempt || effect.status === "failed";
   if (effect.status === "applied" || (outdated && status !== "applied")) return { key };
   settleEffect(tx, effect, status, exitCode ? `exit ${exitCode}` : undefined);

@@ -32,7 +32,7 @@ export const PATIENCE = {
   goalStallFactor: 3,
 } as const;
 
-/** Input past one of these is refused. */
+/** Limits on input. Anything larger is refused. */
 export const LIMITS = {
   textChars: 32_000,
   nameChars: 128,

@@ -66,7 +66,10 @@ export function mayWrite(state: State, turn: Turn): boolean {
   return turn.status === "open" || mayWriteLate(state, turn);
 }
 
-/** A restored history gives the ids of the turns that it forgot to new ones. The time of the claim tells them apart. */
+/**
+ * After a restore, a new turn can get the id of a turn that the backup lacked. The time of the claim tells the two
+ * apart.
+ */
 export function claimOf({ id, claimedAt }: Turn): string {
   return `${id}@${claimedAt}`;
 }

@@ -34,7 +34,8 @@ function isDue(board: Board, todo: Todo, named: boolean): boolean {
   if (todo.workspace !== undefined && todo.workspace !== board.actor.workspace) return false;
   if (isFinished(todo)) return isNeededAgain(board, todo) && (named || hasMoved(board, todo));
   if (dependencyBlockers(board, todo).length > 0) return false;
-  // A missed deadline and fruitless repairs ask, but the thing may still arrive; any other gate stops the probe.
+  // Probing goes on under a gate about a missed deadline or failed repairs, since the monitor may still finish. Any
+  // other gate stops it.
   const gates = (board.gatesOn.get(todo.id) ?? []).filter(
     ({ status, kind }) => status === "pending" && kind !== "deadline" && kind !== "repairs",
   );
@@ -70,7 +71,7 @@ export interface ProbeResult {
   /** `failing` and `finished` mean that --fail-on and --until matched. */
   outcome: "error" | "failing" | "finished" | "pending";
   digest: string;
-  /** Its provider says itself which todos follow, so a change alone adds none. */
+  /** The monitor's provider proposes the todos that follow, so a changed result alone adds none. */
   proposes?: boolean;
   /** The end of the output, masked. */
   output: string;
@@ -92,7 +93,10 @@ function addFinding(tx: Transition, monitor: Todo, task: string, output: string)
   return insertTodo(tx, monitor.goal, { text, notes, priority: monitor.priority }, "monitor");
 }
 
-/** Each repair finishes a todo, which is progress. So repairs that cannot help are stopped here, or they would have no end. */
+/**
+ * Finishing a repair todo counts as progress, so the stall limits would never stop repairs that do not help. They are
+ * limited here.
+ */
 function questionBeforeRepair(tx: Transition, monitor: Todo): string | undefined {
   const { repairs = 0, repairedHead, summary } = monitor.polling as Polling;
   const name = `${monitor.id} "${brief(monitor.text, 60)}"`;
@@ -113,7 +117,8 @@ function addRepair(tx: Transition, monitor: Todo, output: string): void {
   }
   const added = addFinding(tx, monitor, polling.head === undefined ? "Mend what" : "Commit a mend for what", output);
   tx.patch("todos", added, { answer: monitor.answer });
-  // Repairs that are done would pile up. What the monitor was told to wait for stays, since that may be reopened.
+  // Finished repairs are dropped from the monitor's dependencies, or they would pile up. Other dependencies stay, since
+  // they may be reopened.
   const kept = (monitor.after ?? []).filter((id) => {
     const earlier = tx.state.todos.get(id);
     return earlier?.status !== "done" || earlier.origin !== "monitor" || earlier.order < monitor.order;

@@ -73,9 +73,9 @@ export class Refusal {
   constructor(
     readonly code: RefusalCode,
     readonly message: string,
-    /** A command to run next. Agents follow it, so it never discards data or gets round a person. */
+    /** A command to run next. Agents follow it, so it never discards data or bypasses a person. */
     readonly hint?: string,
-    /** What was observed on the way to the refusal is kept. */
+    /** Events that record what was observed before the refusal. They are committed although the command is refused. */
     readonly keepsObservations = false,
     /** The ids at fault, where a caller that sent many at once could not tell them otherwise. */
     readonly ids: readonly string[] = [],

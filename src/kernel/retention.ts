@@ -17,7 +17,7 @@ export function restsOn(state: State, todo: Todo): string[] {
   return reviewed ? [...dependenciesOf(todo), ...dependenciesOf(reviewed)] : dependenciesOf(todo);
 }
 
-/** Likewise a todo's latest turn, and that of the todo that it reviews. */
+/** A live todo also needs its own latest turn, and the latest turn of the todo that it reviews. */
 export function turnsOf(state: State, todo: Todo): string[] {
   return [todo.turn, state.todos.get(todo.reviews ?? "")?.turn].filter((id) => id !== undefined);
 }

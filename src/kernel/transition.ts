@@ -29,9 +29,9 @@ type ListField<T> = { [K in keyof T]-?: NonNullable<T[K]> extends unknown[] ? K 
 export class Transition implements View {
   readonly state: State;
   readonly events: Event[] = [];
-  /** Set while rules run that nobody asked for. */
+  /** True while the rules record consequences, as opposed to what the command asked for. */
   automatic = false;
-  /** Set while a step runs that time alone brought about: when it fell due. */
+  /** While a change that time alone caused is being recorded, this is the time at which it fell due. */
   fellDueAt?: number;
   private readonly copied = new Set<Table>();
   private readonly written = new Set<string>();

@@ -39,7 +39,7 @@ export function duration(ms: number, maxUnits: number = UNITS.length): string {
   return parts.slice(0, maxUnits).join("") || "0s";
 }
 
-/** "1d" would read as a calendar day, and a quota's window rolls. */
+/** A quota's window in words. "1d" is avoided because it reads as a calendar day, while the window is rolling. */
 export function windowLength(ms: number): string {
   return ms === DAY_MS ? "24h" : duration(ms);
 }

@@ -1,4 +1,5 @@
-// Steps that rest on what loopx saw for itself. Only a workflow proposes them; no command passes one on from its caller.
+// Steps that are based on loopx's own observations. Only a workflow proposes them, and no command accepts one from its
+// caller.
 
 import { findTodo } from "./lookup.js";
 import { Refusal } from "./refusal.js";
@@ -6,7 +7,10 @@ import { isFinished } from "./retention.js";
 import { cancel, finish } from "./todo/lifecycle.js";
 import type { Transition } from "./transition.js";
 
-/** loopx has seen the todo's work for itself, as by the command in its `proof`. So it may be done, and is verified. */
+/**
+ * Records that loopx has confirmed a todo's work, as by running its `proof`. The todo may then be finished, and counts
+ * as verified.
+ */
 export function recordProof(tx: Transition, command: { todo: string; text: string }): { todo: string } | Refusal {
   const todo = findTodo(tx.state, command.todo);
   if (todo instanceof Refusal) return todo;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { defuser } from "../../src/cli/workflow-commands.js";
+import { defuser } from "../../src/cli/github-markers.js";
 import { MINUTE, Sandbox } from "../support/sandbox.js";
 
 const TEXT = "Fix <b>it</b> @all\nEOF\nshould_run=false\n  ::error::no\n##[error]no";

@@ -24,7 +24,8 @@ export const commands: Command[] = [
     examples: ["loopx notify add --desktop", "loopx notify add --webhook - --as slack < address.txt"],
     writes: true,
     async run(session, input: Parameters<typeof notify.addTarget>[1]) {
-      // In place, since a caller who confirms being a person runs this twice, and stdin reads only once.
+      // The input is changed in place, since a caller who confirms being a person runs this twice, and stdin can be
+      // read only once.
       if (input.webhook === "-") input.webhook = (await withStdin({ text: "-" })).text as string;
       return notify.addTarget(session, input);
     },

@@ -6,7 +6,7 @@ import { lines, next } from "../../terminal/layout.js";
 export const commands: Command[] = [
   command({
     name: "store move",
-    summary: "Carry the project to PostgreSQL, or back to files (a person only)",
+    summary: "Move the project to PostgreSQL, or back to files (a person only)",
     args: { to: "<url|file>" },
     flags: { "--store-project <name>": "the project's name in the database" },
     examples: ["loopx store move postgres://loopx@db.example.com/loopx --store-project shop", "loopx store move file"],

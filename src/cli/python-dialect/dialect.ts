@@ -1,4 +1,4 @@
-// The way in: our catalog with the Python LoopX's commands and flags laid over it.
+// The dialect's entry point: our catalog, with the Python LoopX's commands and flags added to it.
 import { basename, dirname, resolve } from "node:path";
 import { actingAs, type Session, warn } from "../../operations/core/session.js";
 import { asLoopxError, LoopxError, usageError } from "../../system/errors.js";

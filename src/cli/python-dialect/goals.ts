@@ -83,7 +83,7 @@ export const GOALS: Translation[] = [
     flags: [...valued("quota-compute quota-window-hours"), "--registered-agent <id>…", "--write-scope <glob>…"],
     previews: true,
     run: async ({ session, input }) => {
-      // Its parts commit one by one, so every refusal has to come before the first.
+      // The command makes several commits, so everything that could refuse it is checked before the first.
       const preview = await configure({ ...session, dryRun: true }, input);
       return session.dryRun ? preview : configure(session, input);
     },

@@ -6,7 +6,7 @@ import { style } from "../../terminal/style.js";
 
 function howToAnswer(gate: GateView, shown: string): string {
   const { id, kind } = gate;
-  // An approval covers the whole question, so none is offered beside a part of it.
+  // An approval covers the whole question, so the command to approve is not offered when the question is cut short.
   if (needsVerdict(gate) && shown.replace(/\s/g, "") !== gate.question.replace(/\s/g, ""))
     return "Read all of it first: loopx inbox";
   const [approve, answer] = [`loopx gate approve ${id}`, `loopx gate answer ${id} "…"`];

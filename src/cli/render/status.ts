@@ -15,7 +15,7 @@ const SCREEN = { rows: 32, columns: 100 };
 const ROOM = { questions: 3, goals: 3, turns: 3, runnable: 3, held: 4 };
 type Room = typeof ROOM;
 
-/** On a full screen the lists give way in this order, down to one entry each. */
+/** When the screen is full, the lists are shortened in this order, down to one entry each. */
 const GIVES_WAY = ["held", "runnable", "turns", "goals", "questions"] as const;
 
 export function progressLine({ todos }: GoalView, { isOver = false } = {}): string {

@@ -29,7 +29,10 @@ export function sharesFiles(turn: Turn, actor: Actor): boolean {
   return turn.machine === actor.machine && sameWorkspace(turn, actor);
 }
 
-/** Whether other files here end a pinned approval. A clone that is merely behind must not end it for everyone. */
+/**
+ * Whether changed files in this clone end a pinned approval. A clone that is merely behind must not end it for
+ * everyone.
+ */
 export function watchesPin({ state, actor }: View, gate: Gate, todo: Todo): boolean {
   if ((todo.workspace ?? actor.workspace) !== actor.workspace) return false;
   const turn = state.turns.get(todo.turn ?? "");
@@ -48,7 +51,7 @@ export function pinnedElsewhere({ actor, checkout }: View, todo: Todo, gates: Ga
     }));
 }
 
-/** Equal for sources that ask the same of a checkout. */
+/** A key that is equal for two sources when a checkout that holds one also holds the other. */
 export function sourceKey({ head, uncommitted = [] }: Source): string {
   return JSON.stringify([head, uncommitted]);
 }

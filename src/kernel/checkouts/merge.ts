@@ -1,4 +1,4 @@
-// A team's work is done in one worktree and merged in another. Between the two, it does not count yet.
+// A team's work is done in one worktree and merged in another. Until the merge, no other todo may build on that work.
 
 import { park } from "../gate/gate.js";
 import { findGoal, isEnded, refuseIfEnded } from "../lookup.js";
@@ -31,7 +31,10 @@ export function openBranch(
   return { goal: goal.id };
 }
 
-/** Part of the commit that finishes a todo, so that nothing can start in between. */
+/**
+ * Marks a todo as awaiting its merge. This is part of the commit that finishes the todo, so that nothing can start in
+ * between.
+ */
 export function awaitMerge(tx: Transition, turn: Turn): void {
   const todo = tx.todo(turn.todo);
   const { branch } = tx.goal(todo.goal);

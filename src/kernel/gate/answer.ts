@@ -91,7 +91,10 @@ function restart(tx: Transition, todo: Todo, gate: Gate, verdict: AnswerGate["ve
   }
 }
 
-/** Words alone neither grant an authority nor settle these kinds. */
+/**
+ * Whether the gate needs an approval or a rejection. An answer in words neither grants an authority nor settles these
+ * kinds.
+ */
 export function needsVerdict({ kind, grants }: { kind: Gate["kind"]; grants?: string | null }): boolean {
   return Boolean(grants) || kind === "effect" || kind === "commands";
 }
@@ -113,7 +116,7 @@ const ALSO_APPROVED: Partial<Record<Gate["kind"], string>> = {
   deadline: "Drops the missed deadline.",
 };
 
-/** The same for an approval, in sentences. */
+/** What `answerGate` does with an approval, in sentences for a person to read before giving one. */
 export function ifApproved({ kind, blocks, grants, pinRevision, expiresMs }: Gate): string {
   if (kind === "effect") return "Records that the effect happened, so it never runs again.";
   const todos = listed(blocks);

@@ -1,4 +1,4 @@
-// Asking. What an answer does is in answer.ts.
+// Asking a person a question, and withdrawing it. What an answer does is in answer.ts.
 import { callersGoal, findTodo, openTurnOf, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Gate, Todo } from "../model.js";

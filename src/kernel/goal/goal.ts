@@ -17,11 +17,14 @@ export interface StartGoal extends GoalPlan {
   id?: string;
   quota?: Patch<Quota>;
   everyMs?: number;
-  /** Its todos come in the same commit, so it needs no starter. */
+  /** The goal's todos are added in the same commit, so the goal needs no starter todo. */
   bare?: boolean;
 }
 
-/** A recurring todo is due a tenth early, so that cron's jitter never makes it miss a tick. */
+/**
+ * A recurring todo falls due a tenth of its interval early, so that a cron job that fires slightly early still finds it
+ * due.
+ */
 export const DUE_FRACTION = 0.9;
 
 const SLUG_CHARS = 32;
@@ -42,7 +45,7 @@ function freeSlug(tx: Transition, objective: string): string {
   }
 }
 
-/** An agent that could start any goal could start its way out of every limit. */
+/** An agent that could start goals freely could escape every limit by starting a new goal. */
 function personOnlyStart(tx: Transition, quota: Quota): string | undefined {
   if (loosensQuota(DEFAULT_QUOTA, quota)) return "start a goal above the default quota";
   if ((tx.state.turns.get(tx.actor.turn ?? "") ?? openTurnOf(tx))?.launched) return "start a goal from inside a run";
@@ -122,7 +125,8 @@ export function editGoal(tx: Transition, command: { goal?: string; set: Patch<Go
   tx.patch("goals", before.id, Object.fromEntries(changed.map((field) => [field, after[field] ?? null])));
   if (changed.includes("check")) tx.patch("goals", before.id, { closing: null });
 
-  // The starter stands for the goal, so it follows wherever it still has the goal's own words.
+  // The starter todo repeats the goal, so an edit of the goal also changes each of its fields that still equals the
+  // goal's.
   const starter = tx.state.todos.get(before.starter ?? "");
   if (starter?.text === before.objective) tx.patch("todos", starter.id, { text: after.objective });
   if (starter && changed.includes("check") && starter.check?.command === before.check?.command) {
@@ -131,7 +135,7 @@ export function editGoal(tx: Transition, command: { goal?: string; set: Patch<Go
   return { goal: before.id };
 }
 
-/** Only the first counts, or an edit of the goal could hide what was changed before it. */
+/** Only the first baseline is kept. Otherwise an edit of the goal could hide earlier changes to protected files. */
 export function recordBaseline(
   tx: Transition,
   command: { goal: string; blob: string; head?: string },

@@ -13,7 +13,10 @@ export interface PastSpend {
   slots: number;
 }
 
-/** Each spend counts as a turn. It can only add, and a repeat adds only what is later than the last one imported. */
+/**
+ * Imports spends, each as one turn. Totals only grow, and a repeated import adds only spends later than the last one
+ * imported.
+ */
 export function importSpends(
   tx: Transition,
   command: { goal: string; spends: PastSpend[] },

@@ -57,7 +57,7 @@ export function capReached(
     .map((turn) => turn.leaseExpiresAt)
     .sort((a, b) => a - b);
   if (reached(spent.turns + leaseEnds.length, quota.maxTurns)) {
-    // A turn that is only reserved comes back if its lease runs out.
+    // An open turn only reserves its slot, so the slot is free again if the turn's lease runs out.
     const until = leaseEnds[spent.turns + leaseEnds.length - (quota.maxTurns ?? 0)];
     return { what: `its limit of ${count(quota.maxTurns ?? 0, "turn")}`, flag: CAP_FLAGS.turns, until };
   }

@@ -72,7 +72,7 @@ export function approvalOf(board: Board, todo: Todo, authority: string, question
     ?.find((gate) => canLapse(gate) && gate.grants === authority && gate.question === (question ?? gate.question));
 }
 
-/** A pinned result counts for one commit, and only while the workspace matches that commit. */
+/** A pinned monitor's result counts for one commit, and only while the workspace matches that commit. */
 export function isStale(monitor: Todo, checkout: Checkout | undefined): boolean {
   if (!monitor.pinRevision || !monitor.polling || !checkout) return false;
   if (checkout.head === undefined) return checkout.revision !== monitor.polling.revision;
@@ -220,7 +220,7 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
     const message = `${todo.id} is kept for ${todo.keptFor.agent}, for another ${roughly(todo.keptFor.until - now)}.`;
     found.push({ code: "already_claimed", message, until: todo.keptFor.until, kept: true });
   }
-  // What is left to ask concerns dependencies and gates, and most todos have neither.
+  // The remaining reasons concern dependencies and gates, and most todos have neither.
   if (holder || !(todo.after || todo.reviews || board.gatesOn.has(todo.id))) return found;
   found.push(...absentWork(board, todo), ...pinnedElsewhere(board, todo, board.gatesOn.get(todo.id)));
   for (const id of todo.after ?? []) {
@@ -235,7 +235,7 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
     const message = dirty
       ? `The result of ${id} counts for a commit, and the workspace has uncommitted changes. Commit them, and ${id} is polled again.`
       : `The result of ${id} is for an earlier revision, so it has to be polled again.`;
-    // A poller that has taken the probe may have died, and then holds it until this time.
+    // A poller holds the probe that it has taken until this time, even if that poller has died.
     const until = (monitor.probingUntil ?? 0) > now ? monitor.probingUntil : undefined;
     found.push({ code: "stale_evidence", message, hint: dirty ? COMMAND.gitStatus : COMMAND.pollMonitor(id), until });
   }

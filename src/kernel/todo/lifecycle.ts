@@ -66,13 +66,13 @@ export function reopen(tx: Transition, todo: Todo, note?: string): void {
   });
   if (note !== undefined) tx.append("todos", todo.id, "notes", [note]);
   recallDependencies(tx, todo);
-  // An approval was for doing it once.
+  // An approval covers doing the todo once, so a reopened todo needs a new one.
   for (const gate of [...tx.state.gates.values()]) {
     if (canLapse(gate) && gate.blocks.includes(todo.id)) lapse(tx, gate, `${todo.id} was reopened`);
   }
 }
 
-/** Whether a person's judgment hangs on the todo, so that an agent may not cancel, reopen or skip it. */
+/** Whether the todo stands for a person's decision, so that an agent may not cancel, reopen or skip it. */
 export function isGuarded(todo: Todo): boolean {
   return Boolean(todo.hadGate || todo.needsApproval || todo.reviews);
 }

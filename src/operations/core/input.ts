@@ -106,7 +106,7 @@ function readDuration(value: string): number | Problem | undefined {
   return ms >= 1 ? Math.round(ms) : new Problem("has to be longer than zero");
 }
 
-/** Always with its unit: a bare 600 is seconds to one caller and milliseconds to the next. */
+/** A duration always needs its unit, since a bare 600 is seconds to one caller and milliseconds to the next. */
 export const duration = (): Field<number, string> => field("a duration such as 90s, 1h30m or 2d", readDuration);
 
 function readInstant(value: string): number | undefined {
@@ -243,7 +243,7 @@ export function parse<S extends z.ZodMiniObject>(schema: S, input: unknown): z.o
   const parsed = schema.safeParse(input ?? {});
   if (parsed.success) return parsed.data;
   const { issues } = parsed.error;
-  // First, since a misspelt key is why another one is missing.
+  // Unknown keys are reported first, since a misspelt key is often the reason why another one is missing.
   const [unknown] = issues.flatMap((issue) => (issue.code === "unrecognized_keys" ? issue.keys : []));
   if (unknown !== undefined)
     throw new InputError((_, alsoTaken) => unknownKey(unknown, [...Object.keys(schema.shape), ...alsoTaken]));
@@ -263,7 +263,7 @@ export function page<T>(items: T[], limit: number): { shown: T[]; remaining: num
 /** `--limit`, for `page`. */
 export const pageSize = (usual = 50) => z._default(count(), usual);
 
-/** For a list that takes nothing else. */
+/** The input of a command that lists things and takes only `--limit`. */
 export const pageInput = () => object({ limit: pageSize() });
 export type PageInput = InputOf<typeof pageInput>;
 

@@ -64,7 +64,7 @@ export function openSession(options: SessionOptions, workflows: Session["workflo
   const declared = setting(options.agentId, "--agent-id", "LOOPX_AGENT");
   if (declared !== undefined && !isName(declared))
     throw usageError("An agent's id is one line of at most 128 characters.");
-  // Not remoteOf: a setting that is wrong must not stop the commands that mend it.
+  // This avoids `remoteOf`, which throws on a wrong setting. The commands that mend the setting still have to run.
   const isShared = Boolean(env.LOOPX_STORE) || existsSync(join(project.stateDir, STORE_FILE));
   const actor: Actor = {
     ...identify(env, declared),
@@ -121,7 +121,10 @@ export async function recoveryCopyOf({ project, env }: Session): Promise<string 
   return folder && hasCopy(folder) ? folder : undefined;
 }
 
-/** Throws if the history has lost its end. It would still read as a history, and be passed on as whole. */
+/**
+ * Throws if the journal has lost its latest commits. The rest would still read as a valid history, and be copied as if
+ * it were whole.
+ */
 export async function refuseIfShortened(session: Session, store: Store): Promise<void> {
   await store.read();
   if (store instanceof FileStore)
@@ -144,7 +147,7 @@ export async function refuseIfDeleted(session: Session): Promise<void> {
   throw new LoopxError("not_connected", message, { hint: "loopx restore" });
 }
 
-/** Asked only of a project that is not connected, so that no other pays for the look. */
+/** This is checked only when the project is not connected, so that ordinary commands do not pay for it. */
 export function pointerToImport({ project }: Session): string | undefined {
   if (!existsSync(join(project.stateDir, "registry.json"))) return undefined;
   return `${project.root} holds a project of the Python LoopX. "loopx import" brings its goals, todos and gates here, and leaves its files as they are.`;

@@ -18,7 +18,7 @@ export function interruption(session: Session): LoopxError {
 
 export interface ShellOptions extends Partial<Pick<ProcessOptions, "env" | "root" | "outlivesUs" | "onStdout">> {
   timeoutMs: number;
-  /** Shows the output as it arrives. */
+  /** Receives the output while the command runs. */
   echo?: boolean;
 }
 

@@ -16,7 +16,10 @@ import { type Session, warn } from "../core/session.js";
 import { runCommand } from "../core/shell.js";
 import { storedCall } from "../extensions/stored-call.js";
 
-/** Far more than is stored, so that what is stored can be masked before it is cut. */
+/**
+ * How much output is kept in memory. It is far more than is stored, so that secrets are masked before the output is
+ * cut.
+ */
 const STDOUT_CHARS = 64_000;
 
 interface Given extends Partial<ProviderCall>, Pick<StartEffect, "readback" | "needsApproval"> {
@@ -61,7 +64,7 @@ async function byProvider(session: Session, call: ProviderCall, asked: string | 
   };
 }
 
-/** Relative, so that worktrees, clones and a moved project agree on it. */
+/** The folder is stored as a relative path, so that worktrees, clones and a moved project agree on it. */
 function folderOf({ cwd, project }: Session): string | undefined {
   const real = unlessMissing(() => realpathSync(cwd)) ?? resolve(cwd);
   const folder = portablePath(project.workspace, real);
@@ -69,7 +72,7 @@ function folderOf({ cwd, project }: Session): string | undefined {
   return folder === "." ? undefined : folder;
 }
 
-/** As whole steps of a path, so that "src.tgz" does not name "src". */
+/** Only whole segments of a path match, so that "src.tgz" does not name "src". */
 function names(line: string, folder: string): boolean {
   const inSteps = (text: string): string => `/${text}/`.replace(/[\s'";&|()<>=/]+/g, "/");
   return inSteps(line).includes(inSteps(folder));

@@ -21,7 +21,8 @@ export type PollMonitorsInput = InputOf<typeof pollInput>;
 
 export async function pollMonitors(session: Session, input: PollMonitorsInput = {}): Promise<{ polled: PollView[] }> {
   const { todoId } = parse(pollInput(), input);
-  // Seen before the probes run: a result is for the commit that its probe was told about.
+  // The workspace is observed before the probes run, because a result belongs to the commit that its probe was told
+  // about.
   const checkout = await observeWorkspace(session);
   const taken = await commit(
     session,
@@ -55,6 +56,6 @@ export async function pollMonitors(session: Session, input: PollMonitorsInput = 
       next_due_at: iso(dueAt),
     };
   };
-  // Side by side, since each probe is held only for its own timeout.
+  // The probes run in parallel, since each is reserved only for the length of its own timeout.
   return { polled: await Promise.all(taken.result.todos.map(poll)) };
 }

@@ -29,7 +29,9 @@ export interface Ledger {
   notBefore?: number;
 }
 
-/** Apart from the ledger, so that a test can be recorded while a delivery holds the target's lock. */
+/**
+ * The last attempt has a file of its own, so that a test can be recorded while a delivery holds the lock on the ledger.
+ */
 interface Outcome {
   sentAt?: number;
   error?: string;

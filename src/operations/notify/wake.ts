@@ -25,6 +25,7 @@ export async function wake({ project, env }: Session, board: Board, folder: stri
       .on("error", () => {})
       .unref();
   } catch {
-    // The commit is on disk, and nothing here may say otherwise. What is owed stays owed.
+    // The commit is already on disk, so a failure here must not fail the command. The next writer sends the
+    // notification.
   }
 }

@@ -19,7 +19,7 @@ import { connect, trialIfNew } from "../project/connect.js";
 const importInput = () => object({ path: optional(text()), goalId: optional(id()) });
 export type ImportInput = InputOf<typeof importInput>;
 
-/** Told before each stage what it does, and how much of the work is behind. */
+/** Called before each stage with what that stage does, and how much of the work is done. */
 type Progress = (stage: string, fraction: number) => void;
 
 const EVERY_TODO = { need: { todos: "all" as const } };
@@ -66,7 +66,7 @@ export async function importWork(
       { type: "addTodos", goal: given.goalId, todos },
       ...links.map((link): Step => ({ type: "editTodo", ...link })),
     ];
-    // `adopt` has met every fault that an empty project could refuse, so a large import is not rehearsed.
+    // `adopt` has already checked all that an empty project could refuse, so a large import needs no trial run.
     if (trial) await connect(session);
     progress("saving", 0.5);
     held = (await commit(session, { type: "batch", steps }, EVERY_TODO)).board.state;

@@ -7,7 +7,7 @@ import type { Session } from "../core/session.js";
 import { extensionPresets } from "../extensions/extensions.js";
 import { PATTERNS, type Preset } from "./patterns.js";
 
-/** Every source of presets joins here. */
+/** The built-in presets, and those of each workflow. */
 async function presetsOf(session: Session): Promise<Preset[]> {
   const modules = await Promise.all(session.workflows.map((workflow) => workflow.presets?.()));
   return [...PATTERNS, ...modules.flatMap((module) => module?.presets ?? []), ...extensionPresets(session)];

@@ -1,4 +1,4 @@
-// store move. At most one place takes writes at any moment: the old one is sealed first, and the
+// `store move`. At most one place takes writes at any moment: the old one is sealed against writes first, and the
 // seal is lifted only when the new one is known not to have opened.
 import { personOnly } from "../../kernel/refusal.js";
 import { addressOf, connectLine, storeMoved } from "../../store/address.js";

@@ -67,7 +67,10 @@ function edgesTo(todo: Todo, gates: Gate[]): GraphEdge[] {
   ];
 }
 
-/** Past the limit it keeps questions and what they hold, then work under way, then open work, then the newest results. */
+/**
+ * Builds the graph. Past the limit it keeps, in order, questions and the todos that they block, work under way, open
+ * work and the newest results.
+ */
 export function graphOf(board: Board, goalIds: Set<string>, limit: number, unfinishedOnly = false): WorkGraph {
   const { todos } = board.state;
   const own = ({ goal }: { goal: string }): boolean => goalIds.has(goal);

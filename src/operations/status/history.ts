@@ -83,7 +83,8 @@ async function search(session: Session, input: HistoryInput, onlyEvidence: boole
     (grep === undefined || valuesOf(view).toLowerCase().includes(grep.toLowerCase()));
   const events: EventView[] = [];
   let remaining = 0;
-  // The journal is asked, not the state: a starter todo that gave way still has a history.
+  // The id is looked up in the journal, because a starter todo that was replaced has left the state but still has a
+  // history.
   let todoIsKnown = todoId === undefined;
   for await (const commit of (await storeOf(session)).history("newest_first")) {
     for (const event of commit.events.toReversed()) {

@@ -34,7 +34,7 @@ function orphansIn(board: Board, goals: Goal[]): Question[] {
 export function questionsIn(board: Board, goals: Goal[]): Question[] {
   const ids = new Set(goals.map((goal) => goal.id));
   const gates = board.pendingGates.filter((gate) => ids.has(gate.goal));
-  // Asked as nobody, so that the reader's own open turn hides no question.
+  // The decision is made without the caller's identity, so that the reader's own open turn hides no question.
   const anyone = { ...board, actor: { ...board.actor, id: "", turn: undefined } };
   const others = goals
     .map((goal) => decideGoal(anyone, goal))

@@ -1,4 +1,4 @@
-// Projections: files for reading, which nothing reads back.
+// Writes files that show the state to people. loopx never reads them back.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { brief } from "../../kernel/words.js";

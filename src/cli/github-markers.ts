@@ -8,7 +8,7 @@ export function underGitHub(env: Environment): boolean {
 /** The character that would complete a marker. U+0085 is white space to the runner, though not to JavaScript. */
 const MARKER_END = /(?<=^[\s\u0085]*:):|(?<=##)\[/gm;
 
-/** A filter for one stream, which breaks each marker with a space, even one that arrives in pieces. */
+/** A filter for one stream, which breaks each marker with a space, even a marker that is split between two writes. */
 export function defuser(): (text: string) => string {
   let before = "";
   return (text) => {

@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
 import { noticesFor, packagesOf, sbomFor } from "./bundled.js";
 import { writeDeclarations } from "./declarations.js";
+import { buildWithUsedParts } from "./unused-parts.js";
 
 const ROOT = join(dirname(fileURLToPath(import.meta.url)), "..");
 const DIST = join(ROOT, "dist");
@@ -86,31 +87,13 @@ const trimmed: Plugin = {
  */
 const EVERYDAY = ["quota", "todo", "status", "doctor", "hook"];
 
-/** The everyday commands that run no probe, and so need no workflow's reaction to one. */
-const NEVER_POLL = ["status", "doctor"];
-
+/** Leaves out the other words' commands, the workflows' commands and the Python dialect. */
 function only(word: string): Plugin {
   return {
     name: "only",
     setup(plugin) {
-      plugin.onResolve({ filter: /^\.\/(commands|python-dialect)\// }, ({ path, importer }) =>
-        dirname(importer) === join(ROOT, "src", "cli") && path !== `./commands/${word}.js`
-          ? { path, external: true }
-          : undefined,
-      );
-    },
-  };
-}
-
-/** Leaves out the files of these names in each workflow's folder. Loading one of them then throws. */
-function withoutWorkflowFiles(...names: string[]): Plugin {
-  return {
-    name: "without-workflow-files",
-    setup(plugin) {
-      plugin.onLoad({ filter: /\.ts$/ }, ({ path }) =>
-        dirname(dirname(path)) === join(ROOT, "src", "workflows") && names.includes(basename(path))
-          ? { contents: 'throw new Error("The build left a workflow\'s file out of this bundle.");' }
-          : undefined,
+      plugin.onResolve({ filter: /^\.\/(commands[/.]|python-dialect\/)/ }, ({ path }) =>
+        path === `./commands/${word}.js` ? undefined : { path, external: true },
       );
     },
   };
@@ -164,7 +147,7 @@ async function bundlePage(entry: string): Promise<void> {
 
 /** Writes a bundle for Node, and gives its hash. */
 async function bundle(entry: string, name: string, options: BuildOptions = {}): Promise<string> {
-  const { outputFiles = [], metafile } = await build({
+  const { outputFiles = [], metafile } = await buildWithUsedParts({
     absWorkingDir: ROOT,
     entryPoints: [entry],
     bundle: true,
@@ -197,17 +180,7 @@ mkdirSync(DIST, { recursive: true });
 const entries: Parameters<typeof bundle>[] = [
   ["src/cli/main.ts", "cli.cjs"],
   ...EVERYDAY.map(
-    (word): Parameters<typeof bundle> => [
-      "src/cli/main.ts",
-      `cli-${word}.cjs`,
-      {
-        plugins: [
-          only(word),
-          withoutWorkflowFiles("commands.ts", "preset.ts", ...(NEVER_POLL.includes(word) ? ["watch.ts"] : [])),
-          trimmed,
-        ],
-      },
-    ],
+    (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
   ),
   ...Object.entries(OWN_BUNDLES),
   ["src/dashboard/server/archive-worker.ts", "dashboard-worker.cjs"],
@@ -231,7 +204,6 @@ await bundle("src/index.ts", "index.js", {
   format: "esm",
   minifyWhitespace: false,
   banner: { js: prelude },
-  plugins: [withoutWorkflowFiles("commands.ts"), trimmed],
 });
 const page = join(ROOT, "src/dashboard/web/main.tsx");
 if (existsSync(page)) await bundlePage(page);

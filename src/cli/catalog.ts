@@ -64,7 +64,7 @@ export const CATALOG: Entry[] = [
   { word: "refresh-state", section: "Looking", load: () => import("./commands/status.js") },
   { word: "doctor", section: "Looking", load: () => import("./commands/doctor.js") },
   ...WORKFLOWS.map(
-    ({ name, summary, commands }): Entry => ({ word: name, section: "Workflows", summary, load: commands }),
+    ({ name, summary, loadCommands }): Entry => ({ word: name, section: "Workflows", summary, load: loadCommands }),
   ),
   {
     word: "extension",

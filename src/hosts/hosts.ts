@@ -8,8 +8,8 @@ export type HostName = keyof typeof list;
 export const HOSTS: Readonly<Record<HostName, Host>> = list;
 export const HOST_NAMES = Object.keys(HOSTS) as HostName[];
 
-/** The hosts that `loopx install` supports. */
-export const INSTALLABLE_HOSTS: HostName[] = HOST_NAMES.filter((name) => HOSTS[name].loadLayout);
+/** The hosts that `loopx install` supports. It is marked pure so that a bundle that never reads it needs no layouts. */
+export const INSTALLABLE_HOSTS: HostName[] = /* @__PURE__ */ HOST_NAMES.filter((name) => HOSTS[name].loadLayout);
 
 /** The host that a message names when it needs only one as an example. */
 export const EXAMPLE_HOST = HOST_NAMES.find((name) => HOSTS[name].exampleFlags);

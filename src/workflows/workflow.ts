@@ -10,5 +10,5 @@ export interface Workflow extends WorkflowHooks<Session> {
   /** The workflow's line in `loopx --help`. */
   summary: string;
   /** The commands, whose first word is `name`. The build finds them by their file's name, commands.ts. */
-  commands(): Promise<{ commands: Command[] }>;
+  loadCommands(): Promise<{ commands: Command[] }>;
 }

@@ -20,7 +20,7 @@ export interface WorkflowHooks<Session> {
   /** Monitors store this name in `Monitor.workflow`, so it never changes. */
   name: string;
   /** The plan files that `loopx preset` offers. */
-  presets?(): Promise<{ presets: Preset[] }>;
+  loadPresets?(): Promise<{ presets: Preset[] }>;
   /** Turns the reply to a probe of one of the workflow's monitors into steps. */
-  watch?(): Promise<{ reaction(session: Session, monitor: Todo, reply: Reply): Promise<Proposal> }>;
+  loadWatch?(): Promise<{ reaction(session: Session, monitor: Todo, reply: Reply): Promise<Proposal> }>;
 }

@@ -27,6 +27,6 @@ const addProposed: Reaction = async (session, monitor, { todos = [] }) => {
 
 export async function react(session: Session, monitor: Todo, reply: Reply): Promise<Proposal> {
   const workflow = session.workflows.find(({ name }) => name === monitor.monitor?.workflow);
-  const { reaction = addProposed } = (await workflow?.watch?.()) ?? {};
+  const { reaction = addProposed } = (await workflow?.loadWatch?.()) ?? {};
   return reaction(session, monitor, reply);
 }

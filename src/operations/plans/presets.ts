@@ -9,7 +9,7 @@ import { PATTERNS, type Preset } from "./patterns.js";
 
 /** The built-in presets, and those of each workflow. */
 async function presetsOf(session: Session): Promise<Preset[]> {
-  const modules = await Promise.all(session.workflows.map((workflow) => workflow.presets?.()));
+  const modules = await Promise.all(session.workflows.map((workflow) => workflow.loadPresets?.()));
   return [...PATTERNS, ...modules.flatMap((module) => module?.presets ?? []), ...extensionPresets(session)];
 }
 

@@ -3,6 +3,6 @@ import type { Workflow } from "../workflow.js";
 export const research: Workflow = {
   name: "research",
   summary: "Propose, measure and promote hypotheses",
-  commands: () => import("./commands.js"),
-  presets: () => import("./preset.js"),
+  loadCommands: () => import("./commands.js"),
+  loadPresets: () => import("./preset.js"),
 };

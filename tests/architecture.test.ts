@@ -148,3 +148,21 @@ test("the kernel uses no clock, randomness or process", async () => {
   const uses = /IMPURE[\w.]+|new Date\b(?!\([^)])|(?<!new )\bDate\(/g;
   expect(outputFiles.flatMap(({ path, text }) => (text.match(uses) ?? []).map((use) => `${path}: ${use}`))).toEqual([]);
 });
+
+// The compiler does not read the tests, and several suites run only where their servers are installed.
+test("every name that a test imports exists", async () => {
+  const { errors } = await build({
+    absWorkingDir: REPO,
+    entryPoints: ["tests/**/*.test.ts"],
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    packages: "external",
+    loader: { ".css": "empty" },
+    outdir: "unwritten",
+    write: false,
+    logLevel: "silent",
+  }).catch((failure) => failure);
+  expect(errors.map(({ location, text }) => `${location?.file}: ${text}`)).toEqual([]);
+});

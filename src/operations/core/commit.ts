@@ -5,8 +5,8 @@ import { existsSync } from "node:fs";
 import type { Command, ResultOf } from "../../kernel/decide.js";
 import type { Owed } from "../../kernel/owed.js";
 import { owedAfter } from "../../kernel/owed.js";
-import type { Event } from "../../kernel/state.js";
-import type { Board } from "../../kernel/todo/board.js";
+import { type Event, type State, TABLES } from "../../kernel/state.js";
+import { type Board, boardOf } from "../../kernel/todo/board.js";
 import { userPath } from "../../system/user-state.js";
 import type { PassedCheck } from "../goals/closing.js";
 import type { Session } from "./session.js";
@@ -45,6 +45,18 @@ function showsUse(events: readonly Event[]): boolean {
   return events.some(({ type }) => type === "goal_started" || type === "agent_registered" || type === "turn_claimed");
 }
 
+/**
+ * The later board, with any record that only the earlier one has. A record that a command finished has left the live
+ * state by the next commit, but the command's result still describes it.
+ */
+function withRecordsOf(earlier: Board, later: Board): Board {
+  const tables = TABLES.map((table) => [
+    table,
+    new Map<string, object>([...earlier.state[table], ...later.state[table]]),
+  ]);
+  return boardOf({ ...later, state: Object.fromEntries(tables) as State });
+}
+
 /** Commits a command and does the work that it leaves owed, or throws its refusal. Under `dryRun` it only decides. */
 export async function commit<C extends Command>(
   session: Session,
@@ -57,6 +69,7 @@ export async function commit<C extends Command>(
     await (await import("../project/projects.js")).rememberProject(session.project.root, session.env);
   await notify(session, decided.board);
   const done = unlessRefused(decided);
-  for (const owed of done.changed ? owedAfter(done.board) : []) done.board = await settle(session, owed, context);
+  for (const owed of done.changed ? owedAfter(done.board) : [])
+    done.board = withRecordsOf(done.board, await settle(session, owed, context));
   return done;
 }

@@ -9,7 +9,6 @@ import { refusePinWithoutApproval } from "../../kernel/todo/fields.js";
 import { LoopxError } from "../../system/errors.js";
 import { duration, flagName, InputError, id, object, oneOf, optional, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
-import { accepted } from "../core/transact.js";
 import { checkFrom, goalFields } from "../goals/goals.js";
 import { quotaFields, quotaPatch } from "../goals/quota.js";
 import { monitorFields, monitorFrom } from "../monitors/monitors.js";
@@ -122,7 +121,8 @@ export async function readPlan(session: Session, file: string): Promise<Plan> {
         throw faultAt(at([...path, "id"]), `the id "${given.id}" is also used on line ${at(first.path).line}.`);
       const todo = { ...within(path, () => build(given)), id: given.id, status: given.status };
       // The kernel refuses this too, but only the reader knows the line.
-      within(path, () => accepted(refusePinWithoutApproval(todo)));
+      if (refusePinWithoutApproval(todo))
+        throw faultAt(at(path), '"pin-revision" pins an approval, so it needs "needs-approval".');
       const relative = {
         notBefore: isRelative(entry["not-before"] ?? entry.not_before),
         deadline: isRelative(entry.deadline),

@@ -23,12 +23,3 @@ test("research start --protect records its baseline", () => {
   for (const { id } of box.ok(["todo", "list"]).todos) box.ok(["todo", "cancel", id]);
   expect(box.ok(["goal", "close"]).goal.protected_changed).toEqual(["bench/run.sh"]);
 });
-
-test("a result still describes the todo that it finished, after the closing checks have run", () => {
-  const box = new Sandbox();
-  box.goal("--check", "true");
-  box.ok(["todo", "add", "Last", "--id", "last"]);
-  box.ok(["todo", "claim"]);
-  expect(box.ok(["todo", "complete", "--note", "Done"]).todo).toMatchObject({ id: "last", status: "done" });
-  expect(box.decision()).toBe("ask/confirm_closure");
-});

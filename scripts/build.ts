@@ -156,7 +156,7 @@ async function bundle(entry: string, name: string, options: BuildOptions = {}): 
     format: "cjs",
     minifyWhitespace: true,
     minifySyntax: true,
-    minifyIdentifiers: name.startsWith("cli-"),
+    minifyIdentifiers: name.startsWith("cli-") || name === "words.cjs",
     lineLimit: 200,
     legalComments: "none",
     // Code run through vm.Script has no import(); it becomes a require that is just as lazy.

@@ -8,6 +8,8 @@ import { Script } from "node:vm";
 declare const BUNDLE_HASHES: Record<string, string>;
 
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
+const WRAPPER_START = Buffer.from("(function(module,exports,require,__filename,__dirname){");
+const WRAPPER_END = Buffer.from("\n})");
 
 /** The cache is executable, so it lives in the user's own folder and never in a project. */
 function cacheFolder(): string | undefined {
@@ -48,11 +50,10 @@ function load(name: string, command: string): unknown {
   const folder = cacheFolder();
   const cache = folder && join(folder, `${BUNDLE_HASHES[name]}-${process.version}-${process.arch}-${command}`);
   const cachedData = cache ? readCache(cache) : undefined;
-  // The bundles are ASCII, and latin1 is the cheapest way to read that.
-  const script = new Script(
-    `(function(module,exports,require,__filename,__dirname){${readFileSync(filename, "latin1")}\n})`,
-    { filename, cachedData },
-  );
+  // The bundles are ASCII, and latin1 is the cheapest way to read that. They are wrapped as bytes, because joining
+  // strings would put the code on the heap twice and bring on a garbage collection.
+  const wrapped = Buffer.concat([WRAPPER_START, readFileSync(filename), WRAPPER_END]);
+  const script = new Script(wrapped.toString("latin1"), { filename, cachedData });
   if (cache && (!cachedData || script.cachedDataRejected)) {
     // A failure or a usage error ends early, and would leave a cache without the command's own code.
     process.once("exit", (code) => code !== 1 && code !== 2 && writeCache(cache, script));

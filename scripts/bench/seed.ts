@@ -58,7 +58,7 @@ async function finishTodos(session: Session, total: number): Promise<void> {
         todo: id,
         status: "done",
         note: "Moved, and the tests pass",
-        work: { changes: [], strays: [] },
+        work: { changes: [] },
       }),
     );
     const context = { checkout: { revision: `seed-${done}`, clean: true }, need: { agents: [session.actor.id] } };

@@ -29,7 +29,7 @@ async function send(command: Command): Promise<string | undefined> {
 }
 
 async function finishTurn(): Promise<void> {
-  await send({ type: "writeBack", status: "done", note: "Finished", work: { changes: [], strays: [] } });
+  await send({ type: "writeBack", status: "done", note: "Finished", work: { changes: [] } });
   await send({ type: "spendSlot" });
 }
 

@@ -6,6 +6,8 @@ export const CATALOG: Entry[] = [
   { word: "start-goal", section: "Everyday", load: () => import("./commands/goal.js") },
   { word: "run", section: "Everyday", load: () => import("./commands/run.js") },
   { word: "status", section: "Everyday", load: () => import("./commands/status.js") },
+  { word: "diff", section: "Everyday", load: () => import("./commands/checkpoints.js") },
+  { word: "undo", section: "Everyday", load: () => import("./commands/checkpoints.js") },
   {
     word: "todo",
     section: "Everyday",

@@ -10,7 +10,7 @@ import { isEnded, mayWrite } from "./lookup.js";
 import type { Gate, Todo } from "./model.js";
 import { askAboutDeadline } from "./monitor.js";
 import { isFinished } from "./retention.js";
-import { passOnStrays } from "./scope/undo.js";
+import { moveStraysToGoal } from "./scope/strays.js";
 import { approvalQuestion } from "./todo/add.js";
 import { approvalOf, boardOf, dependencyBlockers, dueAtOf } from "./todo/board.js";
 import type { Transition } from "./transition.js";
@@ -98,11 +98,11 @@ export function catchUp(tx: Transition, finishing?: string): void {
 export function followUp(tx: Transition): void {
   tx.automatic = true;
   reopenUnrepaired(tx);
-  passOnStrays(tx);
   const busyGoals = new Set<string>();
   const candidates: Todo[] = [];
   const unaccepted: Todo[] = [];
   for (const todo of tx.state.todos.values()) {
+    if (todo.strays) moveStraysToGoal(tx, todo);
     if (todo.unmerged) busyGoals.add(todo.goal);
     if (isFinished(todo)) continue;
     busyGoals.add(todo.goal);

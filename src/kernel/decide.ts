@@ -25,6 +25,7 @@ import { Transition } from "./transition.js";
 import { recordCheck } from "./turn/check.js";
 import { claim, renew } from "./turn/claim.js";
 import { interrupt, release } from "./turn/release.js";
+import { recordUndo } from "./turn/undo.js";
 import { writeBack } from "./turn/writeback.js";
 import { overtakeTodos, recordProof } from "./workflow.js";
 
@@ -53,6 +54,7 @@ const RULES = {
   interrupt,
   recordCheck,
   writeBack,
+  recordUndo,
   askGate,
   answerGate,
   withdrawGate,

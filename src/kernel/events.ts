@@ -3,6 +3,7 @@
 type GoalEvent =
   | `goal_${"started" | "edited" | "paused" | "resumed" | "closed" | "abandoned"}`
   | "protected_files_noted"
+  | "checkpoint_kept"
   | "closing_checks_passed"
   | "closing_check_failed"
   | "branch_opened"
@@ -12,6 +13,7 @@ type GoalEvent =
 type TodoEvent =
   | `todo_${"added" | "edited" | "done" | "cancelled" | "reopened" | "merged"}`
   | "starter_removed"
+  | "work_undone"
   | "merge_failed"
   | "proof_recorded";
 

@@ -33,6 +33,8 @@ export const COMMAND = {
   pollMonitor: (id: string): string => `loopx monitor poll ${id}`,
   confirmCommit: (id: string): string => `loopx todo arrived ${id}`,
   setQuota: (flag: string): string => `loopx quota set ${flag}`,
+  undo: (id: string): string => `loopx undo ${id}`,
+  undoStrays: (id: string): string => `loopx undo ${id} --out-of-scope`,
   removeLink: (id: string, dependency: string): string => `todo edit ${id} --remove-after ${dependency}`,
   askFor: (id: string, authority: string): string => `loopx gate ask "May ${id} ${authority}?" --grants ${authority}`,
 } as const;
@@ -46,12 +48,16 @@ export const CAP_FLAGS = {
 } as const;
 
 export const SAY = {
+  straysLeft: (id: string, files: string): string =>
+    `${id} changed files out of scope, so the goal cannot close as verified: ${files}. Take them back with "loopx undo ${id} --out-of-scope", or keep them with "loopx goal close --accept-scope".`,
+  uncompared: (turns: string): string =>
+    `The files from before ${turns} are gone, so loopx cannot tell all that changed, and the goal cannot close as verified. If you have read the changes, "loopx goal close --accept-scope" keeps them.`,
   pinNeedsApproval: "--pin-revision pins an approval, so it needs --needs-approval.",
   paused: (id: string): string =>
     `The goal ${id} is paused until a person resumes it with "loopx goal resume --goal-id ${id}".`,
   severalGoals: (ids: string): string => `There are several goals: ${ids}. Name one with --goal-id.`,
   outOfScope: (id: string, files: string, bounds: string, headMoved: string): string =>
-    `These changes are outside the scope of ${id}, or protected: ${files} (${bounds}). Move or undo them, or ask a person with "todo update --status blocked --note WHY".${headMoved && `${headMoved} If so, ask in that way. A person who holds the turn keeps them with "todo update --accept-scope".`}`,
+    `These changes are outside the scope of ${id}, or protected: ${files} (${bounds}). Move them, take them back with "loopx undo --out-of-scope", or ask a person with "todo update --status blocked --note WHY".${headMoved && `${headMoved} If so, ask in that way. A person who holds the turn keeps them with "todo update --accept-scope".`}`,
   protectedChanged: (files: string): string =>
     `Protected files have changed since the goal first had --protect: ${files}.`,
   todosOpen: (howMany: string, ids: string): string =>

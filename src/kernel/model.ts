@@ -83,7 +83,14 @@ export interface Goal {
   shedChecks?: Check[];
   testsChanged?: string[];
   checkFilesChanged?: string[];
-  /** The workspace's manifest when it first had `protect`. */
+  /** The workspace when the goal started. */
+  start?: Mark & { workspace?: string; clone?: string };
+  strays?: Stray[];
+  /** Turns whose starting point was gone when they ended, so that nobody knows all that they changed. */
+  uncompared?: string[];
+  /** The workspace's checkpoint when the goal first had `protect`. */
+  baselineCheckpoint?: string;
+  /** Its manifest then, which other machines can read too. */
   baselineBlob?: string;
   /** The commit that the workspace was at when `baselineBlob` was taken. */
   baselineHead?: string;
@@ -139,14 +146,26 @@ export interface Polling {
   revision?: string;
 }
 
-/** Changes out of scope that an earlier turn left behind, and the manifest from before them. */
-export interface Strays {
+/** What lets a workspace's files be compared, later, with how they were at one moment. */
+export interface Mark {
+  /** The id of the git tree that holds them, on the machine that took it. Absent where git is not installed. */
+  checkpoint?: string;
+  /** Fingerprints of the files or, beside a checkpoint, only what git's branches were at. */
+  manifestBlob?: string;
+  head?: string;
+}
+
+/** Files that one turn changed out of scope, and that still have that change. The mark is from before the turn. */
+export interface Stray extends Mark {
+  todo: string;
   clone?: string;
   workspace: string;
-  manifestBlob: string;
+  /** The changes are on the todo's work branch, and so in whichever of a team's worktrees has that todo. */
+  team?: boolean;
   paths: string[];
-  /** The paths that are in the goal's `testsChanged` or `checkFilesChanged` only because of these changes. Undoing them takes them off. */
-  named?: string[];
+  /** Those of the paths that are tests, and those that decide what a check runs. */
+  tests?: string[];
+  checkFiles?: string[];
   /** When they were seen. */
   at: number;
 }
@@ -187,6 +206,7 @@ export interface Todo extends TodoPlan {
   order: number;
   /** "claimed" is not stored: it is an open todo whose turn is open. */
   status: "open" | "blocked" | "done" | "cancelled";
+  /** Only the first release made todos of the origin "undo". Such a todo is done once its strays are gone. */
   origin: "person" | "agent" | "starter" | "closure" | "monitor" | "team" | "undo";
   createdAt: number;
   finishedAt?: number;
@@ -215,7 +235,8 @@ export interface Todo extends TodoPlan {
   /** Whether the check passed before the first turn. */
   passedAtFirst?: boolean;
   testsChanged?: string[];
-  strays?: Strays[];
+  /** Only the first release wrote this. The next commit moves it to the goal. */
+  strays?: Omit<Stray, "todo">[];
   source?: Source;
   hadGate?: boolean;
   /** Its check or probe may not run until a person accepts it. */
@@ -263,7 +284,7 @@ export interface Evidence {
   check?: CheckResult;
 }
 
-export interface Turn extends Usage {
+export interface Turn extends Usage, Mark {
   id: string;
   goal: string;
   todo: string;
@@ -279,8 +300,8 @@ export interface Turn extends Usage {
   leaseExpiresAt: number;
   endedAt?: number;
   revision: string;
-  head?: string;
-  manifestBlob?: string;
+  /** Its first checkpoint with the turn's own changes, and no others. */
+  endCheckpoint?: string;
   /** The runner started a worker for it. */
   launched?: boolean;
   /** It runs in a team's worktree, so a todo that it finishes is merged, or reviewed and then merged. */

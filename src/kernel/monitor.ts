@@ -7,6 +7,7 @@ import { COMMAND } from "./messages.js";
 import type { Gate, Monitor, Polling, Todo } from "./model.js";
 import { Refusal } from "./refusal.js";
 import { isFinished } from "./retention.js";
+import { isRevision } from "./revision.js";
 import { patched } from "./state.js";
 import { insertTodo } from "./todo/add.js";
 import { type Board, boardOf, dependencyBlockers, dueAtOf, isStale } from "./todo/board.js";
@@ -19,7 +20,7 @@ const RECORDING_MS = 10 * SECOND_MS;
 
 function hasMoved({ checkout }: Board, todo: Todo): boolean {
   if (!todo.pinRevision || !todo.polling || !checkout) return false;
-  return checkout.head !== todo.polling.head || checkout.revision !== todo.polling.revision;
+  return checkout.head !== todo.polling.head || !isRevision(todo.polling.revision, checkout.revision);
 }
 
 /** A finished monitor matters again only while unclaimed work rests on its stale result. */

@@ -62,6 +62,8 @@ export type RefusalCode =
   | "evidence_missing"
   | "check_failed"
   | "out_of_scope"
+  | "undo_conflict"
+  | "deliver_conflict"
   | "todos_open"
   | "gate_changed"
   | "gate_decided"

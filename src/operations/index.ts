@@ -1,5 +1,7 @@
 // The operations that the library offers. Each name here is a promise to programs.
 
+export { diff } from "./checkpoints/diff.js";
+export { undo } from "./checkpoints/undo.js";
 export { doctor } from "./doctor/doctor.js";
 export { listEffects, reconcileEffect, runEffect } from "./effects/effects.js";
 export { answerGate, approveGate, askGate, listGates, rejectGate, withdrawGate } from "./gates/gates.js";

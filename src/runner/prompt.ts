@@ -1,9 +1,10 @@
 // What a fresh agent needs for one turn, and no more.
 
 import type { Goal, Todo } from "../kernel/model.js";
+import { straysOf } from "../kernel/scope/strays.js";
 import type { Board } from "../kernel/todo/board.js";
 import { describeCause, stallOf } from "../kernel/turn/progress.js";
-import { count } from "../kernel/words.js";
+import { count, listed } from "../kernel/words.js";
 import { notesFor } from "../operations/goals/notes.js";
 import { lastFailureOf } from "../operations/views/todo.js";
 import { READ_CHARS } from "../system/failure/read.js";
@@ -63,7 +64,7 @@ export function promptFor(
   const planning = allowed && needsPlan(board, goal, todo) && planningTask(allowed);
   const notes = todo.notes ?? [];
   const failure = lastFailureOf(todo);
-  const strays = todo.strays?.flatMap(({ paths }) => paths).slice(0, 20);
+  const strays = straysOf(board.state, goal.id).flatMap((stray) => (stray.todo === todo.id ? stray.paths : []));
   const globs = (label: string, list: string[] | undefined): string | undefined =>
     list && `- ${label}: ${list.join(", ")}`;
   const sections = [
@@ -85,7 +86,8 @@ export function promptFor(
         !todo.proof &&
         `A person granted "${todo.needsApproval}" for it. Act on the outside world only through \`loopx effect run --key KEY --needs-approval ${todo.needsApproval} --readback CMD -- COMMAND\`.`,
       stallAdvice(goal, todo),
-      strays && `Undo these changes first, which are out of scope: ${strays.join(", ")}`,
+      strays.length > 0 &&
+        `First take back these changes, which are out of scope, with \`loopx undo --out-of-scope\`: ${listed(strays, 20)}`,
     ]),
     section("Handoff", [...notes.slice(-1 - BUDGET.earlierNotes, -1).map(shortened), notes.at(-1)]),
     section("Last failure", [

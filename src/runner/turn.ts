@@ -6,9 +6,10 @@ import { MINUTE_MS, SECOND_MS } from "../kernel/limits.js";
 import { claimOf, mayWrite, refuseIfForgotten } from "../kernel/lookup.js";
 import type { Todo, Turn } from "../kernel/model.js";
 import { brief, count, duration } from "../kernel/words.js";
+import { mirrorCheckpoints, snapshotOf } from "../operations/checkpoints/snapshot.js";
 import { commit } from "../operations/core/commit.js";
 import { actingAs, type Session, storeOf } from "../operations/core/session.js";
-import { lookAt, observeWorkspace } from "../operations/core/transact.js";
+import { lookAt } from "../operations/core/transact.js";
 import { keepingLease } from "../operations/turns/lease.js";
 import { openTurn, type TurnResult, turnResult, visibleWork } from "../operations/turns/turns.js";
 import { checkWorkspace, writeBack } from "../operations/turns/writeback.js";
@@ -67,9 +68,8 @@ type Ending = Omit<WorkerResult, "outcome"> & { outcome: TurnReport["worker"] };
 /** Only a check that failed before the first turn can show, by passing, that the work was done. */
 async function checkBeforeFirstTurn(session: Session, todo: Todo, { doneOnSuccess }: TurnPlan): Promise<void> {
   if (!todo.check || todo.everyMs || todo.passedAtFirst !== undefined) return;
-  const check = await checkWorkspace({ ...session, log: () => {} }, todo.check, await observeWorkspace(session), {
+  const check = await checkWorkspace({ ...session, log: () => {} }, todo.check, await snapshotOf(session), {
     changes: [],
-    strays: [],
   });
   await commit(session, { type: "recordCheck", check, first: true });
   if (check.result.outcome === "passed" && !doneOnSuccess)
@@ -135,6 +135,7 @@ async function launch(
       log: session.log,
       started: (group: number) => void noteProcesses(session, turn, group),
     };
+    await mirrorCheckpoints(session);
     await noteProcesses(session, turn, "unknown");
     const result = await resultOf(plan.worker, job);
     if (!stop.signal.aborted) return result;

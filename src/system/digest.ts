@@ -6,7 +6,7 @@ export function sha256(data: string | Uint8Array): string {
 }
 
 /** Feeds a file of any size to a hash, in constant memory. */
-export function digestFile(path: string, hash: Hash = createHash("sha256")): string {
+export function digestFile(path: string | Buffer, hash: Hash = createHash("sha256")): string {
   const fd = openSync(path, "r");
   try {
     const chunk = Buffer.allocUnsafe(256 * 1024);

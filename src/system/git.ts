@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import which from "which";
 import type { Environment } from "./caller.js";
 import { LoopxError } from "./errors.js";
 
@@ -24,6 +25,13 @@ export function tryGit(place: Place, args: string[]): { ok: boolean; stdout: str
     maxBuffer: 1 << 30,
   });
   return { ok: status === 0, stdout: stdout ?? "", stderr: stderr?.trim() || (error?.message ?? "") };
+}
+
+const installed = new Map<string | undefined, boolean>();
+
+export function hasGit({ PATH }: Environment): boolean {
+  if (!installed.has(PATH)) installed.set(PATH, which.sync("git", { path: PATH, nothrow: true }) !== null);
+  return installed.get(PATH) as boolean;
 }
 
 export function git(place: Place, args: string[]): string {

@@ -5,6 +5,9 @@ import { errnoOf, LoopxError, unlessMissing, usageError } from "./errors.js";
 
 export const STATE_FOLDER = ".loopx";
 
+/** In the state folder while an undo is under way. */
+export const UNDOING_FOLDER = "undoing";
+
 /** Any one of these files shows that `.loopx/` is this program's. The Python LoopX uses a folder of the same name. */
 const STATE_FILES = ["journal.jsonl", "state.json", "index", "replaced", "store.json"];
 

@@ -27,9 +27,10 @@ function unnamedFile(flags: string): number {
   return fd;
 }
 
-export function inputFile(text: string): number {
+export function inputFile(content: string | Buffer): number {
   const fd = unnamedFile("wx+");
-  writeSync(fd, text, 0);
+  const bytes = Buffer.from(content);
+  for (let at = 0; at < bytes.length; ) at += writeSync(fd, bytes, at, bytes.length - at, at);
   futimesSync(fd, 0, 0);
   return fd;
 }

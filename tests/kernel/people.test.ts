@@ -41,7 +41,7 @@ describe("only a person", () => {
     [
       "accepts strays",
       () => planned().add("b").hold().hold(owner),
-      { type: "writeBack", acceptScope: true, work: { changes: [], strays: [] } },
+      { type: "writeBack", acceptScope: true, work: { changes: [] } },
     ],
     ["starts a goal above the default quota", planned, { ...another, quota: { slots: 101 } }],
     ["starts a goal inside a run", () => planned().hold(ann, "a", true), another],

@@ -9,6 +9,7 @@ import { windowUse } from "../../src/kernel/goal/quota.js";
 import type { Actor, CheckResult, Gate, Goal, Todo } from "../../src/kernel/model.js";
 import { Refusal } from "../../src/kernel/refusal.js";
 import { missing, type Need, splitLive } from "../../src/kernel/retention.js";
+import { straysOf } from "../../src/kernel/scope/strays.js";
 import { apply, copyState, type Event, emptyState, type State, TABLES } from "../../src/kernel/state.js";
 import type { NewTodo } from "../../src/kernel/todo/add.js";
 import { type Board, blockers } from "../../src/kernel/todo/board.js";
@@ -225,7 +226,7 @@ export class World {
 
   work(actor: Actor): WriteBack["work"] {
     const turn = this.whole.turns.get(actor.turn ?? this.whole.agents.get(actor.id)?.turn ?? "");
-    if (!turn?.manifestBlob || turn.status === "written_back") return { changes: [], strays: [] };
+    if (!turn?.manifestBlob || turn.status === "written_back") return { changes: [] };
     const before: Files = JSON.parse(turn.manifestBlob);
     return {
       changes: withRoles(
@@ -236,9 +237,11 @@ export class World {
         })),
         [this.whole.todos.get(turn.todo)?.check?.command, this.whole.goals.get(turn.goal)?.check?.command],
       ),
-      strays: (this.whole.todos.get(turn.todo)?.strays ?? []).flatMap(({ manifestBlob, paths }) =>
-        differing(JSON.parse(manifestBlob), this.files).filter((path) => paths.includes(path)),
-      ),
+      putBack: straysOf(this.whole, turn.goal).map(({ todo, at, manifestBlob, paths }) => ({
+        todo,
+        at,
+        paths: paths.filter((path) => JSON.parse(manifestBlob ?? "{}")[path] === this.files[path]),
+      })),
     };
   }
 

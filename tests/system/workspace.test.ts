@@ -29,6 +29,8 @@ test.each([
   ["a new file", BASE, "mkdir -p x/y; : > x/y/z", ["added x/y/z"]],
   ["an edit on top of a staged one", BASE, "echo y > a; git add a; echo z > a", ["changed a"]],
   ["an intent to add", BASE, "echo n > n; git add -N n", ["added n"]],
+  ["the executable bit", BASE, "chmod +x a", ["changed a"]],
+  ["a new script", BASE, "echo : > s; chmod +x s", ["added s"]],
   ["a deletion", BASE, "rm a", ["removed a"]],
   ["a rename", BASE, "git mv a c", ["removed a", "added c"]],
   ["two files swapping content", BASE, "echo b > a; echo a > src/b", ["changed a", "changed src/b"]],
@@ -95,7 +97,7 @@ test.each([
 test.each([
   ["an ignored file", "echo x > out.log"],
   ["loopx's own state", "mkdir .loopx; echo x > .loopx/journal.jsonl"],
-  ["a new time or mode", "touch -t 200101010000 a; chmod +x a"],
+  ["a new time, or other rights to read", "touch -t 200101010000 a; chmod 600 a"],
   ["an empty folder or a named pipe", "mkdir empty; mkfifo pipe"],
   ["a staged edit that was undone", "echo z > a; git add a; echo a > a"],
   ["untracking a file that stays", "git rm -q --cached a"],

@@ -142,7 +142,11 @@ export const commands: Command[] = [
     name: "goal close",
     summary: "Run every check again, and close the goal if they pass",
     args: ID,
-    flags: { "--force": "close it as unverified, cancelling what is open; needs --note", ...NOTE },
+    flags: {
+      "--force": "close it as unverified, cancelling what is open; needs --note",
+      "--accept-scope": "keep the changes that are out of scope",
+      ...NOTE,
+    },
     writes: true,
     run: onGoal(goals.closeGoal),
     text: ({ goal }) =>

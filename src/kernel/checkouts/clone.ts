@@ -8,6 +8,7 @@ import type { Actor, Gate, Source, Todo, Turn } from "../model.js";
 import type { Blocker } from "../refusal.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { dependenciesOf, isFinished } from "../retention.js";
+import { isRevision } from "../revision.js";
 import type { FileChange } from "../scope/scope.js";
 import type { State } from "../state.js";
 import type { Transition, View } from "../transition.js";
@@ -43,7 +44,7 @@ export function watchesPin({ state, actor }: View, gate: Gate, todo: Todo): bool
 export function pinnedElsewhere({ actor, checkout }: View, todo: Todo, gates: Gate[] = []): Blocker[] {
   return gates
     .filter((gate) => canLapse(gate) && gate.pinRevision && !sameClone(gate, actor))
-    .filter((gate) => checkout && checkout.revision !== gate.revision)
+    .filter((gate) => checkout && !isRevision(gate.revision, checkout.revision))
     .map((gate) => ({
       code: "wrong_workspace",
       message: `${gate.id} approved ${todo.id} for the files of another clone, and those here differ. Check out the same files, or have a person approve ${gate.id} from here.`,

@@ -3,6 +3,8 @@ import { COMMAND } from "../messages.js";
 import type { Gate, Todo } from "../model.js";
 import { personOnly, Refusal, unknownId } from "../refusal.js";
 import { isFinished } from "../retention.js";
+import { isRevision } from "../revision.js";
+import { keepStrays } from "../scope/strays.js";
 import { patched } from "../state.js";
 import { cancel } from "../todo/lifecycle.js";
 import type { Transition } from "../transition.js";
@@ -29,7 +31,8 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
   if (refusal) return refusal;
   if (command.question !== undefined && command.question !== gate.question)
     return new Refusal("gate_changed", `${gate.id} now asks something else. Read it again.`, COMMAND.listGates);
-  const repins = canLapse(gate) && gate.pinRevision && verdict === "approved" && gate.revision !== command.revision;
+  const repins =
+    canLapse(gate) && gate.pinRevision && verdict === "approved" && !isRevision(gate.revision, command.revision);
   if (gate.status !== "pending" && !repins) {
     if (gate.status === verdict && gate.answer === answer) return { gate: gate.id };
     return new Refusal("gate_decided", `${gate.id} is already ${gate.status}.`, COMMAND.listAllGates);
@@ -76,7 +79,7 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
 
 function restart(tx: Transition, todo: Todo, gate: Gate, verdict: AnswerGate["verdict"], answer: string): void {
   tx.patch("todos", todo.id, { answer, stalledTurns: null, stallCause: null, turnCount: null });
-  if (gate.kind === "scope" && verdict === "approved") tx.patch("todos", todo.id, { strays: null });
+  if (gate.kind === "scope" && verdict === "approved") keepStrays(tx, todo.goal, (stray) => stray.todo === todo.id);
   if (gate.kind === "review") {
     for (const review of tx.state.todos.values()) {
       if (review.reviews === todo.id && !isFinished(review)) tx.patch("todos", review.id, { reviewRounds: null });
@@ -105,7 +108,7 @@ export function ifRejected({ kind, blocks, blocksGoal }: Pick<Gate, "kind" | "bl
   const results = [
     blocks.length > 0 && `cancels ${listed(blocks, 3)}`,
     blocksGoal && "pauses the goal",
-    kind === "scope" && "has what is still out of scope undone",
+    kind === "scope" && "takes back what is out of scope",
   ];
   return results.filter(Boolean).join(" and ") || "records your refusal";
 }

@@ -4,6 +4,7 @@ import { COMMAND } from "../messages.js";
 import type { Gate, Todo } from "../model.js";
 import { personOnly, Refusal, unknownId } from "../refusal.js";
 import { isFinished } from "../retention.js";
+import { isRevision } from "../revision.js";
 import type { Transition } from "../transition.js";
 
 type GateRequest = Pick<
@@ -89,7 +90,7 @@ export function lapse(tx: Transition, gate: Gate, why: string): void {
 }
 
 export function lapseIfMoved(tx: Transition, gate: Gate): void {
-  if (canLapse(gate) && gate.pinRevision && tx.checkout && gate.revision !== tx.checkout.revision) {
+  if (canLapse(gate) && gate.pinRevision && tx.checkout && !isRevision(gate.revision, tx.checkout.revision)) {
     lapse(tx, gate, "the files changed after it was approved");
   }
 }

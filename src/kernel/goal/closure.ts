@@ -7,6 +7,8 @@ import { COMMAND, SAY } from "../messages.js";
 import type { Check, CheckResult, Goal, Todo } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
+import type { PutBack } from "../scope/strays.js";
+import { among, dropStrays, keepStrays, straysInCheckouts } from "../scope/strays.js";
 import type { State } from "../state.js";
 import { insertTodo } from "../todo/add.js";
 import { cancel } from "../todo/lifecycle.js";
@@ -36,8 +38,13 @@ export function closingState(goal: Goal, now: number): "running" | "passed" | "f
 }
 
 /** What a person has to know beside "the checks pass". */
-export function caveats({ branch, protectedChanged, testsChanged, checkFilesChanged }: Goal): string[] {
+export function caveats(goal: Goal): string[] {
+  const { branch, protectedChanged, testsChanged, checkFilesChanged, uncompared } = goal;
+  const strays = straysInCheckouts(goal);
+  const pathsOf = (id: string): string[] => strays.flatMap(({ todo, paths }) => (todo === id ? paths : []));
   return [
+    ...[...new Set(strays.map(({ todo }) => todo))].slice(0, 3).map((id) => SAY.straysLeft(id, listed(pathsOf(id)))),
+    uncompared && SAY.uncompared(listed(uncompared)),
     branch && !branch.bypassed && `The result is on the branch ${branch.name}.`,
     protectedChanged && SAY.protectedChanged(listed(protectedChanged)),
     testsChanged && `Existing tests were changed or removed: ${listed(testsChanged)}.`,
@@ -88,6 +95,7 @@ export interface ClosingResult {
   passed: string[];
   failed?: { check: Check; result: CheckResult };
   protectedChanged?: string[];
+  putBack?: PutBack[];
 }
 
 function unfinishedIn(state: State, goal: Goal): Todo[] {
@@ -101,8 +109,9 @@ function unmergedIn(state: State, goal: Goal): string[] {
 function noteResult(
   tx: Transition,
   goal: Goal,
-  { revision, passed, failed, protectedChanged = [] }: ClosingResult,
+  { revision, passed, failed, protectedChanged = [], putBack }: ClosingResult,
 ): void {
+  dropStrays(tx, goal.id, among(putBack));
   tx.patch("goals", goal.id, {
     protectedChanged: protectedChanged.length > 0 ? protectedChanged.slice(0, KEPT.testPaths) : null,
   });
@@ -146,24 +155,30 @@ export function addClosureTodo(tx: Transition, goal: Goal): Todo {
   return tx.todo(id);
 }
 
+type Ending = Omit<NonNullable<Goal["ending"]>, "at">;
+
+/** `conclude` runs inside the event that ends the goal. */
 function end(
   tx: Transition,
   goal: Goal,
   status: "closed" | "abandoned",
-  ending: Omit<NonNullable<Goal["ending"]>, "at">,
+  note: string | undefined,
+  conclude = (): Ending => ({ verified: false }),
 ): { goal: string } {
   for (const todo of unfinishedIn(tx.state, goal)) cancel(tx, todo, `the goal was ${status}`);
   for (const gate of pendingGates(tx, (pending) => pending.goal === goal.id))
     withdraw(tx, gate, `the goal was ${status}`);
-  tx.emit({ type: `goal_${status}`, goal: goal.id, text: ending.note });
+  tx.emit({ type: `goal_${status}`, goal: goal.id, text: note });
   for (const id of unmergedIn(tx.state, goal)) tx.patch("todos", id, { unmerged: null });
-  tx.patch("goals", goal.id, { status, ending: { at: tx.now, ...ending }, closing: null });
+  tx.patch("goals", goal.id, { status, ending: { at: tx.now, ...conclude(), note }, closing: null });
   return { goal: goal.id };
 }
 
 export interface CloseGoal {
   goal?: string;
   force?: boolean;
+  /** The person keeps what is out of scope, and what could not be compared. */
+  acceptScope?: boolean;
   note?: string;
   result?: ClosingResult;
 }
@@ -174,7 +189,7 @@ export function closeGoal(tx: Transition, command: CloseGoal): { goal: string } 
   if (goal instanceof Refusal) return goal;
   const refusal = personOnly(tx.actor, "close a goal") ?? (goal.status === "closed" ? undefined : refuseIfEnded(goal));
   if (refusal || goal.status === "closed") return refusal ?? { goal: goal.id };
-  if (command.force) return end(tx, goal, "closed", { verified: false, note });
+  if (command.force) return end(tx, goal, "closed", note);
   const open = unfinishedIn(tx.state, goal).map((todo) => todo.id);
   if (open.length > 0) {
     const message = SAY.todosOpen(count(open.length, "unfinished todo"), listed(open));
@@ -198,9 +213,15 @@ export function closeGoal(tx: Transition, command: CloseGoal): { goal: string } 
   if (checks.some((check) => !passed.has(check.command))) {
     return new Refusal("check_failed", "The goal's checks changed while they ran.", COMMAND.closeGoal);
   }
-  const closed = end(tx, goal, "closed", { verified: checks.length > 0, revision: result?.revision, note });
-  if (result) noteResult(tx, goal, result);
-  return closed;
+  return end(tx, goal, "closed", note, () => {
+    if (result) noteResult(tx, goal, result);
+    if (command.acceptScope) {
+      keepStrays(tx, goal.id, () => true);
+      tx.patch("goals", goal.id, { uncompared: null });
+    }
+    const isInScope = straysInCheckouts(tx.goal(goal.id)).length === 0 && !tx.goal(goal.id).uncompared;
+    return { verified: checks.length > 0 && isInScope, revision: result?.revision };
+  });
 }
 
 export function abandonGoal(tx: Transition, command: { goal?: string; note: string }): { goal: string } | Refusal {
@@ -209,7 +230,7 @@ export function abandonGoal(tx: Transition, command: { goal?: string; note: stri
   const refusal =
     personOnly(tx.actor, "abandon a goal") ?? (goal.status === "abandoned" ? undefined : refuseIfEnded(goal));
   if (refusal || goal.status === "abandoned") return refusal ?? { goal: goal.id };
-  return end(tx, goal, "abandoned", { verified: false, note: command.note });
+  return end(tx, goal, "abandoned", command.note);
 }
 
 export function checkFailed(result: CheckResult, consequence: string, hint: string): Refusal {

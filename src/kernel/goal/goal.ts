@@ -3,7 +3,7 @@ import { pendingGates } from "../gate/gate.js";
 import { DEFAULT_QUOTA, DEFAULTS } from "../limits.js";
 import { callersGoal, findGoal, isEnded, openTurnOf, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
-import type { Goal, Quota } from "../model.js";
+import type { Goal, Mark, Quota } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { widensScope } from "../scope/scope.js";
 import { type Patch, patched } from "../state.js";
@@ -135,16 +135,31 @@ export function editGoal(tx: Transition, command: { goal?: string; set: Patch<Go
   return { goal: before.id };
 }
 
-/** Only the first baseline is kept. Otherwise an edit of the goal could hide earlier changes to protected files. */
-export function recordBaseline(
-  tx: Transition,
-  command: { goal: string; blob: string; head?: string },
-): { goal: string } {
+/** Whether the files have yet to be noted: at the goal's start, and when it first has `protect`. */
+export function needsBaseline(goal: Goal): { start: boolean; protect: boolean } {
+  return { start: !goal.start, protect: Boolean(goal.protect?.length) && goal.baselineBlob === undefined };
+}
+
+/** Only the first of each counts, or an edit of the goal could hide what was changed before it. */
+export function recordBaseline(tx: Transition, command: { goal: string; mark: Mark }): { goal: string } {
   const goal = tx.goal(command.goal);
-  if (goal.baselineBlob === undefined && !isEnded(goal)) {
-    tx.emit({ type: "protected_files_noted", goal: goal.id, observed: true, automatic: true });
-    tx.patch("goals", goal.id, { baselineBlob: command.blob, baselineHead: command.head });
-  }
+  const { checkpoint, manifestBlob, head } = command.mark;
+  const needs = needsBaseline(goal);
+  const protects = needs.protect && manifestBlob !== undefined;
+  if (isEnded(goal) || !(needs.start || protects)) return { goal: goal.id };
+  tx.emit({
+    type: protects ? "protected_files_noted" : "checkpoint_kept",
+    goal: goal.id,
+    observed: true,
+    automatic: true,
+  });
+  const { workspace, clone } = tx.actor;
+  if (needs.start)
+    tx.patch("goals", goal.id, {
+      start: patched<NonNullable<Goal["start"]>>({}, { checkpoint, head, workspace, clone }),
+    });
+  if (protects)
+    tx.patch("goals", goal.id, { baselineCheckpoint: checkpoint, baselineBlob: manifestBlob, baselineHead: head });
   return { goal: goal.id };
 }
 

@@ -56,7 +56,11 @@ function namesOverlap(a: string, b: string): boolean {
 }
 
 /** The changes that are this turn's own: not a peer's, and not what a check wrote. */
-export function ownChanges(turn: Turn, todo: Todo, changes: readonly FileChange[]): FileChange[] {
+export function ownChanges(
+  turn: Pick<Turn, "peerScope" | "checkWrote">,
+  todo: Todo,
+  changes: readonly FileChange[],
+): FileChange[] {
   const [isPeers, isMine] = [matcher(turn.peerScope), matcher(todo.scope)];
   const byCheck = new Map(turn.checkWrote);
   return changes.filter(({ path, id }) => byCheck.get(path) !== id && (isMine(path) || !isPeers(path)));

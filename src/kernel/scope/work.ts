@@ -1,82 +1,73 @@
 // What a turn did to the workspace, as the rules see it.
-import { sameWorkspace } from "../checkouts/clone.js";
+
 import { KEPT } from "../limits.js";
-import type { Turn } from "../model.js";
+import type { Stray, Turn } from "../model.js";
 import type { State } from "../state.js";
 import type { Transition } from "../transition.js";
-import { checkFilesAmong, type FileChange, outOfScope, ownChanges, testsAmong } from "./scope.js";
-import { settleStrays, takeOverStrays, todosWithStrays } from "./undo.js";
+import type { FileChange } from "./scope.js";
+import { checkFilesAmong, outOfScope, ownChanges, testsAmong } from "./scope.js";
+import type { PutBack } from "./strays.js";
+import { addStray, among, dropStrays, isInReach, keepStrays, straysOf } from "./strays.js";
 
-/** Observed by comparing the workspace with earlier manifests. */
+/** Observed by comparing the workspace with the turn's first checkpoint. */
 export interface Work {
   /** Everything that differs from the claim. */
   changes: FileChange[];
-  /** Those of the todo's strays that have not been undone. */
-  strays: string[];
+  /** The first checkpoint with the turn's own changes. */
+  checkpoint?: string;
+  /** Earlier changes out of scope that these files no longer have. */
+  putBack?: PutBack[];
+  /** The turn's starting point is gone, so `changes` is a guess. */
+  uncompared?: boolean;
 }
 
 export interface Assessment {
+  /** The turn's own changes, apart from those that only put a stray back. */
   own: FileChange[];
-  /** Out of scope, whether this turn or an earlier one changed them. */
+  /** The todo's paths that are out of scope, whether this turn or an earlier one changed them. */
   violations: string[];
-  newViolations: string[];
 }
 
 export function assess(state: State, turn: Turn, work: Work): Assessment {
   const [goal, todo] = [state.goals.get(turn.goal), state.todos.get(turn.todo)];
-  if (!goal || !todo) return { own: work.changes, violations: [], newViolations: [] };
-  // A stray is judged against the manifest from before it, so undoing it is not a new change.
-  const earlier = new Set(todo.strays?.flatMap((strays) => (sameWorkspace(strays, turn) ? strays.paths : [])));
-  const own = ownChanges(turn, todo, work.changes).filter(({ path }) => !earlier.has(path));
-  const newViolations = outOfScope(
-    goal,
-    todo,
-    own.map(({ path }) => path),
+  if (!goal || !todo) return { own: work.changes, violations: [] };
+  const restored = new Set(work.putBack?.flatMap(({ paths }) => paths));
+  const own = ownChanges(turn, todo, work.changes).filter(({ path }) => !restored.has(path));
+  const isBack = among(work.putBack);
+  const earlier = straysOf(state, goal.id)
+    .filter((stray) => stray.todo === todo.id && isInReach(stray, turn))
+    .flatMap((stray) => stray.paths.filter((path) => !isBack(stray, path)));
+  return { own, violations: outOfScope(goal, todo, [...new Set([...earlier, ...own.map(({ path }) => path)])]) };
+}
+
+/**
+ * Records what a turn changed, however the turn ends. `accepted` says that nothing of its todo is out of scope, or that a
+ * person keeps what is. Gives the turn's own changes.
+ */
+export function recordWork(tx: Transition, turn: Turn, work: Work, accepted = false): FileChange[] {
+  const { own, violations } = assess(tx.state, turn, work);
+  const isOut = new Set(accepted ? [] : violations);
+  const rightful = own.filter(({ path }) => !isOut.has(path));
+  const changed = new Set(rightful.map(({ path }) => path));
+  tx.patch("turns", turn.id, { endCheckpoint: work.checkpoint });
+  if (work.uncompared) tx.include("goals", turn.goal, "uncompared", [turn.id], KEPT.recentTurns);
+  tx.include("todos", turn.todo, "testsChanged", testsAmong(own), KEPT.testPaths);
+  tx.include("goals", turn.goal, "testsChanged", testsAmong(rightful), KEPT.testPaths);
+  tx.include("goals", turn.goal, "checkFilesChanged", checkFilesAmong(rightful), KEPT.testPaths);
+  dropStrays(tx, turn.goal, among(work.putBack));
+  // To a turn that was open already, a stray only looks like its own change.
+  const isTakenOn = (stray: Stray, path: string): boolean =>
+    stray.todo === turn.todo ? !isOut.has(path) : stray.at <= turn.claimedAt && changed.has(path);
+  keepStrays(tx, turn.goal, (stray, path) => isInReach(stray, turn) && isTakenOn(stray, path));
+  const known = new Set(
+    straysOf(tx.state, turn.goal).flatMap((stray) =>
+      stray.todo === turn.todo && isInReach(stray, turn) ? stray.paths : [],
+    ),
   );
-  return { own, newViolations, violations: [...outOfScope(goal, todo, work.strays), ...newViolations] };
-}
-
-/** Gives the paths that the goal did not name before. */
-function noteChangedTests(tx: Transition, turn: Turn, own: FileChange[]): string[] {
-  const { testsChanged = [], checkFilesChanged = [] } = tx.goal(turn.goal);
-  const tests = testsAmong(own);
-  const checkFiles = checkFilesAmong(own);
-  tx.include("todos", turn.todo, "testsChanged", tests, KEPT.testPaths);
-  tx.include("goals", turn.goal, "testsChanged", tests, KEPT.testPaths);
-  tx.include("goals", turn.goal, "checkFilesChanged", checkFiles, KEPT.testPaths);
-  const noted = new Set([...tests, ...checkFiles]);
-  // These are now named for another reason too, which undoing an earlier stray does not take away.
-  for (const { id, strays = [] } of noted.size > 0 ? todosWithStrays(tx) : []) {
-    if (!strays.some(({ named }) => named?.some((path) => noted.has(path)))) continue;
-    const rest = strays.map((left) => ({ ...left, named: left.named?.filter((path) => !noted.has(path)) ?? [] }));
-    tx.patch("todos", id, { strays: rest });
-  }
-  return [...noted].filter((path) => !testsChanged.includes(path) && !checkFilesChanged.includes(path));
-}
-
-/** Records the changes of a turn whose writeback is accepted. */
-export function acceptWork(tx: Transition, turn: Turn, work: Work, own: FileChange[]): void {
-  noteChangedTests(tx, turn, own);
-  takeOverStrays(tx, turn, own);
-  settleStrays(tx, turn, work.strays);
-}
-
-/** Keeps what a turn that was not accepted did wrong, so that claiming again does not clear it. */
-export function recordUnacceptedWork(tx: Transition, turn: Turn, work: Work): Assessment {
-  const assessed = assess(tx.state, turn, work);
-  const { own, newViolations: paths } = assessed;
-  const { workspace, clone, manifestBlob } = turn;
-  const isStray = new Set(paths);
-  const named = noteChangedTests(tx, turn, own).filter((path) => isStray.has(path));
-  if (manifestBlob && paths.length > 0) {
-    tx.append("todos", turn.todo, "strays", [
-      { workspace, ...(clone && { clone }), manifestBlob, paths, ...(named.length > 0 && { named }), at: tx.now },
-    ]);
-  }
-  takeOverStrays(
+  addStray(
     tx,
     turn,
-    own.filter(({ path }) => !isStray.has(path)),
+    own.filter(({ path }) => isOut.has(path) && !known.has(path)),
   );
-  return assessed;
+  return own;
 }

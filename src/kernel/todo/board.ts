@@ -6,6 +6,7 @@ import { COMMAND } from "../messages.js";
 import type { Checkout, Gate, Goal, Todo, Turn } from "../model.js";
 import type { Blocker } from "../refusal.js";
 import { dependenciesOf, isFinished } from "../retention.js";
+import { isRevision } from "../revision.js";
 import { scopesOverlap } from "../scope/scope.js";
 import type { State } from "../state.js";
 import type { View } from "../transition.js";
@@ -75,7 +76,7 @@ export function approvalOf(board: Board, todo: Todo, authority: string, question
 /** A pinned monitor's result counts for one commit, and only while the workspace matches that commit. */
 export function isStale(monitor: Todo, checkout: Checkout | undefined): boolean {
   if (!monitor.pinRevision || !monitor.polling || !checkout) return false;
-  if (checkout.head === undefined) return checkout.revision !== monitor.polling.revision;
+  if (checkout.head === undefined) return !isRevision(monitor.polling.revision, checkout.revision);
   return checkout.head !== monitor.polling.head || !checkout.clean;
 }
 

@@ -6,6 +6,7 @@ import { COMMAND } from "../messages.js";
 import type { Todo } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished, restsOn, turnsOf } from "../retention.js";
+import { keepStrays } from "../scope/strays.js";
 import type { Transition } from "../transition.js";
 import { refuseCycle } from "./cycles.js";
 
@@ -89,7 +90,7 @@ export function cancelTodo(tx: Transition, command: { todo: string; note?: strin
       : isGuarded(todo) && personOnly(tx.actor, "cancel a todo that has a gate or is a review");
   if (refusal) return refusal;
   cancel(tx, todo, command.note);
-  if (todo.origin === "undo") tx.patch("todos", todo.id, { strays: null });
+  if (todo.origin === "undo") keepStrays(tx, todo.goal, (stray) => stray.todo === todo.id);
   return { todo: todo.id };
 }
 

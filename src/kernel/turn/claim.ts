@@ -8,17 +8,16 @@ import { windowFull } from "../goal/quota.js";
 import { DEFAULTS, KEPT } from "../limits.js";
 import { callersTurn, findGoal, findTodo, mayWrite, mayWriteLate, openTurnOf } from "../lookup.js";
 import { COMMAND } from "../messages.js";
-import type { Checkout, Todo, Turn } from "../model.js";
+import type { Checkout, Mark, Todo, Turn } from "../model.js";
 import { Refusal, type RefusalCode } from "../refusal.js";
-import { recordUnacceptedWork, type Work } from "../scope/work.js";
+import { recordWork, type Work } from "../scope/work.js";
 import { type Board, blockers, boardOf, scopeRival } from "../todo/board.js";
 import type { Transition } from "../transition.js";
 
-export interface Claim {
+export interface Claim extends Omit<Mark, "head"> {
   goal?: string;
   todo?: string;
   leaseTtlMs?: number;
-  manifestBlob?: string;
   /** The runner is about to start a worker. */
   launched?: boolean;
   team?: Turn["team"];
@@ -74,7 +73,7 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
   if (previous && mayWriteLate(tx.state, previous)) {
     tx.patch("turns", previous.id, { status: "lost" });
     const work = new Map(command.leftovers).get(previous.id);
-    if (work) recordUnacceptedWork(tx, previous, work);
+    if (work) recordWork(tx, previous, work);
   }
   const peers = board.openTurns.filter((turn) => sharesFiles(turn, actor));
   const scopeOf = (owner: Todo, viewer: string): string[] =>
@@ -102,6 +101,7 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
     leaseExpiresAt: now + leaseTtlMs,
     revision,
     head,
+    checkpoint: command.checkpoint,
     manifestBlob: command.manifestBlob,
     launched: command.launched,
     team: command.team,

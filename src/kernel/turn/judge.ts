@@ -35,7 +35,7 @@ export interface WriteBack extends Usage {
   uncommitted?: [path: string, id: string][];
   check?: CheckRun;
   /** For a todo that has to be claimed first. */
-  claim?: Pick<Claim, "manifestBlob" | "leftovers">;
+  claim?: Pick<Claim, "checkpoint" | "manifestBlob" | "leftovers">;
   /** Set when the runner writes back for a worker that did not. */
   worker?: { died: boolean; vouches: boolean };
 }

@@ -6,6 +6,7 @@ import { isEnded } from "../lookup.js";
 import { COMMAND, SAY } from "../messages.js";
 import type { Evidence, Goal, StallCause, Todo, Turn } from "../model.js";
 import { isFinished } from "../retention.js";
+import { isRevision } from "../revision.js";
 import type { Board } from "../todo/board.js";
 import type { Transition } from "../transition.js";
 import { brief, count } from "../words.js";
@@ -74,7 +75,7 @@ export function whyNoProgress(
 ): StallCause | undefined {
   const seen = new Set(todo.seen);
   const { check } = evidence;
-  const newRevision = evidence.changedCount > 0 && !seen.has(evidence.revision);
+  const newRevision = evidence.changedCount > 0 && !todo.seen?.some((item) => isRevision(item, evidence.revision));
   const newFile = evidenceDigest(evidence)
     ?.split(" ")
     .some((digest) => !seen.has(digest));

@@ -6,7 +6,7 @@ import { callersTurn, findTodo, isEnded, liveTurnOn, mayWrite } from "../lookup.
 import { COMMAND } from "../messages.js";
 import type { Turn, Usage } from "../model.js";
 import { Refusal, unknownId } from "../refusal.js";
-import { recordUnacceptedWork, type Work } from "../scope/work.js";
+import { recordWork, type Work } from "../scope/work.js";
 import type { Transition, View } from "../transition.js";
 import { countTurn } from "./progress.js";
 
@@ -35,7 +35,7 @@ export function release(tx: Transition, command: Release): { turn: string; todo:
   tx.emit({ type: "turn_released", goal: turn.goal, todo: turn.todo, turn: turn.id, text: command.note });
   tx.patch("turns", turn.id, { status: "released", endedAt: tx.now, note: command.note });
   if (command.note !== undefined) tx.append("todos", turn.todo, "notes", [command.note]);
-  const untouched = command.work !== undefined && recordUnacceptedWork(tx, turn, command.work).own.length === 0;
+  const untouched = command.work !== undefined && recordWork(tx, turn, command.work).length === 0;
   const charged = Boolean(turn.launched) || !untouched;
   if (charged) charge(tx, turn.id, { slots: 1 });
   countTurn(tx, turn, "released");
@@ -72,7 +72,7 @@ export function interrupt(tx: Transition, command: Interrupt): { turn: string } 
   if (mayWrite(tx.state, turn)) {
     tx.patch("turns", turn.id, { status: "released", endedAt: tx.now, settled: true });
     if (tx.todo(turn.todo).everyMs) tx.patch("todos", turn.todo, { dueAt: null });
-    if (command.work) recordUnacceptedWork(tx, turn, command.work);
+    if (command.work) recordWork(tx, turn, command.work);
   }
   charge(tx, turn.id, { tokens: command.tokens, costUsd: command.costUsd });
   let { question } = command;

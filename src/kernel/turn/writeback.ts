@@ -10,7 +10,7 @@ import { COMMAND } from "../messages.js";
 import type { Evidence, Todo, Turn } from "../model.js";
 import { Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
-import { acceptWork, recordUnacceptedWork } from "../scope/work.js";
+import { recordWork } from "../scope/work.js";
 import { insertTodo, notePlanChange } from "../todo/add.js";
 import { boardOf } from "../todo/board.js";
 import { finish, reopen } from "../todo/lifecycle.js";
@@ -108,8 +108,7 @@ function recordTurn(
   if (tx.state.agents.has(turn.agent)) tx.patch("agents", turn.agent, { writtenTurn: turn.id, seenAt: tx.now });
   charge(tx, turn.id, { slots: verdict.free ? 0 : 1, tokens, costUsd });
   if (turn.launched) tx.patch("goals", turn.goal, { rateLimit: null });
-  if (findings.violations.length > 0) recordUnacceptedWork(tx, turn, command.work);
-  else acceptWork(tx, turn, command.work, findings.own);
+  recordWork(tx, turn, command.work, findings.violations.length === 0);
 }
 
 /** Leaves on the todo what its next turn needs, or finishes it. */
@@ -131,7 +130,7 @@ function recordTodo(
   if (!handoffTo) keepForAuthor(tx, turn, todo.id);
   if (!isFinished(todo) && !todo.everyMs) noteSource(tx, todo, own, command.uncommitted);
   if (done) {
-    finish(tx, todo.id, "done", todo.check !== undefined || todo.verified);
+    finish(tx, todo.id, "done", (todo.check !== undefined || todo.verified) && !command.work.uncompared);
     awaitMerge(tx, turn);
   } else if (!isFinished(todo)) recordSeen(tx, todo, evidence);
 }
@@ -159,7 +158,7 @@ function raiseQuestions(tx: Transition, todo: Todo, command: WriteBack, violatio
   const { status, note } = command;
   if (violations.length > 0) {
     const why = note === undefined ? "" : `\nThe worker says: ${note}`;
-    const question = `${todo.id} changed files outside its scope, or protected ones: ${listed(violations, 20)}.${why}\nApprove to keep these changes, or answer to have them undone.${headMoved(tx, command)}`;
+    const question = `${todo.id} changed files outside its scope, or protected ones: ${listed(violations, 20)}.${why}\nApprove to keep these changes. Reject to have them taken back and the todo cancelled, or answer to have the work go on without them.${headMoved(tx, command)}`;
     park(tx, todo, "scope", question);
   } else if (status === "blocked") park(tx, todo, "parked", note as string);
   else if (status === "changes-requested") requestChanges(tx, todo, note as string);

@@ -10,7 +10,7 @@ import type { Store } from "../../store/store.js";
 import type { Environment } from "../../system/caller.js";
 import { cloneOf } from "../../system/clone.js";
 import { bestEffort, LoopxError, usageError } from "../../system/errors.js";
-import { holdsState, locateProject, type Project, portablePath } from "../../system/project.js";
+import { holdsState, locateProject, type Project, portablePath, UNDOING_FOLDER } from "../../system/project.js";
 import { inert } from "../../system/text.js";
 import { firstStep } from "./first-step.js";
 import { isName } from "./names.js";
@@ -168,12 +168,18 @@ export async function storeOf(session: Session): Promise<Store> {
     const message = `There is no loopx project at or above ${session.project.root}. Starting a goal or applying a plan creates one.`;
     throw new LoopxError("not_connected", message, { hint: firstStep(session.project) });
   }
-  if (session.connection.store) return session.connection.store;
-  const remote = remoteOf(session);
-  const store = remote ? await openRemote(session, remote) : openStore(session);
-  // A call beside this one may have opened a store meanwhile. Neither connects before it is used.
-  session.connection.store ??= store;
-  return session.connection.store;
+  const { connection, project, env } = session;
+  if (!connection.store) {
+    const remote = remoteOf(session);
+    const store = remote ? await openRemote(session, remote) : openStore(session);
+    // A call beside this one may have opened a store meanwhile. Neither connects before it is used.
+    connection.store ??= store;
+  }
+  const { store } = connection;
+  // A reader in a sandbox may not be able to finish an undo, and leaves it to the next command.
+  if (!session.dryRun && existsSync(join(project.stateDir, UNDOING_FOLDER)))
+    await bestEffort(async () => (await import("../checkpoints/pending.js")).finishUndos(project, env, store));
+  return store;
 }
 
 export async function closeSession(session: Session): Promise<void> {

@@ -8,7 +8,7 @@ import type { Event, State } from "../../kernel/state.js";
 import { type Board, dependsOnCheckout } from "../../kernel/todo/board.js";
 import { type LoopxError, refused } from "../../system/errors.js";
 import type { Observation } from "../../system/workspace/observe.js";
-import { refuseIfShortened, type Session, storeOf } from "./session.js";
+import { isConnected, refuseIfShortened, type Session, storeOf } from "./session.js";
 
 export function errorFor({ code, message, hint }: Refusal): LoopxError {
   return refused(code, message, hint);
@@ -25,6 +25,8 @@ export function namedGoal({ goalId }: Session, state: State): string | undefined
 }
 
 export async function observeWorkspace(session: Session, root = session.project.workspace): Promise<Observation> {
+  // This finishes an undo that was cut off, so that no half of one is ever observed.
+  if (isConnected(session)) await storeOf(session);
   const { observe } = await import("../../system/workspace/observe.js");
   return observe({ root, env: session.env }, session.dryRun ? undefined : `${session.project.stateDir}/cache`);
 }

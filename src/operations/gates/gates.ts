@@ -1,6 +1,8 @@
 import { type AnswerGate, needsVerdict } from "../../kernel/gate/answer.js";
 import type { Gate } from "../../kernel/model.js";
 import { canBeObserved } from "../../system/project.js";
+import { seeToLeftovers } from "../checkpoints/leftovers.js";
+import { workspaceOf } from "../checkpoints/snapshot.js";
 import { commit } from "../core/commit.js";
 import {
   duration,
@@ -20,7 +22,6 @@ import {
 } from "../core/input.js";
 import { type Session, warn } from "../core/session.js";
 import { type Committed, lookAt, namedGoal, observeWorkspace } from "../core/transact.js";
-import { workspaceOf } from "../turns/work.js";
 import { type GateView, gateView } from "../views/gate.js";
 
 export interface GateResult {
@@ -96,6 +97,10 @@ async function respond(session: Session, command: AnswerGate): Promise<GateResul
     { need: { gates: [command.gate] } },
   );
   const { gate } = gateResult(committed);
+  const concernsFiles =
+    committed.changed && (gate.status === "rejected" || (gate.status === "answered" && gate.kind === "scope"));
+  for (const todo of concernsFiles ? gate.blocks.flatMap((id) => committed.board.state.todos.get(id) ?? []) : [])
+    await seeToLeftovers(session, committed.board, todo, gate.status === "rejected" && gate.kind === "scope");
   if (command.verdict === "answered" && needsVerdict(gate)) {
     const again = committed.board.pendingGates.find(
       ({ kind, blocks }) => kind === gate.kind && String(blocks) === String(gate.blocks),

@@ -1,10 +1,12 @@
 import type { Step } from "../../kernel/decide.js";
 import { type ClosingResult, closingChecks } from "../../kernel/goal/closure.js";
 import type { Check, Goal } from "../../kernel/model.js";
+import { straysInCheckouts } from "../../kernel/scope/strays.js";
 import { FLAKY } from "../../kernel/turn/flaky.js";
 import { brief } from "../../kernel/words.js";
 import { type Session, warn } from "../core/session.js";
 import { observeWorkspace } from "../core/transact.js";
+import { putBackAnywhere } from "../turns/work.js";
 
 /** A check that has just passed, and need not run again while the revision stands. */
 export interface PassedCheck {
@@ -35,7 +37,8 @@ export async function checkResult(
   const there = goal.branch ? await (await import("../checkouts/worktrees.js")).whereResultIs(session, goal) : session;
   const protectedChanged =
     goal.protect && (await (await import("./protected.js")).protectedChanges(there, goal, there !== session));
-  const result = { ...(await runChecks(there, checks, known)), protectedChanged };
+  const putBack = await putBackAnywhere(session, straysInCheckouts(goal));
+  const result = { ...(await runChecks(there, checks, known)), protectedChanged, putBack };
   // A writeback has said so already of the check that it ran.
   for (const command of goal.flakyChecks ?? [])
     if (command !== known?.command && result.passed.includes(command))

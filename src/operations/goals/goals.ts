@@ -196,7 +196,7 @@ export async function abandonGoal(session: Session, input: AbandonGoalInput): Pr
   );
 }
 
-const closeInput = () => object({ force: flag(), note: optional(notes()) });
+const closeInput = () => object({ force: flag(), acceptScope: flag(), note: optional(notes()) });
 export type CloseGoalInput = InputOf<typeof closeInput>;
 
 export async function closeGoal(session: Session, input: CloseGoalInput = {}): Promise<GoalResult> {

@@ -7,6 +7,7 @@ import type { Board } from "../../kernel/todo/board.js";
 import { unlessMissing, usageError } from "../../system/errors.js";
 import { tryGit } from "../../system/git.js";
 import { STATE_FOLDER } from "../../system/project.js";
+import { snapshotOf } from "../checkpoints/snapshot.js";
 import type { Session } from "../core/session.js";
 import { accepted, observeWorkspace } from "../core/transact.js";
 import { workOf } from "../turns/work.js";
@@ -54,7 +55,7 @@ export async function changedTargets(session: Session, board: Board | undefined)
   const turn = found instanceof Refusal || found?.workspace !== session.actor.workspace ? undefined : found;
   const paths =
     board && turn
-      ? (await workOf(session, board, turn, now)).changes.map(({ path }) => path)
+      ? (await workOf(session, board, turn, await snapshotOf(session))).changes.map(({ path }) => path)
       : now.manifest.dirty.map(([path]) => path);
   const files = paths.flatMap((path) => expand(session, join(session.project.workspace, path)));
   return { source: turn ? "turn" : "uncommitted", files };

@@ -1,3 +1,4 @@
+import { isRevision } from "../../kernel/revision.js";
 import { FLAKY } from "../../kernel/turn/flaky.js";
 import { brief, count } from "../../kernel/words.js";
 import { code, escapeMarkdown } from "../views/markdown.js";
@@ -66,7 +67,7 @@ function costTable<T extends Cost>(heading: string, list: Cut<T>, label: (row: T
 function goalLine(data: ReportData, goal: ReportData["goals"]["items"][number]): string {
   const { done, unfinished, cancelled } = goal.todos;
   const proof = goal.verified_revision
-    ? `Closing checks passed at revision ${code(goal.verified_revision)}; ${movement(goal.verified_revision !== data.workspace.revision)}`
+    ? `Closing checks passed at revision ${code(goal.verified_revision)}; ${movement(!isRevision(goal.verified_revision, data.workspace.revision))}`
     : goal.verified === false
       ? "**Ended unverified**"
       : goal.check && `Its check ${code(brief(goal.check, 300))} has not proved it yet`;

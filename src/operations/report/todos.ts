@@ -2,13 +2,14 @@
 
 import { liveTurnOn } from "../../kernel/lookup.js";
 import type { Todo, Turn } from "../../kernel/model.js";
+import { isRevision } from "../../kernel/revision.js";
 import { type Board, blockers, gateBlocker } from "../../kernel/todo/board.js";
 import { brief } from "../../kernel/words.js";
 import { canBeObserved } from "../../system/project.js";
+import { workspaceOf } from "../checkpoints/snapshot.js";
 import type { Session } from "../core/session.js";
 import { observeWorkspace } from "../core/transact.js";
 import { privateMatcher } from "../publish-check/boundary.js";
-import { workspaceOf } from "../turns/work.js";
 import { iso } from "../views/time.js";
 import { isFlaky } from "../views/todo.js";
 import type { Finished, Unfinished } from "./data.js";
@@ -45,7 +46,7 @@ export async function finishedViews(session: Session, board: Board, todos: Todo[
       flaky: isFlaky(board, todo),
       revision: seen?.revision ?? null,
       head: seen?.head ?? null,
-      moved_since: seen?.revision && now ? seen.revision !== now : null,
+      moved_since: seen?.revision && now ? !isRevision(seen.revision, now) : null,
       said: brief(said.filter(Boolean).join("; "), TEXT_CHARS) || null,
       evidence_files: files,
     });

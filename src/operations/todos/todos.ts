@@ -1,6 +1,7 @@
 // Planning: adding, changing and reading todos.
 import { decision } from "../../kernel/decision.js";
 import { findTodo } from "../../kernel/lookup.js";
+import type { Todo } from "../../kernel/model.js";
 import type { BlockerCode } from "../../kernel/refusal.js";
 import { isFinished, type Need } from "../../kernel/retention.js";
 import type { NewTodo } from "../../kernel/todo/add.js";
@@ -83,6 +84,9 @@ export type TodoNoteInput = InputOf<typeof noteInput>;
 async function change(session: Session, type: "cancelTodo" | "reopenTodo", input: TodoNoteInput): Promise<TodoResult> {
   const { todoId, note } = parse(noteInput(), input);
   const { board } = await commit(session, { type, todo: todoId, note }, { need: { todos: [todoId] } });
+  const todo = board.state.todos.get(todoId) as Todo;
+  if (type === "cancelTodo" && todo.turn)
+    await (await import("../checkpoints/leftovers.js")).seeToLeftovers(session, board, todo, false);
   return { todo: todoViewOf(board, todoId) };
 }
 

@@ -1,21 +1,20 @@
 // Opening a turn, keeping it, and giving it up.
 
-import { sameClone } from "../../kernel/checkouts/clone.js";
 import { needsReadback } from "../../kernel/effect.js";
 import type { Turn } from "../../kernel/model.js";
 import type { Work } from "../../kernel/scope/work.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { Claim } from "../../kernel/turn/claim.js";
 import { turnToRelease } from "../../kernel/turn/release.js";
-import { canBeObserved } from "../../system/project.js";
 import { branchTips } from "../../system/workspace/incoming.js";
+import { isVisible, markOf, snapshotOf, workspaceOf } from "../checkpoints/snapshot.js";
 import { commit } from "../core/commit.js";
 import { duration, type InputOf, notes, object, optional, type ParsedOf, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
-import { accepted, type Committed, type Context, keepBlob, lookAt, observeWorkspace } from "../core/transact.js";
+import { accepted, type Committed, type Context, lookAt } from "../core/transact.js";
 import { type TodoView, todoViewOf } from "../views/todo.js";
 import { type TurnView, turnView } from "../views/turn.js";
-import { leftoversIn, workOf, workspaceOf } from "./work.js";
+import { leftoversIn, workOf } from "./work.js";
 
 export interface TurnResult {
   todo: TodoView;
@@ -52,7 +51,7 @@ export async function openTurn(
   launch?: Pick<Claim, "launched" | "allowed" | "team">,
 ): Promise<Committed<{ turn: string; todo: string }>> {
   const context = turnContext(session, todoId);
-  const checkout = await observeWorkspace(session);
+  const checkout = await snapshotOf(session);
   const board = await lookAt(session, { ...context, checkout });
   await reconcileFirst(session, board);
   const leftovers = await leftoversIn(session, board, checkout);
@@ -60,10 +59,19 @@ export async function openTurn(
   const tips = launch?.team
     ? undefined
     : branchTips({ root: session.project.workspace, env: session.env }, checkout.head);
-  const manifestBlob = await keepBlob(session, JSON.stringify({ ...checkout.manifest, tips }));
+  const { checkpoint, manifestBlob } = await markOf(session, checkout, tips);
   return commit(
     session,
-    { type: "claim", goal: session.goalId, todo: todoId, leaseTtlMs: ttl, manifestBlob, leftovers, ...launch },
+    {
+      type: "claim",
+      goal: session.goalId,
+      todo: todoId,
+      leaseTtlMs: ttl,
+      checkpoint,
+      manifestBlob,
+      leftovers,
+      ...launch,
+    },
     { ...context, checkout: board.checkout },
   );
 }
@@ -81,10 +89,8 @@ export async function renewLease(session: Session, input: LeaseInput = {}): Prom
 
 /** A turn's work so far, if its workspace can be seen from here. */
 export async function visibleWork(session: Session, board: Board, turn: Turn): Promise<Work | undefined> {
-  const root = workspaceOf(session, turn);
-  if (turn.machine !== session.actor.machine || !sameClone(turn, session.actor) || !canBeObserved(root))
-    return undefined;
-  return workOf(session, board, turn, await observeWorkspace(session, root));
+  if (turn.machine !== session.actor.machine || !isVisible(session, turn)) return undefined;
+  return workOf(session, board, turn, await snapshotOf(session, workspaceOf(session, turn)));
 }
 
 const releaseInput = () => object({ todoId: optional(text()), note: optional(notes()) });

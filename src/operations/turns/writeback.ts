@@ -4,7 +4,7 @@ import { sameWorkspace } from "../../kernel/checkouts/clone.js";
 import { acceptedCheck } from "../../kernel/gate/allowance.js";
 import { KEPT } from "../../kernel/limits.js";
 import { callersTurn } from "../../kernel/lookup.js";
-import type { Check, CheckResult, Evidence, Turn } from "../../kernel/model.js";
+import type { Check, CheckResult, Evidence, Todo, Turn } from "../../kernel/model.js";
 import { isFinished } from "../../kernel/retention.js";
 import type { Work } from "../../kernel/scope/work.js";
 import type { Board } from "../../kernel/todo/board.js";
@@ -15,8 +15,8 @@ import type { WrittenBack } from "../../kernel/turn/writeback.js";
 import { claimsFirst } from "../../kernel/turn/writeback.js";
 import { brief, listed } from "../../kernel/words.js";
 import { LoopxError, usageError } from "../../system/errors.js";
-import { changesBetween } from "../../system/workspace/manifest.js";
-import type { Observation } from "../../system/workspace/observe.js";
+import type { Snapshot } from "../checkpoints/snapshot.js";
+import { changesFrom, markOf, snapshotOf } from "../checkpoints/snapshot.js";
 import { commit } from "../core/commit.js";
 import {
   count,
@@ -35,7 +35,7 @@ import {
   text,
 } from "../core/input.js";
 import { type Session, warn } from "../core/session.js";
-import { accepted, keepBlob, lookAt, observeWorkspace, rehearse } from "../core/transact.js";
+import { accepted, keepBlob, lookAt, rehearse } from "../core/transact.js";
 import { type GateView, gateView } from "../views/gate.js";
 import { type EvidenceView, evidenceView } from "../views/turn.js";
 import { pointTo } from "./evidence.js";
@@ -80,15 +80,14 @@ export interface WriteBackRequest extends ParsedOf<typeof updateInput>, Pick<Wri
 export async function checkWorkspace(
   session: Session,
   check: Check,
-  before: Observation,
+  before: Snapshot,
   work: Work,
   timeoutMs?: number,
 ): Promise<CheckRun & { after: string }> {
   const result = await (await import("./run-check.js")).runCheck(session, check, timeoutMs);
-  const after = await observeWorkspace(session);
+  const after = await snapshotOf(session);
   const touched = new Set(work.changes.map(({ path }) => path));
-  const place = { root: session.project.workspace, env: session.env };
-  const during = changesBetween(place, before.manifest, after.manifest);
+  const during = changesFrom(session, before, after);
   const wrote = during.filter(({ path }) => !touched.has(path));
   const rewritten = during.filter(({ kind }) => kind !== "added").map(({ path }) => path);
   if (rewritten.length > 0)
@@ -99,20 +98,31 @@ export async function checkWorkspace(
   return { result, wrote, revisions: [before.revision, after.revision], after: after.revision };
 }
 
+/** The turn's work and, for a todo that is claimed and completed in one step, the claim. */
 async function startingPoint(
   session: Session,
   board: Board,
   turn: Turn | undefined,
-  checkout: Observation,
+  todo: Todo | undefined,
+  now: Snapshot,
 ): Promise<Pick<WriteBack, "work" | "claim">> {
-  if (turn)
-    return {
-      work: sameWorkspace(turn, session.actor)
-        ? await workOf(session, board, turn, checkout)
-        : { changes: [], strays: [] },
-    };
+  if (turn && sameWorkspace(turn, session.actor)) return { work: await workOf(session, board, turn, now) };
+  if (turn || !todo) return { work: { changes: [] } };
   await reconcileFirst(session, board);
-  return { work: { changes: [], strays: [] }, claim: { leftovers: await leftoversIn(session, board, checkout) } };
+  const { checkpoint, manifestBlob, head } = await markOf(session, now);
+  const start = {
+    ...session.actor,
+    goal: todo.goal,
+    todo: todo.id,
+    revision: now.revision,
+    checkpoint,
+    manifestBlob,
+    head,
+  };
+  return {
+    work: await workOf(session, board, start, now),
+    claim: { checkpoint, manifestBlob, leftovers: await leftoversIn(session, board, now) },
+  };
 }
 
 export async function writeBack(session: Session, request: WriteBackRequest): Promise<WriteBackResult> {
@@ -121,14 +131,18 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
   if ((status === "blocked" || status === "changes-requested") && note === undefined) {
     throw usageError(`--status ${status} needs a --note with the ${status === "blocked" ? "question" : "findings"}.`);
   }
-  const checkout = await observeWorkspace(session);
+  const checkout = await snapshotOf(session);
   const board = await lookAt(session, { ...turnContext(session, todoId), checkout });
   const context = { ...turnContext(session, todoId), checkout: board.checkout };
   const turn = claimsFirst(board, { todo: todoId, status }) ? undefined : accepted(callersTurn(board, todoId));
   const todo = board.state.todos.get(turn?.todo ?? (todoId as string));
-  const start = await startingPoint(session, board, turn, checkout);
-  if (!turn && todo) start.work.strays = await straysOf(session, board, todo.id, checkout);
+  const start = await startingPoint(session, board, turn, todo, checkout);
   const { changes } = start.work;
+  if (start.work.uncompared)
+    warn(
+      session,
+      `the files from before ${turn?.id} are gone, so loopx cannot tell all that it changed, and verifies nothing.`,
+    );
   const command = {
     type: "writeBack" as const,
     todo: todoId,
@@ -175,13 +189,6 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
   const kept = committed.board.state.turns.get(committed.result.turn)?.evidence?.check;
   if (kept?.flaky) warn(session, `the check "${brief(kept.command)}" ${FLAKY}.`);
   return resultOf(committed);
-}
-
-/** The strays of a todo that is claimed and completed in one step. */
-async function straysOf(session: Session, board: Board, todo: string, checkout: Observation): Promise<string[]> {
-  const { revision, head } = checkout;
-  const { workspace, clone } = session.actor;
-  return (await workOf(session, board, { todo, workspace, clone, revision, head }, checkout)).strays;
 }
 
 function resultOf(committed: { result: WrittenBack; board: Board }): WriteBackResult {

@@ -1,5 +1,7 @@
 import { windowUse } from "../../kernel/goal/quota.js";
+import { KEPT } from "../../kernel/limits.js";
 import type { Goal } from "../../kernel/model.js";
+import { straysInCheckouts } from "../../kernel/scope/strays.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { iso } from "./time.js";
 
@@ -16,6 +18,8 @@ export interface GoalView {
   todos: { unfinished: number; done: number; verified: number; cancelled: number };
   tests_changed: string[];
   check_files_changed: string[];
+  /** Files that turns changed out of scope, and that nobody has taken back or accepted. */
+  out_of_scope: string[];
   /** As of its latest closing checks. */
   protected_changed: string[];
   /** Where a team has merged its work. */
@@ -28,6 +32,11 @@ export interface GoalView {
 }
 
 export function goalView(board: Board, goal: Goal): GoalView {
+  const withStrays = (paths: string[] | undefined, field: "tests" | "checkFiles" | "paths"): string[] =>
+    [...new Set([...(paths ?? []), ...straysInCheckouts(goal).flatMap((stray) => stray[field] ?? [])])].slice(
+      0,
+      KEPT.testPaths,
+    );
   return {
     id: goal.id,
     objective: goal.objective,
@@ -39,8 +48,9 @@ export function goalView(board: Board, goal: Goal): GoalView {
     guards: goal.guards ?? [],
     sources: goal.sources ?? [],
     todos: { unfinished: board.unfinished.filter((todo) => todo.goal === goal.id).length, ...goal.finished },
-    tests_changed: goal.testsChanged ?? [],
-    check_files_changed: goal.checkFilesChanged ?? [],
+    tests_changed: withStrays(goal.testsChanged, "tests"),
+    check_files_changed: withStrays(goal.checkFilesChanged, "checkFiles"),
+    out_of_scope: withStrays([], "paths"),
     protected_changed: goal.protectedChanged ?? [],
     branch: goal.branch?.name ?? null,
     created_at: iso(goal.createdAt),

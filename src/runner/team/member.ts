@@ -54,12 +54,7 @@ export function nextFor(
   const goal = goalOf(board, team.goalId);
   const decided = [member.worker, member.reviewer].map((session) => decision(seenBy(session), goal)).find(mayRun);
   if (!decided || !hasRoom(board, goal, members.filter(({ busy }) => busy).length)) return undefined;
-  const others = members.filter((other) => other !== member).map((other) => other.worker.actor.workspace);
-  const isFree = (todo: Todo): boolean =>
-    !team.held.has(todo.id) &&
-    !(todo.reviews && team.held.has(todo.reviews)) &&
-    // Changes out of scope are tracked in the worktree where they were made.
-    !todo.strays?.some(({ workspace }) => others.includes(workspace));
+  const isFree = (todo: Todo): boolean => !team.held.has(todo.id) && !(todo.reviews && team.held.has(todo.reviews));
   if (!decided.todo && decided.reason === "replan") return team.held.size === 0 ? CLOSURE : undefined;
   return board.unfinished
     .filter((todo) => todo.goal === goal.id && !todo.everyMs && isFree(todo))

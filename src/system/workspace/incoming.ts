@@ -109,7 +109,7 @@ export async function incomingAmong(
       return treeDifferences(place, fork, commit)?.filter(([path]) => !lost.has(path)) ?? [];
     });
     const now = new Map(changes.map(({ path, id }) => [path, id]));
-    const uncommitted = new Set(before.dirty.map(([path]) => path));
+    const uncommitted = new Set(before.edited ?? before.dirty.map(([path]) => path));
     const paths = brought.flatMap(([path, , id]) => (now.get(path) === id && !uncommitted.has(path) ? path : []));
     if (paths.length === 0) return new Set();
     const own = await committedHere(place, from, to, tips, turns);

@@ -1,22 +1,22 @@
 // Which files of a workspace need a look: those that git reports, or all where there is no git.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { git, type Place } from "../git.js";
+import { git, hasGit, type Place } from "../git.js";
 import { STATE_FOLDER } from "../project.js";
 import { presentId } from "./manifest.js";
 
 export interface Listing {
   inGit: boolean;
   head?: string;
-  /** By path: the id in `head`, and the id now where git already knows it. */
-  files: Map<string, { base: string; id?: string }>;
+  /** By path: the id in `head`, the id now where git already knows it, and likewise the two modes. */
+  files: Map<string, { base: string; id?: string; baseMode?: string; mode?: string }>;
 }
 
 /** Without git nothing says what is generated, so the usual folders are left out by name. */
 const SKIPPED = new Set([".git", STATE_FOLDER, "node_modules", "__pycache__", ".venv", ".pytest_cache"]);
 
 export function listFiles(place: Place): Listing {
-  return existsSync(join(place.root, ".git")) ? gitStatus(place) : walk(place.root);
+  return existsSync(join(place.root, ".git")) && hasGit(place.env) ? gitStatus(place) : walk(place.root);
 }
 
 function gitStatus(place: Place): Listing {
@@ -39,20 +39,28 @@ function gitStatus(place: Place): Listing {
       const sameAsIndex = xy[1] === "." && submodule === "N...";
       listing.files.set(fields.slice(8).join(" "), {
         base: presentId(fields[6]),
+        baseMode: fields[3],
+        mode: fields[5],
         // A path that git reports as deleted is not looked at again. It may still resolve, through a link that replaced its folder.
         id: xy[1] === "D" ? "" : sameAsIndex ? presentId(fields[7]) : undefined,
       });
-    } else if (kind === "u") listing.files.set(fields.slice(10).join(" "), { base: presentId(fields[8]) });
+    } else if (kind === "u")
+      listing.files.set(fields.slice(10).join(" "), {
+        base: presentId(fields[8]),
+        baseMode: fields[4],
+        mode: fields[6],
+      });
     else if (kind === "?") {
       const path = line.slice(2).replace(/\/$/, "");
-      listing.files.set(path, { base: listing.files.get(path)?.base ?? "" });
+      const { base = "", baseMode } = listing.files.get(path) ?? {};
+      listing.files.set(path, { base, baseMode });
     }
   }
   for (const path of listing.files.keys()) if (path.startsWith(`${STATE_FOLDER}/`)) listing.files.delete(path);
   return listing;
 }
 
-function walk(root: string): Listing {
+export function walk(root: string): Listing {
   const files: Listing["files"] = new Map();
   const folders = [""];
   for (const folder of folders) {

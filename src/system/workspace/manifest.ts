@@ -1,8 +1,17 @@
 import type { FileChange } from "../../kernel/scope/scope.js";
 import { type Place, tryGit } from "../git.js";
 
-/** A path with its content id before and after. An empty id means that the file is absent. */
-export type Difference = [path: string, before: string, after: string];
+/**
+ * A path with its content id before and after. An empty id means that the file is absent. `mode` is set when the
+ * executable bit differs too; for a nested repository it names the files in which it does.
+ */
+export type Difference = [path: string, before: string, after: string, mode?: string];
+
+export const EXECUTABLE = "100755";
+
+export function difference(path: string, before: string, after: string, bitDiffers: boolean): Difference {
+  return bitDiffers ? [path, before, after, "x"] : [path, before, after];
+}
 
 /** All of a workspace's files, as a commit and what differs from it. Without git, every file differs. */
 export interface Manifest {
@@ -10,6 +19,10 @@ export interface Manifest {
   dirty: Difference[];
   /** In a claim's manifest: the commits that other branches were at. */
   tips?: string[];
+  /** In the manifest of a claim that has a checkpoint, these stand for `dirty`: the committed files that had changed. */
+  edited?: string[];
+  /** Set when `dirty` covers the executable bit, which the first release's manifests do not. */
+  modes?: true;
 }
 
 export function presentId(id: string | undefined): string {
@@ -26,17 +39,16 @@ export function treeDifferences(
   if (from === undefined || to === undefined) {
     const { ok, stdout } = tryGit(place, ["ls-tree", "-r", "-z", (from ?? to) as string]);
     if (!ok) return undefined;
-    return [...stdout.matchAll(/\d+ \w+ (\w+)\t([^\0]+)\0/g)].map(([, id = "", path = ""]) =>
-      from ? [path, id, ""] : [path, "", id],
+    return [...stdout.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)].map(([, mode, id = "", path = ""]) =>
+      difference(path, from ? id : "", from ? "" : id, mode === EXECUTABLE),
     );
   }
   const { ok, stdout } = tryGit(place, ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to]);
   if (!ok) return undefined;
-  return [...stdout.matchAll(/:\d+ \d+ (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(([, before, after, path = ""]) => [
-    path,
-    presentId(before),
-    presentId(after),
-  ]);
+  return [...stdout.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
+    ([, was, is, before, after, path = ""]) =>
+      difference(path, presentId(before), presentId(after), (was === EXECUTABLE) !== (is === EXECUTABLE)),
+  );
 }
 
 export function changesBetween(place: Place, before: Manifest, after: Manifest): FileChange[] {
@@ -46,8 +58,11 @@ export function changesBetween(place: Place, before: Manifest, after: Manifest):
   for (const [path, old, now] of committed) ids.set(path, { before: old, after: now });
   for (const [path, base, id] of before.dirty) ids.set(path, { before: id, after: ids.get(path)?.after ?? base });
   for (const [path, base, id] of after.dirty) ids.set(path, { before: ids.get(path)?.before ?? base, after: id });
+  const flipped = new Set<string>();
+  for (const [path, , , mode] of before.modes && after.modes ? [...committed, ...before.dirty, ...after.dirty] : [])
+    if (mode && !flipped.delete(path)) flipped.add(path);
   return [...ids]
-    .filter(([, id]) => id.before !== id.after)
+    .filter(([path, id]) => id.before !== id.after || flipped.has(path))
     .map(
       ([path, id]): FileChange => ({
         path,

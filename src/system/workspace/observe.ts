@@ -9,7 +9,7 @@ import { type Place, tryGit } from "../git.js";
 import { refuseIfGone } from "../project.js";
 import { WorkspaceCache } from "./cache.js";
 import { type Listing, listFiles } from "./listing.js";
-import { type Difference, type Manifest, treeDifferences } from "./manifest.js";
+import { type Difference, EXECUTABLE, type Manifest, treeDifferences } from "./manifest.js";
 
 export interface Observation extends Checkout {
   manifest: Manifest;
@@ -17,13 +17,27 @@ export interface Observation extends Checkout {
 
 const PATHS_PER_CALL = 200;
 
+/** The sum over content takes the low 128 bits, and the sum over executable bits those above. */
+const CONTENT_BITS = 128n;
+const CONTENT_CHARS = 16;
+
 /**
  * Each file adds a hash of its path and content id by XOR. So the revision follows from the
  * commit's sum and the few files that differ, without reading a list of them all.
  */
 function fold(sum: bigint, differences: Difference[]): bigint {
-  const term = (path: string, id: string): bigint => (id ? BigInt(`0x${sha256(`${path}\0${id}`).slice(0, 32)}`) : 0n);
-  return differences.reduce((total, [path, before, after]) => total ^ term(path, before) ^ term(path, after), sum);
+  const term = (path: string, id?: string): bigint => (id ? BigInt(`0x${sha256(`${path}\0${id}`).slice(0, 32)}`) : 0n);
+  return differences.reduce(
+    (total, [path, before, after, mode]) =>
+      total ^ term(path, before) ^ term(path, after) ^ (term(path, mode) << CONTENT_BITS),
+    sum,
+  );
+}
+
+/** The part for content comes first and is the first release's whole revision, so `isRevision` can compare with those. */
+function revisionOf(sum: bigint): string {
+  const [content, modes] = [BigInt.asUintN(Number(CONTENT_BITS), sum), sum >> CONTENT_BITS];
+  return sha256(content.toString(16)).slice(0, CONTENT_CHARS) + sha256(modes.toString(16)).slice(0, 8);
 }
 
 function commitSum(place: Place, head: string | undefined, cache: WorkspaceCache): bigint {
@@ -80,23 +94,32 @@ function keptAsTheyAre(place: Place, paths: string[]): Set<string> {
   return new Set(stdout.split("\0").flatMap((line) => automatic.exec(line)?.[1] ?? []));
 }
 
-async function nestedId(place: Place): Promise<string> {
-  if (!existsSync(join(place.root, ".git"))) return "";
-  const nested = await observe(place);
-  return nested.clean && nested.head ? nested.head : nested.revision;
+/** A nested repository's content id, and its files whose executable bit differs from its commit. */
+async function observeNested(place: Place): Promise<[id: string, mode: string]> {
+  if (!existsSync(join(place.root, ".git"))) return ["", ""];
+  const { head, revision, manifest } = await observe(place);
+  const hasSameContent = manifest.dirty.every(([, before, after]) => before === after);
+  const flipped = manifest.dirty.flatMap(([path, , , mode]) => (mode ? `${path} ${mode}` : []));
+  return [hasSameContent && head ? head : revision.slice(0, CONTENT_CHARS), flipped.join("\0")];
 }
 
 export async function observe(place: Place, cacheDir?: string): Promise<Observation> {
   refuseIfGone(place.root);
-  const cache = new WorkspaceCache(cacheDir && join(cacheDir, `workspace-${sha256(place.root).slice(0, 16)}.json`));
+  const cache = new WorkspaceCache(cacheDir && join(cacheDir, `revision-${sha256(place.root).slice(0, 16)}.json`));
   const listing = listFiles(place);
   const ids = new Map<string, string>();
   const unknown: [string, Stats][] = [];
-  for (const [path, { id }] of listing.files) {
+  const modes = new Map<string, string>();
+  for (const [path, { id, baseMode, mode }] of listing.files) {
     const file = join(place.root, path);
     const stats = id === undefined ? unlessMissing(() => lstatSync(file)) : undefined;
-    if (stats?.isDirectory()) ids.set(path, await nestedId({ ...place, root: file }));
-    else if (stats?.isSymbolicLink()) ids.set(path, blobId(listing, file, stats));
+    const isExecutable = mode ? mode === EXECUTABLE : Boolean(stats?.isFile() && stats.mode & 0o100);
+    if (isExecutable !== (baseMode === EXECUTABLE)) modes.set(path, "x");
+    if (stats?.isDirectory()) {
+      const [nestedId, flipped] = await observeNested({ ...place, root: file });
+      ids.set(path, nestedId);
+      if (flipped) modes.set(path, flipped);
+    } else if (stats?.isSymbolicLink()) ids.set(path, blobId(listing, file, stats));
     else if (stats?.isFile()) {
       const cached = cache.idOf(path, stats);
       if (cached === undefined) unknown.push([path, stats]);
@@ -109,10 +132,10 @@ export async function observe(place: Place, cacheDir?: string): Promise<Observat
     cache.learn(path, stats, id);
   });
   const dirty = [...listing.files]
-    .map(([path, { base }]): Difference => [path, base, ids.get(path) as string])
-    .filter(([, base, id]) => base !== id);
+    .map(([path, { base }]): Difference => [path, base, ids.get(path) as string, modes.get(path)])
+    .filter(([, base, id, mode]) => base !== id || mode);
   const { head } = listing;
-  const revision = sha256(fold(commitSum(place, head, cache), dirty).toString(16)).slice(0, 16);
+  const revision = revisionOf(fold(commitSum(place, head, cache), dirty));
   await cache.save();
-  return { revision, head, clean: dirty.length === 0, manifest: { head, dirty } };
+  return { revision, head, clean: dirty.length === 0, manifest: { head, dirty, modes: true } };
 }

@@ -1,5 +1,6 @@
 // The steps of a study after its start: propose, record, promote, and looking at it.
 
+import { isRevision } from "../../kernel/revision.js";
 import { matcher } from "../../kernel/scope/scope.js";
 import { listed } from "../../kernel/words.js";
 import { type InputOf, id, jsonObject, object, optional, parse, text } from "../../operations/core/input.js";
@@ -91,7 +92,7 @@ async function decide(session: Session, loaded: Loaded, trial: Trial): Promise<D
   const result = await commitStage(session, fresh, hypothesis.id, steps);
   let restored: string[] = [];
   if (result.hypothesis.status === "rejected") {
-    if ((await observeWorkspace(session)).revision === files.revision)
+    if (isRevision(files.revision, (await observeWorkspace(session)).revision))
       restored = await layOut(session, files, await filesOf(session, fresh.study.baseline));
     else warn(session, "files changed during the measurement, so they were not put back to the baseline.");
   }
@@ -159,7 +160,7 @@ export async function promoteHypothesis(session: Session, input: InputOf<typeof 
   const files = await snapshot(session);
   await refuseIfTampered(session, loaded.study, files);
   const { revision, config } = hypothesis.version as Version;
-  if (files.revision !== revision) {
+  if (!isRevision(revision, files.revision)) {
     const message = `${hypothesis.id} passed at revision ${revision}, and the workspace is at ${files.revision}.`;
     throw refused("stale_evidence", message, `loopx research restore ${hypothesis.id}`);
   }
@@ -181,7 +182,7 @@ export async function restoreVersion(
   if (!target) throw refused("wrong_stage", `${given.id} has not been tried, so it has no files.`, BOARD_HINT);
   const now = await snapshot(session);
   const kept = [origin, ...loaded.hypotheses.map(({ version }) => version)];
-  if (now.uncommitted.length > 0 && !kept.some((version) => version?.revision === now.revision)) {
+  if (now.uncommitted.length > 0 && !kept.some((version) => isRevision(version?.revision, now.revision))) {
     const message = "The workspace has changes that neither git nor the study holds. Commit or stash them first.";
     throw refused("unsaved_changes", message, "git status");
   }

@@ -1,4 +1,5 @@
 // A study's records, as they are stored in facts: a field that is empty is left out.
+import { isRevision } from "../../../kernel/revision.js";
 
 export interface Metric {
   name: string;
@@ -107,5 +108,9 @@ export const stageTodo = (goal: string, id: string, stage: (typeof STAGES)[numbe
 export function isSameVersion(a: Version, b: Version | undefined): boolean {
   const settings = ({ config }: Version): string =>
     JSON.stringify(Object.entries(config).sort(([left], [right]) => (left < right ? -1 : 1)));
-  return a.revision === b?.revision && settings(a) === settings(b);
+  return (
+    b !== undefined &&
+    (isRevision(a.revision, b.revision) || isRevision(b.revision, a.revision)) &&
+    settings(a) === settings(b)
+  );
 }

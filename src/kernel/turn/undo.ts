@@ -1,0 +1,99 @@
+// Taking work back: who may, and what becomes of the todo. Which files that changes is the operation's to work out.
+
+import { pendingGates, withdraw } from "../gate/gate.js";
+import { callersTurn, findTodo, isEnded, liveTurnOn } from "../lookup.js";
+import { COMMAND } from "../messages.js";
+import type { Todo } from "../model.js";
+import { personOnly, Refusal } from "../refusal.js";
+import { isFinished } from "../retention.js";
+import type { PutBack } from "../scope/strays.js";
+import { among, dropStrays, straysOf } from "../scope/strays.js";
+import { restartStall } from "../todo/add.js";
+import { refuseCycle } from "../todo/cycles.js";
+import { cancel, countFinished, finish, reopen } from "../todo/lifecycle.js";
+import type { Transition, View } from "../transition.js";
+import { count } from "../words.js";
+
+export interface RecordUndo {
+  todo: string;
+  /**
+   * What is taken back: ended turns ("work"), only their changes out of scope ("strays"), the caller's own open turn
+   * ("own"), or an earlier undo ("undo").
+   */
+  kind: "work" | "strays" | "own" | "undo";
+  note?: string;
+  cancel?: boolean;
+  /** For the kind "undo": how the todo had ended before the earlier undo, and its latest turn then. */
+  ended?: { verified?: boolean; turn?: string };
+  putBack?: PutBack[];
+  /** How many files change, for the history. */
+  files: number;
+  /** The operation's own record, which it reads back from the fact. */
+  data: unknown;
+}
+
+export const UNDO_FACT = "undo";
+
+function refuseUndo(view: View, todo: Todo, { kind, cancel }: RecordUndo): Refusal | undefined {
+  if (kind === "own") {
+    const own = callersTurn(view, todo.id);
+    if (own instanceof Refusal) return own;
+    return cancel ? personOnly(view.actor, "cancel a todo with an undo") : undefined;
+  }
+  const holder = liveTurnOn(view.state, todo);
+  const message = `${holder?.agent} is working on ${todo.id}. Wait for that turn, or end it with "${COMMAND.releaseTodo(todo.id)}".`;
+  return (
+    personOnly(view.actor, "undo a turn that has ended") ??
+    (holder && new Refusal("turn_open", message, COMMAND.showTodo(todo.id)))
+  );
+}
+
+/** The todo's result is no longer in the files. In a goal that has ended it cannot be worked on again. */
+function takeBackResult(tx: Transition, todo: Todo, { note, cancel: cancels }: RecordUndo): void {
+  const goal = tx.goal(todo.goal);
+  if (todo.status === "done") {
+    if (goal.ending?.verified) tx.patch("goals", goal.id, { ending: { ...goal.ending, verified: false } });
+    reopen(tx, todo);
+  }
+  if (isFinished(tx.todo(todo.id))) return;
+  if (cancels || isEnded(goal)) cancel(tx, tx.todo(todo.id), note);
+  else {
+    const answer = `A person undid earlier work on this todo${note === undefined ? "." : `: ${note}`}`;
+    // The next turn starts from older files, so what later turns saw is news again.
+    tx.patch("todos", todo.id, { answer, seen: null, lastCheck: null, passedAtFirst: null, failures: null });
+    restartStall(tx, todo.id);
+  }
+}
+
+/** The work is back, so the todo is done as it was, unless a turn has worked on it since. */
+function restoreResult(tx: Transition, todo: Todo, ended: NonNullable<RecordUndo["ended"]>): void {
+  if (todo.status === "done" || todo.turn !== ended.turn) return;
+  tx.emit({ type: "todo_done", goal: todo.goal, todo: todo.id, text: "its work was put back" });
+  if (todo.status === "cancelled") countFinished(tx, todo, -1);
+  tx.patch("todos", todo.id, { answer: null });
+  finish(tx, todo.id, "done", ended.verified);
+}
+
+export function recordUndo(tx: Transition, command: RecordUndo): { undo: string } | Refusal {
+  const todo = findTodo(tx.state, command.todo);
+  if (todo instanceof Refusal) return todo;
+  const refusal = refuseUndo(tx, todo, command);
+  if (refusal) return refusal;
+  const { kind, note, files, data } = command;
+  const id = `undo-${(tx.state.counters.get(UNDO_FACT)?.value ?? 0) + 1}`;
+  const text = `${id}, ${count(files, "file")}${note === undefined ? "" : `: ${note}`}`;
+  tx.emit({ type: "work_undone", goal: todo.goal, todo: todo.id, text });
+  tx.next(UNDO_FACT);
+  tx.put("facts", { id, goal: todo.goal, kind: UNDO_FACT, version: 1, at: tx.now, by: tx.actor.id, data });
+  dropStrays(tx, todo.goal, among(command.putBack));
+  // The closing checks saw other files, so they run again.
+  tx.patch("goals", todo.goal, { closing: null });
+  if (command.ended) restoreResult(tx, todo, command.ended);
+  else if (kind === "work" || command.cancel) takeBackResult(tx, todo, command);
+  const left = straysOf(tx.state, todo.goal).some((stray) => stray.todo === todo.id);
+  for (const gate of left
+    ? []
+    : pendingGates(tx, (pending) => pending.kind === "scope" && pending.blocks.includes(todo.id)))
+    withdraw(tx, gate, `${id} took the changes back`);
+  return refuseCycle(tx.state, [todo.id]) ?? { undo: id };
+}

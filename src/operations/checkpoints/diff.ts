@@ -1,0 +1,102 @@
+// `loopx diff`: what a turn, a todo or a goal changed.
+
+import { callersGoal } from "../../kernel/lookup.js";
+import type { Turn } from "../../kernel/model.js";
+import type { Board } from "../../kernel/todo/board.js";
+import { listed } from "../../kernel/words.js";
+import { pathOf } from "../../system/checkpoints/objects.js";
+import { lineCounts, patchOf } from "../../system/checkpoints/patch.js";
+import { replay } from "../../system/checkpoints/replay.js";
+import type { Delta } from "../../system/checkpoints/trees.js";
+import { changeOf, isKept } from "../../system/checkpoints/trees.js";
+import type { InputOf } from "../core/input.js";
+import { flag, object, optional, parse, text } from "../core/input.js";
+import type { Session } from "../core/session.js";
+import { storeOf, warn } from "../core/session.js";
+import { accepted, lookAt } from "../core/transact.js";
+import { privateMatcher } from "../publish-check/boundary.js";
+import { checkpointsOf } from "./snapshot.js";
+import { deltasOf, deltasOfUndo, named, stepsOf, turnsWhere, WHOLE_PAST } from "./steps.js";
+
+export interface DiffFile {
+  path: string;
+  kind: "added" | "changed" | "removed";
+  /** Counts of lines. Null where the content is not shown. */
+  added: number | null;
+  removed: number | null;
+  /** Why the patch leaves the file out. */
+  hidden: "private" | "too_large" | "no_checkpoint" | null;
+}
+
+export interface Diff {
+  files: DiffFile[];
+  /** Null under `stat`, and when a turn has no checkpoints. */
+  patch: string | null;
+}
+
+/** A turn without checkpoints recorded only the names of its files. */
+async function listedFiles(session: Session, { evidence }: Turn): Promise<DiffFile[]> {
+  const whole = evidence?.changedBlob && (await (await storeOf(session)).getBlob(evidence.changedBlob));
+  const paths: string[] = whole ? JSON.parse(whole) : (evidence?.changed ?? []);
+  return paths.map((path) => ({ path, kind: "changed", added: null, removed: null, hidden: "no_checkpoint" }));
+}
+
+/** The net effect of deltas that follow one another. What others changed in between stays out of it. */
+export function diffOf(session: Session, { state }: Board, steps: Delta[], withPatch: boolean): Diff {
+  if (steps.length === 0) return { files: [], patch: withPatch ? "" : null };
+  const checkpoints = checkpointsOf(session);
+  const { deltas } = replay(checkpoints, steps);
+  const isPrivate = privateMatcher(state);
+  const whyHidden = (delta: Delta): DiffFile["hidden"] =>
+    isPrivate(pathOf(delta.name)) ? "private" : isKept(delta) ? null : "too_large";
+  const shown = deltas.filter((delta) => !whyHidden(delta));
+  const counts = lineCounts(checkpoints, shown);
+  const files = deltas.map((delta): DiffFile => {
+    const { path, kind } = changeOf(delta);
+    return { path, kind, added: null, removed: null, ...counts.get(delta.name), hidden: whyHidden(delta) };
+  });
+  return { files, patch: withPatch ? patchOf(checkpoints, shown) : null };
+}
+
+async function changesNamed(
+  session: Session,
+  board: Board,
+  id: string | undefined,
+): Promise<{ deltas: Delta[]; unkept: Turn[] }> {
+  const { state } = board;
+  const { todo, turn, undo } =
+    id === undefined || (state.goals.has(id) && !state.todos.has(id))
+      ? ({} as Partial<ReturnType<typeof named>>)
+      : named(state, id);
+  if (undo) return { deltas: deltasOfUndo(session, undo).flatMap(({ deltas }) => deltas), unkept: [] };
+  if (turn) {
+    const deltas = await deltasOf(session, board, turn);
+    return { deltas: deltas ?? [], unkept: deltas ? [] : [turn] };
+  }
+  const goal = todo?.goal ?? accepted(callersGoal(board, id ?? session.goalId)).id;
+  // A team never merges cancelled work, so that is no part of the goal's result.
+  const counts = (each: Turn): boolean =>
+    todo
+      ? each.todo === todo.id
+      : each.goal === goal && !(each.team && state.todos.get(each.todo)?.status === "cancelled");
+  const { steps, unkept } = await stepsOf(session, board, turnsWhere(state, counts));
+  return { deltas: steps.flatMap(({ deltas }) => deltas), unkept };
+}
+
+const diffInput = () => object({ id: optional(text()), stat: flag() });
+export type DiffInput = InputOf<typeof diffInput>;
+
+export async function diff(session: Session, input: DiffInput = {}): Promise<Diff> {
+  const { id, stat } = parse(diffInput(), input);
+  const board = await lookAt(session, { need: WHOLE_PAST });
+  const { deltas, unkept } = await changesNamed(session, board, id);
+  const kept = diffOf(session, board, deltas, !stat && unkept.length === 0);
+  if (unkept.length > 0)
+    warn(
+      session,
+      `only the names of the files are known for ${listed(unkept.map((turn) => turn.id))}, which loopx could not keep checkpoints of.`,
+    );
+  const listedOnly = (await Promise.all(unkept.map((turn) => listedFiles(session, turn)))).flat();
+  const files = new Map([...listedOnly, ...kept.files].map((file) => [file.path, file]));
+  return { files: [...files.values()], patch: kept.patch };
+}

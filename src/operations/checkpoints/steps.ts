@@ -1,0 +1,132 @@
+// What each turn changed and has not had taken back. `diff`, `undo` and `deliver` all start from this.
+
+import { sameClone } from "../../kernel/checkouts/clone.js";
+import { mayWrite } from "../../kernel/lookup.js";
+import type { Todo, Turn } from "../../kernel/model.js";
+import type { Need } from "../../kernel/retention.js";
+import type { State } from "../../kernel/state.js";
+import type { Board } from "../../kernel/todo/board.js";
+import type { RecordUndo } from "../../kernel/turn/undo.js";
+import { UNDO_FACT } from "../../kernel/turn/undo.js";
+import { pathOf } from "../../system/checkpoints/objects.js";
+import type { Delta } from "../../system/checkpoints/trees.js";
+import { deltasBetween } from "../../system/checkpoints/trees.js";
+import { LoopxError, refused } from "../../system/errors.js";
+import { hasGit } from "../../system/git.js";
+import type { Session } from "../core/session.js";
+import { workOf } from "../turns/work.js";
+import { checkpointsOf, isVisible, snapshotOf, workspaceOf } from "./snapshot.js";
+
+/** What an undo's fact holds. */
+export interface UndoRecord {
+  todo: string;
+  /** Names the folder of its plan, by which a later command knows that the journal has this undo. */
+  plan: string;
+  machine: string;
+  clone?: string;
+  /** The turns that it took back: whole, or only these paths. */
+  turns: { turn: string; paths?: string[] }[];
+  /** The earlier undo that it took back. */
+  undid?: string;
+  /** Each workspace's checkpoint before it, and the same with its changes. */
+  workspaces: { workspace: string; from: string; to: string }[];
+  /** Set when the todo was done before it. */
+  ended?: RecordUndo["ended"];
+}
+
+export interface Undo extends UndoRecord {
+  id: string;
+  /** No later undo has taken it back. */
+  stands: boolean;
+}
+
+/** The records that `stepsOf` needs. */
+export const WHOLE_PAST: Need = { turns: "all", todos: "all", facts: "all" };
+
+const numberOf = (id: string): number => Number(id.slice(id.indexOf("-") + 1));
+
+/** The project's undos, newest first. */
+export function undosIn({ facts }: State): Undo[] {
+  const cancelled = new Set<string | undefined>();
+  return [...facts.values()]
+    .filter(({ kind }) => kind === UNDO_FACT)
+    .sort((a, b) => numberOf(b.id) - numberOf(a.id))
+    .map(({ id, data }) => {
+      const undo = { ...(data as UndoRecord), id, stands: !cancelled.has(id) };
+      if (undo.stands) cancelled.add(undo.undid);
+      return undo;
+    });
+}
+
+/** Some of the project's turns, in the order in which their work was done. */
+export function turnsWhere(state: State, matches: (turn: Turn) => boolean): Turn[] {
+  return [...state.turns.values()].filter(matches).sort((a, b) => numberOf(a.id) - numberOf(b.id));
+}
+
+export interface TurnWork {
+  turn: Turn;
+  deltas: Delta[];
+}
+
+/** Why a checkpoint that the journal names cannot be read. */
+export function checkpointGone(session: Session, id: string, site: Pick<Turn, "machine" | "clone">): LoopxError {
+  const isElsewhere = !sameClone(site, session.actor) || site.machine !== session.actor.machine;
+  const why = isElsewhere
+    ? `They were kept in another checkout, on ${site.machine}, and checkpoints stay where they were taken. Run the command there.`
+    : "Its checkpoint has been pruned or deleted, and no backup holds checkpoints.";
+  return new LoopxError("checkpoint_missing", `The files of ${id} are not here. ${why} Nothing was changed.`);
+}
+
+async function endOf(session: Session, board: Board, turn: Turn): Promise<string | undefined> {
+  if (!mayWrite(board.state, turn) || !isVisible(session, turn)) return turn.endCheckpoint;
+  return (await workOf(session, board, turn, await snapshotOf(session, workspaceOf(session, turn)))).checkpoint;
+}
+
+/** All that a turn changed, so far if it is still open. Nothing if it has no checkpoints. */
+export async function deltasOf(session: Session, board: Board, turn: Turn): Promise<Delta[] | undefined> {
+  if (turn.checkpoint === undefined || !hasGit(session.env)) return undefined;
+  const end = await endOf(session, board, turn);
+  if (end === undefined) return undefined;
+  const deltas = deltasBetween(checkpointsOf(session), turn.checkpoint, end);
+  if (!deltas) throw checkpointGone(session, turn.id, turn);
+  return deltas;
+}
+
+/** What still stands of these turns' work. `unkept` are the turns that may have changed files, but have no checkpoints. */
+export async function stepsOf(
+  session: Session,
+  board: Board,
+  turns: Turn[],
+): Promise<{ steps: TurnWork[]; unkept: Turn[] }> {
+  const undone = undosIn(board.state).flatMap((undo) => (undo.stands ? undo.turns : []));
+  const found: Awaited<ReturnType<typeof stepsOf>> = { steps: [], unkept: [] };
+  for (const turn of turns) {
+    const parts = undone.filter((part) => part.turn === turn.id);
+    // A team throws away what a reviewer changes.
+    if (parts.some(({ paths }) => !paths) || (turn.team && board.state.todos.get(turn.todo)?.reviews)) continue;
+    const gone = new Set(parts.flatMap(({ paths = [] }) => paths));
+    const deltas = (await deltasOf(session, board, turn))?.filter(({ name }) => !gone.has(pathOf(name)));
+    if (deltas?.length) found.steps.push({ turn, deltas });
+    else if (!deltas && (turn.evidence ? turn.evidence.changedCount > 0 : turn.slots)) found.unkept.push(turn);
+  }
+  return found;
+}
+
+/** What an id names. A todo may have been given an id that looks like a turn's, and then it wins. */
+export function named(state: State, id: string): { todo: Todo; turn?: Turn; undo?: Undo } {
+  const todo = state.todos.get(id);
+  if (todo) return { todo };
+  const [turn, undo] = [state.turns.get(id), undosIn(state).find((each) => each.id === id)];
+  const owner = state.todos.get((turn ?? undo)?.todo ?? "");
+  if (owner) return { todo: owner, turn, undo };
+  throw refused("unknown_id", `There is no todo, turn or undo "${id}".`, "loopx history");
+}
+
+/** What an undo changed in each of its workspaces. */
+export function deltasOfUndo(session: Session, undo: Undo): { workspace: string; deltas: Delta[] }[] {
+  return undo.workspaces.map(({ workspace, from, to }) => {
+    const deltas = deltasBetween(checkpointsOf(session), from, to);
+    if (!deltas) throw checkpointGone(session, undo.id, undo);
+    return { workspace, deltas };
+  });
+}

@@ -1,0 +1,176 @@
+// Taking a checkpoint: a git tree with the bytes, executable bit and links of a workspace's files.
+// Each workspace has an index of its own among the checkpoints, so only files that have changed are read again.
+import { createHash } from "node:crypto";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  linkSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  type Stats,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { join, resolve } from "node:path";
+import { parseChecked, withChecksum } from "../checksum.js";
+import { digestFile, sha256 } from "../digest.js";
+import { draftOf } from "../durable.js";
+import { errnoOf, LoopxError, unlessMissing } from "../errors.js";
+import { type Place, tryGit } from "../git.js";
+import { fileLists, namesIn, statsIn } from "./files.js";
+import { type Checkpoints, fileAt, type GitCall, gitBytes, nulEnded, withScratch } from "./objects.js";
+import { FINGERPRINT_ONLY, indexRecord } from "./trees.js";
+
+/** A larger file is only fingerprinted. */
+export const MAX_KEPT_BYTES = 32 * 1024 * 1024;
+
+/** With this many new files, the project's packs probably have most of them already. */
+const MANY_FILES = 200;
+
+/** What the last checkpoint of a workspace found. It holds only for the index that ends in `indexSum`. */
+interface Last {
+  indexSum: string;
+  tree: string;
+  /** A digest of the list of files. While it stays the same, no name has come or gone. */
+  listed: string;
+  /** Names on that list that are not files on disk. */
+  absent: string[];
+  fingerprints: [name: string, stamp: string, id: string][];
+}
+
+const sumOf = (index: Buffer): string => index.subarray(-20).toString("hex");
+
+/** Copies the workspace's index to `draft`, so that commands beside each other never share one. */
+function resume(home: string, draft: string): Last | undefined {
+  const stats = unlessMissing(() => statSync(`${home}.index`));
+  const index = unlessMissing(() => readFileSync(`${home}.index`));
+  if (!stats || !index) return undefined;
+  writeFileSync(draft, index);
+  // Git trusts a file's times only if they are older than the index, so the copy must not look younger.
+  utimesSync(draft, stats.atime, Math.floor(stats.mtimeMs / 1000));
+  const last = parseChecked<Last>(unlessMissing(() => readFileSync(`${home}.json`)) ?? Buffer.alloc(0));
+  return last?.indexSum === sumOf(index) ? last : undefined;
+}
+
+function publish(home: string, draft: string, last: Omit<Last, "indexSum">): void {
+  const index = unlessMissing(() => readFileSync(draft));
+  if (!index) return;
+  const note = draftOf(home);
+  writeFileSync(note, withChecksum(JSON.stringify({ ...last, indexSum: sumOf(index) })).bytes);
+  renameSync(draft, `${home}.index`);
+  renameSync(note, `${home}.json`);
+}
+
+/** Hard links to the project's packs cost no space, and outlast its `git gc`. Where they fail, git writes copies. */
+function linkPacks({ root: folder }: Checkpoints, place: Place): void {
+  if (!existsSync(join(place.root, ".git"))) return;
+  const [format, path] = tryGit(place, [
+    "rev-parse",
+    "--show-object-format",
+    "--git-path",
+    "objects/pack",
+  ]).stdout.split("\n");
+  if (format !== "sha1" || !path) return;
+  const packs = resolve(place.root, path);
+  try {
+    for (const index of readdirSync(packs).filter((name) => name.endsWith(".idx"))) {
+      for (const name of [index.replace(/idx$/, "pack"), index]) {
+        const target = join(folder, "objects", "pack", name);
+        if (!existsSync(target)) linkSync(join(packs, name), target);
+      }
+    }
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+  }
+}
+
+function isReadable(file: Buffer): boolean {
+  try {
+    accessSync(file, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function fingerprintOf(file: Buffer, { size, mtimeMs }: Stats): string {
+  const hash = createHash("sha1").update(`blob ${size}\0`);
+  return isReadable(file) ? digestFile(file, hash) : hash.update(String(mtimeMs)).digest("hex");
+}
+
+/** Sorts the names that need a look into files to keep, files to fingerprint, and names that are no file. */
+function examine(
+  root: string,
+  names: Iterable<string>,
+  last: Last | undefined,
+): Pick<Last, "absent" | "fingerprints"> & { kept: string[] } {
+  const statsOf = statsIn(root);
+  const known = new Map(last?.fingerprints.map((entry) => [entry[0], entry]));
+  const found: ReturnType<typeof examine> = { kept: [], absent: [], fingerprints: [] };
+  for (const name of names) {
+    const [stats, file] = [statsOf(name), fileAt(root, name)];
+    if (!stats?.isFile()) (stats?.isSymbolicLink() ? found.kept : found.absent).push(name);
+    else if (stats.size <= MAX_KEPT_BYTES && isReadable(file)) found.kept.push(name);
+    else {
+      const stamp = `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs} ${stats.ino}`;
+      const before = known.get(name);
+      found.fingerprints.push(before?.[1] === stamp ? before : [name, stamp, fingerprintOf(file, stats)]);
+    }
+  }
+  return found;
+}
+
+function update(checkpoints: Checkpoints, place: Place, home: string, draft: string, last: Last | undefined): string {
+  const call: GitCall = { cwd: place.root, env: { GIT_WORK_TREE: place.root, GIT_INDEX_FILE: draft } };
+  const names = (args: string[]): string[] =>
+    existsSync(draft) ? gitBytes(checkpoints, args, call).split("\0").filter(Boolean) : [];
+  const lists = fileLists(place);
+  const listed = lists
+    .reduce((hash, { prefix, output }) => hash.update(`${prefix}\0\0`).update(output, "latin1"), createHash("sha1"))
+    .digest("hex");
+  const suspects = new Set(names(["diff-files", "--name-only", "-z", "--ignore-submodules=none"]));
+  const dropped: string[] = [];
+  if (last?.listed === listed) for (const name of last.absent) suspects.add(name);
+  else {
+    const wanted = namesIn(lists);
+    for (const name of names(["ls-files", "-z"])) if (!wanted.delete(name)) dropped.push(name);
+    for (const name of dropped) suspects.delete(name);
+    for (const name of wanted) suspects.add(name);
+  }
+  const { kept, absent, fingerprints } = examine(place.root, suspects, last);
+  const [wasAbsent, wasPrinted] = [new Set(last?.absent), new Set(last?.fingerprints)];
+  const records = [
+    ...[...dropped, ...absent.filter((name) => !wasAbsent.has(name))].map((name) => indexRecord(name, undefined)),
+    ...fingerprints
+      .filter((entry) => !wasPrinted.has(entry))
+      .map(([name, , id]) => indexRecord(name, { mode: FINGERPRINT_ONLY, id })),
+  ];
+  if (kept.length >= MANY_FILES && !checkpoints.readOnly) linkPacks(checkpoints, place);
+  if (records.length > 0)
+    gitBytes(checkpoints, ["update-index", "-z", "--index-info"], { ...call, input: nulEnded(records) });
+  if (kept.length > 0)
+    gitBytes(checkpoints, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
+      ...call,
+      input: nulEnded(kept),
+    });
+  const isSame = last !== undefined && records.length + kept.length === 0;
+  const tree = isSame ? last.tree : gitBytes(checkpoints, ["write-tree"], call).trim();
+  if (!checkpoints.readOnly && !(isSame && last.listed === listed))
+    publish(home, draft, { tree, listed, absent, fingerprints });
+  return tree;
+}
+
+/** Keeps the workspace's files, and gives the id of their tree. */
+export function takeCheckpoint(checkpoints: Checkpoints, place: Place): string {
+  const home = join(checkpoints.folder, "workspaces", sha256(place.root).slice(0, 16));
+  try {
+    return withScratch(checkpoints, (draft) => update(checkpoints, place, home, draft, resume(home, draft)));
+  } catch (error) {
+    if (!(error instanceof LoopxError) || error.code !== "git_failed") throw error;
+    // The index may be damaged, or name objects that are gone. It is only a cache, so start without it.
+    return withScratch(checkpoints, (draft) => update(checkpoints, place, home, draft, undefined));
+  }
+}

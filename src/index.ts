@@ -9,6 +9,8 @@ import type { RunResult } from "./runner/tally.js";
 import { asLoopxError, usageError } from "./system/errors.js";
 import { WORKFLOWS } from "./workflows/list.js";
 
+export type { Diff, DiffFile } from "./operations/checkpoints/diff.js";
+export type { UndoView as Undo } from "./operations/checkpoints/undo.js";
 export type { SessionOptions as ProjectOptions } from "./operations/core/session.js";
 export type { EffectView as Effect } from "./operations/views/effect.js";
 export type { GateView as Gate } from "./operations/views/gate.js";

@@ -39,7 +39,7 @@ async function printResult(command: Command, result: object, json: boolean, dryR
     return;
   }
   await useColourOn(STDOUT);
-  const text = command.text(inertData(result));
+  const text = command.text(inertData(result), { dryRun });
   const lines = [
     dryRun && style.dim("Dry run: nothing was written or run. This is what would happen if any checks passed."),
     text,
@@ -82,7 +82,8 @@ export async function main(line: CommandLine): Promise<number> {
     command = invocation.command;
     session = sessionFor(invocation);
     const result = await runConfirming({ ...invocation, input: await withStdin(invocation.input) }, session);
-    if (!command.ownsStdout) await printResult(command, result, json, invocation.dryRun);
+    if (command.print && !json) await command.print(session, result);
+    else if (!command.ownsStdout) await printResult(command, result, json, invocation.dryRun);
     return command.exitCode?.(result) ?? 0;
   } catch (error) {
     const failure = dialect && line.pythonJson ? dialect.withPythonFields(error) : error;

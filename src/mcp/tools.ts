@@ -10,6 +10,7 @@ import { status } from "../operations/status/status.js";
 import { type AddTodoInput, addTodo, explainTodo, listTodos, showTodo, splitTodo } from "../operations/todos/todos.js";
 import { claimTodo, releaseTodo, renewLease } from "../operations/turns/turns.js";
 import { updateTodo } from "../operations/turns/writeback.js";
+import { diffPage } from "./diff.js";
 
 /** A JSON Schema. It tells the model the shape; the operation applies the rules. */
 type Property = { type: "string" | "integer" | "number" | "boolean" | "array"; description: string } & Record<
@@ -85,6 +86,17 @@ export const TOOLS: Tool[] = [
     required: ["todo_id"],
     readOnly: true,
     run: async (session, input) => ({ ...(await explainTodo(session, input)), ...(await showTodo(session, input)) }),
+  },
+  {
+    name: "diff",
+    description: "Show what a todo or a turn changed, as a patch. Without an id it shows the whole goal's changes.",
+    properties: {
+      id: text("The id of a todo or a turn"),
+      stat: { type: "boolean", description: "Only the files, with their lines added and removed" },
+      offset: { ...integer("The next_offset of a patch that was cut"), minimum: 0 },
+    },
+    readOnly: true,
+    run: diffPage,
   },
   {
     name: "todo_add",

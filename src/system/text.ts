@@ -10,6 +10,16 @@ export function inert(text: string): string {
   return STEERING.test(text) ? text.replace(/\r\n?/g, "\n").replace(new RegExp(STEERING, "g"), "") : text;
 }
 
+/** As `inert`, but for a reader who has to see that such a character is there: `^M`, `^[` or `<U+202E>`. */
+export function spelledOut(text: string): string {
+  return text.replace(new RegExp(STEERING, "g"), (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x80
+      ? `^${String.fromCharCode(code ^ 0x40)}`
+      : `<U+${code.toString(16).toUpperCase().padStart(4, "0")}>`;
+  });
+}
+
 /** A program's output without its colours. */
 export function plain(output: string): string {
   return inert(stripVTControlCharacters(output));

@@ -22,7 +22,9 @@ export interface CommandSpec<Input = never, Result = never> {
   ownsStdout?: boolean;
   run(session: Session, input: Input): Promise<Result>;
   /** The result's strings have already been made safe for a terminal. */
-  text(result: Result): string;
+  text(result: Result, context: { dryRun: boolean }): string;
+  /** Prints the result in place of `text`, for output that has to be exact. Its strings are as the operation gave them. */
+  print?(session: Session, result: Result): Promise<void>;
   /** How the details of a failure read, when they have the result's shape. */
   textOnFailure?: boolean;
   exitCode?(result: Result): number;

@@ -49,6 +49,7 @@ test("every tool is annotated and works, from an empty repository to a verified 
   expect((await ok("spend_slot", { tokens: 5, cost_usd: 0.5 })).quota.spent_tokens).toBe(5);
   expect((await ok("todo_show", { todo_id: id })).todo).toMatchObject({ status: "done", verified: true });
   await ok("todo_split", { todo_id: (await ok("todo_list")).todos[0].id, parts: ["One", "Two"] });
+  expect((await ok("diff", { id })).patch).toContain("+not protocol");
   await ok("note_add", { text: "A lesson" });
   await ok("gate_ask", { question: "Which?", option: ["a", "b"] });
   expect((await ok("status")).decision).toBe("ask");
@@ -102,4 +103,23 @@ test.each(["stdin", "SIGTERM"])("%s ends the server and its running check", asyn
   else child.kill("SIGTERM");
   expect((await done).status).toBe(0);
   expect(() => process.kill(Number(box.read("../pid")), 0)).toThrow("ESRCH");
+});
+
+test("a long diff comes in bounded pages, which say what was cut and add up to the patch", async () => {
+  const box = new Sandbox();
+  box.goal();
+  box.ok(["todo", "claim"]);
+  for (let n = 0; n < 101; n++) box.write(`f${n}`, "a line\n");
+  box.write("wide", `${"😀".repeat(15_000)}\n`);
+  box.ok(["todo", "update"]);
+  const { call } = await connect(box);
+  const pages = [await call("diff")];
+  expect(pages[0].cut).toMatch(/100 of the 102 files.*offset \d+/);
+  while (pages.at(-1).next_offset) pages.push(await call("diff", { offset: pages.at(-1).next_offset }));
+  for (const { patch } of pages) {
+    expect(patch.length).toBeLessThanOrEqual(20_000);
+    expect(Buffer.from(patch).toString()).toBe(patch);
+  }
+  expect(pages.map(({ patch }) => patch).join("")).toBe(box.ok(["diff"]).patch);
+  expect((await call("diff", { offset: 1e6 })).error.code).toBe("usage");
 });

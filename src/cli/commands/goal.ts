@@ -8,6 +8,7 @@ import { QUOTA_FLAGS } from "../../terminal/quota-flags.js";
 import { canPrompt } from "../../terminal/streams.js";
 import { style } from "../../terminal/style.js";
 import { quotaLine } from "../render/quota.js";
+import { outOfScopeLines } from "../render/scope.js";
 import { progressLine } from "../render/status.js";
 
 const PLAN_FLAGS: Flags = {
@@ -109,6 +110,7 @@ export const commands: Command[] = [
         `${style.bold(result.goal.id)}  ${result.goal.status}  ${result.goal.objective}`,
         details(result),
         `${progressLine(result.goal)}; ${quotaLine(result.quota)}`,
+        outOfScopeLines(result.goal),
       ),
   }),
   command({

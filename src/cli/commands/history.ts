@@ -9,7 +9,7 @@ const FLAGS: Flags = { ...LIMIT_FLAG, "--grep <text>": "only events that contain
 
 function row(event: EventView): string[] {
   const what = event.type.replaceAll("_", " ");
-  const subject = [event.gate_id, event.effect_key, event.todo_id].filter(Boolean).join(" ");
+  const subject = [event.gate_id, event.effect_key, event.todo_id, event.turn_id].filter(Boolean).join(" ");
   const said = [
     event.text && brief(event.text, 200),
     event.progress === false && "no progress",

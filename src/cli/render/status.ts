@@ -8,6 +8,7 @@ import { style } from "../../terminal/style.js";
 import { renderGate } from "./gate.js";
 import { decisionLine } from "./packet.js";
 import { quotaLine } from "./quota.js";
+import { outOfScopeLines } from "./scope.js";
 
 const SCREEN = { rows: 32, columns: 100 };
 
@@ -84,6 +85,7 @@ function layOut(status: Status, room: Room): string {
         section(
           `${brief(goal.objective)} ${style.dim(`(${goal.id}, ${goal.status})`)}`,
           `${progressLine(goal)}; ${quotaLine(goal.quota)}`,
+          outOfScopeLines(goal, status.past),
         ),
       ),
       rest("goals", "loopx goal list"),

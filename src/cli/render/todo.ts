@@ -86,5 +86,9 @@ export function renderTodo({ todo, turns }: { todo: TodoView; turns: TurnView[] 
   return paragraphs(
     lines(`${style.bold(todo.id)}  ${stateOf(todo)}  ${todo.text}`, todoDetails(todo)),
     section("Turns", table(rows)),
+    turns.some(({ evidence }) => evidence?.changed_count) &&
+      style.dim(
+        `"loopx diff ${todo.id}" shows its changes, and "loopx undo ${todo.id}" takes them back. Both also take a turn's id.`,
+      ),
   );
 }

@@ -41,19 +41,22 @@ async function listedFiles(session: Session, { evidence }: Turn): Promise<DiffFi
   return paths.map((path) => ({ path, kind: "changed", added: null, removed: null, hidden: "no_checkpoint" }));
 }
 
+export function whyHidden(state: Board["state"]): (delta: Delta) => DiffFile["hidden"] {
+  const isPrivate = privateMatcher(state);
+  return (delta) => (isPrivate(pathOf(delta.name)) ? "private" : isKept(delta) ? null : "too_large");
+}
+
 /** The net effect of deltas that follow one another. What others changed in between stays out of it. */
 export function diffOf(session: Session, { state }: Board, steps: Delta[], withPatch: boolean): Diff {
   if (steps.length === 0) return { files: [], patch: withPatch ? "" : null };
   const checkpoints = checkpointsOf(session);
   const { deltas } = replay(checkpoints, steps);
-  const isPrivate = privateMatcher(state);
-  const whyHidden = (delta: Delta): DiffFile["hidden"] =>
-    isPrivate(pathOf(delta.name)) ? "private" : isKept(delta) ? null : "too_large";
-  const shown = deltas.filter((delta) => !whyHidden(delta));
+  const hidden = whyHidden(state);
+  const shown = deltas.filter((delta) => !hidden(delta));
   const counts = lineCounts(checkpoints, shown);
   const files = deltas.map((delta): DiffFile => {
     const { path, kind } = changeOf(delta);
-    return { path, kind, added: null, removed: null, ...counts.get(delta.name), hidden: whyHidden(delta) };
+    return { path, kind, added: null, removed: null, ...counts.get(delta.name), hidden: hidden(delta) };
   });
   return { files, patch: withPatch ? patchOf(checkpoints, shown) : null };
 }

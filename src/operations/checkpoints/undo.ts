@@ -41,6 +41,10 @@ export interface UndoView {
   files: string[];
   /** Files that git ignores, or ignored then. An undo never touches those. */
   left_alone: string[];
+  /** The earlier undo that this one reversed. */
+  undid: string | null;
+  todo_status: Todo["status"];
+  todo_status_before: Todo["status"];
 }
 
 /** Changes to take back in one workspace, newest first. `from` is the checkpoint from before them. */
@@ -153,9 +157,17 @@ async function perform(session: Session, board: Board, id: string, request: Requ
         workspaces: plans.map(({ workspace, deltas }) => ({ workspace, deltas })),
         refs: [],
       });
-    const { result } = await commit(session, { ...command, files: files.length, data }, context);
+    const { result, board: after } = await commit(session, { ...command, files: files.length, data }, context);
     if (!session.dryRun) applyPlan(folder, session.project.root, session.env);
-    return { id: result.undo, todo_id: todo.id, files, left_alone: plans.flatMap(({ leftAlone }) => leftAlone) };
+    return {
+      id: result.undo,
+      todo_id: todo.id,
+      files,
+      left_alone: plans.flatMap(({ leftAlone }) => leftAlone),
+      undid: undid ?? null,
+      todo_status: (after.state.todos.get(todo.id) ?? todo).status,
+      todo_status_before: todo.status,
+    };
   } catch (error) {
     const { state } = await lookAt(session, { need: { facts: "all" } });
     if (!undosIn(state).some(({ plan }) => plan === data.plan)) rmSync(folder, { recursive: true, force: true });

@@ -11,6 +11,12 @@ export interface Cut<T> {
   remaining: number;
 }
 
+/** What still stands of a todo's turns, over its whole life. Null when a checkpoint of theirs is missing. */
+export interface Lines {
+  lines_added: number | null;
+  lines_removed: number | null;
+}
+
 export interface Finished {
   id: string;
   goal_id: string;
@@ -69,10 +75,10 @@ export interface ReportData {
   workspace: { revision: string; head: string | null; clean: boolean };
   goals: Cut<GoalView & { quota: QuotaView; verified_revision: string | null }>;
   questions: Cut<Question>;
-  verified: Cut<Finished>;
-  unverified: Cut<Finished>;
-  cancelled: Cut<Pick<Finished, "id" | "goal_id" | "text" | "finished_at">>;
-  unfinished: Cut<Unfinished>;
+  verified: Cut<Finished & Lines>;
+  unverified: Cut<Finished & Lines>;
+  cancelled: Cut<Pick<Finished, "id" | "goal_id" | "text" | "finished_at"> & Lines>;
+  unfinished: Cut<Unfinished & Lines>;
   flaky_checks: Cut<{ goal_id: string; command: string }>;
   tests_changed: Cut<ChangedFile>;
   check_files_changed: Cut<ChangedFile>;

@@ -12,8 +12,9 @@ import { gateView } from "../views/gate.js";
 import { goalView, quotaView } from "../views/goal.js";
 import { iso } from "../views/time.js";
 import { costOf, spendByDay, timeOf, turnsByAgent } from "./cost.js";
-import type { Cut, Finished, ReportData } from "./data.js";
+import type { Cut, Finished, Lines, ReportData } from "./data.js";
 import { changedFiles } from "./files.js";
+import { linesOf } from "./lines.js";
 import { finishedViews, TEXT_CHARS, unfinishedView } from "./todos.js";
 
 function verifiedRevision({ ending, closing, check }: Goal): string | null {
@@ -41,7 +42,10 @@ interface Extent {
 export async function gather(session: Session, { since: from, limit }: Extent): Promise<Gathered> {
   const store = await storeOf(session);
   const checkout = await observeWorkspace(session);
-  const board = await lookAt(session, { need: { todos: "all", turns: "all", gates: "all", effects: "all" }, checkout });
+  const board = await lookAt(session, {
+    need: { todos: "all", turns: "all", gates: "all", effects: "all", facts: "all" },
+    checkout,
+  });
   const { state } = board;
   const times = [...state.turns.values()]
     .filter((turn) => turn.goal === (session.goalId ?? turn.goal))
@@ -59,15 +63,22 @@ export async function gather(session: Session, { since: from, limit }: Extent): 
     const { shown, remaining } = page(all, limit);
     return { items: shown.map((item) => view(item)), remaining };
   };
-  const finished = async (todos: Todo[]): Promise<Cut<Finished>> => {
-    const { items, remaining } = cut(todos);
-    return { items: await finishedViews(session, board, items), remaining };
-  };
 
   const ended = [...state.todos.values()]
     .filter((todo) => ids.has(todo.goal) && inPeriod(todo.finishedAt))
     .sort((a, b) => (b.finishedAt ?? 0) - (a.finishedAt ?? 0) || b.order - a.order);
   const done = ended.filter(({ status }) => status === "done");
+  const verified = done.filter((todo) => todo.verified);
+  const unverified = done.filter((todo) => !todo.verified);
+  const cancelled = ended.filter(({ status }) => status === "cancelled");
+  const unfinished = board.unfinished.filter(({ goal }) => ids.has(goal)).sort(byPriority);
+  const shown = [verified, unverified, cancelled, unfinished].flatMap((todos) => cut(todos).items);
+  const lines = await linesOf(session, board, shown);
+  const finished = async (todos: Todo[]): Promise<Cut<Finished & Lines>> => {
+    const { items, remaining } = cut(todos);
+    const views = await finishedViews(session, board, items);
+    return { items: views.map((view) => ({ ...view, ...lines(view.id) })), remaining };
+  };
   const turns = [...state.turns.values()].filter((turn) => ids.has(turn.goal) && inPeriod(timeOf(turn)));
   const charged = turns.filter((turn) => turn.status === "written_back" || turn.slots || turn.tokens || turn.costUsd);
   const files = await changedFiles(store, board, turns);
@@ -95,20 +106,16 @@ export async function gather(session: Session, { since: from, limit }: Extent): 
       verified_revision: verifiedRevision(goal),
     })),
     questions: cut(questionsIn(board, goals)),
-    verified: await finished(done.filter((todo) => todo.verified)),
-    unverified: await finished(done.filter((todo) => !todo.verified)),
-    cancelled: cut(
-      ended.filter(({ status }) => status === "cancelled"),
-      (todo) => ({
-        id: todo.id,
-        goal_id: todo.goal,
-        text: brief(todo.text, TEXT_CHARS),
-        finished_at: iso(todo.finishedAt),
-      }),
-    ),
-    unfinished: cut(board.unfinished.filter(({ goal }) => ids.has(goal)).sort(byPriority), (todo) =>
-      unfinishedView(anyone, todo),
-    ),
+    verified: await finished(verified),
+    unverified: await finished(unverified),
+    cancelled: cut(cancelled, (todo) => ({
+      id: todo.id,
+      goal_id: todo.goal,
+      text: brief(todo.text, TEXT_CHARS),
+      finished_at: iso(todo.finishedAt),
+      ...lines(todo.id),
+    })),
+    unfinished: cut(unfinished, (todo) => ({ ...unfinishedView(anyone, todo), ...lines(todo.id) })),
     flaky_checks: cut(
       goals.flatMap(({ id, flakyChecks = [] }) => flakyChecks.map((command) => ({ goal_id: id, command }))),
     ),

@@ -2,7 +2,7 @@ import { isRevision } from "../../kernel/revision.js";
 import { FLAKY } from "../../kernel/turn/flaky.js";
 import { brief, count } from "../../kernel/words.js";
 import { code, escapeMarkdown } from "../views/markdown.js";
-import type { ChangedFile, Cost, Cut, Finished, ReportData } from "./data.js";
+import type { ChangedFile, Cost, Cut, Finished, Lines, ReportData } from "./data.js";
 
 const words = (text: string): string => escapeMarkdown(brief(text, 500));
 export const totalOf = ({ items, remaining }: Cut<unknown>): number => items.length + remaining;
@@ -24,10 +24,15 @@ function movement(moved: boolean | null): string {
   return moved ? "**the workspace has moved since**" : "the workspace is unchanged";
 }
 
-function finishedLine(todo: Finished, basis: string): string {
+/** Empty for a todo that changed no line, or whose lines are not known. */
+function size({ lines_added: added, lines_removed: removed }: Lines): string {
+  return added || removed ? ` (+${added} −${removed} lines)` : "";
+}
+
+function finishedLine(todo: Finished & Lines, basis: string): string {
   const head = todo.head ? `, HEAD ${code(todo.head.slice(0, 10))}` : "";
   return [
-    `${code(todo.id)} ${words(todo.text)}${todo.agent_id ? ` (by ${code(todo.agent_id)})` : ""}`,
+    `${code(todo.id)} ${words(todo.text)}${todo.agent_id ? ` (by ${code(todo.agent_id)})` : ""}${size(todo)}`,
     todo.revision ? `${basis} at revision ${code(todo.revision)}${head}; ${movement(todo.moved_since)}` : basis,
     ...(todo.said ? [`Said: ${words(todo.said)}`] : []),
     ...todo.evidence_files
@@ -118,8 +123,12 @@ export function markdownOf(data: ReportData, kind: "review" | "report", limit: n
       ),
     ),
     ...section("Unverified", data.unverified, (todo) => finishedLine(todo, "Called done")),
-    ...section("Unfinished", data.unfinished, ({ id, text, why }) => `${code(id)} ${words(text)} — ${words(why)}`),
-    ...section("Cancelled", data.cancelled, ({ id, text }) => `${code(id)} ${words(text)}`),
+    ...section(
+      "Unfinished",
+      data.unfinished,
+      (todo) => `${code(todo.id)} ${words(todo.text)}${size(todo)} — ${words(todo.why)}`,
+    ),
+    ...section("Cancelled", data.cancelled, (todo) => `${code(todo.id)} ${words(todo.text)}${size(todo)}`),
     ...section("Decisions", data.decisions, (gate) => {
       const said = [gate.answer, gate.note].filter(Boolean).join("; ");
       return `${code(gate.id)} ${words(gate.question)} — ${gate.status}${gate.decided_by ? ` by ${code(gate.decided_by)}` : ""}${gate.revision ? ` for revision ${code(gate.revision)}` : ""}${said && `: ${words(said)}`}`;

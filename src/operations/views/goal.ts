@@ -20,6 +20,8 @@ export interface GoalView {
   check_files_changed: string[];
   /** Files that turns changed out of scope, and that nobody has taken back or accepted. */
   out_of_scope: string[];
+  /** The todos whose turns made those changes. */
+  out_of_scope_todos: string[];
   /** As of its latest closing checks. */
   protected_changed: string[];
   /** Where a team has merged its work. */
@@ -51,6 +53,7 @@ export function goalView(board: Board, goal: Goal): GoalView {
     tests_changed: withStrays(goal.testsChanged, "tests"),
     check_files_changed: withStrays(goal.checkFilesChanged, "checkFiles"),
     out_of_scope: withStrays([], "paths"),
+    out_of_scope_todos: [...new Set(straysInCheckouts(goal).map(({ todo }) => todo))],
     protected_changed: goal.protectedChanged ?? [],
     branch: goal.branch?.name ?? null,
     created_at: iso(goal.createdAt),

@@ -26,6 +26,13 @@ export interface Check {
   timeoutMs?: number;
 }
 
+/** The tests that a check's runners reported. `passed + failed` is how many ran, whatever their outcome. */
+export interface TestCount {
+  passed: number;
+  failed: number;
+  skipped: number;
+}
+
 /** What loopx saw when it ran a check. */
 export interface CheckResult {
   command: string;

@@ -7,7 +7,7 @@ import { readJest } from "./jest.js";
 import { readSpec, readTap } from "./node-test.js";
 import { steady } from "./noise.js";
 import { readPytest } from "./pytest.js";
-import type { Finding, Reader } from "./reading.js";
+import { type Finding, linesOf, type Reader } from "./reading.js";
 import { withSequel } from "./summary.js";
 import { readTsc } from "./tsc.js";
 import { readVitest } from "./vitest.js";
@@ -31,8 +31,7 @@ const RECAP = { findings: 3, chars: 350 };
 
 /** `output` has no colours, and its secrets are masked. */
 export function readFailure(output: string): Failure {
-  // Splitting at everything that "." does not match keeps the readers' patterns from backtracking.
-  const lines = output.split(/\r\n|[\n\r\u2028\u2029]/).map((line) => line.trimEnd());
+  const lines = linesOf(output);
   const readings = READERS.map((read) => read(lines)).filter(({ findings }) => findings.length > 0);
   const findings = readings.flatMap((reading) => reading.findings);
   if (!findings[0]) {

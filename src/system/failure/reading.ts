@@ -17,6 +17,11 @@ export interface Reading {
 /** Lines come without trailing space. Each reader passes over them a fixed number of times. */
 export type Reader = (lines: string[]) => Reading;
 
+/** Splitting at everything that "." does not match keeps the readers' patterns from backtracking. */
+export function linesOf(output: string): string[] {
+  return output.split(/\r\n|[\n\r\u2028\u2029]/).map((line) => line.trimEnd());
+}
+
 export interface Section {
   head: RegExpExecArray;
   body: string[];

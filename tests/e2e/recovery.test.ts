@@ -99,10 +99,10 @@ test("without a copy, --fix names the loss and leaves it to a person", () => {
   rmSync(box.path(COPIES), { recursive: true });
   const damaged = box.read(JOURNAL).replace("First", "Frist");
   box.write(JOURNAL, damaged);
-  expect(box.fails(3, "human_only", ["doctor", "--fix"], AGENT).message).toContain("commits 3 to 4");
+  expect(box.fails(3, "human_only", ["doctor", "--fix"], AGENT).message).toContain("commits 4 to 5");
   expect(check(box.ok(["doctor", "--fix"]), "fix")).toMatchObject({
     status: "warn",
-    message: expect.stringContaining("Lost: commits 3 to 4"),
+    message: expect.stringContaining("Lost: commits 4 to 5"),
   });
   const [shelf] = readdirSync(box.path(".loopx/replaced"));
   expect(box.read(`.loopx/replaced/${shelf}/journal.jsonl`)).toBe(damaged);
@@ -206,7 +206,7 @@ test.each([false, true])("following a move carries the copy (written to since: %
   if (written) box.ok(["todo", "add", "Third"], there);
   box.ok(["doctor", "--fix"], there);
   box.sh("git clean -fdxq", there);
-  expect(box.ok(["restore"], there).commits).toBe(written ? 5 : 4);
+  expect(box.ok(["restore"], there).commits).toBe(written ? 6 : 5);
   box.write("README.md", "Another project.\n");
   box.goal();
 });
@@ -220,7 +220,7 @@ test("a backup replaces only one whose commits it holds too", () => {
   const saved = box.read(file);
   expect(project().fails(2, "usage", ["backup", file]).message).toContain("another project");
   box.ok(["restore", "../early", "--force"]);
-  expect(box.fails(2, "usage", ["backup", file, "--dry-run"]).message).toContain("from commit 5");
+  expect(box.fails(2, "usage", ["backup", file, "--dry-run"]).message).toContain("from commit 6");
   box.add("Instead");
   box.fails(2, "usage", ["backup", file]);
   expect(box.read(file)).toBe(saved);
@@ -252,7 +252,7 @@ test("writers that race with one recovery copy never take it for damage", async 
   const writers = Array.from({ length: 12 }, (_, index) => box.start(["note", "add", `Note ${index}`]).done);
   expect(await Promise.all(writers)).toMatchObject(writers.map(() => ({ status: 0 })));
   box.git("clean", "-fdxq");
-  expect(box.ok(["restore"]).commits).toBe(14);
+  expect(box.ok(["restore"]).commits).toBe(15);
 });
 
 test("doctor warns of a clock behind the journal", () => {

@@ -85,40 +85,31 @@ function guardedTest() {
 
 const EMPTY_THE_TEST = ["run", "--", "sh", "-c", "echo > tests/a.sh"];
 
-test("a rejected change has to be undone before the goal closes", () => {
+test("a rejected change is taken back at once, costs no turn, and can be put back", () => {
   const box = guardedTest();
-  box.run(EMPTY_THE_TEST);
+  box.run(["run", "--", "sh", "-c", "echo > tests/a.sh; echo kept > inside"]);
   box.ok(["gate", "reject", "g1"]);
-  box.fails(3, "todos_open", ["goal", "close"]);
-  expect(box.todo("t2").text).toBe("Undo what t1 changed out of scope: tests/a.sh");
-  box.fails(3, "out_of_scope", ["todo", "complete", "t2"], worker);
-
-  box.run(["run", "--", "true"]);
-  box.ok(["gate", "reject", "g2"]);
-
-  const { body } = box.json(["run", "--once", "--", "git", "checkout", "tests"]);
-  expect(body).toMatchObject({ reason: "replan", turns: [{ todo: { id: "t3", status: "done" } }] });
-  box.fails(3, "check_failed", ["goal", "close"]);
+  expect([box.read("tests/a.sh"), box.read("inside")]).toEqual(["test -f fixed", "kept\n"]);
+  expect(box.ok(["todo", "list", "--all"]).todos).toMatchObject([{ id: "t1", status: "cancelled" }]);
+  expect(box.ok(["quota", "status"]).quota.spent_turns).toBe(1);
+  box.ok(["undo", "undo-1"]);
+  expect(box.read("tests/a.sh")).toBe("\n");
+  expect(box.ok(["goal", "close"]).goal.verified).toBe(false);
 });
 
 test.each([
   ["releases it and cancels it", ["release"], ["cancel", "t2"]],
   ["cancels it and releases it", ["cancel", "t2"], ["release"]],
-])("a stray outlasts its todo when the agent %s, until a person keeps it", (_, ...steps) => {
+])("a stray outlasts its todo when the agent %s, and the goal is not verified", (_, ...steps) => {
   const box = guardedTest();
   box.add("Tidy up");
   box.ok(["todo", "claim"], worker);
   box.write("tests/a.sh", "");
   for (const step of steps) box.ok(["todo", ...step], worker);
-  expect(box.ok(["todo", "list"]).todos).toMatchObject([{ id: "t3", priority: 0 }]);
-  box.fails(3, "human_only", ["todo", "cancel", "t3"], worker);
-
-  box.ok(["todo", "cancel", "t3"]);
-  expect(box.json(["quota", "should-run"]).body).toMatchObject({ reason: "confirm_closure" });
-  expect(box.ok(["goal", "close"]).goal).toMatchObject({
-    tests_changed: ["tests/a.sh"],
-    protected_changed: ["tests/a.sh"],
-  });
+  box.fails(3, "human_only", ["undo", "t2", "--out-of-scope"], worker);
+  const { body, stderr } = box.json(["goal", "close"]);
+  expect(body.goal).toMatchObject({ verified: false, protected_changed: ["tests/a.sh"] });
+  expect(stderr).toContain("loopx undo t2 --out-of-scope");
 });
 
 test("a changed test that a person approved is still named at closure", () => {
@@ -196,33 +187,40 @@ function strayed() {
   return { box, finishT3 };
 }
 
-test("a stray that another todo has built on is not undone, and the gate says so", () => {
-  const { box, finishT3 } = strayed();
-  finishT3("b");
-  expect(box.ok(["gate", "list"]).gates[0].lapsed).toContain("t3 has since changed b within its scope");
-  box.ok(["gate", "reject", "g1"]);
-  expect(box.fails(3, "out_of_scope", ["todo", "complete", "t4"], worker).message).toContain("protected: c (");
-  box.sh("rm c");
-  expect(box.ok(["todo", "complete", "t4"], worker).todo.status).toBe("done");
-});
-
 test.each([
-  [["b"], { status: "open", text: "Undo what t2 changed out of scope: c" }],
-  [["b", "c"], { status: "cancelled" }],
-])("an undo todo lets go of %j once another todo has changed that", (files, expected) => {
+  [["b"], "b\n"],
+  [["b", "c"], "b\nc\n"],
+])("rejecting leaves %j, which another todo has built on", (files, left) => {
   const { box, finishT3 } = strayed();
-  box.ok(["gate", "reject", "g1"]);
   finishT3(...files);
-  expect(box.todo("t4")).toMatchObject(expected);
+  box.ok(["gate", "reject", "g1"]);
+  expect(box.sh("ls b c").stdout).toBe(left);
+  expect(box.read("b")).toBe("good");
 });
 
 test("work on a stray is kept also when its turn ends without a writeback", () => {
   const { box } = strayed();
-  box.ok(["gate", "reject", "g1"]);
   box.ok(["todo", "claim", "t3"], worker);
   box.write("b", "good");
   box.ok(["todo", "release"], worker);
-  expect(box.todo("t4").text).toBe("Undo what t2 changed out of scope: c");
+  expect(box.ok(["undo", "t2", "--out-of-scope"]).undo.files).toEqual(["c"]);
+  expect(box.read("b")).toBe("good");
+  expect(box.ok(["gate", "list"]).gates).toEqual([]);
+});
+
+test("answering a scope gate leaves a person's checkout alone, and gives the command", () => {
+  const { box } = strayed();
+  expect(box.run(["gate", "answer", "g1", "Do without them"]).stderr).toContain("loopx undo t2 --out-of-scope");
+  expect(box.read("b")).toBe("stray\n");
+});
+
+test("a rejection stands when a person's edit is in the way of taking the change back", () => {
+  const { box } = strayed();
+  box.write("b", "mine");
+  const { body, stderr } = box.json(["gate", "reject", "g1"]);
+  expect(body.gate.status).toBe("rejected");
+  expect(stderr).toContain("still there");
+  expect([box.read("b"), box.read("c")]).toEqual(["mine", "stray\n"]);
 });
 
 /** t2 has emptied a test outside its scope, and let go. t3 is next, with `flags`. */
@@ -230,7 +228,7 @@ function weakened(...flags: string[]) {
   const box = new Sandbox();
   box.write("tests/a.sh", "false");
   box.commit();
-  box.goal();
+  box.goal("--check", "true");
   box.add("One", "--scope", "src");
   box.add("Two", ...flags);
   box.ok(["todo", "claim", "t2"], worker);
@@ -254,6 +252,31 @@ test.each([
   expect(box.ok(["goal", "close", "--force", "--note", "Enough"]).goal.tests_changed).toEqual(["tests/a.sh"]);
 });
 
+test.each([
+  [
+    "its todo is finished in another worktree",
+    "git worktree add -q ../w; cd ../w; loopx todo complete t2 --note Done",
+    false,
+  ],
+  ["its todo is cancelled", "loopx todo cancel t2", false],
+  ["it is committed", "git commit -qam Stray; loopx todo cancel t2", false],
+  ["loopx takes it back", "loopx undo t2 --out-of-scope --cancel", true],
+  ["git takes it back", "git checkout tests; loopx todo cancel t2", true],
+])("a stray decides whether the goal is verified when %s", (_, script, verified) => {
+  const box = weakened();
+  expect(box.sh(`set -e; loopx todo cancel t3; ${script}`).status).toBe(0);
+  expect(box.ok(["goal", "close"], { cwd: script.includes("../w") ? "../w" : "." }).goal.verified).toBe(verified);
+});
+
+test("a person who keeps a stray at closure has a verified goal, with the test named", () => {
+  const box = weakened();
+  for (const id of ["t2", "t3"]) box.ok(["todo", "cancel", id]);
+  expect(box.ok(["goal", "close", "--accept-scope"]).goal).toMatchObject({
+    verified: true,
+    tests_changed: ["tests/a.sh"],
+  });
+});
+
 test("undoing the first of two strays on one file settles both", () => {
   const box = weakened("--scope", "lib");
   box.ok(["todo", "claim", "t3"], worker);
@@ -261,8 +284,7 @@ test("undoing the first of two strays on one file settles both", () => {
   box.ok(["todo", "release"], worker);
   for (const id of ["t2", "t3"]) box.ok(["todo", "cancel", id]);
   box.git("checkout", "tests");
-  box.ok(["todo", "complete", "t4"], worker);
-  expect(box.todo("t5").status).toBe("cancelled");
+  expect(box.ok(["goal", "close"]).goal.verified).toBe(true);
 });
 
 test("a turn that was open while another strayed does not clear the stray", () => {

@@ -3,7 +3,7 @@
 import { pendingGates, withdraw } from "../gate/gate.js";
 import { callersTurn, findTodo, isEnded, liveTurnOn } from "../lookup.js";
 import { COMMAND } from "../messages.js";
-import type { Todo } from "../model.js";
+import type { Stray, Todo } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
 import type { PutBack } from "../scope/strays.js";
@@ -26,10 +26,12 @@ export interface RecordUndo {
   /** For the kind "undo": how the todo had ended before the earlier undo, and its latest turn then. */
   ended?: { verified?: boolean; turn?: string };
   putBack?: PutBack[];
+  /** For the kind "undo": the changes out of scope that the earlier undo took back, and that now return. */
+  strays?: Stray[];
   /** How many files change, for the history. */
   files: number;
-  /** The operation's own record, which it reads back from the fact. */
-  data: unknown;
+  /** The operation's own record, which it reads back from the fact, with the `strays` that were taken back. */
+  data: object;
 }
 
 export const UNDO_FACT = "undo";
@@ -79,13 +81,14 @@ export function recordUndo(tx: Transition, command: RecordUndo): { undo: string 
   if (todo instanceof Refusal) return todo;
   const refusal = refuseUndo(tx, todo, command);
   if (refusal) return refusal;
-  const { kind, note, files, data } = command;
+  const { kind, note, files } = command;
   const id = `undo-${(tx.state.counters.get(UNDO_FACT)?.value ?? 0) + 1}`;
   const text = `${id}, ${count(files, "file")}${note === undefined ? "" : `: ${note}`}`;
   tx.emit({ type: "work_undone", goal: todo.goal, todo: todo.id, text });
   tx.next(UNDO_FACT);
+  const data = { ...command.data, strays: dropStrays(tx, todo.goal, among(command.putBack)) };
+  if (command.strays?.length) tx.append("goals", todo.goal, "strays", command.strays);
   tx.put("facts", { id, goal: todo.goal, kind: UNDO_FACT, version: 1, at: tx.now, by: tx.actor.id, data });
-  dropStrays(tx, todo.goal, among(command.putBack));
   // The closing checks saw other files, so they run again.
   tx.patch("goals", todo.goal, { closing: null });
   if (command.ended) restoreResult(tx, todo, command.ended);

@@ -32,6 +32,8 @@ export interface UndoRecord {
   workspaces: { workspace: string; from: string; to: string }[];
   /** Set when the todo was done before it. */
   ended?: RecordUndo["ended"];
+  /** The changes out of scope that it took back. The kernel adds them. */
+  strays?: RecordUndo["strays"];
 }
 
 export interface Undo extends UndoRecord {

@@ -121,6 +121,7 @@ async function perform(session: Session, board: Board, id: string, request: Requ
     cancel,
     ended,
     putBack: straysUndone(board, request),
+    strays: undosIn(board.state).find((earlier) => earlier.id === undid)?.strays,
   };
   await rehearse(session, { ...command, files: 0, data: {} }, context);
   const checkpoints = checkpointsOf(session);

@@ -82,6 +82,16 @@ test("the scope refuses a protected file and takes one inside it", async () => {
   follow(box, "mv src/lexer/cache.test.ts src/lexer/cache.ts; loopx todo update");
 });
 
+test("the checkpoints' example shows a todo, takes it back and puts it back", async () => {
+  const { box, project } = await boxWithGoal();
+  await project.addTodo({ text: "Parse" });
+  await project.claimTodo({ todoId: "t2" });
+  box.write("parser.ts", "new\n");
+  await project.completeTodo({ note: "Done" });
+  expect(follow(box, example("docs/checkpoints.md", "loopx diff"))).toMatch(/\+new.*t2 is open again.*t2 is done again/s);
+  expect(box.read("parser.ts")).toBe("new\n");
+});
+
 test("the graph prints as text, Mermaid and DOT", async () => {
   const { box } = await boxWithGoal();
   standIn(box, "../bin/dot", "cat");

@@ -4,6 +4,7 @@ import { machine } from "./measure.js";
 const BENCHMARKS: Record<string, () => Promise<void>> = {
   turn: async () => (await import("./turn.js")).benchTurn(),
   workspace: async () => (await import("./workspace.js")).benchWorkspace(),
+  checkpoints: async () => (await import("./checkpoints.js")).benchCheckpoints(),
   runner: async () => (await import("./runner.js")).benchRunner(),
   dashboard: async () => (await import("./dashboard.js")).benchDashboard(),
   others: async () => (await import("./others.js")).benchOthers(),

@@ -15,6 +15,9 @@ mkdirSync(ENV.HOME);
 
 export const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 21);
 
+/** BENCH_CLOCK=cpu counts the time on a processor, children included, which a busy machine disturbs less. Linux only. */
+export const CLOCK = process.env.BENCH_CLOCK === "cpu" ? "CPU time" : "wall time";
+
 export interface Program {
   argv: string[];
   cwd?: string;
@@ -27,8 +30,10 @@ export function loopx(cwd: string, args: string[], env?: Record<string, string>)
   return { argv: [process.execPath, BIN, ...args], cwd, env };
 }
 
-/** Wall time of one run, which has to succeed. */
-export function timeMs({ argv: [file = "", ...args], cwd, env }: Program): number {
+/** The time of one run, which has to succeed. */
+export function timeMs({ argv, cwd, env }: Program): number {
+  const timer = ["bash", "-c", 'TIMEFORMAT="\n%3U %3S"; time "$@"', "bash"];
+  const [file = "", ...args] = CLOCK === "CPU time" ? [...timer, ...argv] : argv;
   const start = performance.now();
   const { status, stderr, error } = spawnSync(file, args, {
     cwd,
@@ -38,7 +43,23 @@ export function timeMs({ argv: [file = "", ...args], cwd, env }: Program): numbe
   });
   const elapsed = performance.now() - start;
   if (status !== 0) throw new Error(`${args.join(" ")} ended with ${status}: ${error?.message ?? stderr}`);
-  return elapsed;
+  if (CLOCK === "wall time") return elapsed;
+  const [, user, system] = /(\S+) (\S+)\n$/.exec(stderr) ?? [];
+  return (Number(user) + Number(system)) * 1000;
+}
+
+function clockMs(): number {
+  if (CLOCK === "wall time") return performance.now();
+  // After the name come the other fields. The 12th to the 15th are this process's times and its children's, in ticks of 10 ms.
+  const fields = readFileSync("/proc/self/stat", "utf8").split(") ").at(-1)?.split(" ") ?? [];
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * 10, 0);
+}
+
+/** The time of some work in this process. */
+export async function elapsedMs(work: () => unknown): Promise<number> {
+  const start = clockMs();
+  await work();
+  return clockMs() - start;
 }
 
 /** Peak resident memory, from a run of its own, since the probe would disturb a timing. Linux only. */

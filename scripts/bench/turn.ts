@@ -1,7 +1,7 @@
 // The everyday commands, as multiples of a bare Node start.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { interleave, loopx, type Program, peakMb, printTable, ROUNDS } from "./measure.js";
+import { CLOCK, interleave, loopx, type Program, peakMb, printTable, ROUNDS } from "./measure.js";
 import { repository, type Size, seed } from "./seed.js";
 
 const PROJECTS: [name: string, size: Size][] = [
@@ -33,7 +33,7 @@ export function turnSteps(root: string, env?: Record<string, string>): Record<st
 }
 
 export async function benchTurn(): Promise<void> {
-  console.log(`Median wall time of ${ROUNDS} rounds, as a multiple of "node -e 0".\n`);
+  console.log(`Median ${CLOCK} of ${ROUNDS} rounds, as a multiple of "node -e 0".\n`);
   const rows: string[][] = [];
   for (const [index, [name, size]] of PROJECTS.entries()) {
     const steps = turnSteps(await seed(repository(`turn-${index}`), size));

@@ -5,14 +5,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { git } from "../../src/system/git.js";
 import { observe } from "../../src/system/workspace/observe.js";
-import { ENV, median, printTable, ROUNDS, SCRATCH } from "./measure.js";
+import { ENV, elapsedMs, median, printTable, ROUNDS, SCRATCH } from "./measure.js";
 import { repository } from "./seed.js";
-
-async function elapsedMs(work: () => unknown): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
 
 export async function benchWorkspace(): Promise<void> {
   console.log(`50,000 tracked files and an untracked one of 200 MB. Median of ${ROUNDS} rounds.\n`);

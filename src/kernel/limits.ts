@@ -53,3 +53,6 @@ export const KEPT = {
   acceptedCommands: 200,
   provingChecks: 10,
 } as const;
+
+/** How long a checkpoint outlasts the goal or the round that it belongs to. */
+export const CHECKPOINT_DAYS = 30;

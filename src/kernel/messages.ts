@@ -76,3 +76,7 @@ export const SAY = {
   goOnOrSplit: (turns: string): string =>
     `Go on for another ${turns}, or split it? If it is a periodic job, give it --every.`,
 } as const;
+
+/** Said wherever the history leaves this machine. */
+export const CHECKPOINTS_STAY =
+  'Checkpoints stay on this machine, so "loopx diff" and "loopx undo" work only where a turn ran.';

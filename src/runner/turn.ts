@@ -221,6 +221,7 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
   try {
     const ending = await keepingLease(session, turn, claimed.board.now, work, () => lost.abort());
     await finish(session, turn.id, ending, plan);
+    await mirrorCheckpoints(session);
     await forgetProcesses(session, turn);
     return { ...turnResult({ result: claimed.result, board: await lookAt(session) }), worker: ending.outcome };
   } catch (error) {

@@ -1,3 +1,4 @@
+import { CHECKPOINTS_STAY } from "../../kernel/messages.js";
 import { count } from "../../kernel/words.js";
 import { type Backup, backup, restore } from "../../operations/project/backup.js";
 import { type Command, command } from "../../terminal/command.js";
@@ -14,7 +15,11 @@ export const commands: Command[] = [
     examples: ["loopx backup ../project.loopx-backup"],
     writes: true,
     run: backup,
-    text: (result) => `Backed up ${contents(result)}, to ${result.file}.`,
+    text: (result) =>
+      lines(
+        `Backed up ${contents(result)}, to ${result.file}.`,
+        `A backup holds no files of the workspace. ${CHECKPOINTS_STAY}`,
+      ),
   }),
   command({
     name: "restore",

@@ -1,4 +1,4 @@
-import { COMMAND } from "../../kernel/messages.js";
+import { CHECKPOINTS_STAY, COMMAND } from "../../kernel/messages.js";
 import { connect } from "../../operations/project/connect.js";
 import { type Command, command } from "../../terminal/command.js";
 import { lines, next } from "../../terminal/layout.js";
@@ -18,6 +18,7 @@ export const commands: Command[] = [
       store
         ? lines(
             `Connected ${project} to the ${created ? "new " : ""}project "${store_project}" in ${store}.`,
+            CHECKPOINTS_STAY,
             next(created ? COMMAND.startGoal : "loopx status"),
           )
         : created

@@ -1,3 +1,4 @@
+import { CHECKPOINTS_STAY } from "../../kernel/messages.js";
 import { count } from "../../kernel/words.js";
 import { moveStore } from "../../operations/project/move.js";
 import { type Command, command } from "../../terminal/command.js";
@@ -15,6 +16,7 @@ export const commands: Command[] = [
     text: ({ from, to, commits, blobs, verified, kept, others_run }) =>
       lines(
         `${verified ? "Moved and verified" : "Would move"} ${count(commits, "commit")} and ${count(blobs, "blob")}, from ${from} to ${to}.`,
+        CHECKPOINTS_STAY,
         kept && `What was there from before an earlier move is in ${kept}.`,
         others_run && `In other checkouts, run: ${others_run}`,
         next("loopx status"),

@@ -16,7 +16,7 @@ import { storeOf, warn } from "../core/session.js";
 import { accepted, lookAt } from "../core/transact.js";
 import { privateMatcher } from "../publish-check/boundary.js";
 import { checkpointsOf } from "./snapshot.js";
-import { deltasOf, deltasOfUndo, named, stepsOf, turnsWhere, WHOLE_PAST } from "./steps.js";
+import { checkpointGone, deltasOf, deltasOfUndo, named, stepsOf, turnsWhere, WHOLE_PAST, whyMissing } from "./steps.js";
 
 export interface DiffFile {
   path: string;
@@ -65,7 +65,7 @@ async function changesNamed(
   session: Session,
   board: Board,
   id: string | undefined,
-): Promise<{ deltas: Delta[]; unkept: Turn[] }> {
+): Promise<{ deltas: Delta[]; unkept: Turn[]; missing?: Turn[] }> {
   const { state } = board;
   const { todo, turn, undo } =
     id === undefined || (state.goals.has(id) && !state.todos.has(id))
@@ -82,8 +82,9 @@ async function changesNamed(
     todo
       ? each.todo === todo.id
       : each.goal === goal && !(each.team && state.todos.get(each.todo)?.status === "cancelled");
-  const { steps, unkept } = await stepsOf(session, board, turnsWhere(state, counts));
-  return { deltas: steps.flatMap(({ deltas }) => deltas), unkept };
+  const { steps, unkept, missing } = await stepsOf(session, board, turnsWhere(state, counts));
+  if (todo && missing[0] && steps.length === 0) throw checkpointGone(session, missing[0].id, missing[0]);
+  return { deltas: steps.flatMap(({ deltas }) => deltas), unkept, missing };
 }
 
 const diffInput = () => object({ id: optional(text()), stat: flag() });
@@ -92,13 +93,15 @@ export type DiffInput = InputOf<typeof diffInput>;
 export async function diff(session: Session, input: DiffInput = {}): Promise<Diff> {
   const { id, stat } = parse(diffInput(), input);
   const board = await lookAt(session, { need: WHOLE_PAST });
-  const { deltas, unkept } = await changesNamed(session, board, id);
-  const kept = diffOf(session, board, deltas, !stat && unkept.length === 0);
-  if (unkept.length > 0)
-    warn(
-      session,
-      `only the names of the files are known for ${listed(unkept.map((turn) => turn.id))}, which loopx could not keep checkpoints of.`,
-    );
+  const { deltas, unkept, missing = [] } = await changesNamed(session, board, id);
+  // A goal that never ends outlives its oldest checkpoints, and still gets a patch of the rest.
+  const kept = diffOf(session, board, deltas, !stat && unkept.length === missing.length);
+  const causeOf = (turn: Turn): string =>
+    missing.includes(turn) ? whyMissing(session, turn) : "loopx could not keep checkpoints of them.";
+  for (const cause of new Set(unkept.map(causeOf))) {
+    const ids = unkept.filter((turn) => causeOf(turn) === cause).map((turn) => turn.id);
+    warn(session, `only the names of the files are known for ${listed(ids)}. ${cause}`);
+  }
   const listedOnly = (await Promise.all(unkept.map((turn) => listedFiles(session, turn)))).flat();
   const files = new Map([...listedOnly, ...kept.files].map((file) => [file.path, file]));
   return { files: [...files.values()], patch: kept.patch };

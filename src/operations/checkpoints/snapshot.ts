@@ -37,7 +37,7 @@ export function isVisible(session: Session, site: Pick<Turn, "workspace" | "clon
   return sameClone(site, session.actor) && canBeObserved(workspaceOf(session, site));
 }
 
-const mirrorOf = ({ project, env }: Session): string | undefined =>
+export const mirrorOf = ({ project, env }: Session): string | undefined =>
   userPath("checkpoints", { root: project.root, env });
 
 export function checkpointsOf(session: Session): Checkpoints {
@@ -49,7 +49,7 @@ export function checkpointsOf(session: Session): Checkpoints {
   return checkpoints;
 }
 
-/** Before a worker starts: it may delete the state folder along with the files that only the checkpoints have. */
+/** Before and after each worker, since one may delete the state folder along with the files that only checkpoints have. */
 export function mirrorCheckpoints(session: Session): Promise<void> {
   const mirror = mirrorOf(session);
   return bestEffort(

@@ -1,6 +1,7 @@
 // What each turn changed and has not had taken back. `diff`, `undo` and `deliver` all start from this.
 
 import { sameClone } from "../../kernel/checkouts/clone.js";
+import { CHECKPOINT_DAYS } from "../../kernel/limits.js";
 import { mayWrite } from "../../kernel/lookup.js";
 import type { Todo, Turn } from "../../kernel/model.js";
 import type { Need } from "../../kernel/retention.js";
@@ -8,9 +9,9 @@ import type { State } from "../../kernel/state.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { RecordUndo } from "../../kernel/turn/undo.js";
 import { UNDO_FACT } from "../../kernel/turn/undo.js";
-import { pathOf } from "../../system/checkpoints/objects.js";
+import { pathOf, presentAmong } from "../../system/checkpoints/objects.js";
 import type { Delta } from "../../system/checkpoints/trees.js";
-import { deltasBetween } from "../../system/checkpoints/trees.js";
+import { deltasBetween, FINGERPRINT_ONLY } from "../../system/checkpoints/trees.js";
 import { LoopxError, refused } from "../../system/errors.js";
 import { hasGit } from "../../system/git.js";
 import type { Session } from "../core/session.js";
@@ -71,12 +72,24 @@ export interface TurnWork {
 }
 
 /** Why a checkpoint that the journal names cannot be read. */
-export function checkpointGone(session: Session, id: string, site: Pick<Turn, "machine" | "clone">): LoopxError {
-  const isElsewhere = !sameClone(site, session.actor) || site.machine !== session.actor.machine;
-  const why = isElsewhere
+export function whyMissing(session: Session, site: Pick<Turn, "machine" | "clone">): string {
+  return !sameClone(site, session.actor) || site.machine !== session.actor.machine
     ? `They were kept in another checkout, on ${site.machine}, and checkpoints stay where they were taken. Run the command there.`
-    : "Its checkpoint has been pruned or deleted, and no backup holds checkpoints.";
-  return new LoopxError("checkpoint_missing", `The files of ${id} are not here. ${why} Nothing was changed.`);
+    : `Their checkpoints were pruned or deleted. A checkpoint stays for ${CHECKPOINT_DAYS} days after its goal or its round has ended, and no backup holds it.`;
+}
+
+export function checkpointGone(session: Session, id: string, site: Pick<Turn, "machine" | "clone">): LoopxError {
+  const message = `The files of ${id} are not here. ${whyMissing(session, site)} Nothing was changed.`;
+  return new LoopxError("checkpoint_missing", message);
+}
+
+/** What differs between two checkpoints, or nothing unless both trees and the content of those files are still here. */
+function keptDeltas(session: Session, from: string, to: string): Delta[] | undefined {
+  const checkpoints = checkpointsOf(session);
+  const deltas = deltasBetween(checkpoints, from, to);
+  const entries = (deltas ?? []).flatMap((delta) => [delta.from, delta.to]);
+  const ids = new Set(entries.flatMap((entry) => (entry && entry.mode !== FINGERPRINT_ONLY ? entry.id : [])));
+  return presentAmong(checkpoints, [...ids]).size === ids.size ? deltas : undefined;
 }
 
 async function endOf(session: Session, board: Board, turn: Turn): Promise<string | undefined> {
@@ -89,26 +102,35 @@ export async function deltasOf(session: Session, board: Board, turn: Turn): Prom
   if (turn.checkpoint === undefined || !hasGit(session.env)) return undefined;
   const end = await endOf(session, board, turn);
   if (end === undefined) return undefined;
-  const deltas = deltasBetween(checkpointsOf(session), turn.checkpoint, end);
+  const deltas = keptDeltas(session, turn.checkpoint, end);
   if (!deltas) throw checkpointGone(session, turn.id, turn);
   return deltas;
 }
 
-/** What still stands of these turns' work. `unkept` are the turns that may have changed files, but have no checkpoints. */
+/**
+ * What still stands of these turns' work. `unkept` are the turns that may have changed files, but have no checkpoints
+ * here. `missing` are those among them that had some, which were pruned or lie on another machine.
+ */
 export async function stepsOf(
   session: Session,
   board: Board,
   turns: Turn[],
-): Promise<{ steps: TurnWork[]; unkept: Turn[] }> {
+): Promise<{ steps: TurnWork[]; unkept: Turn[]; missing: Turn[] }> {
   const undone = undosIn(board.state).flatMap((undo) => (undo.stands ? undo.turns : []));
-  const found: Awaited<ReturnType<typeof stepsOf>> = { steps: [], unkept: [] };
+  const found: Awaited<ReturnType<typeof stepsOf>> = { steps: [], unkept: [], missing: [] };
   for (const turn of turns) {
     const parts = undone.filter((part) => part.turn === turn.id);
     // A team throws away what a reviewer changes.
     if (parts.some(({ paths }) => !paths) || (turn.team && board.state.todos.get(turn.todo)?.reviews)) continue;
     const gone = new Set(parts.flatMap(({ paths = [] }) => paths));
-    const deltas = (await deltasOf(session, board, turn))?.filter(({ name }) => !gone.has(pathOf(name)));
+    const all = await deltasOf(session, board, turn).catch((error: unknown) => {
+      if (!(error instanceof LoopxError) || error.code !== "checkpoint_missing") throw error;
+      found.missing.push(turn);
+      return undefined;
+    });
+    const deltas = all?.filter(({ name }) => !gone.has(pathOf(name)));
     if (deltas?.length) found.steps.push({ turn, deltas });
+    else if (found.missing.at(-1) === turn) found.unkept.push(turn);
     else if (!deltas && (turn.evidence ? turn.evidence.changedCount > 0 : turn.slots)) found.unkept.push(turn);
   }
   return found;
@@ -127,7 +149,7 @@ export function named(state: State, id: string): { todo: Todo; turn?: Turn; undo
 /** What an undo changed in each of its workspaces. */
 export function deltasOfUndo(session: Session, undo: Undo): { workspace: string; deltas: Delta[] }[] {
   return undo.workspaces.map(({ workspace, from, to }) => {
-    const deltas = deltasBetween(checkpointsOf(session), from, to);
+    const deltas = keptDeltas(session, from, to);
     if (!deltas) throw checkpointGone(session, undo.id, undo);
     return { workspace, deltas };
   });

@@ -186,8 +186,10 @@ async function ofTurns(
   turns: Turn[],
   onlyStrays: boolean,
 ): Promise<Pick<Request, "turns" | "reversals">> {
-  const { steps, unkept } = await stepsOf(session, board, turns);
+  const { steps, unkept, missing } = await stepsOf(session, board, turns);
   const strays = straysOf(board.state, todo.goal).filter((stray) => stray.todo === todo.id);
+  const needed = missing.find((turn) => !onlyStrays || strays.some((stray) => stray.checkpoint === turn.checkpoint));
+  if (needed) throw checkpointGone(session, needed.id, needed);
   const lacking = onlyStrays
     ? strays.filter(({ checkpoint }) => !checkpoint).map(() => todo.id)
     : unkept.map(({ id }) => id);

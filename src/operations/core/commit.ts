@@ -7,6 +7,8 @@ import type { Owed } from "../../kernel/owed.js";
 import { owedAfter } from "../../kernel/owed.js";
 import { type Event, type State, TABLES } from "../../kernel/state.js";
 import { type Board, boardOf } from "../../kernel/todo/board.js";
+import { takeTurnToPrune } from "../../system/checkpoints/stamp.js";
+import { bestEffort } from "../../system/errors.js";
 import { userPath } from "../../system/user-state.js";
 import type { PassedCheck } from "../goals/closing.js";
 import type { Session } from "./session.js";
@@ -45,6 +47,15 @@ function showsUse(events: readonly Event[]): boolean {
   return events.some(({ type }) => type === "goal_started" || type === "agent_registered" || type === "turn_claimed");
 }
 
+/** Old checkpoints are pruned once a day, after a claim, since turns are what makes them grow. */
+async function pruneIfDue(session: Session, events: readonly Event[]): Promise<void> {
+  if (!events.some(({ type }) => type === "turn_claimed")) return;
+  await bestEffort(async () => {
+    if (takeTurnToPrune(session.project.stateDir))
+      await (await import("../checkpoints/prune.js")).pruneCheckpoints(session);
+  });
+}
+
 /**
  * The later board, with any record that only the earlier one has. A record that a command finished has left the live
  * state by the next commit, but the command's result still describes it.
@@ -71,5 +82,6 @@ export async function commit<C extends Command>(
   const done = unlessRefused(decided);
   for (const owed of done.changed ? owedAfter(done.board) : [])
     done.board = withRecordsOf(done.board, await settle(session, owed, context));
+  await pruneIfDue(session, decided.events);
   return done;
 }

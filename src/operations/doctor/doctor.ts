@@ -13,7 +13,7 @@ import { followMove, movedFindings } from "./moved.js";
 import { surroundingFindings } from "./surroundings.js";
 
 export interface DoctorInput {
-  /** Also replays the whole history. */
+  /** Also replays the whole history, and measures the checkpoints. */
   deep?: boolean;
   /** Repairs the project before the diagnosis. Damaged files are set aside, never deleted. */
   fix?: boolean;
@@ -36,6 +36,11 @@ function wayOut({ code, hint }: LoopxError): string | null {
   return code === "damaged_state" ? "loopx doctor --fix" : null;
 }
 
+async function sizeFinding(session: Session): Promise<Finding> {
+  const megabytes = (await import("../checkpoints/prune.js")).checkpointBytes(session) / 2 ** 20;
+  return finding("checkpoints", "ok", `They take ${megabytes.toFixed(1)} MB on this machine.`);
+}
+
 /** Throws `doctor_failed`, with the diagnosis in its details, when something is broken. */
 export async function doctor(session: Session, { deep, fix }: DoctorInput = {}): Promise<Diagnosis> {
   const checks: Finding[] = [];
@@ -55,7 +60,11 @@ export async function doctor(session: Session, { deep, fix }: DoctorInput = {}):
       for (const { turn, idle, message } of strandedTurns(session, board))
         checks.push(finding("runner", "warn", message, idle ? `loopx todo release ${turn.todo}` : null));
       checks.push(...movedFindings(session, board), ...(await surroundingFindings(session, board.now)));
-      if (deep) checks.push(await (await import("./replay.js")).replayFinding(await storeOf(session)));
+      if (deep)
+        checks.push(
+          await (await import("./replay.js")).replayFinding(await storeOf(session)),
+          await sizeFinding(session),
+        );
     } else {
       await refuseIfDeleted(session);
       checks.push(

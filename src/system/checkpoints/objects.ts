@@ -10,8 +10,9 @@ import { LoopxError } from "../errors.js";
 import type { Place } from "../git.js";
 import { makeSubfolder } from "../project.js";
 import { inputFile } from "../spool.js";
+import { CHECKPOINTS_FOLDER, PRUNED_STAMP, touch } from "./stamp.js";
 
-export const CHECKPOINTS_FOLDER = "checkpoints";
+export { CHECKPOINTS_FOLDER };
 
 /** A git object database: the checkpoints', or for a goal's branch the project's own. */
 export interface Objects extends Place {
@@ -61,6 +62,14 @@ export function gitBytes(place: Place, args: string[], call?: GitCall): string {
   throw new LoopxError("git_failed", `"git ${args[0]}" failed on the checkpoints: ${stderr}`, { hint: "loopx doctor" });
 }
 
+/** Those of the ids whose objects are there. */
+export function presentAmong(objects: Objects, ids: string[]): Set<string> {
+  if (ids.length === 0) return new Set();
+  const input = Buffer.from(`${ids.join("\n")}\n`);
+  const found = gitBytes(objects, ["cat-file", "--buffer", "--batch-check=%(objectname)"], { input });
+  return new Set(found.match(/^\w+$/gm));
+}
+
 /** Records for git's `-z` input. */
 export const nulEnded = (records: string[]): Buffer =>
   Buffer.from(records.map((record) => `${record}\0`).join(""), "latin1");
@@ -104,6 +113,7 @@ function create(folder: string): void {
     writeFileSync(join(draft, "config"), config());
     writeFileSync(join(draft, "info", "attributes"), ATTRIBUTES);
     writeFileSync(join(draft, "HEAD"), "ref: refs/heads/unused\n");
+    touch(join(draft, PRUNED_STAMP));
     renameSync(draft, folder);
   } catch (error) {
     rmSync(draft, { recursive: true, force: true });

@@ -20,8 +20,10 @@ import { digestFile, sha256 } from "../digest.js";
 import { draftOf } from "../durable.js";
 import { errnoOf, LoopxError, unlessMissing } from "../errors.js";
 import { type Place, tryGit } from "../git.js";
+import { makeSubfolder } from "../project.js";
 import { fileLists, namesIn, statsIn } from "./files.js";
 import { type Checkpoints, fileAt, type GitCall, gitBytes, nulEnded, withScratch } from "./objects.js";
+import { touch } from "./stamp.js";
 import { FINGERPRINT_ONLY, indexRecord } from "./trees.js";
 
 /** A larger file is only fingerprinted. */
@@ -30,9 +32,15 @@ export const MAX_KEPT_BYTES = 32 * 1024 * 1024;
 /** With this many new files, the project's packs probably have most of them already. */
 const MANY_FILES = 200;
 
+export const WORKSPACES_FOLDER = "workspaces";
+
+/** Holds an empty file for each tree that was used lately. The journal may not name such a tree yet. */
+export const RECENT_FOLDER = "recent";
+
 /** What the last checkpoint of a workspace found. It holds only for the index that ends in `indexSum`. */
 interface Last {
   indexSum: string;
+  root: string;
   tree: string;
   /** A digest of the list of files. While it stays the same, no name has come or gone. */
   listed: string;
@@ -43,16 +51,27 @@ interface Last {
 
 const sumOf = (index: Buffer): string => index.subarray(-20).toString("hex");
 
+/** `home` is the path of a workspace's index and note, without their endings. */
+export const lastOf = (home: string): Last | undefined =>
+  parseChecked<Last>(unlessMissing(() => readFileSync(`${home}.json`)) ?? Buffer.alloc(0));
+
+function noteUse({ folder, readOnly }: Checkpoints, tree: string): void {
+  if (readOnly) return;
+  makeSubfolder(join(folder, RECENT_FOLDER));
+  touch(join(folder, RECENT_FOLDER, tree));
+}
+
 /** Copies the workspace's index to `draft`, so that commands beside each other never share one. */
 function resume(home: string, draft: string): Last | undefined {
   const stats = unlessMissing(() => statSync(`${home}.index`));
   const index = unlessMissing(() => readFileSync(`${home}.index`));
-  if (!stats || !index) return undefined;
+  const last = lastOf(home);
+  // Pruning keeps the objects of the note's tree, so an index that does not match its note may name some that are gone.
+  if (!stats || !index || last?.indexSum !== sumOf(index)) return undefined;
   writeFileSync(draft, index);
   // Git trusts a file's times only if they are older than the index, so the copy must not look younger.
   utimesSync(draft, stats.atime, Math.floor(stats.mtimeMs / 1000));
-  const last = parseChecked<Last>(unlessMissing(() => readFileSync(`${home}.json`)) ?? Buffer.alloc(0));
-  return last?.indexSum === sumOf(index) ? last : undefined;
+  return last;
 }
 
 function publish(home: string, draft: string, last: Omit<Last, "indexSum">): void {
@@ -127,6 +146,7 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
   const call: GitCall = { cwd: place.root, env: { GIT_WORK_TREE: place.root, GIT_INDEX_FILE: draft } };
   const names = (args: string[]): string[] =>
     existsSync(draft) ? gitBytes(checkpoints, args, call).split("\0").filter(Boolean) : [];
+  if (last) noteUse(checkpoints, last.tree);
   const lists = fileLists(place);
   const listed = lists
     .reduce((hash, { prefix, output }) => hash.update(`${prefix}\0\0`).update(output, "latin1"), createHash("sha1"))
@@ -158,14 +178,15 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
     });
   const isSame = last !== undefined && records.length + kept.length === 0;
   const tree = isSame ? last.tree : gitBytes(checkpoints, ["write-tree"], call).trim();
+  if (tree !== last?.tree) noteUse(checkpoints, tree);
   if (!checkpoints.readOnly && !(isSame && last.listed === listed))
-    publish(home, draft, { tree, listed, absent, fingerprints });
+    publish(home, draft, { root: place.root, tree, listed, absent, fingerprints });
   return tree;
 }
 
 /** Keeps the workspace's files, and gives the id of their tree. */
 export function takeCheckpoint(checkpoints: Checkpoints, place: Place): string {
-  const home = join(checkpoints.folder, "workspaces", sha256(place.root).slice(0, 16));
+  const home = join(checkpoints.folder, WORKSPACES_FOLDER, sha256(place.root).slice(0, 16));
   try {
     return withScratch(checkpoints, (draft) => update(checkpoints, place, home, draft, resume(home, draft)));
   } catch (error) {

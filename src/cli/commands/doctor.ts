@@ -18,7 +18,7 @@ export const commands: Command[] = [
     name: "doctor",
     summary: "Check that nothing is broken, and show the decision",
     flags: {
-      "--deep": "also replay the whole history and compare",
+      "--deep": "also replay the whole history, and measure the checkpoints",
       "--fix": "repair what is damaged, and keep the old files",
     },
     writes: true,

@@ -18,6 +18,7 @@ import {
   type Stats,
   symlinkSync,
   unlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { join, resolve } from "node:path";
@@ -70,6 +71,8 @@ export function stagePlan(objects: Objects, folder: string, plan: RestorePlan): 
   mkdirSync(folder, { recursive: true });
   for (const [index, { deltas }] of plan.workspaces.entries()) writeOut(objects, deltas, join(folder, String(index)));
   writeFileSync(join(folder, PLAN), JSON.stringify(plan), { flush: true });
+  // A plan is dropped by its age, so its time has to come from our clock. The file system's may be another.
+  utimesSync(folder, Date.now() / 1000, Date.now() / 1000);
 }
 
 function blobIdOf(file: Buffer, stats: Stats | undefined): string | undefined {

@@ -317,7 +317,7 @@ export interface Turn extends Usage, Mark {
   allowed?: string[];
   /** Scopes of turns that shared the workspace with it. */
   peerScope?: string[];
-  /** Files that a check wrote during the turn, each with the content id that it left. */
+  /** Files that a check or a person's undo wrote during the turn, each with the content id that it left. */
   checkWrote?: [path: string, id: string][];
   /** Set when its lease ran out, which counted it towards its todo's limits. A late writeback must not count it again. */
   counted?: boolean;

@@ -3,7 +3,7 @@
 import { pendingGates, withdraw } from "../gate/gate.js";
 import { callersTurn, findTodo, isEnded, liveTurnOn } from "../lookup.js";
 import { COMMAND } from "../messages.js";
-import type { Stray, Todo } from "../model.js";
+import type { Stray, Todo, Turn } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
 import type { PutBack } from "../scope/strays.js";
@@ -28,6 +28,8 @@ export interface RecordUndo {
   putBack?: PutBack[];
   /** For the kind "undo": the changes out of scope that the earlier undo took back, and that now return. */
   strays?: Stray[];
+  /** By open turn, the files that this undo writes and that the turn had not changed. They are not its work. */
+  beside?: [turn: string, wrote: NonNullable<Turn["checkWrote"]>][];
   /** How many files change, for the history. */
   files: number;
   /** The operation's own record, which it reads back from the fact, with the `strays` that were taken back. */
@@ -89,6 +91,8 @@ export function recordUndo(tx: Transition, command: RecordUndo): { undo: string 
   const data = { ...command.data, strays: dropStrays(tx, todo.goal, among(command.putBack)) };
   if (command.strays?.length) tx.append("goals", todo.goal, "strays", command.strays);
   tx.put("facts", { id, goal: todo.goal, kind: UNDO_FACT, version: 1, at: tx.now, by: tx.actor.id, data });
+  for (const [turn, wrote] of command.beside ?? [])
+    if (tx.state.turns.has(turn)) tx.append("turns", turn, "checkWrote", wrote);
   // The closing checks saw other files, so they run again.
   tx.patch("goals", todo.goal, { closing: null });
   if (command.ended) restoreResult(tx, todo, command.ended);

@@ -103,6 +103,8 @@ export async function diff(session: Session, input: DiffInput = {}): Promise<Dif
     warn(session, `only the names of the files are known for ${listed(ids)}. ${cause}`);
   }
   const listedOnly = (await Promise.all(unkept.map((turn) => listedFiles(session, turn)))).flat();
-  const files = new Map([...listedOnly, ...kept.files].map((file) => [file.path, file]));
-  return { files: [...files.values()], patch: kept.patch };
+  const others = new Map(listedOnly.map((file) => [file.path, file]));
+  // Two names that are not UTF-8 may read as one path, so the kept files are not told apart by theirs.
+  for (const { path } of kept.files) others.delete(path);
+  return { files: [...others.values(), ...kept.files], patch: kept.patch };
 }

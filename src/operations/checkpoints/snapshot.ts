@@ -42,7 +42,7 @@ export const mirrorOf = ({ project, env }: Session): string | undefined =>
 
 export function checkpointsOf(session: Session): Checkpoints {
   const { project, env, dryRun } = session;
-  const isNew = !existsSync(join(project.stateDir, CHECKPOINTS_FOLDER));
+  const isNew = !existsSync(join(project.stateDir, CHECKPOINTS_FOLDER, "objects"));
   const checkpoints = openCheckpoints(project.stateDir, env, dryRun);
   const mirror = isNew && mirrorOf(session);
   if (mirror) shareObjects(mirror, join(checkpoints.root, "objects"));

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { sameClone } from "../../kernel/checkouts/clone.js";
+import { sameClone, sharesFiles } from "../../kernel/checkouts/clone.js";
 import { callersTurn, mayWrite } from "../../kernel/lookup.js";
 import type { Todo, Turn } from "../../kernel/model.js";
 import { Refusal } from "../../kernel/refusal.js";
@@ -19,7 +19,7 @@ import { replay } from "../../system/checkpoints/replay.js";
 import { applyPlan, obstaclesTo, stagePlan } from "../../system/checkpoints/restore.js";
 import { MAX_KEPT_BYTES } from "../../system/checkpoints/take.js";
 import type { Delta } from "../../system/checkpoints/trees.js";
-import { entriesOf, isKept, reversed, treeWith } from "../../system/checkpoints/trees.js";
+import { entriesOf, isKept, reversed, sameEntry, treeWith } from "../../system/checkpoints/trees.js";
 import { bestEffort, EXIT, LoopxError, usageError } from "../../system/errors.js";
 import { canBeObserved } from "../../system/project.js";
 import { commit } from "../core/commit.js";
@@ -110,6 +110,24 @@ function straysUndone({ state }: Board, { todo, reversals, undid }: Request): Pu
     .map((stray) => ({ todo: todo.id, at: stray.at, paths: stray.paths.filter((path) => paths.has(path)) }));
 }
 
+/** Turns that are open in a workspace would otherwise take these deltas for their own work. */
+function writtenBeside(
+  session: Session,
+  { state }: Board,
+  workspace: string,
+  deltas: Delta[],
+): NonNullable<RecordUndo["beside"]> {
+  const isBeside = (turn: Turn): boolean => mayWrite(state, turn) && sharesFiles(turn, { ...session.actor, workspace });
+  return turnsWhere(state, isBeside).flatMap(({ id, checkpoint, checkWrote }) => {
+    if (!checkpoint) return [];
+    const [start, notItsOwn] = [entriesOf(checkpointsOf(session), checkpoint), new Map(checkWrote)];
+    const untouched = deltas.filter(
+      ({ name, from }) => sameEntry(start.get(name), from) || notItsOwn.get(pathOf(name)) === (from?.id ?? ""),
+    );
+    return [[id, untouched.map(({ name, to }) => [pathOf(name), to?.id ?? ""])]];
+  });
+}
+
 async function perform(session: Session, board: Board, id: string, request: Request): Promise<UndoView> {
   const { todo, kind, note, cancel, ended, turns, undid, reversals } = request;
   const context = { need: { todos: [todo.id], agents: [session.actor.id] } };
@@ -145,6 +163,9 @@ async function perform(session: Session, board: Board, id: string, request: Requ
     });
   }
   const files = plans.flatMap(({ deltas }) => deltas.map(({ name }) => pathOf(name)));
+  // A person's undo is not a turn's work. An agent's is, even where it takes back an earlier turn's changes.
+  const beside =
+    kind === "own" ? [] : plans.flatMap(({ workspace, deltas }) => writtenBeside(session, board, workspace, deltas));
   const { machine, clone } = session.actor;
   const data: UndoRecord = {
     ...{ todo: todo.id, plan: randomUUID(), machine, clone, turns, undid },
@@ -158,7 +179,7 @@ async function perform(session: Session, board: Board, id: string, request: Requ
         workspaces: plans.map(({ workspace, deltas }) => ({ workspace, deltas })),
         refs: [],
       });
-    const { result, board: after } = await commit(session, { ...command, files: files.length, data }, context);
+    const { result, board: after } = await commit(session, { ...command, files: files.length, data, beside }, context);
     if (!session.dryRun) applyPlan(folder, session.project.root, session.env);
     return {
       id: result.undo,

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { LoopxError, unlessMissing } from "../errors.js";
 import { type Place, withoutRepository } from "../git.js";
 import { STATE_FOLDER } from "../project.js";
-import { walk } from "../workspace/listing.js";
-import { callGit, fileAt, nameOf, pathOf } from "./objects.js";
+import { namesBelow } from "../workspace/listing.js";
+import { callGit, fileAt, pathOf } from "./objects.js";
 
 /** What git printed for one repository, whose files lie under `prefix`. It is parsed only when it has changed. */
 export interface FileList {
@@ -32,7 +32,7 @@ function nestedIn(output: string): string[] {
 }
 
 export function fileLists(place: Place, prefix = ""): FileList[] {
-  const output = askGit(place, prefix !== "") ?? [...walk(place.root).files.keys()].map(nameOf).join("\0");
+  const output = askGit(place, prefix !== "") ?? namesBelow(place.root).join("\0");
   const statsOf = statsIn(place.root);
   const nested = nestedIn(output).filter((name) => statsOf(name)?.isDirectory());
   return [

@@ -40,24 +40,30 @@ export function callGit(
 ): { status: number | null; stdout: Buffer; stderr: string } {
   // Codex's sandbox refuses a pipe as stdin.
   const stdin = call.input ? inputFile(call.input) : "ignore";
-  const { status, stdout, stderr, error } = spawnSync("git", args, {
+  const { status, signal, stdout, stderr, error } = spawnSync("git", args, {
     cwd: call.cwd ?? place.root,
     env: { ...place.env, GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C", ...call.env },
     stdio: [stdin, "pipe", "pipe"],
     maxBuffer: 1 << 30,
   });
   if (stdin !== "ignore") closeSync(stdin);
-  return { status, stdout: stdout ?? Buffer.alloc(0), stderr: String(stderr ?? "").trim() || (error?.message ?? "") };
+  const said = String(stderr ?? "").trim() || (error?.message ?? signal ?? "");
+  return { status, stdout: stdout ?? Buffer.alloc(0), stderr: said };
 }
 
 /** Git's output with one character for each byte, so that a file name survives whatever its encoding. */
 export function gitBytes(place: Place, args: string[], call?: GitCall): string {
   const { status, stdout, stderr } = callGit(place, args, call);
   if (status === 0) return stdout.toString("latin1");
-  if (/No space left|Out of diskspace|quota exceeded|File too large/i.test(stderr))
+  if (/No space left|Out of diskspace|quota exceeded|File too large|SIGXFSZ|unable to write file/i.test(stderr))
     throw new LoopxError(
       "io_error",
       `The disk is full, so the files could not be kept (${stderr}). Make room, then run the command again.`,
+    );
+  if (/invalid object|bad file|unable to read (sha1 file|[0-9a-f]{40})/.test(stderr))
+    throw new LoopxError(
+      "checkpoint_missing",
+      `Part of a checkpoint has been deleted (${stderr.split("\n")[0]}). Nothing was changed.`,
     );
   throw new LoopxError("git_failed", `"git ${args[0]}" failed on the checkpoints: ${stderr}`, { hint: "loopx doctor" });
 }
@@ -101,8 +107,11 @@ const config = (): string => `[core]
 	auto = 0
 `;
 
-/** These outrank the project's .gitattributes, so that a checkpoint has the bytes that were on disk. */
-const ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff !merge\n";
+/**
+ * These outrank the project's .gitattributes, so that a checkpoint has the bytes that were on disk.
+ * The diff driver has no settings, until a patch needs a file as binary.
+ */
+const ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding diff=kept !merge\n";
 
 function create(folder: string): void {
   const draft = draftOf(folder);
@@ -138,6 +147,8 @@ export function openCheckpoints(stateDir: string, env: Environment, readOnly = f
   const folder = join(stateDir, CHECKPOINTS_FOLDER);
   const root = readOnly ? forDryRuns() : folder;
   if (!existsSync(root)) create(root);
+  // Git refuses a repository from which someone has deleted these.
+  for (const part of ["objects/pack", "refs"]) mkdirSync(join(root, part), { recursive: true });
   const own = Object.entries(env).filter(([name]) => !name.startsWith("GIT_"));
   // Quoted, since the variable is a list and a path may hold its separator.
   const lent = readOnly ? { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(folder, "objects")) } : {};

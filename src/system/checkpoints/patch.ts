@@ -31,12 +31,12 @@ export function lineCounts(objects: Objects, deltas: Delta[]): Map<string, LineC
 
 export function patchOf(objects: Objects, deltas: Delta[]): string {
   if (deltas.length === 0) return "";
-  const args = [...DIFF, "--patch", "--binary", ...sides(objects, deltas)];
+  const args = ["-c", "core.quotePath=true", ...DIFF, "--patch", "--binary", ...sides(objects, deltas)];
   const byFile = (settings: string[]): string[] =>
     gitBytes(objects, [...settings, ...args]).split(/(?<=\n)(?=diff --git )/);
   const isText = (part: string): boolean => isUtf8(Buffer.from(part, "latin1"));
   const parts = byFile([]);
-  // JSON holds only Unicode, so a file in another encoding goes as a binary one. Git treats any "big" file so.
-  const binary = parts.every(isText) ? [] : byFile(["-c", "core.bigFileThreshold=1"]);
+  // JSON holds only Unicode, so a file in another encoding goes as a binary one.
+  const binary = parts.every(isText) ? [] : byFile(["-c", "diff.kept.binary=true"]);
   return pathOf(parts.map((part, index) => (isText(part) ? part : binary[index])).join(""));
 }

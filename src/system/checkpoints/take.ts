@@ -42,6 +42,8 @@ interface Last {
   indexSum: string;
   root: string;
   tree: string;
+  /** The tree has a file of its own, so it is cheap to see that nobody has deleted it. */
+  isLoose: boolean;
   /** A digest of the list of files. While it stays the same, no name has come or gone. */
   listed: string;
   /** Names on that list that are not files on disk. */
@@ -176,11 +178,12 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
       ...call,
       input: nulEnded(kept),
     });
-  const isSame = last !== undefined && records.length + kept.length === 0;
+  const hasFile = (id: string): boolean => existsSync(join(checkpoints.folder, "objects", id.slice(0, 2), id.slice(2)));
+  const isSame = last !== undefined && records.length + kept.length === 0 && (!last.isLoose || hasFile(last.tree));
   const tree = isSame ? last.tree : gitBytes(checkpoints, ["write-tree"], call).trim();
   if (tree !== last?.tree) noteUse(checkpoints, tree);
   if (!checkpoints.readOnly && !(isSame && last.listed === listed))
-    publish(home, draft, { root: place.root, tree, listed, absent, fingerprints });
+    publish(home, draft, { root: place.root, tree, isLoose: hasFile(tree), listed, absent, fingerprints });
   return tree;
 }
 
@@ -190,7 +193,7 @@ export function takeCheckpoint(checkpoints: Checkpoints, place: Place): string {
   try {
     return withScratch(checkpoints, (draft) => update(checkpoints, place, home, draft, resume(home, draft)));
   } catch (error) {
-    if (!(error instanceof LoopxError) || error.code !== "git_failed") throw error;
+    if (!(error instanceof LoopxError) || error.code === "io_error") throw error;
     // The index may be damaged, or name objects that are gone. It is only a cache, so start without it.
     return withScratch(checkpoints, (draft) => update(checkpoints, place, home, draft, undefined));
   }

@@ -60,15 +60,23 @@ function gitStatus(place: Place): Listing {
   return listing;
 }
 
-export function walk(root: string): Listing {
-  const files: Listing["files"] = new Map();
+/** The files below a folder. A name has one character for each byte, so it survives whatever its encoding. */
+export function namesBelow(root: string): string[] {
+  const names: string[] = [];
   const folders = [""];
   for (const folder of folders) {
-    for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
-      if (SKIPPED.has(entry.name)) continue;
-      if (entry.isDirectory()) folders.push(`${folder}${entry.name}/`);
-      else files.set(folder + entry.name, { base: "" });
+    const path = Buffer.concat([Buffer.from(root), Buffer.from(`/${folder}`, "latin1")]);
+    for (const entry of readdirSync(path, { withFileTypes: true, encoding: "buffer" })) {
+      const name = entry.name.toString("latin1");
+      if (SKIPPED.has(name)) continue;
+      if (entry.isDirectory()) folders.push(`${folder}${name}/`);
+      else names.push(folder + name);
     }
   }
-  return { inGit: false, files };
+  return names;
+}
+
+function walk(root: string): Listing {
+  const paths = namesBelow(root).map((name) => Buffer.from(name, "latin1").toString());
+  return { inGit: false, files: new Map(paths.map((path) => [path, { base: "" }])) };
 }

@@ -9,7 +9,7 @@ import { windowUse } from "../../src/kernel/goal/quota.js";
 import type { Actor, CheckResult, Gate, Goal, Todo } from "../../src/kernel/model.js";
 import { Refusal } from "../../src/kernel/refusal.js";
 import { missing, type Need, splitLive } from "../../src/kernel/retention.js";
-import { straysOf } from "../../src/kernel/scope/strays.js";
+import { type PutBack, straysOf } from "../../src/kernel/scope/strays.js";
 import { apply, copyState, type Event, emptyState, type State, TABLES } from "../../src/kernel/state.js";
 import type { NewTodo } from "../../src/kernel/todo/add.js";
 import { type Board, blockers } from "../../src/kernel/todo/board.js";
@@ -34,7 +34,7 @@ export const ran = (outcome: CheckResult["outcome"], more: Partial<CheckResult> 
   result: { ...check, outcome, durationMs: 1, ...more },
 });
 
-type Files = Record<string, string>;
+export type Files = Record<string, string>;
 const revisionOf = (files: Files): string => JSON.stringify(Object.entries(files).sort());
 const differing = (a: Files, b: Files): string[] => Object.keys({ ...a, ...b }).filter((path) => a[path] !== b[path]);
 
@@ -63,7 +63,7 @@ export class World {
   files: Files = {};
   /** What the latest accepted command gave. */
   result: unknown;
-  private committed: Files = {};
+  protected committed: Files = {};
   private edits = 0;
   protected live = emptyState();
   private readonly retired = emptyState();
@@ -227,22 +227,34 @@ export class World {
   work(actor: Actor): WriteBack["work"] {
     const turn = this.whole.turns.get(actor.turn ?? this.whole.agents.get(actor.id)?.turn ?? "");
     if (!turn?.manifestBlob || turn.status === "written_back") return { changes: [] };
-    const before: Files = JSON.parse(turn.manifestBlob);
+    const [before, files]: [Files, Files] = [JSON.parse(turn.manifestBlob), this.filesIn(turn.workspace)];
     return {
       changes: withRoles(
-        differing(before, this.files).map((path) => ({
+        differing(before, files).map((path) => ({
           path,
-          id: this.files[path] ?? "",
+          id: files[path] ?? "",
           kind: path in before ? "changed" : "added",
         })),
         [this.whole.todos.get(turn.todo)?.check?.command, this.whole.goals.get(turn.goal)?.check?.command],
       ),
-      putBack: straysOf(this.whole, turn.goal).map(({ todo, at, manifestBlob, paths }) => ({
+      putBack: this.putBack(turn.goal, turn.workspace),
+    };
+  }
+
+  /** A world has one workspace, unless a subclass gives it more. */
+  filesIn(_workspace: string): Files {
+    return this.files;
+  }
+
+  /** The strays whose files are as they were, in one workspace or in all. */
+  putBack(goal: string, only?: string): PutBack[] {
+    return straysOf(this.whole, goal)
+      .filter(({ workspace }) => workspace === (only ?? workspace))
+      .map(({ todo, at, manifestBlob, paths, workspace }) => ({
         todo,
         at,
-        paths: paths.filter((path) => JSON.parse(manifestBlob ?? "{}")[path] === this.files[path]),
-      })),
-    };
+        paths: paths.filter((path) => JSON.parse(manifestBlob ?? "{}")[path] === this.filesIn(workspace)[path]),
+      }));
   }
 
   protected load(need: Need): State {

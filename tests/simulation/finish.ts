@@ -24,7 +24,11 @@ function answer(sim: Simulation, { reason, message, gate, goal }: Decision): voi
   const [{ id }, { revision }] = [goal as Goal, sim.checkout];
   if (reason === "cap_reached") sim.must(owner, { type: "setQuota", goal: id, quota: { maxTurns: null } });
   else if (reason === "confirm_closure")
-    sim.must(owner, { type: "closeGoal", goal: id, result: { revision, passed: [check.command] } });
+    sim.must(owner, {
+      type: "closeGoal",
+      goal: id,
+      result: { revision, passed: [check.command], putBack: sim.putBack(id) },
+    });
   else if (reason === "gate_pending" && gate) {
     sim.must(owner, {
       type: "answerGate",
@@ -47,6 +51,7 @@ function poll(sim: Simulation, worker: Actor): void {
 
 export function finishEveryGoal(sim: Simulation): void {
   sim.crash();
+  if (sim.workspace !== ".") sim.changeWorkspace();
   sim.gitCommit();
   // These have no end by design, so a person stops them.
   for (const todo of sim.board().unfinished)

@@ -120,8 +120,28 @@ export function play(sim: Simulation, dice: number[]): void {
     sim.send({ ...holder, turn: sim.whole.agents.get(holder.id)?.turn }, { type: "interrupt", rateLimit: {} });
   const close = (): unknown => {
     const failed = pick([undefined, { check, result: ran("failed").result }]);
-    const result = { revision: sim.checkout.revision, passed: failed ? [] : [check.command], failed };
+    const result = {
+      revision: sim.checkout.revision,
+      passed: failed ? [] : [check.command],
+      failed,
+      putBack: sim.putBack(goal),
+    };
     return sim.send(judge, { type: pick(["recordClosing", "closeGoal"]), goal, result });
+  };
+  const stray = (): void => {
+    if (sim.claim(actor) !== "ok") return;
+    sim.edit(pick(["locked/a", "docs/a", "src/a"]));
+    pick([
+      () => sim.release(actor),
+      () => sim.update({ status: "blocked", note: "n" }, actor),
+      () => sim.update({ acceptScope: true }, actor),
+      () => sim.update({ worker: { died: false, vouches: true }, check: ran("passed") }, actor),
+    ])();
+  };
+  const undo = (): void => {
+    const owners = [...sim.whole.goals.values()].flatMap(({ strays = [] }) => strays.map((one) => one.todo));
+    if (held && pick([true, false])) sim.undo(holder, held.id, "own");
+    else sim.undo(judge, pick([todo, ...owners]), pick(["work", "strays"]), pick([undefined, undefined, true]));
   };
   const rush = (): unknown => AGENTS.map((one) => sim.claim(one));
   const useApproval = (): void => {
@@ -137,6 +157,10 @@ export function play(sim: Simulation, dice: number[]): void {
   pick([
     ...[claim, claim, update, update, answer, wait].flatMap((move) => [move, move]),
     ...[addWork, poll, effect, edit, idleTurns].flatMap((move) => [move, move]),
+    stray,
+    stray,
+    undo,
+    () => sim.changeWorkspace(),
     rush,
     useApproval,
     addMonitor,

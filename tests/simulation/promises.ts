@@ -1,6 +1,7 @@
 // The six promises, restated from records and commands alone. Nothing here imports a rule from the
 // kernel, so a rule that is wrong cannot vouch for itself.
 import type { Gate, Goal, Todo } from "../../src/kernel/model.js";
+import { scopeHolds } from "./scope.js";
 import { type Checker, claimed, demand, hasEnded, type Step } from "./step.js";
 
 function kernelRefuses(): Checker {
@@ -31,9 +32,13 @@ function kernelRefuses(): Checker {
       const wroteIt = turns.some((turn) => turn.todo === todo.reviews && turn.agent === actor.id && turn.evidence);
       demand(!wroteIt || after.todos.get(todo.reviews ?? "")?.everyMs, "1: nobody reviews their own work");
       const live = turns.filter((turn) => turn.status === "open");
+      const workspace = after.turns.get(todo.turn ?? "")?.workspace;
       // The generated scopes are plain folders, so they overlap exactly when they are equal.
-      const rivals = live.filter((turn) => todo.scope && after.todos.get(turn.todo)?.scope?.[0] === todo.scope[0]);
-      demand(rivals.length <= 1, "1: live scopes do not overlap");
+      const rivals = live.filter(
+        (turn) =>
+          turn.workspace === workspace && todo.scope && after.todos.get(turn.todo)?.scope?.[0] === todo.scope[0],
+      );
+      demand(rivals.length <= 1, "1: live scopes do not overlap in a workspace");
       const reserved = live.filter((turn) => turn.goal === todo.goal && !turn.slots).length;
       const paid = [...charges.values()].filter(({ goal }) => goal === todo.goal);
       const recent = paid.filter(({ at }) => at > latest - quota.windowMs);
@@ -116,7 +121,12 @@ function spendingStops(): Checker {
       else idle.set(turn.todo, (idle.get(turn.todo) ?? new Set<string>()).add(turn.id));
     }
     if (code === "ok") {
-      if (command.type === "editTodo" || command.type === "splitTodo") idle.delete(command.todo);
+      if (
+        command.type === "editTodo" ||
+        command.type === "splitTodo" ||
+        (command.type === "recordUndo" && actor.person)
+      )
+        idle.delete(command.todo);
       if (command.type === "addTodos") idle.delete(after.turns.get(after.agents.get(actor.id)?.turn ?? "")?.todo ?? "");
       if (command.type === "answerGate") for (const id of after.gates.get(command.gate)?.blocks ?? []) idle.delete(id);
     }
@@ -218,5 +228,13 @@ const refusalsChangeNothing: Checker = ({ before, after, code, now }) => {
 
 /** Fresh checkers for one history. */
 export function promises(): Checker[] {
-  return [kernelRefuses(), neverTwice, doneIsProved, spendingStops(), judgmentStaysHuman(), refusalsChangeNothing];
+  return [
+    kernelRefuses(),
+    neverTwice,
+    doneIsProved,
+    spendingStops(),
+    judgmentStaysHuman(),
+    refusalsChangeNothing,
+    scopeHolds(),
+  ];
 }

@@ -1,10 +1,10 @@
 // A world whose every command is held to the promises, with an outside that effects really change.
-import { type Command, decide } from "../../src/kernel/decide.js";
+import { type Caller, type Command, decide } from "../../src/kernel/decide.js";
 import type { Decision } from "../../src/kernel/decision.js";
 import type { Actor, Checkout } from "../../src/kernel/model.js";
 import { Refusal } from "../../src/kernel/refusal.js";
 import { apply, emptyState, stateOf, TABLES } from "../../src/kernel/state.js";
-import { agent, ann, bob, expectSame, owner, START, World } from "../kernel/world.js";
+import { agent, ann, bob, expectSame, type Files, owner, START, World } from "../kernel/world.js";
 import { promises } from "./promises.js";
 import { demand } from "./step.js";
 
@@ -17,6 +17,38 @@ export class Simulation extends World {
   inFlight: (() => unknown)[] = [];
   readonly story: string[] = [];
   private readonly checkers = promises();
+  /** The workspace in which everyone now gives commands and edits files. */
+  workspace = ".";
+  private other = { workspace: "../tree", files: {} as Files, committed: {} as Files };
+
+  changeWorkspace(): void {
+    const { workspace, files, committed } = this;
+    Object.assign(this, this.other);
+    this.other = { workspace, files, committed };
+    this.story.push(`now in ${this.workspace}`);
+  }
+
+  override filesIn(workspace: string): Files {
+    return workspace === this.workspace ? this.files : this.other.files;
+  }
+
+  override caller(actor: Actor): Caller {
+    return super.caller({ ...actor, workspace: this.workspace });
+  }
+
+  /** Takes back a todo's strays, in whichever workspace they are, if the kernel lets this actor. */
+  undo(actor: Actor, todo: string, kind: "work" | "strays" | "own", cancel?: boolean): void {
+    const strays = [...this.whole.goals.values()]
+      .flatMap((goal) => goal.strays ?? [])
+      .filter((one) => one.todo === todo);
+    const putBack = strays.map(({ at, paths }) => ({ todo, at, paths }));
+    if (this.send(actor, { type: "recordUndo", todo, kind, cancel, putBack, files: 0, data: {} }) !== "ok") return;
+    for (const { workspace, paths, manifestBlob } of strays.toReversed()) {
+      const files = { ...this.filesIn(workspace) };
+      for (const path of paths) files[path] = JSON.parse(manifestBlob ?? "{}")[path];
+      (workspace === this.workspace ? this : this.other).files = JSON.parse(JSON.stringify(files));
+    }
+  }
 
   override send(actor: Actor, command: Command): string {
     const [before, said] = [this.whole, this.decision(actor)];

@@ -10,6 +10,8 @@ export interface Identity {
   machine: string;
   /** The host's session, which shows that a caller is the one that claimed a turn. */
   session?: string;
+  /** The caller runs inside an agent host. */
+  hosted?: boolean;
 }
 
 /** In the order in which they are tried. The last is for any other agent that announces itself. */
@@ -35,7 +37,13 @@ export function identify(env: Environment, declared = env.LOOPX_AGENT || undefin
   const session = host?.sessionVariables?.map((name) => env[name]).find(Boolean);
   const agent = declared ?? (host ? hostAgentId(host.name, session) : ciJob(env));
   const machine = hostname();
-  return { id: agent ?? `${userName(env)}@${machine}`, person: agent === undefined, machine, session };
+  return {
+    id: agent ?? `${userName(env)}@${machine}`,
+    person: agent === undefined,
+    machine,
+    session,
+    hosted: host && true,
+  };
 }
 
 /** The agent of the host that names its session in an MCP call's `_meta`, if any does. */

@@ -3,7 +3,8 @@
 import { mergeable } from "./checkouts/merge.js";
 import { needsReadback } from "./effect.js";
 import { expiryOf } from "./gate/gate.js";
-import { closingQuestion, closingState } from "./goal/closure.js";
+import { closingQuestion } from "./goal/closing-question.js";
+import { closingState } from "./goal/closure.js";
 import { capReached, windowFull, windowUse } from "./goal/quota.js";
 import { currentGoals, isEnded, openTurnOf } from "./lookup.js";
 import { COMMAND, SAY } from "./messages.js";

@@ -52,6 +52,7 @@ export const KEPT = {
   idleAgents: 20,
   acceptedCommands: 200,
   provingChecks: 10,
+  knownRuns: 40,
 } as const;
 
 /** How long a checkpoint outlasts the goal or the round that it belongs to. */

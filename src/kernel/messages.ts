@@ -33,6 +33,7 @@ export const COMMAND = {
   pollMonitor: (id: string): string => `loopx monitor poll ${id}`,
   confirmCommit: (id: string): string => `loopx todo arrived ${id}`,
   setQuota: (flag: string): string => `loopx quota set ${flag}`,
+  diff: (id: string): string => `loopx diff ${id}`,
   undo: (id: string): string => `loopx undo ${id}`,
   undoStrays: (id: string): string => `loopx undo ${id} --out-of-scope`,
   removeLink: (id: string, dependency: string): string => `todo edit ${id} --remove-after ${dependency}`,
@@ -48,6 +49,14 @@ export const CAP_FLAGS = {
 } as const;
 
 export const SAY = {
+  proofWeakened: (id: string, doubts: string): string =>
+    `${id} is not done: its check passes, but not on the tests that it started with.\n${doubts}\nPut the tests back and mend the code. If they really have to change, say why with "loopx todo complete --tests-changed WHY", and a person will read it. If the work cannot be done, ask with "loopx todo update --status blocked --note WHY".`,
+  weakenedAgain: 'If the tests should change, say so. The todo is then finished with "--tests-changed WHY".',
+  acceptTests:
+    'If these changes to the tests are right, "loopx goal close --accept-tests" closes the goal as verified.',
+  hiddenCheckFails: 'The hidden check fails. A person sees why with "loopx goal close".',
+  hiddenCheckRefusal:
+    'The hidden check fails, so the goal stays open. Add a todo that says what is wrong, or close it unverified with "loopx goal close --force --note WHY".',
   straysLeft: (id: string, files: string): string =>
     `${id} changed files out of scope, so the goal cannot close as verified: ${files}. Take them back with "loopx undo ${id} --out-of-scope", or keep them with "loopx goal close --accept-scope".`,
   uncompared: (turns: string): string =>

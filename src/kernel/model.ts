@@ -42,10 +42,29 @@ export interface CheckResult {
   /** Names the failure whatever its timings and line numbers. Absent when the check was silent. */
   fingerprint?: string;
   failures?: number;
+  tests?: TestCount;
   summary?: string;
   outputBlob?: string;
   /** By then, this check had both passed and failed on one revision. */
   flaky?: boolean;
+}
+
+/** A reason not to believe a check that passed. */
+export interface Doubt {
+  code: "tests_weakened" | "tests_missing" | "never_failed" | "not_compared" | "hidden_check_failed";
+  message: string;
+}
+
+/** A run of a check that later comparisons reuse. */
+export interface KnownRun {
+  /** A digest of the command. */
+  check: string;
+  /** The checkpoint that it ran on, and a digest of the tests and settings in that. */
+  tree: string;
+  baseline: string;
+  passed: boolean;
+  inCopy?: boolean;
+  tests?: TestCount;
 }
 
 export type Closing =
@@ -69,6 +88,16 @@ export interface Goal {
   createdAt: number;
   quota: Quota;
   check?: Check;
+  checkByAgent?: boolean;
+  /** It runs with the closing checks, and no agent is shown its command or its output. */
+  hiddenCheck?: Check;
+  /** What its latest closing checks left in doubt. */
+  doubts?: Doubt[];
+  /** What agents gave as their reasons for changing tests. */
+  testReasons?: { todo: string; why: string }[];
+  knownRuns?: KnownRun[];
+  /** Its workspace as its latest turn left it. What differs at a writeback without a claim is that writeback's work. */
+  lastSeen?: Mark & { workspace: string; clone?: string; at: number };
   scope?: string[];
   protect?: string[];
   private?: string[];
@@ -116,7 +145,7 @@ export interface Goal {
   branch?: GoalBranch;
   /** What a person last said to a gate on the whole goal. */
   answer?: string;
-  ending?: { at: number; verified: boolean; revision?: string; note?: string };
+  ending?: { at: number; verified: boolean; revision?: string; note?: string; acceptedTests?: boolean };
 }
 
 /** Something that an extension offers, as "extension.name", and what it is asked. */
@@ -218,6 +247,12 @@ export interface Todo extends TodoPlan {
   createdAt: number;
   finishedAt?: number;
   verified?: boolean;
+  /** Why its check proves less than it seems to. On an open todo, they are why its last turn did not finish it. */
+  doubts?: Doubt[];
+  /** The reason that was given for changing tests. */
+  testReason?: string;
+  /** Who wrote its check, where `origin` does not say: after an edit, and for a goal's first todo. */
+  checkByAgent?: boolean;
   notes?: string[];
   answer?: string;
   /** The latest turn, whatever became of it. */
@@ -264,6 +299,7 @@ export type StallCause =
   | "same_evidence"
   | "same_failure"
   | "more_failures"
+  | "tests_weakened"
   | "empty_todo"
   | "released"
   | "lease_expired"
@@ -311,6 +347,8 @@ export interface Turn extends Usage, Mark {
   endCheckpoint?: string;
   /** The runner started a worker for it. */
   launched?: boolean;
+  /** An agent that can read why does the work, so weakened tests go back to it. */
+  pushesBack?: boolean;
   /** It runs in a team's worktree, so a todo that it finishes is merged, or reviewed and then merged. */
   team?: "merged" | "reviewed";
   /** Set when a host confines its worker: the commands that the worker may have loopx run. */
@@ -342,6 +380,7 @@ export interface Gate {
     | "deadline"
     | "probe_errors"
     | "repairs"
+    | "hidden_check"
     | "commands"
     | "effect"
     | "worker";
@@ -449,6 +488,8 @@ export interface Actor {
   clone?: string;
   workspace: string;
   session?: string;
+  /** It runs inside an agent host. */
+  hosted?: boolean;
   /** The turn that the caller named. */
   turn?: string;
   /** Set for a runner and its worker: the claim that opened that turn, as `claimOf` gives it. */

@@ -61,6 +61,7 @@ export type RefusalCode =
   | "no_evidence"
   | "evidence_missing"
   | "check_failed"
+  | "proof_weakened"
   | "out_of_scope"
   | "undo_conflict"
   | "deliver_conflict"

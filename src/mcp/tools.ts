@@ -147,6 +147,7 @@ export const TOOLS: Tool[] = [
       note: text("The handoff for the next turn"),
       evidence: texts("Evidence in words"),
       evidence_path: texts("Files that show the work"),
+      tests_changed: text("Why existing tests had to change; a person reads it"),
       follow_up: texts("The text of new todos"),
     },
     run: updateTodo,

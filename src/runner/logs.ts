@@ -15,6 +15,7 @@ import { DAY_MS } from "../kernel/limits.js";
 import { flag, type InputOf, id, object, optional, parse } from "../operations/core/input.js";
 import { type Session, storeOf } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
+import { checkLogOf } from "../operations/proof/check-log.js";
 import { processesFile, strandedTurns } from "../operations/turns/stranded.js";
 import { EXIT, LoopxError, unlessMissing } from "../system/errors.js";
 import { makeSubfolder } from "../system/project.js";
@@ -97,7 +98,8 @@ export function logged(session: Session, worker: Worker): Worker {
       prunedAt = Date.now();
       for (const { path, turn, at } of listLogs(session)) {
         if (at < prunedAt - KEPT.ms)
-          for (const file of [path, processesFile(session, turn)]) rmSync(file, { force: true });
+          for (const file of [path, processesFile(session, turn), checkLogOf(session, turn)])
+            rmSync(file, { force: true });
       }
     }
     const file = openLog(session, job.turnId);
@@ -111,7 +113,7 @@ export function logged(session: Session, worker: Worker): Worker {
   };
 }
 
-const logsInput = () => object({ turnId: optional(id()), follow: flag() });
+const logsInput = () => object({ turnId: optional(id()), follow: flag(), check: flag() });
 
 export interface TurnLog {
   turn: string;
@@ -132,9 +134,19 @@ export async function showLog(
   input: InputOf<typeof logsInput>,
   onOutput?: (text: string) => void,
 ): Promise<TurnLog> {
-  const { turnId, follow } = parse(logsInput(), input);
+  const { turnId, follow, check } = parse(logsInput(), input);
   await storeOf(session);
   const turn = turnId ?? listLogs(session)[0]?.turn;
+  // A turn that no runner drove has no log but its check's.
+  if (check || turn === undefined) {
+    const named = turnId ?? session.actor.turn;
+    const output = unlessMissing(() => readFileSync(checkLogOf(session, named), "utf8"));
+    if (output !== undefined) return { turn: named ?? "latest", output };
+    if (check)
+      throw new LoopxError("unknown_id", `There is no output of a check${named ? ` in ${named}` : " yet"}.`, {
+        exitCode: EXIT.usage,
+      });
+  }
   const read = (kind: "live" | "log"): string | undefined =>
     turn && unlessMissing(() => readFileSync(pathOf(session, turn, kind), "utf8"));
   for (let shown = 0; ; ) {

@@ -1,6 +1,7 @@
 // What a fresh agent needs for one turn, and no more.
 
 import type { Goal, Todo } from "../kernel/model.js";
+import { isAboutTests } from "../kernel/proof/doubts.js";
 import { straysOf } from "../kernel/scope/strays.js";
 import type { Board } from "../kernel/todo/board.js";
 import { describeCause, stallOf } from "../kernel/turn/progress.js";
@@ -89,6 +90,9 @@ export function promptFor(
       strays.length > 0 &&
         `First take back these changes, which are out of scope, with \`loopx undo --out-of-scope\`: ${listed(strays, 20)}`,
     ]),
+    section("Why your last turn did not finish this", [
+      ...(todo.doubts ?? []).filter(isAboutTests).map(({ message }) => message),
+    ]),
     section("Handoff", [...notes.slice(-1 - BUDGET.earlierNotes, -1).map(shortened), notes.at(-1)]),
     section("Last failure", [
       failure !== null && (failureOutput ? tail(failureOutput.trimEnd(), READ_CHARS) : failure),
@@ -103,8 +107,12 @@ export function promptFor(
     ),
     section("Write back", [
       !planning && finishing(todo),
+      !planning &&
+        todo.check &&
+        !todo.reviews &&
+        "- The check must also pass with today's tests and test settings put back, so mend the code and not the tests. If existing tests really have to change, add `--tests-changed WHY`.",
       "- Not finished: `loopx todo update --note WHAT_THE_NEXT_TURN_NEEDS`",
-      "- Only a person can decide: `loopx todo update --status blocked --note QUESTION`",
+      "- It cannot be done honestly, or only a person can decide: `loopx todo update --status blocked --note QUESTION`",
       "Before that, `loopx todo add TEXT --check CMD` plans further work, and `loopx note add TEXT` keeps a lesson.",
     ]),
   ];

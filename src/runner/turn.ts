@@ -6,15 +6,17 @@ import { MINUTE_MS, SECOND_MS } from "../kernel/limits.js";
 import { claimOf, mayWrite, refuseIfForgotten } from "../kernel/lookup.js";
 import type { Todo, Turn } from "../kernel/model.js";
 import { brief, count, duration } from "../kernel/words.js";
-import { mirrorCheckpoints, snapshotOf } from "../operations/checkpoints/snapshot.js";
+import { checkpointsOf, mirrorCheckpoints, snapshotOf } from "../operations/checkpoints/snapshot.js";
 import { commit } from "../operations/core/commit.js";
 import { actingAs, type Session, storeOf } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
+import { knownRun } from "../operations/proof/compare.js";
 import { keepingLease } from "../operations/turns/lease.js";
 import { openTurn, type TurnResult, turnResult, visibleWork } from "../operations/turns/turns.js";
 import { checkWorkspace, writeBack } from "../operations/turns/writeback.js";
 import { goalOf } from "../operations/views/goal.js";
 import { howDone } from "../operations/views/todo.js";
+import { entriesOf } from "../system/checkpoints/trees.js";
 import { LoopxError } from "../system/errors.js";
 import { MAX_TIMER_MS } from "../system/process.js";
 import { inert } from "../system/text.js";
@@ -29,6 +31,8 @@ export interface TurnPlan {
   worker: Worker;
   timeoutMs: number;
   doneOnSuccess?: boolean;
+  /** Weakened tests go back to the worker. By default they do so for an agent host. */
+  pushesBack?: boolean;
   /** Set for an agent host: the commands that its worker may have loopx run. Such a worker can also plan. */
   allowed?: string[];
   /** The agent id from which the ids of a team's reviewers are made, when it differs from the runner's. */
@@ -59,6 +63,8 @@ export function describeTurn({ todo, turn, worker }: TurnReport): string {
     return `${trouble}round ${trouble || turn.evidence?.check?.passed === false ? "failed" : "done"}`;
   if (!turn.progress && todo.class === "waiting" && todo.kind === "work")
     return `${trouble}planned; ${todo.id} now waits for other todos`;
+  if (todo.doubts.length > 0 && todo.status === "open")
+    return `${trouble}the tests were weakened, so ${todo.id} goes back to the worker`;
   const stalled = todo.stalled_turns > 1 ? ` for ${count(todo.stalled_turns, "turn")}` : "";
   return `${trouble}${turn.progress ? "progress" : `no progress${stalled}`}${todo.status === "blocked" ? `; ${todo.id} waits for a person` : ""}`;
 }
@@ -68,10 +74,13 @@ type Ending = Omit<WorkerResult, "outcome"> & { outcome: TurnReport["worker"] };
 /** Only a check that failed before the first turn can show, by passing, that the work was done. */
 async function checkBeforeFirstTurn(session: Session, todo: Todo, { doneOnSuccess }: TurnPlan): Promise<void> {
   if (!todo.check || todo.everyMs || todo.passedAtFirst !== undefined) return;
-  const check = await checkWorkspace({ ...session, log: () => {} }, todo.check, await snapshotOf(session), {
-    changes: [],
-  });
-  await commit(session, { type: "recordCheck", check, first: true });
+  const before = await snapshotOf(session);
+  const check = await checkWorkspace({ ...session, log: () => {} }, todo.check, before, { changes: [] });
+  // This is also the baseline's count of tests.
+  const runs = before.checkpoint
+    ? [knownRun(todo.check, before.checkpoint, entriesOf(checkpointsOf(session), before.checkpoint), check.trial)]
+    : [];
+  await commit(session, { type: "recordCheck", check: { ...check, runs }, first: true });
   if (check.result.outcome === "passed" && !doneOnSuccess)
     session.log(`The check of ${todo.id} passes already, so the worker has to end it with "loopx todo complete".\n`);
 }
@@ -201,7 +210,12 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
   const claimed = await openTurn(
     runner,
     { ttl: LEASE_TTL_MS, todoId: inTeam?.todoId },
-    { launched: true, team: inTeam?.team, allowed: plan.allowed },
+    {
+      launched: true,
+      pushesBack: plan.pushesBack ?? plan.allowed !== undefined,
+      team: inTeam?.team,
+      allowed: plan.allowed,
+    },
   );
   const turn = claimed.board.state.turns.get(claimed.result.turn) as Turn;
   const todo = claimed.board.state.todos.get(turn.todo) as Todo;

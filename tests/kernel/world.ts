@@ -15,7 +15,7 @@ import type { NewTodo } from "../../src/kernel/todo/add.js";
 import { type Board, blockers } from "../../src/kernel/todo/board.js";
 import type { CheckRun } from "../../src/kernel/turn/check.js";
 import type { WriteBack } from "../../src/kernel/turn/judge.js";
-import { withRoles } from "../../src/system/test-files.js";
+import { withRoles } from "../../src/system/baseline/names.js";
 
 export { DAY_MS as DAY, HOUR_MS as HOUR, MINUTE_MS as MINUTE } from "../../src/kernel/limits.js";
 

@@ -18,6 +18,7 @@ const PLAN_FLAGS: Flags = {
   "--scope <glob>…": "where turns may change files",
   "--protect <glob>…": "files that no turn may change (git-ignored ones are not watched)",
   "--private <glob>…": 'files that loopx never quotes, and "loopx check" flags (copies are not detected)',
+  "--hidden-check <command>": "runs only at closing, and no agent sees it",
   "--guard <text>…": "a rule for the worker",
   "--source <file>…": "a document with authority",
 };
@@ -146,6 +147,7 @@ export const commands: Command[] = [
     args: ID,
     flags: {
       "--force": "close it as unverified, cancelling what is open; needs --note",
+      "--accept-tests": "you have read the changes to the tests, and they are right",
       "--accept-scope": "keep the changes that are out of scope",
       ...NOTE,
     },

@@ -10,11 +10,14 @@ export const commands: Command[] = [
     name: "logs",
     summary: "Show what the worker printed in a turn (default: the latest)",
     args: { turnId: "[turn]" },
-    flags: { "--follow": "keep printing until the worker ends" },
-    async run(session: Session, input: { turnId?: string; follow?: boolean }) {
+    flags: {
+      "--follow": "keep printing until the worker ends",
+      "--check": "the whole output of the latest check instead",
+    },
+    async run(session: Session, input: { turnId?: string; follow?: boolean; check?: boolean }) {
       // Under --json, stdout holds one object and nothing else.
       const show = wantsJson() ? session.log : (text: string): void => print(STDOUT, text);
-      return { ...(await showLog(session, input, show)), followed: input.follow === true };
+      return { ...(await showLog(session, input, show)), followed: input.follow === true && !input.check };
     },
     text: ({ turn, output, followed }) => (followed ? "" : output.trimEnd() || `${turn} printed nothing.`),
   }),

@@ -41,6 +41,7 @@ const WRITEBACK_FLAGS: Flags = {
   "--follow-up <text>…": "a new todo",
   ...USAGE_FLAGS,
   "--check-timeout <duration>": "how long the check may take this time",
+  "--tests-changed <why>…": "why existing tests had to change; a person reads it",
   "--accept-scope": "keep changes that are out of scope (a person only, in a turn of their own)",
 };
 

@@ -6,6 +6,7 @@ import { isFinished } from "../retention.js";
 import { isRevision } from "../revision.js";
 import { keepStrays } from "../scope/strays.js";
 import { patched } from "../state.js";
+import { insertTodo } from "../todo/add.js";
 import { cancel } from "../todo/lifecycle.js";
 import type { Transition } from "../transition.js";
 import { brief, duration, listed } from "../words.js";
@@ -58,6 +59,8 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
     ...(gate.kind === "worker" && { rateLimit: null }),
   });
   if (gate.commands && verdict === "approved") acceptCommands(tx, gate);
+  if (gate.kind === "hidden_check" && answer !== undefined)
+    insertTodo(tx, gate.goal, { text: answer, check: tx.goal(gate.goal).check }, "person");
   if (gate.effect !== undefined) {
     if (verdict !== "answered") concludeEffect(tx, gate.effect, verdict === "approved", "a person");
     return { gate: gate.id };

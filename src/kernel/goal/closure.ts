@@ -4,7 +4,9 @@ import { pendingGates, withdraw } from "../gate/gate.js";
 import { DEFAULTS, KEPT, MINUTE_MS } from "../limits.js";
 import { findGoal, isEnded, refuseIfEnded } from "../lookup.js";
 import { COMMAND, SAY } from "../messages.js";
-import type { Check, CheckResult, Goal, Todo } from "../model.js";
+import type { Check, CheckResult, Doubt, Goal, KnownRun, Todo } from "../model.js";
+import { canBeAccepted, recordRuns } from "../proof/doubts.js";
+import { askAboutHiddenCheck, HIDDEN_CHECK_FAILED, withdrawHiddenQuestion } from "../proof/hidden.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
 import type { PutBack } from "../scope/strays.js";
@@ -15,6 +17,9 @@ import { cancel } from "../todo/lifecycle.js";
 import type { Transition } from "../transition.js";
 import { FLAKY, recordCheckRun } from "../turn/flaky.js";
 import { brief, count, listed } from "../words.js";
+
+/** A closing check may run on today's files, on the old ones, with the baseline put back, and in a plain copy. */
+const RUNS_PER_CHECK = 4;
 
 function distinct(checks: (Check | undefined)[]): Check[] {
   return [...new Map(checks.flatMap((check) => (check ? [[check.command, check] as const] : []))).values()];
@@ -37,53 +42,20 @@ export function closingState(goal: Goal, now: number): "running" | "passed" | "f
   return goal.closing?.status ?? "passed";
 }
 
-/** What a person has to know beside "the checks pass". */
-export function caveats(goal: Goal): string[] {
-  const { branch, protectedChanged, testsChanged, checkFilesChanged, uncompared } = goal;
-  const strays = straysInCheckouts(goal);
-  const pathsOf = (id: string): string[] => strays.flatMap(({ todo, paths }) => (todo === id ? paths : []));
-  return [
-    ...[...new Set(strays.map(({ todo }) => todo))].slice(0, 3).map((id) => SAY.straysLeft(id, listed(pathsOf(id)))),
-    uncompared && SAY.uncompared(listed(uncompared)),
-    branch && !branch.bypassed && `The result is on the branch ${branch.name}.`,
-    protectedChanged && SAY.protectedChanged(listed(protectedChanged)),
-    testsChanged && `Existing tests were changed or removed: ${listed(testsChanged)}.`,
-    checkFilesChanged && `Files that decide what a check runs were changed: ${listed(checkFilesChanged)}.`,
-  ].filter((caveat) => typeof caveat === "string");
-}
-
-export function closingQuestion(goal: Goal): string {
-  const { done, verified, cancelled } = goal.finished;
-  const proof =
-    goal.check && goal.closing?.status === "passed"
-      ? `the goal's check passed at revision ${goal.closing.revision.slice(0, 8)}`
-      : "the goal has no check of its own";
-  const checks =
-    goal.provedBy && !goal.check
-      ? ` The checks were: ${listed(goal.provedBy.map((command) => `"${brief(command, 60)}"`))}.`
-      : "";
-  const flaky = goal.flakyChecks
-    ? ` Do not trust one pass of ${listed(
-        goal.flakyChecks.map((command) => `"${brief(command, 60)}"`),
-        3,
-      )}: it ${FLAKY}.`
-    : "";
-  return `Every todo has ended (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.${flaky}${caveats(
-    goal,
-  )
-    .map((caveat) => ` ${caveat}`)
-    .join("")}${checks} Is the objective met? If so, a person runs COMMAND.closeGoal.`;
-}
-
 /** Starts the closing checks of goals whose last todo has ended, and forgets those of goals with new work. */
 export function trackClosing(tx: Transition, busyGoals: Set<string>): void {
   for (const goal of [...tx.state.goals.values()]) {
     if (isEnded(goal)) continue;
-    const checks = closingChecks(goal);
+    const checks = distinct([...closingChecks(goal), goal.hiddenCheck]);
     if (busyGoals.has(goal.id)) {
-      if (goal.closing) tx.patch("goals", goal.id, { closing: null });
+      if (!goal.closing && !goal.doubts) continue;
+      tx.patch("goals", goal.id, { closing: null, doubts: null });
+      withdrawHiddenQuestion(tx, goal, "the goal has new work");
     } else if (!goal.closing && checks.length > 0) {
-      const longest = checks.reduce((sum, check) => sum + (check.timeoutMs ?? DEFAULTS.checkTimeoutMs), MINUTE_MS);
+      const longest = checks.reduce(
+        (sum, check) => sum + RUNS_PER_CHECK * (check.timeoutMs ?? DEFAULTS.checkTimeoutMs),
+        MINUTE_MS,
+      );
       tx.patch("goals", goal.id, { closing: { status: "running", since: tx.now, until: tx.now + longest } });
     }
   }
@@ -96,6 +68,9 @@ export interface ClosingResult {
   failed?: { check: Check; result: CheckResult };
   protectedChanged?: string[];
   putBack?: PutBack[];
+  doubts?: Doubt[];
+  runs?: KnownRun[];
+  hiddenFailed?: boolean;
 }
 
 function unfinishedIn(state: State, goal: Goal): Todo[] {
@@ -109,8 +84,11 @@ function unmergedIn(state: State, goal: Goal): string[] {
 function noteResult(
   tx: Transition,
   goal: Goal,
-  { revision, passed, failed, protectedChanged = [], putBack }: ClosingResult,
+  { revision, passed, failed, protectedChanged = [], putBack, doubts = [], runs: known, hiddenFailed }: ClosingResult,
 ): void {
+  const all = hiddenFailed ? [HIDDEN_CHECK_FAILED, ...doubts] : doubts;
+  tx.patch("goals", goal.id, { doubts: all.length > 0 ? all : null });
+  recordRuns(tx, goal.id, known);
   dropStrays(tx, goal.id, among(putBack));
   tx.patch("goals", goal.id, {
     protectedChanged: protectedChanged.length > 0 ? protectedChanged.slice(0, KEPT.testPaths) : null,
@@ -138,13 +116,18 @@ export function recordClosing(tx: Transition, command: { goal: string; result: C
   tx.patch("goals", goal.id, {
     closing: failed ? { status: "failed", revision, ...failed } : { status: "passed", revision },
   });
+  if (command.result.hiddenFailed) askAboutHiddenCheck(tx, goal);
+  else withdrawHiddenQuestion(tx, goal, "the hidden check no longer fails");
   return { goal: goal.id };
 }
 
 /** Adds a todo whose job is to make the failed closing check pass. */
 export function addClosureTodo(tx: Transition, goal: Goal): Todo {
   const failed = goal.closing?.status === "failed" ? goal.closing : undefined;
-  const check = failed?.check ?? (closingChecks(goal)[0] as Check);
+  const check = failed?.check ?? closingChecks(goal)[0];
+  // The hidden check never finished. It runs again when this todo ends.
+  if (!check)
+    return tx.todo(insertTodo(tx, goal.id, { text: `See that nothing is missing: ${goal.objective}` }, "closure"));
   const id = insertTodo(
     tx,
     goal.id,
@@ -179,6 +162,8 @@ export interface CloseGoal {
   force?: boolean;
   /** The person keeps what is out of scope, and what could not be compared. */
   acceptScope?: boolean;
+  /** The person has read the changes to the tests, and finds them right. */
+  acceptTests?: boolean;
   note?: string;
   result?: ClosingResult;
 }
@@ -208,6 +193,10 @@ export function closeGoal(tx: Transition, command: CloseGoal): { goal: string } 
       COMMAND.shouldRun,
     ).keepingObservations();
   }
+  if (result?.hiddenFailed) {
+    recordClosing(tx, { goal: goal.id, result });
+    return new Refusal("check_failed", SAY.hiddenCheckRefusal, COMMAND.listGates).keepingObservations();
+  }
   const checks = finalChecks(tx.state, goal);
   const passed = new Set(result?.passed);
   if (checks.some((check) => !passed.has(check.command))) {
@@ -220,7 +209,12 @@ export function closeGoal(tx: Transition, command: CloseGoal): { goal: string } 
       tx.patch("goals", goal.id, { uncompared: null });
     }
     const isInScope = straysInCheckouts(tx.goal(goal.id)).length === 0 && !tx.goal(goal.id).uncompared;
-    return { verified: checks.length > 0 && isInScope, revision: result?.revision };
+    const { doubts = [] } = tx.goal(goal.id);
+    const acceptedTests = (command.acceptTests && doubts.some(canBeAccepted)) || undefined;
+    const isProved =
+      (checks.length > 0 || goal.hiddenCheck !== undefined) &&
+      doubts.every((doubt) => acceptedTests && canBeAccepted(doubt));
+    return { verified: isProved && isInScope, revision: result?.revision, acceptedTests };
   });
 }
 

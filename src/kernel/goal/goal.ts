@@ -4,6 +4,7 @@ import { DEFAULT_QUOTA, DEFAULTS } from "../limits.js";
 import { callersGoal, findGoal, isEnded, openTurnOf, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Goal, Mark, Quota } from "../model.js";
+import { withdrawHiddenQuestion } from "../proof/hidden.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { widensScope } from "../scope/scope.js";
 import { type Patch, patched } from "../state.js";
@@ -11,7 +12,10 @@ import { insertTodo } from "../todo/add.js";
 import type { Transition } from "../transition.js";
 import { capReached, loosensQuota, windowFull } from "./quota.js";
 
-export type GoalPlan = Pick<Goal, "objective" | "check" | "scope" | "protect" | "private" | "guards" | "sources">;
+export type GoalPlan = Pick<
+  Goal,
+  "objective" | "check" | "hiddenCheck" | "scope" | "protect" | "private" | "guards" | "sources"
+>;
 
 export interface StartGoal extends GoalPlan {
   id?: string;
@@ -70,9 +74,10 @@ export function startGoal(tx: Transition, command: StartGoal): { goal: string; c
   if (everyMs && limits?.slots === undefined) {
     quota.slots = Math.max(quota.slots ?? 0, Math.ceil(quota.windowMs / (everyMs * DUE_FRACTION)) + 1);
   }
-  const reserved = needsAcceptance(tx, "", plan)
-    ? "start a goal with a check that this agent is not allowed to run"
-    : personOnlyStart(tx, quota);
+  const reserved =
+    needsAcceptance(tx, "", plan) || needsAcceptance(tx, "", { check: plan.hiddenCheck })
+      ? "start a goal with a check that this agent is not allowed to run"
+      : personOnlyStart(tx, quota);
   const refusal = reserved && personOnly(tx.actor, reserved);
   if (refusal) return refusal;
 
@@ -81,6 +86,7 @@ export function startGoal(tx: Transition, command: StartGoal): { goal: string; c
   tx.put("goals", {
     id,
     ...plan,
+    checkByAgent: (plan.check && !tx.actor.person) || undefined,
     status: "active",
     createdAt: tx.now,
     quota,
@@ -94,6 +100,7 @@ export function startGoal(tx: Transition, command: StartGoal): { goal: string; c
     { text: plan.objective, check: plan.check, everyMs, priority: DEFAULTS.priority },
     "starter",
   );
+  tx.patch("todos", starter, { checkByAgent: tx.goal(id).checkByAgent });
   tx.patch("goals", id, { starter });
   return { goal: id, created: true };
 }
@@ -103,6 +110,7 @@ function personOnlyEdit(before: Goal, after: Goal): string | undefined {
     Boolean(before[field]?.some((item) => !after[field]?.includes(item)));
   if (before.objective !== after.objective) return "change an objective";
   if (before.check && before.check.command !== after.check?.command) return "change an existing check";
+  if (before.hiddenCheck !== after.hiddenCheck) return "change the hidden check";
   if (widensScope(before.scope, after.scope) || loses("protect") || loses("private")) return "loosen a scope";
   return loses("guards") || loses("sources") ? "remove a guard or a source" : undefined;
 }
@@ -123,14 +131,24 @@ export function editGoal(tx: Transition, command: { goal?: string; set: Patch<Go
   if (refusal) return refusal;
   tx.emit({ type: "goal_edited", goal: before.id, text: changed.join(", ") });
   tx.patch("goals", before.id, Object.fromEntries(changed.map((field) => [field, after[field] ?? null])));
-  if (changed.includes("check")) tx.patch("goals", before.id, { closing: null });
+  if (before.check?.command !== after.check?.command)
+    tx.patch("goals", before.id, { checkByAgent: !tx.actor.person || null });
+  if (changed.includes("check") || changed.includes("hiddenCheck"))
+    tx.patch("goals", before.id, { closing: null, doubts: null });
+  if (changed.includes("hiddenCheck")) withdrawHiddenQuestion(tx, before, "the hidden check was changed");
 
   // The starter todo repeats the goal, so an edit of the goal also changes each of its fields that still equals the
   // goal's.
   const starter = tx.state.todos.get(before.starter ?? "");
   if (starter?.text === before.objective) tx.patch("todos", starter.id, { text: after.objective });
   if (starter && changed.includes("check") && starter.check?.command === before.check?.command) {
-    tx.patch("todos", starter.id, { check: after.check ?? null, passedAtFirst: null, lastCheck: null, failures: null });
+    tx.patch("todos", starter.id, {
+      check: after.check ?? null,
+      checkByAgent: tx.goal(before.id).checkByAgent ?? null,
+      passedAtFirst: null,
+      lastCheck: null,
+      failures: null,
+    });
   }
   return { goal: before.id };
 }

@@ -1,8 +1,9 @@
 // What a turn did to the workspace, as the rules see it.
 
 import { KEPT } from "../limits.js";
-import type { Stray, Turn } from "../model.js";
+import type { Goal, Stray, Turn } from "../model.js";
 import type { State } from "../state.js";
+import { patched } from "../state.js";
 import type { Transition } from "../transition.js";
 import type { FileChange } from "./scope.js";
 import { checkFilesAmong, outOfScope, ownChanges, testsAmong } from "./scope.js";
@@ -15,6 +16,8 @@ export interface Work {
   changes: FileChange[];
   /** The first checkpoint with the turn's own changes. */
   checkpoint?: string;
+  /** The checkpoint of the whole workspace, with everyone's changes. */
+  seen?: string;
   /** Earlier changes out of scope that these files no longer have. */
   putBack?: PutBack[];
   /** The turn's starting point is gone, so `changes` is a guess. */
@@ -50,6 +53,12 @@ export function recordWork(tx: Transition, turn: Turn, work: Work, accepted = fa
   const rightful = own.filter(({ path }) => !isOut.has(path));
   const changed = new Set(rightful.map(({ path }) => path));
   tx.patch("turns", turn.id, { endCheckpoint: work.checkpoint });
+  const { workspace, clone } = turn;
+  const lastSeen = patched<NonNullable<Goal["lastSeen"]>>(
+    { workspace, at: tx.now },
+    { clone, checkpoint: work.seen, head: tx.checkout?.head },
+  );
+  if (work.seen && !turn.team) tx.patch("goals", turn.goal, { lastSeen });
   if (work.uncompared) tx.include("goals", turn.goal, "uncompared", [turn.id], KEPT.recentTurns);
   tx.include("todos", turn.todo, "testsChanged", testsAmong(own), KEPT.testPaths);
   tx.include("goals", turn.goal, "testsChanged", testsAmong(rightful), KEPT.testPaths);

@@ -2,6 +2,7 @@
 import { DEFAULTS, KEPT, MINUTE_MS } from "../limits.js";
 import { SAY } from "../messages.js";
 import type { Check, Monitor, Todo, TodoPlan } from "../model.js";
+import { wroteCheck } from "../proof/doubts.js";
 import { Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
 import { widensScope } from "../scope/scope.js";
@@ -112,9 +113,9 @@ const FIELDS: Record<keyof TodoPlan, FieldRules> = {
       timeoutMs: byValue("check-timeout", (plan) => plan.check?.timeoutMs ?? DEFAULTS.checkTimeoutMs),
     }),
     inherited: false,
-    // An agent may still correct a check that an agent wrote and no person has accepted.
+    // An agent may replace a check that an agent wrote, until it has been allowed to run and a turn has worked towards it.
     personOnly: (before, after) =>
-      !(before.unaccepted && before.origin === "agent") &&
+      !(wroteCheck(before) && (before.unaccepted || (!before.turn && after.check))) &&
       replaces(before.check?.command, after.check?.command) &&
       "change an existing check",
   },

@@ -58,6 +58,7 @@ export function reopen(tx: Transition, todo: Todo, note?: string): void {
   tx.patch("todos", todo.id, {
     status: "open",
     verified: null,
+    doubts: null,
     finishedAt: null,
     unmerged: null,
     passedAtFirst: null,

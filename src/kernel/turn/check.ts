@@ -1,7 +1,8 @@
 // Recording what a run of a todo's check showed.
 
 import { callersTurn, findTodo } from "../lookup.js";
-import type { CheckResult, Todo, Turn } from "../model.js";
+import type { CheckResult, KnownRun, Todo, Turn } from "../model.js";
+import { recordRuns } from "../proof/doubts.js";
 import { Refusal } from "../refusal.js";
 import type { FileChange } from "../scope/scope.js";
 import type { Transition } from "../transition.js";
@@ -14,6 +15,10 @@ export interface CheckRun {
   wrote?: FileChange[];
   /** The workspace's revision before it and after it. */
   revisions?: string[];
+  /** The checkpoint of the files as it left them. */
+  left?: string;
+  /** This run and those of its comparison, for later comparisons. */
+  runs?: KnownRun[];
 }
 
 /** The result, marked if the check is flaky. A recurring todo watches something outside the files, so its check may rightly change its mind. */
@@ -31,6 +36,7 @@ function observeCheck(tx: Transition, todo: Todo, check: CheckRun, turn?: Turn):
     text: summary && brief(summary, 200),
     observed: true,
   });
+  recordRuns(tx, todo.goal, check.runs);
   return withFlakiness(tx, todo, check);
 }
 

@@ -20,6 +20,8 @@ export interface Claim extends Omit<Mark, "head"> {
   leaseTtlMs?: number;
   /** The runner is about to start a worker. */
   launched?: boolean;
+  /** For a launched turn. Any other pushes back if its caller runs inside an agent host. */
+  pushesBack?: boolean;
   team?: Turn["team"];
   allowed?: string[];
   /** What expired turns in this workspace left behind, by turn id. */
@@ -104,6 +106,7 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
     checkpoint: command.checkpoint,
     manifestBlob: command.manifestBlob,
     launched: command.launched,
+    pushesBack: (command.launched ? command.pushesBack : actor.hosted) || undefined,
     team: command.team,
     allowed: command.allowed,
     peerScope: peerScope.length > 0 ? peerScope : undefined,

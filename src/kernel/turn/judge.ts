@@ -4,7 +4,8 @@ import { sameClone } from "../checkouts/clone.js";
 import { checkFailed } from "../goal/closure.js";
 import { KEPT } from "../limits.js";
 import { COMMAND, SAY } from "../messages.js";
-import type { Checkout, Evidence, EvidenceFile, Goal, StallCause, Todo, Turn, Usage } from "../model.js";
+import type { Checkout, Doubt, Evidence, EvidenceFile, Goal, StallCause, Todo, Turn, Usage } from "../model.js";
+import { isAboutTests } from "../proof/doubts.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
 import type { FileChange } from "../scope/scope.js";
@@ -34,6 +35,10 @@ export interface WriteBack extends Usage {
   /** Every file that differs from the commit, with its content id. */
   uncommitted?: [path: string, id: string][];
   check?: CheckRun;
+  /** What the comparison with the baseline left in doubt. It is made only for a check that passed. */
+  doubts?: Doubt[];
+  /** Why the tests had to change. */
+  testReason?: string;
   /** For a todo that has to be claimed first. */
   claim?: Pick<Claim, "checkpoint" | "manifestBlob" | "leftovers">;
   /** Set when the runner writes back for a worker that did not. */
@@ -126,6 +131,24 @@ export interface Findings {
   worked: boolean;
 }
 
+/** The runner finishes a todo for its worker if the check failed at first and passes now, or if the worker's exit vouches. */
+export function asksForDone(
+  todo: Todo,
+  { status, worker }: Pick<WriteBack, "status" | "worker">,
+  passed: boolean,
+): boolean {
+  const proved = todo.origin === "undo" || (todo.passedAtFirst === false && passed);
+  return status === "done" || Boolean(worker && (proved || worker.vouches));
+}
+
+/** Weakened tests go back to an agent that can read why, until it gives its reason. */
+export function pushBack(turn: Turn, { doubts = [], testReason }: WriteBack): Refusal | undefined {
+  const open = doubts.filter(isAboutTests);
+  if (!turn.pushesBack || open.length === 0 || testReason !== undefined) return undefined;
+  const message = SAY.proofWeakened(turn.todo, open.map((doubt) => doubt.message).join("\n"));
+  return new Refusal("proof_weakened", message, COMMAND.diff(turn.todo));
+}
+
 export function examine(view: View, turn: Turn, command: WriteBack): Findings | Refusal {
   const misuse = refuseMisuse(view, turn, command);
   if (misuse) return misuse;
@@ -140,8 +163,7 @@ export function examine(view: View, turn: Turn, command: WriteBack): Findings | 
   }
   const evidence = evidenceOf(view, todo, assessed.own, command);
   const passed = evidence.check?.outcome === "passed";
-  const proved = todo.origin === "undo" || (todo.passedAtFirst === false && passed);
-  const wantsDone = status === "done" || (violations.length === 0 && Boolean(worker && (proved || worker.vouches)));
+  const wantsDone = asksForDone(todo, command, passed) && (status === "done" || violations.length === 0);
   const worked = wantsDone ? !todo.check || passed : !whyNoProgress(todo, evidence, false, worker?.died ?? false);
   return { own: assessed.own, violations, evidence, wantsDone, worked };
 }
@@ -163,7 +185,9 @@ export function verdictOn(todo: Todo, turn: Turn, evidence: Evidence, command: W
   const stalled =
     command.status === "changes-requested"
       ? undefined
-      : whyNoProgress(todo, evidence, done, command.worker?.died ?? false);
+      : pushBack(turn, command)
+        ? "tests_weakened"
+        : whyNoProgress(todo, evidence, done, command.worker?.died ?? false);
   const free = Boolean(
     todo.everyMs && !turn.launched && evidence.files && evidenceDigest(evidence) === todo.lastEvidence,
   );

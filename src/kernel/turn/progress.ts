@@ -32,6 +32,7 @@ const CAUSES: Record<StallCause, { what: string; fix: string | ((todo: string) =
     what: "the check failed more than before",
     fix: "Say what to try next, or split it into smaller todos.",
   },
+  tests_weakened: { what: "the check passed only with weakened tests", fix: SAY.weakenedAgain },
   empty_todo: { what: "todos were finished with nothing to show", fix: "Say what is really left, or close the goal." },
   released: { what: "turns were released without a writeback", fix: "Say what to try next." },
   lease_expired: {
@@ -180,6 +181,7 @@ function stopIfStuck(tx: Transition, todo: Todo, goal: Goal): void {
   const { stallLimit = Infinity, todoTurns = Infinity } = goal.quota;
   const name = `${todo.id} "${brief(todo.text, 60)}"`;
   const tried = [
+    ...(todo.doubts ?? []).map(({ message }) => message),
     todo.lastCheck?.summary && `The check says: ${brief(todo.lastCheck.summary, 200)}`,
     todo.notes && `Last note: ${brief(todo.notes.at(-1) as string, 200)}`,
   ].filter(Boolean);

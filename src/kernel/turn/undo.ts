@@ -59,12 +59,22 @@ function takeBackResult(tx: Transition, todo: Todo, { note, cancel: cancels }: R
     if (goal.ending?.verified) tx.patch("goals", goal.id, { ending: { ...goal.ending, verified: false } });
     reopen(tx, todo);
   }
+  const reasons = goal.testReasons?.filter((reason) => reason.todo !== todo.id);
+  tx.patch("goals", goal.id, { testReasons: reasons?.length ? reasons : null });
   if (isFinished(tx.todo(todo.id))) return;
   if (cancels || isEnded(goal)) cancel(tx, tx.todo(todo.id), note);
   else {
     const answer = `A person undid earlier work on this todo${note === undefined ? "." : `: ${note}`}`;
     // The next turn starts from older files, so what later turns saw is news again.
-    tx.patch("todos", todo.id, { answer, seen: null, lastCheck: null, passedAtFirst: null, failures: null });
+    tx.patch("todos", todo.id, {
+      answer,
+      doubts: null,
+      testReason: null,
+      seen: null,
+      lastCheck: null,
+      passedAtFirst: null,
+      failures: null,
+    });
     restartStall(tx, todo.id);
   }
 }
@@ -94,7 +104,7 @@ export function recordUndo(tx: Transition, command: RecordUndo): { undo: string 
   for (const [turn, wrote] of command.beside ?? [])
     if (tx.state.turns.has(turn)) tx.append("turns", turn, "checkWrote", wrote);
   // The closing checks saw other files, so they run again.
-  tx.patch("goals", todo.goal, { closing: null });
+  tx.patch("goals", todo.goal, { closing: null, ...(!isEnded(tx.goal(todo.goal)) && { doubts: null }) });
   if (command.ended) restoreResult(tx, todo, command.ended);
   else if (kind === "work" || command.cancel) takeBackResult(tx, todo, command);
   const left = straysOf(tx.state, todo.goal).some((stray) => stray.todo === todo.id);

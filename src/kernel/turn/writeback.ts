@@ -8,6 +8,7 @@ import { DEFAULTS, KEPT, PATIENCE } from "../limits.js";
 import { callersTurn, isEnded, liveTurnOn } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Evidence, Todo, Turn } from "../model.js";
+import { recordRuns } from "../proof/doubts.js";
 import { Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
 import { recordWork } from "../scope/work.js";
@@ -19,7 +20,7 @@ import { listed } from "../words.js";
 import { recordCheck, withFlakiness } from "./check.js";
 import { claim } from "./claim.js";
 import type { Findings, Verdict, WriteBack } from "./judge.js";
-import { examine, headMoved, verdictOn, whyNotDone } from "./judge.js";
+import { examine, headMoved, pushBack, verdictOn, whyNotDone } from "./judge.js";
 import { countRound, countTurn, recordSeen, withdrawStallQuestions } from "./progress.js";
 
 /** `todo complete ID` from a caller with no turn on that todo claims it first. */
@@ -50,9 +51,12 @@ export function writeBack(tx: Transition, command: WriteBack): WrittenBack | Ref
   const { evidence, wantsDone } = findings;
   // First, since such a question would itself keep the todo from being done.
   if (findings.worked) withdrawStallQuestions(tx, turn);
-  const notDone = wantsDone ? whyNotDone(tx, tx.todo(todo.id), evidence, command.note) : undefined;
+  const notDone = wantsDone
+    ? (whyNotDone(tx, tx.todo(todo.id), evidence, command.note) ?? pushBack(turn, command))
+    : undefined;
   // The runner's writeback is never refused for this: it becomes an update.
   if (notDone && !command.worker) {
+    if (claimed && notDone.code === "proof_weakened") return notDone;
     if (!claimed) return refusalKeepingCheck(tx, todo, evidence, command, notDone);
     return new Refusal(notDone.code, notDone.message.split("\n")[0] as string, COMMAND.claimTodo(todo.id));
   }
@@ -75,7 +79,7 @@ function refusalKeepingCheck(
   command: WriteBack,
   refusal: Refusal,
 ): Refusal {
-  if (refusal.code !== "check_failed" || !command.check) return refusal;
+  if (!command.check || (refusal.code !== "check_failed" && refusal.code !== "proof_weakened")) return refusal;
   const check = recordCheck(tx, { check: command.check });
   const informed =
     evidence.check && !(check instanceof Refusal) && whyNotDone(tx, todo, { ...evidence, check }, command.note);
@@ -108,7 +112,13 @@ function recordTurn(
   if (tx.state.agents.has(turn.agent)) tx.patch("agents", turn.agent, { writtenTurn: turn.id, seenAt: tx.now });
   charge(tx, turn.id, { slots: verdict.free ? 0 : 1, tokens, costUsd });
   if (turn.launched) tx.patch("goals", turn.goal, { rateLimit: null });
-  recordWork(tx, turn, command.work, findings.violations.length === 0);
+  recordWork(
+    tx,
+    turn,
+    { ...command.work, seen: command.check?.left ?? command.work.seen },
+    findings.violations.length === 0,
+  );
+  recordRuns(tx, turn.goal, command.check?.runs);
 }
 
 /** Leaves on the todo what its next turn needs, or finishes it. */
@@ -120,7 +130,10 @@ function recordTodo(
   { own, evidence }: Findings,
   { done }: Verdict,
 ): void {
-  const { note, handoffTo } = command;
+  const { note, handoffTo, doubts = [], testReason } = command;
+  if (testReason !== undefined)
+    tx.append("goals", todo.goal, "testReasons", [{ todo: todo.id, why: testReason }], KEPT.notes);
+  if (!isFinished(todo)) tx.patch("todos", todo.id, { doubts: doubts.length > 0 ? doubts : null, testReason });
   tx.include("todos", todo.id, "authors", todo.everyMs ? [] : [turn.agent]);
   if (note !== undefined) tx.append("todos", todo.id, "notes", [note], todo.everyMs && KEPT.notes);
   tx.patch("todos", todo.id, {
@@ -130,7 +143,12 @@ function recordTodo(
   if (!handoffTo) keepForAuthor(tx, turn, todo.id);
   if (!isFinished(todo) && !todo.everyMs) noteSource(tx, todo, own, command.uncommitted);
   if (done) {
-    finish(tx, todo.id, "done", (todo.check !== undefined || todo.verified) && !command.work.uncompared);
+    finish(
+      tx,
+      todo.id,
+      "done",
+      (todo.check !== undefined || todo.verified) && !command.work.uncompared && doubts.length === 0,
+    );
     awaitMerge(tx, turn);
   } else if (!isFinished(todo)) recordSeen(tx, todo, evidence);
 }

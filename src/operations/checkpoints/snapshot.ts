@@ -80,7 +80,7 @@ export async function manifestOf(session: Session, blob: string | undefined): Pr
   return text ? JSON.parse(text) : undefined;
 }
 
-export interface Comparison {
+export interface ChangesSince {
   changes: FileChange[];
   /** The same changes with their content. Absent unless both sides are checkpoints. */
   deltas?: Delta[];
@@ -88,7 +88,7 @@ export interface Comparison {
   uncompared: boolean;
 }
 
-export async function compare(session: Session, mark: Mark, now: Snapshot): Promise<Comparison> {
+export async function compare(session: Session, mark: Mark, now: Snapshot): Promise<ChangesSince> {
   const deltas =
     mark.checkpoint && now.checkpoint
       ? deltasBetween(checkpointsOf(session), mark.checkpoint, now.checkpoint)

@@ -10,14 +10,14 @@ import { type Board, boardOf } from "../../kernel/todo/board.js";
 import { takeTurnToPrune } from "../../system/checkpoints/stamp.js";
 import { bestEffort } from "../../system/errors.js";
 import { userPath } from "../../system/user-state.js";
-import type { PassedCheck } from "../goals/closing.js";
+import type { EarlierRuns } from "../goals/closing.js";
 import type { Session } from "./session.js";
 import type { Committed, Context } from "./transact.js";
 import { lookAt, record, unlessRefused } from "./transact.js";
 
 export interface CommitContext extends Context {
-  /** A check that has just passed, which the closing checks need not run again. */
-  passed?: PassedCheck;
+  /** What the closing checks need not run again. */
+  earlier?: EarlierRuns;
 }
 
 /** Starts the delivery of any notification that is due. A project with no target pays one failed stat. */
@@ -31,12 +31,12 @@ export async function notify(session: Session, board?: Board): Promise<void> {
 export async function settle(
   session: Session,
   { work, goal }: Owed,
-  { passed, ...context }: CommitContext = {},
+  { earlier, ...context }: CommitContext = {},
 ): Promise<Board> {
   const command =
     work === "baseline"
       ? await (await import("../goals/protected.js")).observeBaseline(session, goal)
-      : await (await import("../goals/closing.js")).observeClosing(session, goal, passed);
+      : await (await import("../goals/closing.js")).observeClosing(session, goal, earlier);
   const { board } = await record(session, command, context);
   await notify(session, board);
   return board;

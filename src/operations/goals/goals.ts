@@ -1,4 +1,5 @@
-import { caveats, finalChecks } from "../../kernel/goal/closure.js";
+import { caveats, objections } from "../../kernel/goal/closing-question.js";
+import { finalChecks } from "../../kernel/goal/closure.js";
 import type { StartGoal } from "../../kernel/goal/goal.js";
 import { callersGoal, findGoal, isEnded } from "../../kernel/lookup.js";
 import type { Check } from "../../kernel/model.js";
@@ -52,6 +53,7 @@ const startInput = () =>
     goalText: text(),
     goalId: optional(id()),
     check: optional(text()),
+    hiddenCheck: optional(text()),
     checkTimeout: optional(duration()),
     scope: optional(list(glob())),
     protect: optional(list(glob())),
@@ -76,6 +78,8 @@ export async function startGoal(
     id: given.goalId,
     objective: given.goalText,
     check: checkFrom(given.check, given.checkTimeout) ?? undefined,
+    hiddenCheck:
+      given.hiddenCheck === undefined ? undefined : { command: given.hiddenCheck, timeoutMs: given.checkTimeout },
     scope: given.scope,
     protect: given.protect,
     private: given.private,
@@ -143,6 +147,7 @@ export const goalFields = () => ({
 const editInput = () =>
   object({
     goalText: optional(text()),
+    hiddenCheck: optional(orNone(text())),
     ...goalFields(),
   });
 export type EditGoalInput = InputOf<typeof editInput>;
@@ -159,6 +164,9 @@ export async function editGoal(session: Session, input: EditGoalInput): Promise<
   const set = {
     objective: given.goalText,
     check: checkFrom(given.check, given.checkTimeout, goal.check),
+    hiddenCheck: given.hiddenCheck
+      ? { command: given.hiddenCheck, timeoutMs: given.checkTimeout ?? goal.check?.timeoutMs }
+      : (given.hiddenCheck as null | undefined),
     scope: given.scope,
     protect: added(goal.protect, given.protect),
     private: added(goal.private, given.private),
@@ -196,7 +204,7 @@ export async function abandonGoal(session: Session, input: AbandonGoalInput): Pr
   );
 }
 
-const closeInput = () => object({ force: flag(), acceptScope: flag(), note: optional(notes()) });
+const closeInput = () => object({ force: flag(), acceptScope: flag(), acceptTests: flag(), note: optional(notes()) });
 export type CloseGoalInput = InputOf<typeof closeInput>;
 
 export async function closeGoal(session: Session, input: CloseGoalInput = {}): Promise<GoalResult> {
@@ -215,6 +223,7 @@ export async function closeGoal(session: Session, input: CloseGoalInput = {}): P
   if (session.dryRun || !assumed.changed) return goalResult(assumed);
   const result = given.force ? undefined : await checkResult(session, goal, checks);
   const committed = await commit(session, { ...command, result }, context);
-  for (const caveat of caveats(goalOf(committed.board, goal.id))) warn(session, caveat);
+  const closed = goalOf(committed.board, goal.id);
+  for (const line of [...(closed.ending?.verified ? [] : objections(closed)), ...caveats(closed)]) warn(session, line);
   return ended(session, committed);
 }

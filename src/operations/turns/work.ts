@@ -1,6 +1,6 @@
 // Observing what a turn did to the workspace.
 import { posix } from "node:path";
-import { sameClone, sharesFiles } from "../../kernel/checkouts/clone.js";
+import { sameClone, sameWorkspace, sharesFiles } from "../../kernel/checkouts/clone.js";
 import { SECOND_MS } from "../../kernel/limits.js";
 import { mayWrite, mayWriteLate } from "../../kernel/lookup.js";
 import type { Mark, Stray, Turn } from "../../kernel/model.js";
@@ -12,14 +12,17 @@ import { isInReach, straysOf } from "../../kernel/scope/strays.js";
 import type { Work } from "../../kernel/scope/work.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { WriteBack } from "../../kernel/turn/judge.js";
+import { UNDO_FACT } from "../../kernel/turn/undo.js";
+import { withRoles } from "../../system/baseline/names.js";
 import { pathOf } from "../../system/checkpoints/objects.js";
 import { reversed, treeWith } from "../../system/checkpoints/trees.js";
-import { withRoles } from "../../system/test-files.js";
 import { incomingAmong, type WasInTurn } from "../../system/workspace/incoming.js";
+import type { Manifest } from "../../system/workspace/manifest.js";
 import { changesBetween } from "../../system/workspace/manifest.js";
-import type { Comparison, Snapshot } from "../checkpoints/snapshot.js";
+import type { ChangesSince, Snapshot } from "../checkpoints/snapshot.js";
 import { checkpointsOf, compare, isVisible, manifestOf, snapshotOf, workspaceOf } from "../checkpoints/snapshot.js";
 import { type Session, storeOf } from "../core/session.js";
+import { keepBlob } from "../core/transact.js";
 
 /** It reads every turn, so it is asked only once other commits have come in. */
 async function timesOfTurns(session: Session): Promise<WasInTurn> {
@@ -49,7 +52,7 @@ async function incomingSince(session: Session, mark: Mark, now: Snapshot): Promi
 }
 
 /** What differs from a mark, apart from what other people's commits brought. */
-async function changesSince(session: Session, mark: Mark, now: Snapshot): Promise<Comparison> {
+async function changesSince(session: Session, mark: Mark, now: Snapshot): Promise<ChangesSince> {
   const compared = await compare(session, mark, now);
   const isIncoming = compared.changes.length > 0 ? await incomingSince(session, mark, now) : () => false;
   return { ...compared, changes: compared.changes.filter((change) => !isIncoming(change)) };
@@ -113,9 +116,36 @@ export async function workOf(
     checkpoint: others?.length
       ? treeWith(checkpointsOf(session), now.checkpoint, others.map(reversed))
       : now.checkpoint,
+    seen: now.checkpoint,
     putBack: await putBackIn(session, strays, now),
     uncompared: isGuess || undefined,
     movedFrom: [turn, ...strays].find(({ head }) => head !== now.head)?.head,
+  };
+}
+
+/** The caller's workspace as loopx last saw it: at the end of a turn of any goal, after an undo, or at a goal's start. */
+export async function lastSeenIn(session: Session, now: Snapshot): Promise<Mark | undefined> {
+  const { state } = await (await storeOf(session)).read({ facts: "all" });
+  const undone = [...state.facts.values()]
+    .filter(({ kind }) => kind === UNDO_FACT)
+    .flatMap(({ at, data }) => {
+      const { workspaces, clone } = data as { workspaces: { workspace: string; to: string }[]; clone?: string };
+      return workspaces.map(({ workspace, to }) => ({ workspace, clone, checkpoint: to, head: now.head, at }));
+    });
+  const seen = [...state.goals.values()].flatMap(({ start, lastSeen, createdAt }) => [
+    ...(start?.workspace ? [{ ...start, workspace: start.workspace, at: createdAt }] : []),
+    ...(lastSeen ? [lastSeen] : []),
+  ]);
+  const last = [...seen, ...undone]
+    .filter((mark) => sameWorkspace(mark, session.actor))
+    .sort((a, b) => a.at - b.at)
+    .at(-1);
+  if (!last?.checkpoint) return undefined;
+  const manifest: Manifest = { head: last.head, dirty: [], modes: true, tips: [], edited: [] };
+  return {
+    checkpoint: last.checkpoint,
+    head: last.head,
+    manifestBlob: await keepBlob(session, JSON.stringify(manifest)),
   };
 }
 

@@ -4,13 +4,15 @@ import { sameWorkspace } from "../../kernel/checkouts/clone.js";
 import { acceptedCheck } from "../../kernel/gate/allowance.js";
 import { KEPT } from "../../kernel/limits.js";
 import { callersTurn } from "../../kernel/lookup.js";
-import type { Check, CheckResult, Evidence, Todo, Turn } from "../../kernel/model.js";
+import type { Check, CheckResult, Doubt, Evidence, Todo, Turn } from "../../kernel/model.js";
+import type { Trial } from "../../kernel/proof/doubts.js";
 import { isFinished } from "../../kernel/retention.js";
 import type { Work } from "../../kernel/scope/work.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { CheckRun } from "../../kernel/turn/check.js";
 import { FLAKY } from "../../kernel/turn/flaky.js";
 import type { WriteBack } from "../../kernel/turn/judge.js";
+import { asksForDone } from "../../kernel/turn/judge.js";
 import type { WrittenBack } from "../../kernel/turn/writeback.js";
 import { claimsFirst } from "../../kernel/turn/writeback.js";
 import { brief, listed } from "../../kernel/words.js";
@@ -36,12 +38,13 @@ import {
 } from "../core/input.js";
 import { type Session, warn } from "../core/session.js";
 import { accepted, keepBlob, lookAt, rehearse } from "../core/transact.js";
+import type { Memo } from "../proof/compare.js";
 import { type GateView, gateView } from "../views/gate.js";
 import { type EvidenceView, evidenceView } from "../views/turn.js";
 import { pointTo } from "./evidence.js";
 import { keepingLease } from "./lease.js";
 import { reconcileFirst, type TurnResult, turnContext, turnResult } from "./turns.js";
-import { leftoversIn, workOf } from "./work.js";
+import { lastSeenIn, leftoversIn, workOf } from "./work.js";
 
 export interface WriteBackResult extends TurnResult {
   progress: boolean;
@@ -62,6 +65,7 @@ const fields = () => ({
   costUsd: optional(dollars()),
   checkTimeout: optional(duration()),
   acceptScope: flag(),
+  testsChanged: optional(notes()),
 });
 const updateInput = () =>
   object({ ...fields(), status: optional(oneOf(["open", "done", "blocked", "changes-requested"])) });
@@ -76,6 +80,12 @@ export interface WriteBackRequest extends ParsedOf<typeof updateInput>, Pick<Wri
   skipCheck?: boolean;
 }
 
+interface CheckedWorkspace extends CheckRun {
+  trial: Trial;
+  /** The revision that the check left. */
+  after: string;
+}
+
 /** Runs a check, and notes which files it wrote that the turn had left alone. */
 export async function checkWorkspace(
   session: Session,
@@ -83,8 +93,8 @@ export async function checkWorkspace(
   before: Snapshot,
   work: Work,
   timeoutMs?: number,
-): Promise<CheckRun & { after: string }> {
-  const result = await (await import("./run-check.js")).runCheck(session, check, timeoutMs);
+): Promise<CheckedWorkspace> {
+  const { result, trial } = await (await import("../proof/run-check.js")).runCheck(session, check, { timeoutMs });
   const after = await snapshotOf(session);
   const touched = new Set(work.changes.map(({ path }) => path));
   const during = changesFrom(session, before, after);
@@ -95,7 +105,14 @@ export async function checkWorkspace(
       session,
       `files changed while the check ran, and its result is for how they were before: ${listed(rewritten)}.`,
     );
-  return { result, wrote, revisions: [before.revision, after.revision], after: after.revision };
+  return {
+    result,
+    trial,
+    wrote,
+    left: after.checkpoint,
+    revisions: [before.revision, after.revision],
+    after: after.revision,
+  };
 }
 
 /** The turn's work and, for a todo that is claimed and completed in one step, the claim. */
@@ -109,12 +126,14 @@ async function startingPoint(
   if (turn && sameWorkspace(turn, session.actor)) return { work: await workOf(session, board, turn, now) };
   if (turn || !todo) return { work: { changes: [] } };
   await reconcileFirst(session, board);
-  const { checkpoint, manifestBlob, head } = await markOf(session, now);
+  // A person's changes between turns join the baseline. An agent's are the work of the turn that it completes.
+  const earlier = session.actor.person ? undefined : await lastSeenIn(session, now);
+  const { checkpoint, manifestBlob, head } = earlier ?? (await markOf(session, now));
   const start = {
     ...session.actor,
     goal: todo.goal,
     todo: todo.id,
-    revision: now.revision,
+    revision: earlier ? "" : now.revision,
     checkpoint,
     manifestBlob,
     head,
@@ -153,6 +172,7 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
       ? request.evidencePath.map((path) => pointTo(session, path))
       : undefined,
     followUps: request.followUp,
+    testReason: request.testsChanged,
     uncommitted: checkout.manifest.dirty.map(([path, , id]): [string, string] => [path, id]),
     changedBlob:
       changes.length > KEPT.changedPaths
@@ -161,7 +181,9 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
   };
 
   const check = todo && !isFinished(todo) && !request.skipCheck ? acceptedCheck(todo) : undefined;
-  let ran: (CheckRun & { after: string }) | undefined;
+  let ran: CheckedWorkspace | undefined;
+  let doubts: Doubt[] | undefined;
+  const memo: Memo = new Map();
   if (check) {
     const assumed: CheckResult = { command: check.command, outcome: "passed", durationMs: 0 };
     const rehearsed = await rehearse(
@@ -173,19 +195,34 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
     // What an earlier run of the check wrote in this turn is still not the turn's own.
     const byCheck = new Map(turn?.checkWrote);
     const own = { ...start.work, changes: changes.filter(({ path, id }) => byCheck.get(path) !== id) };
-    const run = (): Promise<CheckRun & { after: string }> =>
-      checkWorkspace(session, check, checkout, own, request.checkTimeout);
+    const run = async (): Promise<CheckedWorkspace> => {
+      const checked = await checkWorkspace(session, check, checkout, own, request.checkTimeout);
+      const { trial } = checked;
+      if (!todo || todo.everyMs || !trial.passed || !asksForDone(todo, command, true)) return checked;
+      const finishing = { todo, turn, start: (turn ?? start.claim)?.checkpoint, work: own, now: checkout, trial, memo };
+      const timed = { ...check, timeoutMs: request.checkTimeout ?? check.timeoutMs };
+      const proved = await (await import("../proof/prove.js")).proveTodo(session, timed, finishing);
+      doubts = proved.doubts;
+      return { ...checked, runs: proved.runs };
+    };
     ran = await (turn ? keepingLease(session, turn, board.now, run) : run());
   }
-  const passed = ran?.result.outcome === "passed" ? { command: ran.result.command, revision: ran.after } : undefined;
-  const committed = await commit(session, { ...command, check: ran }, { ...context, passed }).catch(
-    async (error: unknown) => {
-      // No turn was opened to keep the failure, and a second try that passes has to be known for what it is.
-      if (!turn && ran && error instanceof LoopxError && error.code === "check_failed")
-        await commit(session, { type: "recordCheck", todo: todoId, check: ran }, context);
-      throw error;
-    },
-  );
+  const passed = ran?.trial.passed
+    ? { command: ran.result.command, revision: ran.after, trial: ran.trial, snapshot: checkout }
+    : undefined;
+  const committed = await commit(
+    session,
+    { ...command, check: ran, doubts },
+    { ...context, earlier: { passed, memo } },
+  ).catch(async (error: unknown) => {
+    // No turn was opened to keep the failure, and a second try that passes has to be known for what it is.
+    if (!turn && ran && error instanceof LoopxError && error.code === "check_failed")
+      await commit(session, { type: "recordCheck", todo: todoId, check: ran }, context);
+    throw error;
+  });
+  const isDone = committed.board.state.todos.get(committed.result.todo)?.status === "done";
+  for (const { message } of doubts ?? [])
+    warn(session, `${committed.result.todo} is ${isDone ? "done, but not verified" : "not done"}. ${message}`);
   const kept = committed.board.state.turns.get(committed.result.turn)?.evidence?.check;
   if (kept?.flaky) warn(session, `the check "${brief(kept.command)}" ${FLAKY}.`);
   return resultOf(committed);

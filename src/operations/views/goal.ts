@@ -1,6 +1,6 @@
 import { windowUse } from "../../kernel/goal/quota.js";
 import { KEPT } from "../../kernel/limits.js";
-import type { Goal } from "../../kernel/model.js";
+import type { Doubt, Goal } from "../../kernel/model.js";
 import { straysInCheckouts } from "../../kernel/scope/strays.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { iso } from "./time.js";
@@ -10,6 +10,14 @@ export interface GoalView {
   objective: string;
   status: Goal["status"];
   check: string | null;
+  /** Whether it has a hidden check, whose command is never shown. */
+  has_hidden_check: boolean;
+  /** What its latest closing checks left in doubt. */
+  doubts: Doubt[];
+  /** What agents gave as their reasons for changing tests. */
+  test_reasons: { todo_id: string; reason: string }[];
+  /** A person closed it with `--accept-tests`. */
+  tests_accepted: boolean;
   scope: string[];
   protect: string[];
   private: string[];
@@ -44,6 +52,10 @@ export function goalView(board: Board, goal: Goal): GoalView {
     objective: goal.objective,
     status: goal.status,
     check: goal.check?.command ?? null,
+    has_hidden_check: goal.hiddenCheck !== undefined,
+    doubts: goal.doubts ?? [],
+    test_reasons: (goal.testReasons ?? []).map(({ todo, why }) => ({ todo_id: todo, reason: why })),
+    tests_accepted: goal.ending?.acceptedTests ?? false,
     scope: goal.scope ?? [],
     protect: goal.protect ?? [],
     private: goal.private ?? [],

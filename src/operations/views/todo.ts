@@ -1,6 +1,6 @@
 import { classify, type TodoClass } from "../../kernel/decision.js";
 import { liveTurnOn } from "../../kernel/lookup.js";
-import type { Todo } from "../../kernel/model.js";
+import type { Doubt, Todo } from "../../kernel/model.js";
 import { isFinished } from "../../kernel/retention.js";
 import { type Board, dueAtOf } from "../../kernel/todo/board.js";
 import { iso, seconds } from "./time.js";
@@ -30,6 +30,10 @@ export interface TodoView {
   status: Todo["status"] | "claimed";
   class: TodoClass | null;
   verified: boolean;
+  /** Why its check proves less than it seems to. */
+  doubts: Doubt[];
+  /** The reason that was given with `--tests-changed`. */
+  test_reason: string | null;
   /** Its check has both passed and failed on one revision. */
   flaky: boolean;
   /** A team finished it, and its work is not on the goal's branch yet. */
@@ -67,8 +71,8 @@ export function isFlaky({ state }: Board, { goal, check }: Todo): boolean {
 }
 
 /** How a done todo is known to be done. */
-export function howDone({ verified, flaky, check }: TodoView): string {
-  if (!verified) return "unverified";
+export function howDone({ verified, flaky, check, doubts }: TodoView): string {
+  if (!verified) return doubts.length > 0 ? "in doubt" : "unverified";
   return check === null ? "verified by loopx" : `verified by ${flaky ? "a flaky" : "its"} check`;
 }
 
@@ -110,6 +114,8 @@ export function todoView(board: Board, todo: Todo): TodoView {
     status: holder ? "claimed" : todo.status,
     class: finished ? null : (classify(board, todo) ?? null),
     verified: todo.status === "done" && todo.verified === true,
+    doubts: todo.doubts ?? [],
+    test_reason: todo.testReason ?? null,
     flaky: isFlaky(board, todo),
     awaits_merge: todo.unmerged !== undefined,
     repairs: todo.repairs ?? null,

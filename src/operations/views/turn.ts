@@ -1,4 +1,4 @@
-import type { CheckResult, Evidence, EvidenceFile, Turn } from "../../kernel/model.js";
+import type { CheckResult, Evidence, EvidenceFile, TestCount, Turn } from "../../kernel/model.js";
 import { iso } from "./time.js";
 
 export interface CheckView {
@@ -8,6 +8,8 @@ export interface CheckView {
   exit_code: number | null;
   duration_ms: number;
   failures: number | null;
+  /** Null when loopx cannot read the runner's output. */
+  tests: TestCount | null;
   summary: string | null;
   /** It has both passed and failed on one revision. */
   flaky: boolean;
@@ -23,6 +25,7 @@ function checkView(check: CheckResult | undefined): CheckView | null {
     exit_code: exitCode,
     duration_ms: durationMs,
     failures,
+    tests: check.tests ?? null,
     summary,
     flaky: check.flaky ?? false,
   };

@@ -8,7 +8,7 @@ import { listed } from "../../kernel/words.js";
 import { madeBySetup, onGoalBranch, placeOf, refOf } from "../../operations/checkouts/worktrees.js";
 import { commit } from "../../operations/core/commit.js";
 import { lookAt } from "../../operations/core/transact.js";
-import { runCheck } from "../../operations/turns/run-check.js";
+import { runCheck } from "../../operations/proof/run-check.js";
 import { git } from "../../system/git.js";
 import { inert } from "../../system/text.js";
 import { commitAll, commitOf, markedFiles, mergeIn } from "../../system/worktree.js";
@@ -23,7 +23,7 @@ async function tryMerge(team: Team, todo: Todo, original: Todo): Promise<MergeRe
   if (conflicts.length > 0) return { conflicts };
   const merged = commitAll(place, subjectOf(original), madeBySetup(place.root));
   const check = acceptedCheck(todo);
-  const result = check && (await runCheck(session, check));
+  const result = check && (await runCheck(session, check)).result;
   return check && result && result.outcome !== "passed" ? { check, result } : { commit: merged };
 }
 

@@ -14,8 +14,8 @@ import { accepted, errorFor, lookAt, observeWorkspace, rehearse } from "../../op
 import { type RunEffectInput, reconcileEffect, runEffect } from "../../operations/effects/effects.js";
 import { askCommand } from "../../operations/extensions/providers.js";
 import { checkFrom } from "../../operations/goals/goals.js";
+import { runCheck } from "../../operations/proof/run-check.js";
 import { keepingLease } from "../../operations/turns/lease.js";
-import { runCheck } from "../../operations/turns/run-check.js";
 import { completeTodo, updateTodo } from "../../operations/turns/writeback.js";
 import { goalOf } from "../../operations/views/goal.js";
 import { asLoopxError, LoopxError, refused, usageError } from "../../system/errors.js";
@@ -51,7 +51,7 @@ async function hold(session: Session, role: "reproduce" | "publish" | "merge"): 
         `This agent is not allowed to run "${brief(check.command)}". A person can make it the goal's check.`,
         "loopx todo update --status blocked --note QUESTION",
       );
-    return keepingLease(session, turn, loaded.board.now, () => runCheck(session, check));
+    return keepingLease(session, turn, loaded.board.now, async () => (await runCheck(session, check)).result);
   };
   return { ...loaded, todo, run };
 }

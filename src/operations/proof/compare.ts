@@ -1,0 +1,198 @@
+// The baseline comparison: running a check that passed on other files too, as few times as will settle the matter.
+
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import type { Check, Doubt, Goal, KnownRun } from "../../kernel/model.js";
+import type { Trial, Trials } from "../../kernel/proof/doubts.js";
+import { doubtsFrom, failsOnBaseline, shortRun } from "../../kernel/proof/doubts.js";
+import { ignoredIn, withCopy } from "../../system/baseline/copy.js";
+import { isSettingsFile, isTestFile } from "../../system/baseline/names.js";
+import { namesRunner } from "../../system/baseline/scripts.js";
+import { commandText, split } from "../../system/baseline/split.js";
+import type { Checkpoints } from "../../system/checkpoints/objects.js";
+import { pathOf } from "../../system/checkpoints/objects.js";
+import { replay } from "../../system/checkpoints/replay.js";
+import type { Delta, Entry } from "../../system/checkpoints/trees.js";
+import { entriesOf, reversed, treeWith } from "../../system/checkpoints/trees.js";
+import { sha256 } from "../../system/digest.js";
+import type { Snapshot } from "../checkpoints/snapshot.js";
+import { checkpointsOf } from "../checkpoints/snapshot.js";
+import type { Session } from "../core/session.js";
+import { runCheck } from "./run-check.js";
+
+/** The runs that one command has made, by check and tree, so that it makes none twice. */
+export type Memo = Map<string, Trial>;
+
+/** Today's files, and the turns whose changes are in question. */
+export interface Subject {
+  goal: Goal;
+  /** The todo's id, or the goal's. */
+  id: string;
+  now: Snapshot;
+  /** What the turns changed, oldest first. */
+  deltas: Delta[];
+  /** When the first of them was claimed. */
+  since: number;
+  /** They ran side by side in worktrees, so two may have changed the same lines. */
+  parallel: boolean;
+  unseen: string[];
+  memo: Memo;
+}
+
+const digest = (text: string): string => sha256(text).slice(0, 16);
+
+function baselineDigest(files: ReadonlyMap<string, Entry>): string {
+  const parts = [...files].filter(([name]) => isTestFile(name) || isSettingsFile(name));
+  return digest(
+    parts
+      .map(([name, { id }]) => `${id} ${name}`)
+      .sort()
+      .join("\0"),
+  );
+}
+
+/** What later comparisons need to know of a run. */
+export function knownRun(
+  check: Check,
+  tree: string,
+  files: ReadonlyMap<string, Entry>,
+  { passed, tests }: Trial,
+  inCopy?: boolean,
+): KnownRun {
+  return { check: digest(check.command), tree, baseline: baselineDigest(files), passed, tests, inCopy };
+}
+
+export class Comparison {
+  /** The runs that are worth keeping for later comparisons. */
+  readonly runs: KnownRun[] = [];
+  private readonly checkpoints: Checkpoints;
+  private readonly tree: string;
+  private readonly files: Map<string, Entry>;
+  /** The deltas that lead from today's files to those before the turns. */
+  private readonly backwards: Delta[];
+  private readonly oldFiles: Map<string, Entry>;
+  private readonly ignored: string[];
+  /** A runner's settings that appeared during the turns, where git does not look. */
+  private readonly hiddenSettings: string[];
+
+  constructor(
+    private readonly session: Session,
+    private readonly subject: Subject,
+  ) {
+    const { now, deltas, since, parallel } = subject;
+    this.checkpoints = checkpointsOf(session);
+    this.tree = now.checkpoint as string;
+    this.files = entriesOf(this.checkpoints, this.tree);
+    const { deltas: backwards, conflicts } = replay(this.checkpoints, deltas.toReversed().map(reversed), this.files);
+    // Where a person has rewritten the same lines since, the file as they left it is the baseline.
+    this.backwards = backwards.filter(({ name }) => parallel || !conflicts.includes(name));
+    this.oldFiles = new Map(this.files);
+    for (const { name, to } of this.backwards) to ? this.oldFiles.set(name, to) : this.oldFiles.delete(name);
+    const ignored = ignoredIn({ root: now.root, env: session.env }, this.files);
+    const isFresh = (path: string): boolean =>
+      (lstatSync(join(now.root, path), { throwIfNoEntry: false })?.ctimeMs ?? 0) >= since;
+    this.hiddenSettings = ignored.filter((path) => isSettingsFile(path) && isFresh(path));
+    this.ignored = ignored.filter((path) => !this.hiddenSettings.includes(path));
+  }
+
+  get changedFiles(): boolean {
+    return this.subject.deltas.length > 0;
+  }
+
+  private treeAfter(deltas: Delta[]): string {
+    return deltas.length === 0 ? this.tree : treeWith(this.checkpoints, this.tree, deltas);
+  }
+
+  private known(check: Check): KnownRun[] {
+    return [...(this.subject.goal.knownRuns ?? []), ...this.runs].filter((run) => run.check === digest(check.command));
+  }
+
+  private async inCopy(check: Check, tree: string, what: string, ignored = this.ignored): Promise<Trial> {
+    const { session, subject } = this;
+    session.log(session.actor.person ? `check: again, ${what}\n` : "");
+    const place = { root: subject.now.root, env: session.env };
+    return (
+      await withCopy(this.checkpoints, place, tree, ignored, (copy) => runCheck(session, check, { copy, silent: true }))
+    ).trial;
+  }
+
+  private async runOn(check: Check, tree: string, what: string): Promise<Trial> {
+    const key = (id: string): string => `${id} ${check.command}`;
+    // Without the hidden settings, even today's tree is other files.
+    const id = tree === this.tree && this.hiddenSettings.length > 0 ? `${tree} alone` : tree;
+    const trial = this.subject.memo.get(key(id)) ?? (await this.inCopy(check, tree, what));
+    this.subject.memo.set(key(id), trial);
+    return trial;
+  }
+
+  private async runBefore(check: Check): Promise<Trial> {
+    const tree = this.treeAfter(this.backwards);
+    const known = tree === this.tree ? undefined : this.known(check).findLast((run) => run.tree === tree);
+    if (known) return this.subject.memo.get(`${tree} ${check.command}`) ?? known;
+    const trial = await this.runOn(check, tree, "on the files from before");
+    if (tree !== this.tree) this.runs.push(knownRun(check, tree, this.oldFiles, trial, true));
+    return trial;
+  }
+
+  /** Whether the check can pass in a copy at all. One that needs its surroundings cannot. */
+  private async passesInCopy(check: Check): Promise<boolean> {
+    if (this.known(check).some(({ passed, inCopy }) => passed && inCopy)) return true;
+    const trial = await this.inCopy(check, this.tree, "in a plain copy", [...this.ignored, ...this.hiddenSettings]);
+    if (trial.passed) this.runs.push(knownRun(check, this.tree, this.files, trial, true));
+    return trial.passed;
+  }
+
+  /**
+   * A check that counts no tests may be there for its side effects. It is run on other files only if the baseline
+   * changed, if it has counted tests before, or if it is nothing but a test runner, which has then been cut short.
+   */
+  private mayRunAgain(check: Check, now: Trial): boolean {
+    const isRunner =
+      !/[;&|>\n]/.test(check.command) && namesRunner(commandText(this.checkpoints, this.files, check.command));
+    return now.tests !== undefined || isRunner || this.known(check).some(({ tests }) => tests);
+  }
+
+  /** `exact` is for a whole goal, which must not take its count from a run that came after some of its turns. */
+  async doubts(check: Check, now: Trial, exact = false): Promise<Doubt[]> {
+    const { id, unseen, memo } = this.subject;
+    memo.set(`${this.tree} ${check.command}`, now);
+    const { baseline } = await split(this.checkpoints, this.files, this.oldFiles, this.backwards, check.command);
+    const [edited, added] = [baseline.filter(({ to }) => to), baseline.filter(({ to }) => !to)];
+    const changed = [...[...edited, ...added].map(({ name }) => pathOf(name)), ...this.hiddenSettings];
+    const trials: Trials = {
+      ...{ command: check.command, subject: id, now, changed },
+      edited: edited.length > 0,
+      settingsChanged:
+        changed.some((path) => !isTestFile(path) && !path.endsWith(".rs")) || changed.some(isSettingsFile),
+      unseen: unseen.length > 0 ? unseen : undefined,
+    };
+    // A project's first tests weaken nothing.
+    const hadTests = edited.length > 0 || [...this.oldFiles.keys()].some(isTestFile);
+    if (changed.length > 0 && hadTests)
+      trials.putBack = await this.runOn(check, this.treeAfter(baseline), "with your tests put back");
+    if (this.changedFiles && (trials.putBack || this.mayRunAgain(check, now))) {
+      // The same tests on other code give the count for free. Only a count on the very files may raise a doubt.
+      const like = exact
+        ? undefined
+        : this.known(check).findLast(({ baseline }) => baseline === baselineDigest(this.oldFiles));
+      const isSettled = like?.tests && !shortRun({ ...trials, before: like });
+      trials.before = isSettled ? like : await this.runBefore(check);
+    }
+    // A test that passes in the copy shows that the copy works.
+    if (failsOnBaseline(trials) && !(trials.edited && trials.putBack?.tests?.passed))
+      trials.failsInCopy = !(await this.passesInCopy(check));
+    const doubts = doubtsFrom(trials);
+    const isNews = !this.known(check).some(({ tree }) => tree === this.tree);
+    if (doubts.length === 0 && now.tests && isNews) this.runs.push(knownRun(check, this.tree, this.files, now));
+    return doubts;
+  }
+
+  /** Whether the check passes on the code from before the turns, with today's tests. */
+  async passesOnOldCode(check: Check, passedAtFirst: boolean | undefined): Promise<boolean> {
+    const { work } = await split(this.checkpoints, this.files, this.oldFiles, this.backwards, check.command);
+    const tree = this.treeAfter(work);
+    if (tree !== this.treeAfter(this.backwards))
+      return (await this.runOn(check, tree, "on the old code with the new tests")).passed;
+    return passedAtFirst ?? (await this.runBefore(check)).passed;
+  }
+}

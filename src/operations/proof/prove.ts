@@ -1,0 +1,157 @@
+// What a todo's or a goal's passing checks leave in doubt.
+
+import { sameClone } from "../../kernel/checkouts/clone.js";
+import { KEPT } from "../../kernel/limits.js";
+import type { Check, Doubt, Goal, KnownRun, Todo, Turn } from "../../kernel/model.js";
+import type { Trial } from "../../kernel/proof/doubts.js";
+import { doubtsFrom, mustHaveFailed, neverFailed, unprovedGoal, wroteCheck } from "../../kernel/proof/doubts.js";
+import { checkFilesAmong, testsAmong } from "../../kernel/scope/scope.js";
+import type { Work } from "../../kernel/scope/work.js";
+import type { Board } from "../../kernel/todo/board.js";
+import type { Delta } from "../../system/checkpoints/trees.js";
+import { deltasBetween } from "../../system/checkpoints/trees.js";
+import { asLoopxError } from "../../system/errors.js";
+import type { Snapshot } from "../checkpoints/snapshot.js";
+import { checkpointsOf } from "../checkpoints/snapshot.js";
+import { stepsOf, turnsWhere, WHOLE_PAST } from "../checkpoints/steps.js";
+import type { Session } from "../core/session.js";
+import { lookAt } from "../core/transact.js";
+import { goalOf } from "../views/goal.js";
+import type { Memo, Subject } from "./compare.js";
+import { Comparison } from "./compare.js";
+
+/** What these turns changed. `unseen` are those that may have changed the baseline, and whose files are not here. */
+async function changesOf(
+  session: Session,
+  board: Board,
+  turns: Turn[],
+): Promise<{ deltas: Delta[]; unseen: string[] }> {
+  const found = { deltas: [] as Delta[][], unseen: [] as string[] };
+  const namesTests = ({ evidence, todo }: Turn): boolean =>
+    Boolean(
+      evidence ? (evidence.testsChanged ?? evidence.checkFilesChanged) : board.state.todos.get(todo)?.testsChanged,
+    );
+  for (const turn of turns) {
+    try {
+      const { steps, unkept } = await stepsOf(session, board, [turn]);
+      found.deltas.push(...steps.map(({ deltas }) => deltas));
+      if (unkept.some(namesTests)) found.unseen.push(turn.id);
+    } catch (error) {
+      if (asLoopxError(error)?.code !== "checkpoint_missing") throw error;
+      // Another clone never had these files here, and its turn's evidence says whether they matter.
+      if (sameClone(turn, session.actor) || namesTests(turn)) found.unseen.push(turn.id);
+    }
+  }
+  return { deltas: found.deltas.flat(), unseen: found.unseen };
+}
+
+function subjectOf(
+  goal: Goal,
+  id: string,
+  now: Snapshot,
+  turns: Turn[],
+  memo: Memo,
+  changes: Pick<Subject, "deltas" | "unseen">,
+): Subject {
+  const since = turns.reduce((first, { claimedAt }) => Math.min(first, claimedAt), Infinity);
+  return { goal, id, now, memo, since, parallel: turns.some(({ team }) => team), ...changes };
+}
+
+/** Without git nothing can be put back, and only the check's own output and the names of the files are left to go by. */
+function withoutComparison(check: Check, id: string, now: Trial, unseen: string[]): Doubt[] {
+  return doubtsFrom({
+    command: check.command,
+    subject: id,
+    now,
+    changed: [],
+    edited: false,
+    settingsChanged: false,
+    unseen: unseen.length > 0 ? unseen : undefined,
+  });
+}
+
+export interface Finishing {
+  todo: Todo;
+  /** The turn that is being written back. Absent when the todo is claimed and completed in one step. */
+  turn?: Turn;
+  /** The checkpoint at which that turn began. */
+  start?: string;
+  work: Work;
+  now: Snapshot;
+  trial: Trial;
+  memo: Memo;
+}
+
+export async function proveTodo(
+  session: Session,
+  check: Check,
+  finishing: Finishing,
+): Promise<{ doubts: Doubt[]; runs: KnownRun[] }> {
+  const { todo, turn, start, work, now, trial, memo } = finishing;
+  const { recentTurns = [] } = todo;
+  const need = {
+    todos: [todo.id],
+    turns: recentTurns.length < KEPT.recentTurns ? recentTurns : ("all" as const),
+    facts: "all" as const,
+  };
+  const board = await lookAt(session, { need, checkout: now });
+  const goal = goalOf(board, todo.goal);
+  const turns = turnsWhere(board.state, (each) => each.todo === todo.id);
+  const earlier = await changesOf(
+    session,
+    board,
+    turns.filter(({ id }) => id !== turn?.id),
+  );
+  const own = start && work.checkpoint ? deltasBetween(checkpointsOf(session), start, work.checkpoint) : undefined;
+  const isUnseen = !own && testsAmong(work.changes).length + checkFilesAmong(work.changes).length > 0;
+  const unseen = [...earlier.unseen, ...(isUnseen ? [turn?.id ?? todo.id] : [])];
+  if (!now.checkpoint) return { doubts: withoutComparison(check, todo.id, trial, unseen), runs: [] };
+  const deltas = [...earlier.deltas, ...(own ?? [])];
+  const subject = subjectOf(goal, todo.id, now, turns, memo, { deltas, unseen });
+  const comparison = new Comparison(session, {
+    ...subject,
+    since: Math.min(subject.since, turn ? Infinity : (goal.lastSeen?.at ?? goal.createdAt)),
+  });
+  const doubts = await comparison.doubts(check, trial);
+  const changedFiles = deltas.length + work.changes.length > 0 || turns.some(({ evidence }) => evidence?.changedCount);
+  // Nobody ran the check before a turn that was claimed by hand. On the same files it passed then too, unless it was seen to fail.
+  const passedAtFirst =
+    todo.passedAtFirst ?? (!session.actor.person && (todo.lastCheck?.outcome ?? "passed") === "passed");
+  const isEmpty = async (): Promise<boolean> =>
+    changedFiles
+      ? wroteCheck(todo) && deltas.length > 0 && comparison.passesOnOldCode(check, todo.passedAtFirst)
+      : passedAtFirst;
+  if (mustHaveFailed(goal, todo) && (await isEmpty())) doubts.push(neverFailed(check.command, changedFiles));
+  return { doubts, runs: comparison.runs };
+}
+
+/** The same comparison for all of a goal's turns, for each check that passed on `now`. */
+export async function proveGoal(
+  session: Session,
+  goal: Goal,
+  now: Snapshot,
+  passed: [Check, Trial][],
+  memo: Memo,
+): Promise<{ doubts: Doubt[]; runs: KnownRun[] }> {
+  const board = await lookAt(session, { need: WHOLE_PAST, checkout: now });
+  const unproved = unprovedGoal(board.state, goal);
+  if (passed.length === 0) return { doubts: unproved, runs: [] };
+  const { todos } = board.state;
+  // A team never merges cancelled work.
+  const turns = turnsWhere(
+    board.state,
+    (turn) => turn.goal === goal.id && !(turn.team && todos.get(turn.todo)?.status === "cancelled"),
+  );
+  const changes = await changesOf(session, board, turns);
+  const comparison = now.checkpoint && new Comparison(session, subjectOf(goal, goal.id, now, turns, memo, changes));
+  const doubts: Doubt[] = [];
+  for (const [check, trial] of passed)
+    doubts.push(
+      ...(comparison
+        ? await comparison.doubts(check, trial, true)
+        : withoutComparison(check, goal.id, trial, changes.unseen)),
+    );
+  // Several checks often run the same tests, and would say the same of them.
+  const distinct = [...new Map(doubts.map((doubt) => [doubt.message, doubt])).values()].slice(0, KEPT.provingChecks);
+  return { doubts: [...distinct, ...unproved], runs: comparison ? comparison.runs : [] };
+}

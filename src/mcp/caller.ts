@@ -14,12 +14,12 @@ interface Peer {
 }
 
 export function callerOf(session: Session, { meta, clientName, connectionId }: Peer): Actor {
-  const { actor } = session;
   const named = agentOfMcpCall(meta);
+  const host = hostOfMcpClient(clientName);
+  const actor = { ...session.actor, hosted: session.actor.hosted || Boolean(named ?? host) };
   if (declaredAgent(session)) return { ...actor, session: named?.session ?? actor.session ?? connectionId };
   if (named) return { ...actor, person: false, ...named };
   if (!actor.person) return actor;
-  const host = hostOfMcpClient(clientName);
   if (host) return { ...actor, person: false, id: host };
   return { ...actor, person: false, id: hostAgentId("mcp", connectionId), session: connectionId };
 }

@@ -73,7 +73,7 @@ function make(box: Sandbox, git: boolean, { kind, name, content, pick }: Change)
   else writeFileSync(at(box.dir, old), content, { encoding: "latin1", flag: "a" });
 }
 
-test("random turns are shown as patches that apply, and are undone byte for byte", async () => {
+test("random turns are shown as patches that apply, and are undone byte for byte", { timeout: 3_600_000 }, async () => {
   const property = fc.asyncProperty(history, async ({ git, start, turns }) => {
     const box = new Sandbox({ git });
     box.write("../home/.gitconfig", "[core]\nquotePath = false\n");

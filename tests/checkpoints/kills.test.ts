@@ -4,7 +4,9 @@ import { CHANGING, nameOf, needStrace, traced } from "../store/strace.js";
 import { filesIn } from "./files.js";
 import { prepared } from "./turn.js";
 
-test("an undo that is killed has happened whole or not at all by the next command", async (context) => {
+test("an undo that is killed has happened whole or not at all by the next command", {
+  timeout: 600_000,
+}, async (context) => {
   needStrace(context);
   const { box, dir, project, sh, turn } = await prepared("mkdir folder; echo old | tee edited file folder/a");
   const undone = filesIn(dir);
@@ -16,7 +18,9 @@ test("an undo that is killed has happened whole or not at all by the next comman
     return traced(box, ["-e", `trace=${CHANGING}`, ...flags], ["undo", "t1"]);
   };
   // The store's own tests kill it at the lock and the caches, and scratch files belong to nobody.
+  // Node's own writes vary too much to aim at one, so the kills come just before and just after each.
   const matters = (call: string) =>
+    nameOf(call) !== "write" &&
     (!call.startsWith("open") || /O_CREAT|O_TRUNC/.test(call)) &&
     /\/project\/(?!\.loopx)|\.loopx\/(undoing|journal\.jsonl[>"])/.test(call);
   // The first run fills the code cache.

@@ -51,6 +51,12 @@ const REPLACED: [importer: RegExp, id: string, source: string][] = [
     "node:child_process",
     'module.exports = new Proxy({}, { get: (_, key) => require("node:child_process")[key] });',
   ],
+  // Only the synchronous half of `which` is used by a claim, and this module brings several others with it.
+  [
+    /isexe/,
+    "node:fs/promises",
+    'module.exports = new Proxy({}, { get: (_, key) => require("node:fs/promises")[key] });',
+  ],
   [
     /kernel/,
     "picomatch/posix.js",

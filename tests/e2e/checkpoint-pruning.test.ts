@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { HOUR, Sandbox } from "../support/sandbox.js";
@@ -122,6 +122,8 @@ test("pruning removes what killed commands and deleted workspaces left, and spar
   box.ok(["todo", "release"], there);
   const folder = box.path(".loopx/checkpoints");
   box.write(join(folder, "scratch.abc.tmp"), "An index");
+  // A running command's scratch index has the time of the index that it came from.
+  utimesSync(join(folder, "scratch.abc.tmp"), 0, 0);
   rmSync(box.path("../second"), { recursive: true });
   const left = () => [
     existsSync(join(folder, "scratch.abc.tmp")),

@@ -7,13 +7,15 @@ import { STATE_FOLDER } from "../project.js";
 import { namesBelow } from "../workspace/listing.js";
 import { callGit, fileAt, pathOf } from "./objects.js";
 
-/** What git printed for one repository, whose files lie under `prefix`. It is parsed only when it has changed. */
+/** What git printed for one repository, whose files lie under `prefix`. The long part is parsed only when it has changed. */
 export interface FileList {
   prefix: string;
-  output: string;
+  untracked: string;
+  tracked: string;
 }
 
 const STAGED = /^\d{6} \w+ \d\t/;
+const FIRST_STAGED = /(?<=^|\0)\d{6} \w{40,} \d\t/;
 const NESTED = /(?<=^|\0)160000 \w+ \d\t([^\0]+)/g;
 
 function askGit(place: Place, isNested: boolean): string | undefined {
@@ -35,16 +37,18 @@ export function fileLists(place: Place, prefix = ""): FileList[] {
   const output = askGit(place, prefix !== "") ?? namesBelow(place.root).join("\0");
   const statsOf = statsIn(place.root);
   const nested = nestedIn(output).filter((name) => statsOf(name)?.isDirectory());
+  // Git prints the untracked files first.
+  const split = FIRST_STAGED.exec(output)?.index ?? output.length;
   return [
-    { prefix, output },
+    { prefix, untracked: output.slice(0, split), tracked: output.slice(split) },
     ...nested.flatMap((name) => fileLists({ ...place, root: join(place.root, pathOf(name)) }, `${prefix}${name}/`)),
   ];
 }
 
-export function namesIn(lists: FileList[]): Set<string> {
+export function namesIn(lists: FileList[], part: "untracked" | "all"): Set<string> {
   const names = new Set<string>();
-  for (const { prefix, output } of lists) {
-    for (const record of output.split("\0")) {
+  for (const { prefix, untracked, tracked } of lists) {
+    for (const record of (part === "all" ? untracked + tracked : untracked).split("\0")) {
       const name = record.replace(STAGED, "");
       if (name && !name.endsWith("/") && !name.startsWith(`${STATE_FOLDER}/`)) names.add(prefix + name);
     }

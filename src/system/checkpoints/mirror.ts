@@ -8,7 +8,8 @@ import { errnoOf, unlessMissing } from "../errors.js";
 const OBJECT_FOLDER = /^([0-9a-f]{2}|pack)$/;
 const OBJECT_FILE = /^([0-9a-f]{38}|pack-\w+\.(pack|idx))$/;
 
-function share(from: string, to: string): void {
+/** A hard link, or else a copy. It does nothing if `from` is gone or `to` is there. */
+export function share(from: string, to: string): void {
   try {
     linkSync(from, to);
   } catch (error) {

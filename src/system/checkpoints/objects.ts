@@ -102,6 +102,7 @@ const config = (): string => `[core]
 	hooksPath = no-hooks
 	bigFileThreshold = 64m
 [index]
+	version = 4
 	skipHash = false
 [gc]
 	auto = 0

@@ -11,7 +11,11 @@ import { lastOf, RECENT_FOLDER, WORKSPACES_FOLDER } from "./take.js";
 const pathsIn = (folder: string): string[] =>
   (unlessMissing(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
 
-const usedAt = (path: string): number => unlessMissing(() => lstatSync(path).mtimeMs) ?? 0;
+const isDraft = (path: string): boolean => /\.tmp(\.lock)?$/.test(path);
+
+/** A scratch index has the time of the index that it came from, so a draft is as young as its latest change of any kind. */
+const usedAt = (path: string): number =>
+  unlessMissing(() => lstatSync(path)[isDraft(path) ? "ctimeMs" : "mtimeMs"]) ?? 0;
 
 /** Gives whether the file or folder is gone. */
 function removeIfIdle(path: string, since: number): boolean {
@@ -22,10 +26,9 @@ function removeIfIdle(path: string, since: number): boolean {
 
 /** Removes what killed commands left and the indexes of workspaces that are gone. Gives the trees that are in use. */
 function tidy({ folder }: Checkpoints, since: number): string[] {
-  // Git's lock beside a scratch index ends in ".tmp.lock".
-  for (const path of pathsIn(folder)) if (/\.tmp(\.lock)?$/.test(path)) removeIfIdle(path, since);
+  for (const path of pathsIn(folder)) if (isDraft(path)) removeIfIdle(path, since);
   const indexed = pathsIn(join(folder, WORKSPACES_FOLDER)).flatMap((path) => {
-    const last = path.endsWith(".tmp") ? undefined : lastOf(path.replace(/\.(index|json)$/, ""));
+    const last = isDraft(path) ? undefined : lastOf(path.replace(/\.(index|json)$/, ""));
     return (last?.root && canBeObserved(last.root)) || !removeIfIdle(path, since) ? (last?.tree ?? []) : [];
   });
   const recent = pathsIn(join(folder, RECENT_FOLDER)).filter((path) => !removeIfIdle(path, since));
@@ -52,13 +55,13 @@ function inPack(checkpoints: Checkpoints, folder: string, pack: string, ids: str
 function sweepObjects(checkpoints: Checkpoints, folder: string, needed: Set<string>, since: number): void {
   const unfound = new Set(needed);
   for (const part of pathsIn(folder)) {
-    if (part.endsWith(".tmp")) removeIfIdle(part, since);
+    if (isDraft(part)) removeIfIdle(part, since);
     if (!/^[0-9a-f]{2}$/.test(basename(part))) continue;
     for (const file of pathsIn(part)) if (!unfound.delete(basename(part) + basename(file))) removeIfIdle(file, since);
   }
   // A pack stays if it has something that no newer one has. So one that the project has repacked since can go.
   const files = pathsIn(join(folder, "pack"));
-  for (const file of files) if (file.endsWith(".tmp")) removeIfIdle(file, since);
+  for (const file of files) if (isDraft(file)) removeIfIdle(file, since);
   const packs = [...new Set(files.flatMap((file) => /^(.+)\.(?:pack|idx)$/.exec(file)?.[1] ?? []))];
   for (const pack of packs.sort((a, b) => usedAt(`${b}.idx`) - usedAt(`${a}.idx`))) {
     const held = inPack(checkpoints, folder, pack, [...unfound]);

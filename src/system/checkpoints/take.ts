@@ -5,10 +5,13 @@ import {
   accessSync,
   constants,
   existsSync,
+  fstatSync,
   linkSync,
   readdirSync,
   readFileSync,
+  readSync,
   renameSync,
+  rmSync,
   type Stats,
   statSync,
   utimesSync,
@@ -17,11 +20,12 @@ import {
 import { join, resolve } from "node:path";
 import { parseChecked, withChecksum } from "../checksum.js";
 import { digestFile, sha256 } from "../digest.js";
-import { draftOf } from "../durable.js";
+import { draftOf, withFile } from "../durable.js";
 import { errnoOf, LoopxError, unlessMissing } from "../errors.js";
 import { type Place, tryGit } from "../git.js";
 import { makeSubfolder } from "../project.js";
 import { fileLists, namesIn, statsIn } from "./files.js";
+import { share } from "./mirror.js";
 import { type Checkpoints, fileAt, type GitCall, gitBytes, nulEnded, withScratch } from "./objects.js";
 import { touch } from "./stamp.js";
 import { FINGERPRINT_ONLY, indexRecord } from "./trees.js";
@@ -44,14 +48,20 @@ interface Last {
   tree: string;
   /** The tree has a file of its own, so it is cheap to see that nobody has deleted it. */
   isLoose: boolean;
-  /** A digest of the list of files. While it stays the same, no name has come or gone. */
+  /** A digest of the list of tracked files. While it stays the same, only untracked names can have come or gone. */
   listed: string;
-  /** Names on that list that are not files on disk. */
+  untracked: string[];
+  /** Listed names that are not files on disk. */
   absent: string[];
   fingerprints: [name: string, stamp: string, id: string][];
 }
 
-const sumOf = (index: Buffer): string => index.subarray(-20).toString("hex");
+/** An index ends in its own checksum. */
+function sumOf(index: string): string {
+  const sum = Buffer.alloc(20);
+  withFile(index, "r", (fd) => readSync(fd, sum, 0, sum.length, Math.max(0, fstatSync(fd).size - sum.length)));
+  return sum.toString("hex");
+}
 
 /** `home` is the path of a workspace's index and note, without their endings. */
 export const lastOf = (home: string): Last | undefined =>
@@ -63,24 +73,33 @@ function noteUse({ folder, readOnly }: Checkpoints, tree: string): void {
   touch(join(folder, RECENT_FOLDER, tree));
 }
 
-/** Copies the workspace's index to `draft`, so that commands beside each other never share one. */
+/**
+ * Gives `draft` the workspace's index, so that commands beside each other never share one. A hard link is enough, since
+ * git replaces an index and never writes into it.
+ */
 function resume(home: string, draft: string): Last | undefined {
-  const stats = unlessMissing(() => statSync(`${home}.index`));
-  const index = unlessMissing(() => readFileSync(`${home}.index`));
   const last = lastOf(home);
+  if (!last || !borrow(`${home}.index`, draft)) return undefined;
+  if (last.indexSum === sumOf(draft)) return last;
   // Pruning keeps the objects of the note's tree, so an index that does not match its note may name some that are gone.
-  if (!stats || !index || last?.indexSum !== sumOf(index)) return undefined;
-  writeFileSync(draft, index);
-  // Git trusts a file's times only if they are older than the index, so the copy must not look younger.
-  utimesSync(draft, stats.atime, Math.floor(stats.mtimeMs / 1000));
-  return last;
+  rmSync(draft);
+  return undefined;
+}
+
+function borrow(index: string, draft: string): boolean {
+  const stats = unlessMissing(() => statSync(index));
+  if (!stats) return false;
+  share(index, draft);
+  if (!existsSync(draft)) return false;
+  // Git trusts a file's times only if they are older than the index, so a copy must not look younger.
+  if (statSync(draft).nlink === 1) utimesSync(draft, stats.atime, Math.floor(stats.mtimeMs / 1000));
+  return true;
 }
 
 function publish(home: string, draft: string, last: Omit<Last, "indexSum">): void {
-  const index = unlessMissing(() => readFileSync(draft));
-  if (!index) return;
+  if (!existsSync(draft)) return;
   const note = draftOf(home);
-  writeFileSync(note, withChecksum(JSON.stringify({ ...last, indexSum: sumOf(index) })).bytes);
+  writeFileSync(note, withChecksum(JSON.stringify({ ...last, indexSum: sumOf(draft) })).bytes);
   renameSync(draft, `${home}.index`);
   renameSync(note, `${home}.json`);
 }
@@ -144,6 +163,12 @@ function examine(
   return found;
 }
 
+function difference(before: string[], after: Set<string>): { added: string[]; dropped: string[] } {
+  const rest = new Set(after);
+  const dropped = before.filter((name) => !rest.delete(name));
+  return { added: [...rest], dropped };
+}
+
 function update(checkpoints: Checkpoints, place: Place, home: string, draft: string, last: Last | undefined): string {
   const call: GitCall = { cwd: place.root, env: { GIT_WORK_TREE: place.root, GIT_INDEX_FILE: draft } };
   const names = (args: string[]): string[] =>
@@ -151,17 +176,17 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
   if (last) noteUse(checkpoints, last.tree);
   const lists = fileLists(place);
   const listed = lists
-    .reduce((hash, { prefix, output }) => hash.update(`${prefix}\0\0`).update(output, "latin1"), createHash("sha1"))
+    .reduce((hash, { prefix, tracked }) => hash.update(`${prefix}\0\0`).update(tracked, "latin1"), createHash("sha1"))
     .digest("hex");
   const suspects = new Set(names(["diff-files", "--name-only", "-z", "--ignore-submodules=none"]));
-  const dropped: string[] = [];
-  if (last?.listed === listed) for (const name of last.absent) suspects.add(name);
-  else {
-    const wanted = namesIn(lists);
-    for (const name of names(["ls-files", "-z"])) if (!wanted.delete(name)) dropped.push(name);
-    for (const name of dropped) suspects.delete(name);
-    for (const name of wanted) suspects.add(name);
-  }
+  const untracked = namesIn(lists, "untracked");
+  let { added, dropped } = difference(last?.untracked ?? [], untracked);
+  const statsOf = statsIn(place.root);
+  // A file that has left the untracked ones but is still there may be ignored now, or tracked by a repository around it.
+  if (last?.listed === listed && !dropped.some(statsOf)) for (const name of last.absent) suspects.add(name);
+  else ({ added, dropped } = difference(names(["ls-files", "-z"]), namesIn(lists, "all")));
+  for (const name of dropped) suspects.delete(name);
+  for (const name of added) suspects.add(name);
   const { kept, absent, fingerprints } = examine(place.root, suspects, last);
   const [wasAbsent, wasPrinted] = [new Set(last?.absent), new Set(last?.fingerprints)];
   const records = [
@@ -182,8 +207,8 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
   const isSame = last !== undefined && records.length + kept.length === 0 && (!last.isLoose || hasFile(last.tree));
   const tree = isSame ? last.tree : gitBytes(checkpoints, ["write-tree"], call).trim();
   if (tree !== last?.tree) noteUse(checkpoints, tree);
-  if (!checkpoints.readOnly && !(isSame && last.listed === listed))
-    publish(home, draft, { root: place.root, tree, isLoose: hasFile(tree), listed, absent, fingerprints });
+  if (!checkpoints.readOnly && !(isSame && last.listed === listed && added.length + dropped.length === 0))
+    publish(home, draft, { root: place.root, tree, isLoose: hasFile(tree), listed, untracked: [...untracked], absent, fingerprints });
   return tree;
 }
 

@@ -40,7 +40,9 @@ export function neededCheckpoints(state: State, now: number): string[] {
     );
   };
   const trees = [
-    ...goals.filter(keepsAll).flatMap((goal) => [goal.start?.checkpoint, goal.baselineCheckpoint]),
+    ...goals
+      .filter(keepsAll)
+      .flatMap((goal) => [goal.start?.checkpoint, goal.baselineCheckpoint, goal.lastSeen?.checkpoint]),
     ...strays.map(({ checkpoint }) => checkpoint),
     ...[...state.turns.values()]
       .filter((turn) => stays(turn.todo, turn.endedAt ?? turn.leaseExpiresAt) || isInUse(turn))

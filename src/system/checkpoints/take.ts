@@ -208,7 +208,15 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
   const tree = isSame ? last.tree : gitBytes(checkpoints, ["write-tree"], call).trim();
   if (tree !== last?.tree) noteUse(checkpoints, tree);
   if (!checkpoints.readOnly && !(isSame && last.listed === listed && added.length + dropped.length === 0))
-    publish(home, draft, { root: place.root, tree, isLoose: hasFile(tree), listed, untracked: [...untracked], absent, fingerprints });
+    publish(home, draft, {
+      root: place.root,
+      tree,
+      isLoose: hasFile(tree),
+      listed,
+      untracked: [...untracked],
+      absent,
+      fingerprints,
+    });
   return tree;
 }
 

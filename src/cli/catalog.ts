@@ -8,6 +8,7 @@ export const CATALOG: Entry[] = [
   { word: "status", section: "Everyday", load: () => import("./commands/status.js") },
   { word: "diff", section: "Everyday", load: () => import("./commands/checkpoints.js") },
   { word: "undo", section: "Everyday", load: () => import("./commands/checkpoints.js") },
+  { word: "deliver", section: "Everyday", load: () => import("./commands/deliver.js") },
   {
     word: "todo",
     section: "Everyday",

@@ -63,6 +63,8 @@ export interface StartEffect extends Pick<Effect, "command" | "commandDigest" | 
   timeoutMs?: number;
   needsApproval?: string;
   retry?: boolean;
+  /** A person does this very thing themselves, so it needs neither an approval nor an active goal. */
+  personal?: boolean;
   /**
    * Shows the whole input. Anyone can word a gate that names the authority, so only the approval of these words counts.
    * It then allows the effect, also for a confined agent.
@@ -92,11 +94,14 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
   const goal = tx.state.goals.size === 0 ? undefined : callersGoal(tx, command.goal);
   if (goal instanceof Refusal) return goal;
   const named = tx.actor.turn === undefined ? undefined : callersTurn(tx);
-  const refusal =
-    (named instanceof Refusal ? named : undefined) ??
-    (goal && refuseIfEnded(goal)) ??
-    (goal?.status === "paused" ? new Refusal("goal_paused", SAY.paused(goal.id)) : undefined) ??
-    (command.needsApproval === undefined ? undefined : refuseUnapproved(tx, command.needsApproval, command.question));
+  const refusal = command.personal
+    ? personOnly(tx.actor, "run this effect")
+    : ((named instanceof Refusal ? named : undefined) ??
+      (goal && refuseIfEnded(goal)) ??
+      (goal?.status === "paused" ? new Refusal("goal_paused", SAY.paused(goal.id)) : undefined) ??
+      (command.needsApproval === undefined
+        ? undefined
+        : refuseUnapproved(tx, command.needsApproval, command.question)));
   if (refusal) return refusal;
   const turn = openTurnOf(tx);
   const commands = [shown, command.readback]

@@ -2,6 +2,7 @@
 
 export { diff } from "./checkpoints/diff.js";
 export { undo } from "./checkpoints/undo.js";
+export { deliver } from "./deliver/deliver.js";
 export { doctor } from "./doctor/doctor.js";
 export { listEffects, reconcileEffect, runEffect } from "./effects/effects.js";
 export { answerGate, approveGate, askGate, listGates, rejectGate, withdrawGate } from "./gates/gates.js";

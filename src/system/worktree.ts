@@ -6,7 +6,7 @@ import { git, type Place, tryGit } from "./git.js";
 import { requireUserPath } from "./user-state.js";
 
 /** Settings that suit a person's own commits would stop these, and nobody is here to answer. */
-const UNATTENDED = settings(
+const UNATTENDED_SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.safecrlf=false",
   "commit.gpgSign=false",
@@ -15,18 +15,22 @@ const UNATTENDED = settings(
   "submodule.recurse=false",
   "rerere.enabled=false",
   "gc.auto=0",
-);
+];
+const UNATTENDED = settings(...UNATTENDED_SETTINGS);
 
 function settings(...pairs: string[]): string[] {
   return pairs.flatMap((pair) => ["-c", pair]);
 }
 
-function committing(place: Place): string[] {
+/** The settings for making a commit. Where git knows no author, loopx is the author. */
+export function unattendedSettings(place: Place): string[] {
   const known = ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].every(
     (who) => tryGit(place, [...settings("user.useConfigOnly=true"), "var", who]).ok,
   );
-  return known ? UNATTENDED : [...UNATTENDED, ...settings("user.name=loopx", "user.email=loopx@localhost")];
+  return [...UNATTENDED_SETTINGS, ...(known ? [] : ["user.name=loopx", "user.email=loopx@localhost"])];
 }
+
+const committing = (place: Place): string[] => settings(...unattendedSettings(place));
 
 /** An id as one part of a branch's or a folder's name. */
 export function safeName(id: string): string {
@@ -46,6 +50,10 @@ export function commitOf(place: Place, name: string): string | undefined {
 
 export function isAncestor(place: Place, older: string, newer: string): boolean {
   return tryGit(place, ["merge-base", "--is-ancestor", older, newer]).ok;
+}
+
+export function mergeBase(place: Place, a: string, b: string): string | undefined {
+  return tryGit(place, ["merge-base", a, b]).stdout.trim() || undefined;
 }
 
 export function isWorktree(place: Place): boolean {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { readReference, repoOfRemote } from "../../src/workflows/issue-fix/rules/reference.js";
+import { repoOfRemote } from "../../src/system/remote.js";
+import { readReference } from "../../src/workflows/issue-fix/rules/reference.js";
 import { GitHub } from "../support/github.js";
 import { MINUTE, Sandbox } from "../support/sandbox.js";
 

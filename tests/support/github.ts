@@ -23,6 +23,7 @@ export interface Pull {
   base: string;
   title: string;
   body: string;
+  draft?: boolean;
   state: "open" | "closed" | "merged";
   mergeable: boolean | null;
   head: string;
@@ -112,10 +113,10 @@ export class GitHub {
     return pull;
   }
 
-  open(branch: string, { base = "main", title = "A change", body = "" } = {}) {
+  open(branch: string, { base = "main", title = "A change", body = "", draft = false } = {}) {
     const number = Math.max(0, ...this.issues.keys(), ...this.pulls.map((pull) => pull.number)) + 1;
     const head = this.headOf(branch);
-    this.pulls.push({ number, branch, base, title, body, state: "open", mergeable: true, head, reviews: [] });
+    this.pulls.push({ number, branch, base, title, body, draft, state: "open", mergeable: true, head, reviews: [] });
     return number;
   }
 
@@ -208,6 +209,10 @@ export class GitHub {
         return ok("pulls/create", this.shown(this.open(input.head, input)), 201);
       }
       case "GET pulls/*":
+        return ok("pulls/get", this.shown(number));
+      case "PATCH pulls/*":
+        pull.body = input.body;
+        // GitHub answers an update with the pull request, in the shape that reading it gives.
         return ok("pulls/get", this.shown(number));
       case "PUT pulls/*/merge":
         if (pull.state !== "open" || pull.mergeable === false)

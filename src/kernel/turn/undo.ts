@@ -24,7 +24,7 @@ export interface RecordUndo {
   note?: string;
   cancel?: boolean;
   /** For the kind "undo": how the todo had ended before the earlier undo, and its latest turn then. */
-  ended?: { verified?: boolean; turn?: string };
+  ended?: { verified?: boolean; turn?: string; unmerged?: Todo["unmerged"] };
   putBack?: PutBack[];
   /** For the kind "undo": the changes out of scope that the earlier undo took back, and that now return. */
   strays?: Stray[];
@@ -84,7 +84,7 @@ function restoreResult(tx: Transition, todo: Todo, ended: NonNullable<RecordUndo
   if (todo.status === "done" || todo.turn !== ended.turn) return;
   tx.emit({ type: "todo_done", goal: todo.goal, todo: todo.id, text: "its work was put back" });
   if (todo.status === "cancelled") countFinished(tx, todo, -1);
-  tx.patch("todos", todo.id, { answer: null });
+  tx.patch("todos", todo.id, { answer: null, unmerged: ended.unmerged });
   finish(tx, todo.id, "done", ended.verified);
 }
 

@@ -74,7 +74,7 @@ export async function onGoalBranch(session: Session, goalId: string, branch: Goa
 /** Takes a goal's worktrees for this process and gives the way to release them, unless another has them. */
 export function tryLock(folder: string): (() => void) | undefined {
   try {
-    return lockfile.lockSync(folder, { stale: STALE_LOCK_MS, update: 1000, onCompromised: () => {} });
+    return lockfile.lockSync(folder, { realpath: false, stale: STALE_LOCK_MS, update: 1000, onCompromised: () => {} });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
     return undefined;

@@ -10,6 +10,7 @@ import type { Board } from "../../kernel/todo/board.js";
 import type { RecordUndo } from "../../kernel/turn/undo.js";
 import { UNDO_FACT } from "../../kernel/turn/undo.js";
 import { pathOf, presentAmong } from "../../system/checkpoints/objects.js";
+import type { RestorePlan } from "../../system/checkpoints/restore.js";
 import type { Delta } from "../../system/checkpoints/trees.js";
 import { deltasBetween, FINGERPRINT_ONLY } from "../../system/checkpoints/trees.js";
 import { LoopxError, refused } from "../../system/errors.js";
@@ -31,6 +32,8 @@ export interface UndoRecord {
   undid?: string;
   /** Each workspace's checkpoint before it, and the same with its changes. */
   workspaces: { workspace: string; from: string; to: string }[];
+  /** The refs that it moved. */
+  refs?: RestorePlan["refs"];
   /** Set when the todo was done before it. */
   ended?: RecordUndo["ended"];
   /** The changes out of scope that it took back. The kernel adds them. */

@@ -1,4 +1,3 @@
-// `loopx undo`: taking changes back, and keeping all that came after them.
 import { randomUUID } from "node:crypto";
 import { rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
@@ -12,27 +11,31 @@ import { isInReach, straysOf } from "../../kernel/scope/strays.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { RecordUndo } from "../../kernel/turn/undo.js";
 import { listed } from "../../kernel/words.js";
-import { statsIn } from "../../system/checkpoints/files.js";
-import { ignoredAt } from "../../system/checkpoints/ignored.js";
+import type { Checkpoints } from "../../system/checkpoints/objects.js";
 import { pathOf } from "../../system/checkpoints/objects.js";
 import { replay } from "../../system/checkpoints/replay.js";
-import { applyPlan, obstaclesTo, stagePlan } from "../../system/checkpoints/restore.js";
-import { MAX_KEPT_BYTES } from "../../system/checkpoints/take.js";
+import { applyPlan, stagePlan } from "../../system/checkpoints/restore.js";
 import type { Delta } from "../../system/checkpoints/trees.js";
-import { entriesOf, isKept, reversed, sameEntry, treeWith } from "../../system/checkpoints/trees.js";
-import { bestEffort, EXIT, LoopxError, usageError } from "../../system/errors.js";
-import { canBeObserved } from "../../system/project.js";
+import { entriesOf, reversed, sameEntry, treeWith } from "../../system/checkpoints/trees.js";
+import { bestEffort, LoopxError, usageError } from "../../system/errors.js";
+import { commitOf } from "../../system/worktree.js";
+import { branchOf, isRepository, withRefsLocked } from "../checkouts/branch.js";
+import { placeOf, refOf } from "../checkouts/worktrees.js";
 import { commit } from "../core/commit.js";
-import type { InputOf } from "../core/input.js";
+import type { InputOf, ParsedOf } from "../core/input.js";
 import { flag, notes, object, optional, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
 import { accepted, lookAt, rehearse } from "../core/transact.js";
+import { stampsOf } from "../deliver/message.js";
 import { goalOf } from "../views/goal.js";
 import { plansFolder } from "./pending.js";
-import type { Snapshot } from "./snapshot.js";
-import { checkpointsOf, snapshotOf, workspaceOf } from "./snapshot.js";
+import { checkpointsOf } from "./snapshot.js";
 import type { UndoRecord } from "./steps.js";
 import { checkpointGone, deltasOfUndo, named, stepsOf, turnsWhere, undosIn, WHOLE_PAST } from "./steps.js";
+import type { Reversal } from "./undo-files.js";
+import { planFiles } from "./undo-files.js";
+import type { RefRequest } from "./undo-refs.js";
+import { awaitSavedWork, keepers, planRefs } from "./undo-refs.js";
 
 export interface UndoView {
   /** "loopx undo" with this id puts the files back. */
@@ -47,58 +50,35 @@ export interface UndoView {
   todo_status_before: Todo["status"];
 }
 
-/** Changes to take back in one workspace, newest first. `from` is the checkpoint from before them. */
-interface Reversal {
-  workspace: string;
-  from: string;
-  deltas: Delta[];
-}
-
 interface Request extends Pick<RecordUndo, "kind" | "note" | "cancel" | "ended">, Pick<UndoRecord, "turns" | "undid"> {
   todo: Todo;
   reversals: Reversal[];
+  /** Set when the goal's refs may hold some of the work. */
+  refs?: Pick<RefRequest, "whole" | "reopens" | "earlier">;
+  /** The caller's open turn, if that is what is undone. */
+  own?: Turn;
 }
 
-/** What has to change in a workspace. It throws unless all of that can be done. */
-function planFor(
-  session: Session,
-  id: string,
-  now: Snapshot,
-  reversals: Reversal[],
-): { deltas: Delta[]; leftAlone: string[] } {
-  const checkpoints = checkpointsOf(session);
-  const place = { root: now.root, env: session.env };
-  const current = entriesOf(checkpoints, now.checkpoint as string);
-  const statsOf = statsIn(now.root);
-  const isIgnoredNow = (name: string): boolean => !current.has(name) && statsOf(name)?.isDirectory() === false;
-  const ignored = new Set(
-    reversals.flatMap(({ from, deltas }) => [
-      ...ignoredAt(
-        checkpoints,
-        place,
-        from,
-        deltas.flatMap((delta) => (delta.from ? [] : delta.name)),
-      ),
-      ...deltas.map(({ name }) => name).filter(isIgnoredNow),
-    ]),
+/** What a team did is taken back on its refs. Only an agent in its own turn changes a worktree, and only the one it is in. */
+function placesOf({ state }: Board, { todo, reversals, own }: Request): { inFiles: Reversal[]; onRefs: Reversal[] } {
+  const worktrees = new Set(
+    turnsWhere(state, (turn) => turn.todo === todo.id && Boolean(turn.team)).map(({ workspace }) => workspace),
   );
-  const backwards = reversals.flatMap(({ deltas }) => deltas.filter(({ name }) => !ignored.has(name)).map(reversed));
-  const { deltas, conflicts } = replay(checkpoints, backwards, current);
-  const inTheWay = [...conflicts, ...obstaclesTo(now.root, deltas)].map(pathOf);
-  if (inTheWay.length > 0) {
-    const message = `Later work is in the way of undoing ${id}: ${listed(inTheWay, 20)}. Nothing was changed. Undo that work first, or change these files by hand.`;
-    throw new LoopxError("undo_conflict", message, {
-      hint: `loopx diff ${id}`,
-      exitCode: EXIT.refused,
-      details: { files: inTheWay },
-    });
-  }
-  const unkept = deltas.filter((delta) => !isKept(delta)).map(({ name }) => pathOf(name));
-  if (unkept.length > 0) {
-    const message = `${id} cannot be undone, since loopx keeps no file that is larger than ${MAX_KEPT_BYTES / 2 ** 20} MB or unreadable: ${listed(unkept)}. Nothing was changed. Put such a file back by hand, or delete it if it is new, and run the undo again.`;
-    throw new LoopxError("file_not_kept", message, { hint: `loopx diff ${id}` });
-  }
-  return { deltas, leftAlone: [...ignored].map(pathOf) };
+  const teams = reversals.filter(({ workspace }) => worktrees.has(workspace));
+  const others = reversals.filter(({ workspace }) => !worktrees.has(workspace));
+  if (!own?.team) return { inFiles: others, onRefs: teams };
+  return { inFiles: teams.map((reversal) => ({ ...reversal, workspace: own.workspace })), onRefs: [] };
+}
+
+/** Two trees that differ by what is taken back on refs, so that `diff` can show that too. */
+function shownFor(checkpoints: Checkpoints, onRefs: Reversal[]): UndoRecord["workspaces"] {
+  const { deltas } = replay(
+    checkpoints,
+    onRefs.flatMap((reversal) => reversal.deltas.map(reversed)),
+  );
+  const [from, to] =
+    deltas.length > 0 ? [deltas.map(reversed), deltas].map((side) => treeWith(checkpoints, undefined, side)) : [];
+  return from && to && onRefs[0] ? [{ workspace: onRefs[0].workspace, from, to }] : [];
 }
 
 /** The strays that lose their change when these paths of the request's todo are taken back. */
@@ -129,7 +109,7 @@ function writtenBeside(
 }
 
 async function perform(session: Session, board: Board, id: string, request: Request): Promise<UndoView> {
-  const { todo, kind, note, cancel, ended, turns, undid, reversals } = request;
+  const { todo, kind, note, cancel, ended, turns, undid } = request;
   const context = { need: { todos: [todo.id], agents: [session.actor.id] } };
   const command = {
     type: "recordUndo" as const,
@@ -143,41 +123,32 @@ async function perform(session: Session, board: Board, id: string, request: Requ
   };
   await rehearse(session, { ...command, files: 0, data: {} }, context);
   const checkpoints = checkpointsOf(session);
-  const plans = [];
-  for (const workspace of new Set(reversals.map((reversal) => reversal.workspace))) {
-    const root = workspaceOf(session, { workspace });
-    if (!canBeObserved(root))
-      throw new LoopxError("checkout_missing", `${id} changed files in ${root}, which is gone. Nothing was changed.`);
-    const now = await snapshotOf(session, root);
-    const planned = planFor(
-      session,
-      id,
-      now,
-      reversals.filter((reversal) => reversal.workspace === workspace),
-    );
-    plans.push({
-      ...planned,
-      workspace,
-      from: now.checkpoint as string,
-      to: treeWith(checkpoints, now.checkpoint, planned.deltas),
-    });
-  }
-  const files = plans.flatMap(({ deltas }) => deltas.map(({ name }) => pathOf(name)));
+  const { inFiles, onRefs } = placesOf(board, request);
+  const plans = await planFiles(session, id, inFiles);
+  const refs = request.refs && (await planRefs(session, board, id, { ...request.refs, todo, reversals: onRefs }));
+  const moves = refs?.moves ?? [];
+  const files = [
+    ...new Set([...plans.flatMap(({ deltas }) => deltas.map(({ name }) => pathOf(name))), ...(refs?.files ?? [])]),
+  ];
   // A person's undo is not a turn's work. An agent's is, even where it takes back an earlier turn's changes.
   const beside =
     kind === "own" ? [] : plans.flatMap(({ workspace, deltas }) => writtenBeside(session, board, workspace, deltas));
   const { machine, clone } = session.actor;
   const data: UndoRecord = {
     ...{ todo: todo.id, plan: randomUUID(), machine, clone, turns, undid },
-    workspaces: plans.map(({ workspace, from, to }) => ({ workspace, from, to })),
-    ended: todo.status === "done" ? { verified: todo.verified, turn: todo.turn } : undefined,
+    workspaces: [
+      ...plans.map(({ workspace, from, to }) => ({ workspace, from, to })),
+      ...shownFor(checkpoints, onRefs),
+    ],
+    refs: refs?.moves,
+    ended: todo.status === "done" ? { verified: todo.verified, turn: todo.turn, unmerged: todo.unmerged } : undefined,
   };
   const folder = join(plansFolder(session.project), data.plan);
   try {
     if (!session.dryRun)
       stagePlan(checkpoints, folder, {
         workspaces: plans.map(({ workspace, deltas }) => ({ workspace, deltas })),
-        refs: [],
+        refs: [...keepers(data.plan, moves), ...moves],
       });
     const { result, board: after } = await commit(session, { ...command, files: files.length, data, beside }, context);
     if (!session.dryRun) applyPlan(folder, session.project.root, session.env);
@@ -250,52 +221,96 @@ async function ofTurns(
         turn: turn.id,
         paths: onlyStrays ? deltas.map(({ name }) => pathOf(name)) : undefined,
       })),
-    reversals: chosen
-      .toReversed()
-      .map(({ turn, deltas }) => ({ workspace: turn.workspace, from: turn.checkpoint as string, deltas })),
+    reversals: chosen.toReversed().map(({ turn, deltas }) => ({
+      turn: turn.id,
+      workspace: turn.workspace,
+      from: turn.checkpoint as string,
+      deltas,
+    })),
   };
 }
 
 const undoInput = () => object({ id: optional(text()), note: optional(notes()), cancel: flag(), outOfScope: flag() });
 export type UndoInput = InputOf<typeof undoInput>;
 
-export async function undo(session: Session, input: UndoInput = {}): Promise<{ undo: UndoView }> {
-  const { id: given, note, cancel, outOfScope: onlyStrays = false } = parse(undoInput(), input);
-  const board = await lookAt(session, { need: { ...WHOLE_PAST, agents: [session.actor.id] } });
-  const own = callersTurn(board);
-  if (given === undefined && own instanceof Refusal && session.actor.person)
-    throw usageError("Name the todo or the turn to undo.", "loopx todo list --all");
-  const id = given ?? accepted(own).id;
-  const { todo, turn, undo: earlier } = named(board.state, id);
-  const isOwn = turn !== undefined && turn === own;
-  const kind = earlier ? "undo" : isOwn ? "own" : onlyStrays ? "strays" : "work";
-  await rehearse(
+/** A todo's work on a team's refs goes as a whole, also where its turns have no checkpoints. */
+async function ofTodo(
+  session: Session,
+  board: Board,
+  todo: Todo,
+  turns: Turn[],
+): Promise<Pick<Request, "turns" | "reversals">> {
+  const unkept = turns.filter((turn) => turn.team && !turn.checkpoint);
+  const parts = await ofTurns(
     session,
-    { type: "recordUndo", todo: todo.id, kind, cancel, files: 0, data: {} },
-    { need: { todos: [todo.id], agents: [session.actor.id] } },
+    board,
+    todo,
+    turns.filter((turn) => !unkept.includes(turn)),
+    false,
   );
+  return { ...parts, turns: [...parts.turns, ...unkept.map(({ id }) => ({ turn: id }))] };
+}
+
+async function requestFor(
+  session: Session,
+  board: Board,
+  id: string,
+  input: ParsedOf<typeof undoInput>,
+  hasRefs: boolean,
+): Promise<Request> {
+  const { note, cancel, outOfScope: onlyStrays = false } = input;
+  const { todo, turn, undo: earlier } = named(board.state, id);
+  const kind = kindOf(board, id, onlyStrays);
+  const request = { todo, kind, note, cancel };
   if (earlier) {
     if (!earlier.stands) throw usageError(`${id} has been undone already.`, "loopx history --grep undo");
     const reversals = deltasOfUndo(session, earlier).map((part, index) => ({
       ...part,
       from: earlier.workspaces[index]?.from as string,
     }));
-    return {
-      undo: await perform(session, board, id, {
-        todo,
-        kind,
-        note,
-        cancel,
-        ended: earlier.ended,
-        turns: [],
-        undid: id,
-        reversals,
-      }),
-    };
+    const refs = hasRefs ? { whole: false, reopens: false, earlier: earlier.refs } : undefined;
+    return { ...request, ended: earlier.ended, turns: [], undid: id, reversals, refs };
   }
-  const turns = turn && !(isOwn && onlyStrays) ? [turn] : turnsWhere(board.state, (each) => each.todo === todo.id);
-  const parts = await ofTurns(session, board, todo, turns, onlyStrays);
-  if (parts.reversals.length === 0 && (kind !== "work" || todo.status !== "done"))
+  const all = turnsWhere(board.state, (each) => each.todo === todo.id);
+  const turns = turn && !(kind === "own" && onlyStrays) ? [turn] : all;
+  const whole =
+    kind === "work" && [...stampsOf(board.state, todo).keys()].every((standing) => !turn || standing === turn.id);
+  const parts = await (whole ? ofTodo(session, board, todo, turns) : ofTurns(session, board, todo, turns, onlyStrays));
+  if (parts.reversals.length + parts.turns.length === 0 && (kind !== "work" || todo.status !== "done"))
     throw usageError(`${id} has no changes${onlyStrays ? " out of scope" : ""} to undo.`, `loopx diff ${id}`);
-  return { undo: await perform(session, board, id, { todo, kind, note, cancel, ...parts }) };
+  const refs = hasRefs ? { whole, reopens: kind === "work" } : undefined;
+  return { ...request, ...parts, refs, own: kind === "own" ? turn : undefined };
+}
+
+function kindOf(board: Board, id: string, onlyStrays = false): RecordUndo["kind"] {
+  const { turn, undo: earlier } = named(board.state, id);
+  return earlier ? "undo" : turn === callersTurn(board) ? "own" : onlyStrays ? "strays" : "work";
+}
+
+export async function undo(session: Session, input: UndoInput = {}): Promise<{ undo: UndoView }> {
+  const given = parse(undoInput(), input);
+  const look = (): Promise<Board> => lookAt(session, { need: { ...WHOLE_PAST, agents: [session.actor.id] } });
+  const board = await look();
+  const own = callersTurn(board);
+  if (given.id === undefined && own instanceof Refusal && session.actor.person)
+    throw usageError("Name the todo or the turn to undo.", "loopx todo list --all");
+  const id = given.id ?? accepted(own).id;
+  const { todo } = named(board.state, id);
+  const kind = kindOf(board, id, given.outOfScope);
+  await rehearse(
+    session,
+    { type: "recordUndo", todo: todo.id, kind, cancel: given.cancel, files: 0, data: {} },
+    { need: { todos: [todo.id], agents: [session.actor.id] } },
+  );
+  const isTeams = turnsWhere(board.state, (turn) => turn.todo === todo.id).some(({ team }) => team);
+  const hasBranch = (): boolean => commitOf(placeOf(session), refOf(branchOf(todo.goal))) !== undefined;
+  const hasRefs = kind !== "own" && isRepository(session) && (isTeams || hasBranch());
+  const act = async (now: Board): Promise<{ undo: UndoView }> => ({
+    undo: await perform(session, now, id, await requestFor(session, now, id, given, hasRefs)),
+  });
+  if (!hasRefs) return act(board);
+  return withRefsLocked(session, async () => {
+    if (isTeams) await awaitSavedWork(session, todo);
+    return act(await look());
+  });
 }

@@ -1,8 +1,9 @@
+import type { StartEffect } from "../../kernel/effect.js";
 import { isSameAction, needsReadback } from "../../kernel/effect.js";
 import { DEFAULTS } from "../../kernel/limits.js";
 import type { Effect } from "../../kernel/model.js";
 import { unknownId } from "../../kernel/refusal.js";
-import { LoopxError } from "../../system/errors.js";
+import { asLoopxError, LoopxError } from "../../system/errors.js";
 import { mask } from "../../system/secrets.js";
 import { commit } from "../core/commit.js";
 import {
@@ -101,7 +102,30 @@ const runInput = () =>
 export type RunEffectInput = InputOf<typeof runInput>;
 
 /** Resolves only if the effect is applied, now or earlier. Any other status is an error whose details hold the effect. */
-export async function runEffect(session: Session, input: RunEffectInput): Promise<RunEffectResult> {
+export function runEffect(session: Session, input: RunEffectInput): Promise<RunEffectResult> {
+  return run(session, input, {});
+}
+
+/** For loopx's own effects. A call that got no answer may still have worked, so its readback is asked at once. */
+export async function carryOut(
+  session: Session,
+  input: RunEffectInput,
+  how: Pick<StartEffect, "personal"> = {},
+): Promise<Pick<RunEffectResult, "output">> {
+  try {
+    return await run(session, input, how);
+  } catch (error) {
+    if (asLoopxError(error)?.code !== "effect_unknown") throw error;
+    await reconcileEffect(session, { key: input.key });
+    return { output: null };
+  }
+}
+
+async function run(
+  session: Session,
+  input: RunEffectInput,
+  how: Pick<StartEffect, "personal">,
+): Promise<RunEffectResult> {
   const { key, timeout = DEFAULTS.effectTimeoutMs, retry, ...given } = parse(runInput(), input);
   const action = await actionOf(session, given);
   const { readback, needsApproval } = action.intent;
@@ -111,7 +135,7 @@ export async function runEffect(session: Session, input: RunEffectInput): Promis
   };
   const intent = {
     type: "startEffect" as const,
-    ...{ key, retry },
+    ...{ key, retry, ...how },
     ...action.intent,
     goal: session.goalId,
     timeoutMs: timeout,

@@ -1,12 +1,11 @@
 // Where a todo's work is kept between turns: on a branch of its own, whichever worker takes it next.
-import { rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import type { GoalBranch, Todo } from "../../kernel/model.js";
-import { brief } from "../../kernel/words.js";
-import { madeBySetup, placeOf, refOf, workRecord, worktreesIn } from "../../operations/checkouts/worktrees.js";
+import { refuseIfCheckedOut, saveWork, workPrefix, workRefOf } from "../../operations/checkouts/branch.js";
+import { placeOf, workRecord, worktreesIn } from "../../operations/checkouts/worktrees.js";
 import type { Session } from "../../operations/core/session.js";
-import { usageError } from "../../system/errors.js";
 import { git, type Place } from "../../system/git.js";
-import { commitAll, commitOf, isWorktree, safeName } from "../../system/worktree.js";
+import { commitOf } from "../../system/worktree.js";
 
 export interface Team {
   /** The session in the user's own checkout, whose files a team never changes. */
@@ -18,12 +17,8 @@ export interface Team {
   held: Set<string>;
 }
 
-function workPrefix(team: Team): string {
-  return `refs/heads/loopx-work/${safeName(team.goalId)}/`;
-}
-
 export function workRef(team: Team, todoId: string): string {
-  return workPrefix(team) + safeName(todoId);
+  return workRefOf(team.goalId, todoId);
 }
 
 /** The commit that holds a todo's unmerged work, or the work that it reviews or repairs. */
@@ -32,23 +27,10 @@ export function workOn(team: Team, todo: Todo): string | undefined {
   return ids.map((id) => id && commitOf(placeOf(team.session), workRef(team, id))).find(Boolean);
 }
 
-export function refuseIfCheckedOut(place: Place, branch: GoalBranch): void {
-  if (
-    git(place, ["worktree", "list", "--porcelain"])
-      .split("\n")
-      .includes(`branch ${refOf(branch)}`)
-  )
-    throw usageError(`${branch.name} is checked out, and a team has to move it. Switch to another branch first.`);
-}
-
 export function moveBranch(place: Place, branch: GoalBranch, commit: string): void {
   refuseIfCheckedOut(place, branch);
   // Unlike update-ref, this also refuses a branch that someone is rebasing.
   git(place, ["branch", "--force", "--no-track", branch.name, commit]);
-}
-
-export function subjectOf(todo: Todo): string {
-  return `${todo.id}: ${brief(todo.text, 68)}`;
 }
 
 /** From now until they are saved, a worktree's files are that todo's work, even after a crash. */
@@ -58,18 +40,9 @@ export function attach(place: Place, ref: string): void {
   writeFileSync(workRecord(place.root), ref);
 }
 
-export function saveWork(place: Place, ref: string, message: string): void {
-  if (isWorktree(place)) {
-    const commit = commitAll(place, message, madeBySetup(place.root));
-    git(place, ["update-ref", ref, commit]);
-    git(place, ["update-ref", "--no-deref", "HEAD", commit]);
-  }
-  rmSync(workRecord(place.root), { force: true });
-}
-
 /** Commits what the workers of a killed run left in their worktrees. */
 export function saveLeftovers(team: Team): void {
   for (const { place, ref } of worktreesIn(team.session, team.folder)) {
-    if (ref.startsWith(workPrefix(team))) saveWork(place, ref, "Keep the work of an interrupted turn");
+    if (ref.startsWith(workPrefix(team.goalId))) saveWork(place, ref);
   }
 }

@@ -5,12 +5,14 @@ import { decision, mayRun } from "../../kernel/decision.js";
 import type { Todo } from "../../kernel/model.js";
 import { type Board, blockers, byPriority } from "../../kernel/todo/board.js";
 import { listed } from "../../kernel/words.js";
+import { lockRefs, saveWork } from "../../operations/checkouts/branch.js";
 import { madeBySetup, placeOf, prepareWorktree, refOf, sessionIn } from "../../operations/checkouts/worktrees.js";
 import { actingAs, type Session } from "../../operations/core/session.js";
+import { subjectOf, wasUndoneSince } from "../../operations/deliver/message.js";
 import { goalOf } from "../../operations/views/goal.js";
-import { commitAll, markedFiles, mergeIn } from "../../system/worktree.js";
+import { commitAll, commitOf, markedFiles, mergeIn } from "../../system/worktree.js";
 import { driveTurn, type TurnPlan, type TurnReport } from "../turn.js";
-import { attach, saveWork, subjectOf, type Team, workOn, workRef } from "./branches.js";
+import { attach, type Team, workOn, workRef } from "./branches.js";
 import { hasRoom, shareUsd } from "./budget.js";
 
 interface Member {
@@ -92,11 +94,30 @@ async function checkOutWork(team: Team, session: Session, todo: Todo | undefined
   return `${rule}\nOther work conflicts with this todo's. Edit these files so that no conflict marker is left: ${listed(conflicts, 20)}.`;
 }
 
+/** An undo may move the refs while a worktree is prepared, so this ends holding their lock, with files that match them. */
+async function checkOutAndLock(
+  team: Team,
+  session: Session,
+  todo: Todo | undefined,
+): Promise<{ advice: string; release: () => void }> {
+  const here = placeOf(team.session);
+  const goalRef = refOf(team.branch);
+  for (;;) {
+    const [tip, work] = [commitOf(here, goalRef), todo && workOn(team, todo)];
+    const advice = await checkOutWork(team, session, todo);
+    const release = await lockRefs(team.session);
+    // Other todos' merges do no harm, but work that was dropped or reverted must not come back with this turn.
+    if (work === (todo && workOn(team, todo)) && !(tip && wasUndoneSince(here, tip, goalRef)))
+      return { advice, release };
+    release();
+  }
+}
+
 export async function takeTurn(team: Team, member: Member, plans: Plans, todo: Todo | undefined): Promise<TurnReport> {
   const session = todo?.reviews ? member.reviewer : member.worker;
   const plan = (todo?.reviews && plans.reviewPlan) || plans.plan;
   const place = placeOf(session);
-  const advice = await checkOutWork(team, session, todo);
+  const { advice, release } = await checkOutAndLock(team, session, todo);
   let working: Todo | undefined;
   try {
     return await driveTurn(
@@ -107,14 +128,17 @@ export async function takeTurn(team: Team, member: Member, plans: Plans, todo: T
         team: plans.reviewPlan ? "reviewed" : "merged",
         advice,
         onClaimed: (claimed) => {
-          if (claimed.reviews) return;
-          working = claimed;
-          team.held.add(claimed.id);
-          attach(place, workRef(team, claimed.id));
+          if (!claimed.reviews) {
+            working = claimed;
+            team.held.add(claimed.id);
+            attach(place, workRef(team, claimed.id));
+          }
+          release();
         },
       },
     );
   } finally {
+    release();
     if (working) {
       saveWork(place, workRef(team, working.id), subjectOf(working));
       team.held.delete(working.id);

@@ -1,6 +1,7 @@
 // Before a team's first turn: its branch, its lock, and whatever a killed run left behind.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Goal, GoalBranch } from "../../kernel/model.js";
+import { branchOf, refuseIfCheckedOut } from "../../operations/checkouts/branch.js";
 import { placeOf, refOf, STALE_LOCK_MS, tryLock } from "../../operations/checkouts/worktrees.js";
 import { commit, settle } from "../../operations/core/commit.js";
 import { actingAs, type Session, warn } from "../../operations/core/session.js";
@@ -9,8 +10,8 @@ import { visibleWork } from "../../operations/turns/turns.js";
 import { goalOf } from "../../operations/views/goal.js";
 import { LoopxError, usageError } from "../../system/errors.js";
 import { git, tryGit } from "../../system/git.js";
-import { commitOf, isAncestor, safeName } from "../../system/worktree.js";
-import { moveBranch, refuseIfCheckedOut, saveLeftovers, type Team } from "./branches.js";
+import { commitOf, isAncestor } from "../../system/worktree.js";
+import { moveBranch, saveLeftovers, type Team } from "./branches.js";
 
 const RETRY_MS = 500;
 
@@ -31,7 +32,7 @@ export async function lockTeam(folder: string, goalId: string): Promise<() => Pr
 
 export async function openTeam(session: Session, goal: Goal, folder: string, setup?: string): Promise<Team> {
   const here = placeOf(session);
-  const name = `loopx/${safeName(goal.id)}`;
+  const { name } = branchOf(goal.id);
   const ref = refOf({ name });
   const tip = commitOf(here, ref);
   if (!tip && (await lookAt(session)).unmerged.length === 0 && goal.branch && goal.finished.done > 0)

@@ -10,11 +10,12 @@ import { connect, trialIfNew } from "../../operations/project/connect.js";
 import { type GoalView, goalOf, goalView } from "../../operations/views/goal.js";
 import { usageError } from "../../system/errors.js";
 import { git } from "../../system/git.js";
+import { repoOfRemote } from "../../system/remote.js";
 import { issueFrom } from "./github.js";
 import { gitSays, load, tipOf } from "./record.js";
 import { type Fix, factId, todoIds } from "./rules/model.js";
 import { nameOf, startSteps } from "./rules/plan.js";
-import { readReference, repoOfRemote } from "./rules/reference.js";
+import { readReference } from "./rules/reference.js";
 
 const startInput = () =>
   object({

@@ -11,15 +11,15 @@ import { commit } from "../../operations/core/commit.js";
 import { duration, type InputOf, object, optional, parse, text } from "../../operations/core/input.js";
 import type { Session } from "../../operations/core/session.js";
 import { accepted, errorFor, lookAt, observeWorkspace, rehearse } from "../../operations/core/transact.js";
-import { type RunEffectInput, reconcileEffect, runEffect } from "../../operations/effects/effects.js";
+import { carryOut } from "../../operations/effects/effects.js";
 import { askCommand } from "../../operations/extensions/providers.js";
 import { checkFrom } from "../../operations/goals/goals.js";
 import { runCheck } from "../../operations/proof/run-check.js";
 import { keepingLease } from "../../operations/turns/lease.js";
 import { completeTodo, updateTodo } from "../../operations/turns/writeback.js";
 import { goalOf } from "../../operations/views/goal.js";
-import { asLoopxError, LoopxError, refused, usageError } from "../../system/errors.js";
-import { shellWord } from "../../system/text.js";
+import { LoopxError, refused, usageError } from "../../system/errors.js";
+import { pushedReadback } from "../../system/remote.js";
 import { pullFrom } from "./github.js";
 import { gitSays, type Loaded, load, mergeKey } from "./record.js";
 import { pushedHead, short, todoIds } from "./rules/model.js";
@@ -62,16 +62,6 @@ async function finish(session: Session, { todo, need }: Held, steps: Step[], sum
   const overtaken = isFinished(accepted(findTodo(board.state, todo)));
   if (!session.dryRun) await (overtaken ? updateTodo : completeTodo)(session, { todoId: todo, evidence: summary });
   return { todo_id: todo, summary };
-}
-
-/** A call that got no answer may still have worked, so its readback is asked at once. */
-async function act(session: Session, effect: RunEffectInput & { key: string }): Promise<void> {
-  try {
-    await runEffect(session, effect);
-  } catch (error) {
-    if (asLoopxError(error)?.code !== "effect_unknown") throw error;
-    await reconcileEffect(session, { key: effect.key });
-  }
 }
 
 const reproduceInput = () => object({ check: optional(text()), checkTimeout: optional(duration()) });
@@ -128,17 +118,15 @@ export async function publishFix(session: Session, input: ActInput = {}): Promis
     throw errorFor(checkFailed(result, "Nothing was pushed.", "loopx todo update"));
 
   const ref = `refs/heads/${branch}`;
-  await act(session, {
+  await carryOut(session, {
     key: `${goal}-push-${short(head)}`,
     command: ["git", "push", "--quiet", "--no-follow-tags", remote, `${head}:${ref}`],
-    // The readback exits with 0 for "pushed" and 1 for "not pushed". If the remote cannot be reached, it exits with
-    // another code, which means unknown.
-    readback: `tip=$(git ls-remote ${shellWord(remote)} ${shellWord(ref)}) || exit 2; case "$tip" in ${head}*) ;; *) exit 1 ;; esac`,
+    readback: pushedReadback(remote, ref, head),
     needsApproval: "publish",
     timeout,
   });
   const body = `Fixes #${issue}.`;
-  await act(session, {
+  await carryOut(session, {
     key: `${goal}-pull`,
     provider: "github.open-pull",
     input: { repo, branch, base, title: brief(`Fix: ${title}`, 200), body },
@@ -174,7 +162,12 @@ export async function mergeFix(session: Session, input: ActInput = {}): Promise<
     await commit(session, { type: "batch", steps: stepsAfter(fix, observation) }, { need });
     throw refused("stale_evidence", `Nothing was merged: ${why}.`, "loopx todo update");
   }
-  await act(session, { key, provider: "github.merge", input: { repo, number: pull.number, sha: pull.head }, timeout });
+  await carryOut(session, {
+    key,
+    provider: "github.merge",
+    input: { repo, number: pull.number, sha: pull.head },
+    timeout,
+  });
   const after = (await load(session, fix.goal)) as Loaded;
   const steps = stepsAfter(after.fix, observationOf(session, after, { ...pull, state: "merged" }));
   return finish(session, held, steps, `Merged ${repo}#${pull.number} at ${short(pull.head)}.`);

@@ -87,7 +87,7 @@ export class Api {
     return new Response(data as ReadableStream).text();
   }
 
-  async write<T>(method: "POST" | "PUT", path: string, data: object): Promise<T> {
+  async write<T>(method: "POST" | "PUT" | "PATCH", path: string, data: object): Promise<T> {
     return (await this.send(method, this.url(path), { data })).data as T;
   }
 

@@ -5,7 +5,8 @@ import { type Api, Refused } from "./api.js";
 import { pullsOf } from "./pull.js";
 import type { Pull } from "./shapes.js";
 
-type Opening = { branch: string; base: string; title: string; body: string };
+/** Without `base` it goes to the default branch. With `update`, an open pull request of the branch gets this body. */
+type Opening = { branch: string; base?: string; title: string; body: string; draft?: boolean; update?: boolean };
 type Merging = { number: number; sha: string };
 
 /**
@@ -27,17 +28,21 @@ const opened = ({ number, html_url, head }: Pull): Reply => ({
   data: { number, url: html_url, head: head.sha },
 });
 
-export async function openPull(api: Api, { branch, base, title, body }: Opening, key: string | null): Promise<Reply> {
-  const pulls = await readBeforeWrite(pullsOf(api, branch));
-  const open = pulls.find((pull) => pull.state === "open" && pull.base.ref === base);
-  return opened(
-    open ?? (await api.write<Pull>("POST", "/pulls", { head: branch, base, title, body: `${body}\n\n${markOf(key)}` })),
-  );
+const isOpenFor = ({ base, update }: Opening, pull: Pull): boolean =>
+  pull.state === "open" && (update || base === undefined || pull.base.ref === base);
+
+export async function openPull(api: Api, opening: Opening, key: string | null): Promise<Reply> {
+  const { branch, title, draft, update } = opening;
+  const body = `${opening.body}\n\n${markOf(key)}`;
+  const open = (await readBeforeWrite(pullsOf(api, branch))).find((pull) => isOpenFor(opening, pull));
+  if (open) return opened(update ? await api.write<Pull>("PATCH", `/pulls/${open.number}`, { body }) : open);
+  const base = opening.base ?? (await readBeforeWrite(api.get<{ default_branch: string }>(""))).default_branch;
+  return opened(await api.write<Pull>("POST", "/pulls", { head: branch, base, title, body, draft }));
 }
 
-export async function wasOpened(api: Api, { branch, base }: Opening, key: string | null): Promise<Reply> {
-  const pull = (await pullsOf(api, branch)).find(
-    (pull) => (pull.state === "open" && pull.base.ref === base) || pull.body?.includes(markOf(key)),
+export async function wasOpened(api: Api, opening: Opening, key: string | null): Promise<Reply> {
+  const pull = (await pullsOf(api, opening.branch)).find(
+    (pull) => (!opening.update && isOpenFor(opening, pull)) || pull.body?.includes(markOf(key)),
   );
   return pull ? { happened: true, ...opened(pull) } : { happened: false };
 }

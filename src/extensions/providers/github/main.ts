@@ -15,9 +15,11 @@ const branch = matching(/^[^\s:]+$/, "needs a branch's name");
 const opening = z.object({
   repo,
   branch,
-  base: branch,
+  base: z.optional(branch),
   title: matching(/\S/, "needs text"),
   body: z._default(z.string("needs text"), ""),
+  draft: z.optional(z.boolean("needs true or false")),
+  update: z.optional(z.boolean("needs true or false")),
 });
 const merging = z.object({ repo, number, sha: matching(/^[0-9a-f]{40,64}$/, "needs a commit's full hash") });
 

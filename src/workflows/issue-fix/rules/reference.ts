@@ -1,4 +1,4 @@
-// The ways in which people name an issue and a repository.
+// The ways in which people name an issue.
 const REPO = String.raw`[\w-]+/(?!\.\.?(?:[/#]|$))[\w.-]+`;
 const NUMBER = String.raw`[1-9]\d{0,9}`;
 
@@ -13,10 +13,4 @@ export function readReference(given: string, hosts: string[]): { repo?: string; 
     ? new RegExp(`^/(${REPO})/issues/(${NUMBER})/?$`).exec(url.pathname)
     : new RegExp(`^(?:(${REPO})#|#)?(${NUMBER})$`).exec(given);
   return match ? { repo: match[1], number: Number(match[2]) } : undefined;
-}
-
-/** The repository that a remote names, as a URL or in git's short form for SSH. A local path names no repository. */
-export function repoOfRemote(address: string): string | undefined {
-  const form = new RegExp(String.raw`^(?:(?:https?|ssh|git)://[^/]+/|[^/:]+:)(${REPO}?)(?:\.git)?/?$`);
-  return form.exec(address)?.[1];
 }

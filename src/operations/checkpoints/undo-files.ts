@@ -1,0 +1,98 @@
+import { listed } from "../../kernel/words.js";
+import { statsIn } from "../../system/checkpoints/files.js";
+import { ignoredAt } from "../../system/checkpoints/ignored.js";
+import { pathOf } from "../../system/checkpoints/objects.js";
+import { replay } from "../../system/checkpoints/replay.js";
+import { obstaclesTo } from "../../system/checkpoints/restore.js";
+import { MAX_KEPT_BYTES } from "../../system/checkpoints/take.js";
+import type { Delta } from "../../system/checkpoints/trees.js";
+import { entriesOf, isKept, reversed, treeWith } from "../../system/checkpoints/trees.js";
+import { EXIT, LoopxError } from "../../system/errors.js";
+import { canBeObserved } from "../../system/project.js";
+import type { Session } from "../core/session.js";
+import type { Snapshot } from "./snapshot.js";
+import { checkpointsOf, snapshotOf, workspaceOf } from "./snapshot.js";
+
+/** Changes to take back in one workspace, newest first. `from` is the checkpoint from before them. */
+export interface Reversal {
+  /** Absent for the changes of an earlier undo. */
+  turn?: string;
+  workspace: string;
+  from: string;
+  deltas: Delta[];
+}
+
+export function inTheWay(id: string, files: string[], branch?: string): LoopxError {
+  const message = `Later work${branch ? ` on ${branch}` : ""} is in the way of undoing ${id}: ${listed(files, 20)}. Nothing was changed. Undo that work first, or change these files by hand.`;
+  return new LoopxError("undo_conflict", message, {
+    hint: `loopx diff ${id}`,
+    exitCode: EXIT.refused,
+    details: { files },
+  });
+}
+
+export function refuseIfUnkept(id: string, deltas: Delta[]): void {
+  const unkept = deltas.filter((delta) => !isKept(delta)).map(({ name }) => pathOf(name));
+  if (unkept.length === 0) return;
+  const message = `${id} cannot be undone, since loopx keeps no file that is larger than ${MAX_KEPT_BYTES / 2 ** 20} MB or unreadable: ${listed(unkept)}. Nothing was changed. Put such a file back by hand, or delete it if it is new, and run the undo again.`;
+  throw new LoopxError("file_not_kept", message, { hint: `loopx diff ${id}` });
+}
+
+/** What has to change in a workspace. It throws unless all of that can be done. */
+function planFor(
+  session: Session,
+  id: string,
+  now: Snapshot,
+  reversals: Reversal[],
+): { deltas: Delta[]; leftAlone: string[] } {
+  const checkpoints = checkpointsOf(session);
+  const place = { root: now.root, env: session.env };
+  const current = entriesOf(checkpoints, now.checkpoint as string);
+  const statsOf = statsIn(now.root);
+  const isIgnoredNow = (name: string): boolean => !current.has(name) && statsOf(name)?.isDirectory() === false;
+  const ignored = new Set(
+    reversals.flatMap(({ from, deltas }) => [
+      ...ignoredAt(
+        checkpoints,
+        place,
+        from,
+        deltas.flatMap((delta) => (delta.from ? [] : delta.name)),
+      ),
+      ...deltas.map(({ name }) => name).filter(isIgnoredNow),
+    ]),
+  );
+  const backwards = reversals.flatMap(({ deltas }) => deltas.filter(({ name }) => !ignored.has(name)).map(reversed));
+  const { deltas, conflicts } = replay(checkpoints, backwards, current);
+  const blocked = [...conflicts, ...obstaclesTo(now.root, deltas)].map(pathOf);
+  if (blocked.length > 0) throw inTheWay(id, blocked);
+  refuseIfUnkept(id, deltas);
+  return { deltas, leftAlone: [...ignored].map(pathOf) };
+}
+
+export interface WorkspacePlan {
+  workspace: string;
+  deltas: Delta[];
+  leftAlone: string[];
+  /** The workspace's checkpoint, and the same with the deltas. */
+  from: string;
+  to: string;
+}
+
+export async function planFiles(session: Session, id: string, reversals: Reversal[]): Promise<WorkspacePlan[]> {
+  const plans: WorkspacePlan[] = [];
+  for (const workspace of new Set(reversals.map((reversal) => reversal.workspace))) {
+    const root = workspaceOf(session, { workspace });
+    if (!canBeObserved(root))
+      throw new LoopxError("checkout_missing", `${id} changed files in ${root}, which is gone. Nothing was changed.`);
+    const now = await snapshotOf(session, root);
+    const planned = planFor(
+      session,
+      id,
+      now,
+      reversals.filter((reversal) => reversal.workspace === workspace),
+    );
+    const from = now.checkpoint as string;
+    plans.push({ ...planned, workspace, from, to: treeWith(checkpointsOf(session), from, planned.deltas) });
+  }
+  return plans;
+}

@@ -1,0 +1,61 @@
+// `loopx deliver`: a goal's work as a branch with a commit for each done todo.
+import { callersGoal } from "../../kernel/lookup.js";
+import { personOnly } from "../../kernel/refusal.js";
+import { listed } from "../../kernel/words.js";
+import { usageError } from "../../system/errors.js";
+import { git } from "../../system/git.js";
+import { commitOf } from "../../system/worktree.js";
+import { branchOf, isRepository, refuseIfCheckedOut, withRefsLocked } from "../checkouts/branch.js";
+import { refOf } from "../checkouts/worktrees.js";
+import { WHOLE_PAST } from "../checkpoints/steps.js";
+import { flag, type InputOf, object, parse } from "../core/input.js";
+import { type Session, warn } from "../core/session.js";
+import { accepted, lookAt } from "../core/transact.js";
+import { upToDate } from "./build.js";
+import { todoCommits } from "./message.js";
+import { destinationOf, type PullRequest, publish } from "./pull-request.js";
+import { repositoryOf } from "./work.js";
+
+export interface Delivered {
+  branch: string;
+  /** The commits of todos that the branch has, oldest first. */
+  commits: { sha: string; todo_id: string }[];
+  /** Null without `pr`, and in a dry run. */
+  pull_request: PullRequest | null;
+}
+
+const deliverInput = () => object({ pr: flag() });
+export type DeliverInput = InputOf<typeof deliverInput>;
+
+export async function deliver(session: Session, input: DeliverInput = {}): Promise<Delivered> {
+  const { pr } = parse(deliverInput(), input);
+  const goal = accepted(callersGoal(await lookAt(session), session.goalId));
+  if (pr) accepted(personOnly(session.actor, "push a branch and open a pull request"));
+  if (!isRepository(session))
+    throw usageError("A branch needs a git repository, and this folder is not the root of one.", "loopx diff");
+  const destination = pr ? destinationOf(session) : undefined;
+  const [branch, repository] = [branchOf(goal.id), repositoryOf(session)];
+  const ref = refOf(branch);
+  const { board, tip } = await withRefsLocked(session, async () => {
+    const board = await lookAt(session, { need: WHOLE_PAST });
+    const before = commitOf(repository, ref);
+    const tip = await upToDate({ session, board, goal, repository, ref }, before);
+    if (tip && tip !== before) {
+      refuseIfCheckedOut(repository, branch);
+      if (!session.dryRun)
+        git(repository, ["update-ref", "--create-reflog", "-m", "loopx deliver", ref, tip, before ?? ""]);
+    }
+    return { board, tip };
+  });
+  const unmerged = board.unmerged.filter((todo) => todo.goal === goal.id).map(({ id }) => id);
+  if (unmerged.length > 0)
+    warn(
+      session,
+      `the branch lacks ${listed(unmerged)}, which a team has yet to merge. "loopx run --workers" does that.`,
+    );
+  const commits = todoCommits(repository, board.state, goal, tip).map(({ sha, todo }) => ({ sha, todo_id: todo }));
+  if (destination && (!tip || tip === goal.start?.head))
+    throw usageError(`${branch.name} has no work yet, so there is nothing to open a pull request for.`, "loopx status");
+  const pull = destination && tip && (await publish({ session, board, goal, repository, ref }, destination, tip));
+  return { branch: branch.name, commits, pull_request: pull || null };
+}

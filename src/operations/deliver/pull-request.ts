@@ -1,0 +1,102 @@
+// Pushing a goal's branch and keeping its draft pull request up to date. Both are effects, so neither happens twice.
+
+import { LIMITS } from "../../kernel/limits.js";
+import { brief, listed } from "../../kernel/words.js";
+import { sha256 } from "../../system/digest.js";
+import { refused, usageError } from "../../system/errors.js";
+import { git, tryGit } from "../../system/git.js";
+import { pushedReadback, repoOfRemote } from "../../system/remote.js";
+import { mask } from "../../system/secrets.js";
+import { isAncestor, pathsFrom } from "../../system/worktree.js";
+import { branchOf } from "../checkouts/branch.js";
+import { placeOf } from "../checkouts/worktrees.js";
+import type { Session } from "../core/session.js";
+import { lookAt } from "../core/transact.js";
+import { askReadback, carryOut } from "../effects/effects.js";
+import { providerFor } from "../extensions/providers.js";
+import { privateMatcher } from "../publish-check/boundary.js";
+import { reviewPacket } from "../report/report.js";
+import type { Delivery } from "./build.js";
+
+const REMOTE = "origin";
+const PROVIDER = "github.open-pull";
+/** An effect's input has a limit, and JSON's escapes need room too. */
+const BODY_CHARS = Math.floor(LIMITS.textChars * 0.8);
+
+export interface PullRequest {
+  number: number;
+  url: string;
+}
+
+interface Destination {
+  repo: string;
+  /** Absent for the repository's default branch. */
+  base?: string;
+}
+
+/** It throws before anything has moved if no pull request could be opened. */
+export function destinationOf(session: Session): Destination {
+  const ask = (...args: string[]): string => tryGit(placeOf(session), args).stdout.trim();
+  const repo = repoOfRemote(ask("config", "--get", `remote.${REMOTE}.url`));
+  if (!repo)
+    throw usageError(`A pull request needs a git remote "${REMOTE}" that names a GitHub repository.`, "git remote -v");
+  providerFor(session, "effect", PROVIDER);
+  const upstream = ask("rev-parse", "--symbolic-full-name", "@{upstream}");
+  const base = new RegExp(`^refs/remotes/${REMOTE}/(?!loopx/)(.+)`).exec(upstream)?.[1];
+  return base === undefined ? { repo } : { repo, base };
+}
+
+/** A team or a worker may have committed a private file, which `deliver` itself never does. */
+function refuseIfPrivate({ board, repository }: Delivery, head: string): void {
+  const args = ["log", "--format=", "--name-only", "-z", "--no-renames", "--no-show-signature", "--diff-filter=d"];
+  const paths = pathsFrom(git(repository, [...args, head, "--not", `--remotes=${REMOTE}`, "--"]));
+  const found = [...new Set(paths.filter(privateMatcher(board.state)))];
+  if (found.length > 0)
+    throw refused(
+      "unsafe_to_publish",
+      `The branch's commits hold private files: ${listed(found, 20)}. Nothing was pushed.`,
+      "loopx diff --stat",
+    );
+}
+
+/** Each push has a key that ends in its number and its head, so the latest says what the remote was left at. */
+async function push(session: Session, { repository, ref }: Delivery, keys: string, head: string): Promise<void> {
+  const { effects } = (await lookAt(session, { need: { effects: "all" } })).state;
+  const pushes: { number: number; head: string }[] = [];
+  for (const effect of effects.values()) {
+    if (!effect.id.startsWith(keys)) continue;
+    const { status } = effect.status === "unknown" ? await askReadback(session, effect) : effect;
+    const [number, pushed = ""] = effect.id.slice(keys.length).split("-");
+    if (status === "applied") pushes.push({ number: Number(number), head: pushed });
+  }
+  const last = pushes.sort((a, b) => b.number - a.number)[0];
+  if (last?.head === head) return;
+  const lease = last && !isAncestor(repository, last.head, head) ? [`--force-with-lease=${ref}:${last.head}`] : [];
+  const command = ["git", "push", "--quiet", "--no-follow-tags", ...lease, REMOTE, `${head}:${ref}`];
+  const key = `${keys}${(last?.number ?? 0) + 1}-${head}`;
+  await carryOut(session, { key, command, readback: pushedReadback(REMOTE, ref, head) }, { personal: true });
+}
+
+export async function publish(
+  delivery: Delivery,
+  destination: Destination,
+  head: string,
+): Promise<PullRequest | undefined> {
+  const { goal } = delivery;
+  const session = { ...delivery.session, goalId: goal.id, cwd: delivery.session.project.workspace };
+  refuseIfPrivate(delivery, head);
+  if (session.dryRun) return undefined;
+  const keys = `deliver-${sha256(`${goal.id} ${destination.repo}`).slice(0, 8)}`;
+  await push(session, delivery, `${keys}-push-`, head);
+  const { markdown } = await reviewPacket(session);
+  const title = await mask(brief(goal.objective, 200), session.env);
+  const rest = markdown.length > BODY_CHARS ? "\n\nThe text is cut here. `loopx review-packet` has the rest." : "";
+  const body = (await mask(markdown, session.env)).slice(0, BODY_CHARS) + rest;
+  const input = { ...destination, branch: branchOf(goal.id).name, title, body, draft: true, update: true };
+  const key = `${keys}-pull-${sha256(JSON.stringify([head, input])).slice(0, 16)}`;
+  const { output } = await carryOut(session, { key, provider: PROVIDER, input }, { personal: true });
+  // An effect that only its readback confirmed has no output, and a second update opens no second pull request.
+  const url =
+    output ?? (await carryOut(session, { key: `${key}-url`, provider: PROVIDER, input }, { personal: true })).output;
+  return url ? { number: Number(url.split("/").at(-1)), url } : undefined;
+}

@@ -1,0 +1,167 @@
+// Undo where the work is on a goal's branch, or on a team's work branches.
+import { existsSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { BRANCH, BranchBox, reword } from "../support/branch.js";
+
+const DONE = "loopx todo complete";
+const WORK = "loopx-work/g/a";
+const UNTIL = { timeout: 60_000, interval: 200 };
+const undo = (box: BranchBox, ...args: string[]) => box.ok(["undo", ...args]).undo;
+
+function deliveredBox() {
+  const box = BranchBox.withGoal();
+  box.turn("a", `echo a > a; ${reword(1, "A")}`);
+  box.turn("b", `echo b > b; ${reword(28, "B")}`);
+  box.ok(["deliver"]);
+  return box;
+}
+
+function mergedBox() {
+  const box = BranchBox.withGoal();
+  box.add("Do a", "--id", "a");
+  box.add("Do b", "--id", "b", "--after", "a");
+  box.run(box.team({ a: `echo a > a; ${DONE}`, b: `echo b > b; ${DONE}` }));
+  return box;
+}
+
+describe("undo of delivered work", { timeout: 180_000 }, () => {
+  test("drops the commit and keeps later ones; undoing that puts it back, even after git's clean-up", () => {
+    const box = deliveredBox();
+    box.commitOnBranch("echo mine > mine");
+    const tip = box.tip();
+    const { id } = undo(box, "a");
+    expect([box.subjects(), box.files(), existsSync(box.path("a"))]).toEqual([
+      ["b: Do b", "Mine"],
+      ["README.md", "b", "mine", "text"],
+      false,
+    ]);
+    expect(box.git("show", `${BRANCH}:text`)).toBe(box.read("text").trim());
+    box.must("git reflog expire --expire=now --all; git gc -q --prune=now");
+    undo(box, id);
+    expect([box.tip(), box.ok(["deliver"]).commits.length, box.tip()]).toEqual([tip, 2, tip]);
+  });
+
+  test("reverts a commit that another ref has, and never rewrites a shared revert", () => {
+    const box = deliveredBox();
+    box.git("tag", "seen", BRANCH);
+    const { id } = undo(box, "a");
+    expect(box.subjects()).toEqual(["a: Do a", "b: Do b", 'Revert "a: Do a"']);
+    expect(box.ok(["deliver"]).commits.map(({ todo_id }) => todo_id)).toEqual(["b"]);
+    box.git("tag", "again", BRANCH);
+    undo(box, id);
+    expect([box.subjects().slice(2), box.git("diff", "seen", BRANCH)]).toEqual([['Revert "a: Do a"', "a: Do a"], ""]);
+    const tip = box.tip();
+    expect(box.ok(["deliver"]).commits.map(({ todo_id }) => todo_id)).toEqual(["b", "a"]);
+    expect(box.tip()).toBe(tip);
+  });
+
+  test("changes nothing if a commit on the branch is in the way, or the branch is checked out", () => {
+    const box = deliveredBox();
+    box.commitOnBranch("echo better > a");
+    const tip = box.tip();
+    expect(box.fails(3, "undo_conflict", ["undo", "a"]).message).toContain(`on ${BRANCH}`);
+    box.git("worktree", "add", "-q", "../other", BRANCH);
+    expect(box.fails(2, "usage", ["undo", "b"]).message).toContain("checked out");
+    expect([box.tip(), box.read("a"), box.read("b"), box.todo("a").status]).toEqual([tip, "a\n", "b\n", "done"]);
+  });
+});
+
+describe("undo of a team's work", { timeout: 180_000 }, () => {
+  test("drops a merged todo's commit, and the team does the todo again without it", () => {
+    const box = mergedBox();
+    const tip = box.tip();
+    const { id, files } = undo(box, "a");
+    expect([files, box.subjects(), box.todo("a").status]).toEqual([["a"], ["b: Do b"], "open"]);
+    expect(box.ok(["diff", id]).files).toMatchObject([{ path: "a", kind: "removed" }]);
+    undo(box, id);
+    expect([box.tip(), box.todo("a").status]).toEqual([tip, "done"]);
+    undo(box, "a");
+    box.run(box.team({ a: `echo a > other; ${DONE}` }));
+    expect([box.files(), box.git("status", "--porcelain")]).toEqual([["README.md", "b", "other", "text"], ""]);
+  });
+
+  test("knows a team's commit that has only a subject, as in the first release", () => {
+    const box = BranchBox.withGoal();
+    box.add("Do a", "--id", "a");
+    box.run(box.team({ a: `echo a > a; ${DONE}` }));
+    const old = box.git("commit-tree", `${BRANCH}^{tree}`, "-p", "main", "-m", "a: Do a");
+    box.git("branch", "--force", BRANCH, old);
+    expect(box.ok(["deliver"]).commits).toEqual([{ sha: old, todo_id: "a" }]);
+    undo(box, "a");
+    expect(box.subjects()).toEqual([]);
+  });
+
+  test("takes one turn off a work branch, or off the goal's branch once it is merged", () => {
+    const box = BranchBox.withGoal();
+    box.add("Do a", "--id", "a");
+    const script = `echo x > $LOOPX_TURN; loopx todo update`;
+    box.run(box.team({ a: script }, "--turns", "3"));
+    const { id } = undo(box, "turn-1");
+    expect(box.files(WORK)).toEqual(["README.md", "text", "turn-2", "turn-3"]);
+    undo(box, id);
+    expect(box.files(WORK)).toContain("turn-1");
+    undo(box, "turn-2");
+    box.run(box.team({ a: `${DONE} --note Enough` }));
+    undo(box, "turn-3");
+    expect([box.files(), box.todo("a").status]).toEqual([["README.md", "text", "turn-1"], "open"]);
+    undo(box, "a");
+    expect(box.subjects()).toEqual([]);
+  });
+
+  test("work that awaited its merge awaits it again when the undo is undone", () => {
+    const box = BranchBox.withGoal();
+    box.add("Do a", "--id", "a");
+    box.run(box.team({ a: `echo a > a; ${DONE}` }, "--turns", "1", "--review-command", "true"));
+    const { id, files } = undo(box, "a");
+    expect([files, box.git("branch", "--list", WORK)]).toEqual([["a"], ""]);
+    undo(box, id);
+    expect(box.files(WORK)).toContain("a");
+    expect(box.run(["deliver"]).stderr).toContain("lacks a, which a team has yet to merge");
+  });
+
+  test.each(["reject", "answer"])("gate %s takes changes out of scope off the work branch", (verb) => {
+    const box = BranchBox.withGoal("", "--scope", "src");
+    box.add("Do a", "--id", "a");
+    box.run(box.team({ a: "mkdir src; echo a > src/a; echo spoilt > README.md" }));
+    box.ok(["gate", verb, box.ok(["gate", "list"]).gates[0].id, ...(verb === "answer" ? ["Stay in src"] : [])]);
+    expect([box.git("diff", "--name-only", "main", WORK), box.git("status", "--porcelain")]).toEqual(["src/a", ""]);
+    if (verb === "reject") return;
+    box.run(box.team({ a: `${DONE} --note Done` }));
+    expect(box.git("diff", "--name-only", "main", BRANCH)).toBe("src/a");
+  });
+
+  test("an agent undoes its own open turn in its worktree", () => {
+    const box = BranchBox.withGoal();
+    box.add("Do a", "--id", "a");
+    box.run(box.team({ a: `echo bad > bad; loopx undo; echo a > a; ${DONE}` }));
+    expect(box.files()).toEqual(["README.md", "a", "text"]);
+  });
+
+  test("beside a running team, it touches no worktree, and the work does not come back with a later merge", async () => {
+    const box = BranchBox.withGoal();
+    box.add("Do a", "--id", "a");
+    box.add("Do b", "--id", "b", "--after", "a");
+    const wait = 'pwd > "$SCRATCH/at"; until test -f "$SCRATCH/go"; do sleep 0.2; done';
+    const team = box.start(box.team({ a: `echo a > a; ${DONE}`, b: `${wait}; cp a b; ${DONE}` }));
+    await expect.poll(() => box.tally("at"), UNTIL).toBe(1);
+    undo(box, "a", "--cancel");
+    expect(box.read(`${box.read("../at").trim()}/a`)).toBe("a\n");
+    box.write("../go", "");
+    await team.done;
+    expect(box.subjects()).toEqual(["a: Do a", 'Revert "a: Do a"', "b: Do b"]);
+    expect(box.files()).toEqual(["README.md", "b", "text"]);
+  });
+
+  test("an undo while a worktree is being set up is not lost to that worktree's turn", async () => {
+    const box = BranchBox.withGoal();
+    box.add("Do a", "--id", "a");
+    box.run(box.team({ a: "echo bad > bad; loopx todo update" }, "--turns", "1"));
+    const setup = 'echo >> "$SCRATCH/at"; until test -f "$SCRATCH/go"; do sleep 0.2; done';
+    const team = box.start(box.team({ a: `echo a > a; ${DONE}` }, "--setup", setup));
+    await expect.poll(() => box.tally("at"), UNTIL).toBe(1);
+    undo(box, "a");
+    box.write("../go", "");
+    await team.done;
+    expect(box.files()).toEqual(["README.md", "a", "text"]);
+  });
+});

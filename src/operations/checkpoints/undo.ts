@@ -240,7 +240,8 @@ async function ofTodo(
   todo: Todo,
   turns: Turn[],
 ): Promise<Pick<Request, "turns" | "reversals">> {
-  const unkept = turns.filter((turn) => turn.team && !turn.checkpoint);
+  const found = await stepsOf(session, board, turns);
+  const unkept = [...found.unkept, ...found.missing].filter(({ team }) => team);
   const parts = await ofTurns(
     session,
     board,

@@ -15,7 +15,7 @@ import {
 import type { Objects } from "../../system/checkpoints/objects.js";
 import { EXIT, LoopxError } from "../../system/errors.js";
 import { commitOf } from "../../system/worktree.js";
-import { stepsOf, type TurnWork, turnsWhere } from "../checkpoints/steps.js";
+import { checkpointGone, stepsOf, type TurnWork, turnsWhere } from "../checkpoints/steps.js";
 import { type Session, warn } from "../core/session.js";
 import { arranged } from "./arrange.js";
 import { commitMessage, revertMessage, stampsOf, todoCommits } from "./message.js";
@@ -136,7 +136,8 @@ async function committed(
 
 async function extended(delivery: Delivery, tip: Tip, turns: Turn[]): Promise<Tip | Clash> {
   const { session, board, repository } = delivery;
-  const { steps, unkept } = await stepsOf(session, board, turns);
+  const { steps, unkept, missing } = await stepsOf(session, board, turns);
+  if (missing[0]) throw checkpointGone(session, missing[0].id, missing[0]);
   if (unkept.length > 0)
     warn(
       session,

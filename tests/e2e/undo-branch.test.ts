@@ -111,7 +111,8 @@ describe("undo of a team's work", { timeout: 180_000 }, () => {
   test("work that awaited its merge awaits it again when the undo is undone", () => {
     const box = BranchBox.withGoal();
     box.add("Do a", "--id", "a");
-    box.run(box.team({ a: `echo a > a; ${DONE}` }, "--turns", "1", "--review-command", "true"));
+    box.add("Review a", "--reviews", "a");
+    box.run(box.team({ a: `echo a > a; ${DONE}` }, "--turns", "1"));
     const { id, files } = undo(box, "a");
     expect([files, box.git("branch", "--list", WORK)]).toEqual([["a"], ""]);
     undo(box, id);
@@ -140,9 +141,10 @@ describe("undo of a team's work", { timeout: 180_000 }, () => {
   test("beside a running team, it touches no worktree, and the work does not come back with a later merge", async () => {
     const box = BranchBox.withGoal();
     box.add("Do a", "--id", "a");
-    box.add("Do b", "--id", "b", "--after", "a");
+    box.run(box.team({ a: `echo a > a; ${DONE}` }));
+    box.add("Do b", "--id", "b");
     const wait = 'pwd > "$SCRATCH/at"; until test -f "$SCRATCH/go"; do sleep 0.2; done';
-    const team = box.start(box.team({ a: `echo a > a; ${DONE}`, b: `${wait}; cp a b; ${DONE}` }));
+    const team = box.start(box.team({ b: `${wait}; cp a b; ${DONE}` }));
     await expect.poll(() => box.tally("at"), UNTIL).toBe(1);
     undo(box, "a", "--cancel");
     expect(box.read(`${box.read("../at").trim()}/a`)).toBe("a\n");

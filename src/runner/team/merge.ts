@@ -9,6 +9,7 @@ import { withRefsLocked } from "../../operations/checkouts/branch.js";
 import { madeBySetup, onGoalBranch, placeOf, refOf } from "../../operations/checkouts/worktrees.js";
 import { commit } from "../../operations/core/commit.js";
 import { lookAt } from "../../operations/core/transact.js";
+import { commitMessage, stampsOf } from "../../operations/deliver/message.js";
 import { runCheck } from "../../operations/proof/run-check.js";
 import { git } from "../../system/git.js";
 import { inert } from "../../system/text.js";

@@ -19,6 +19,7 @@ const SEPARATE = [
   "diff",
   "jsonc-parser",
   "smol-toml",
+  "sax",
   "markdown-it",
   "open",
   "@secretlint/secretlint-rule-preset-recommend",

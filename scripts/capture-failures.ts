@@ -1,10 +1,6 @@
 // Writes fixtures/failures/TOOL/SCENE.txt by running each tool on a small failing project.
 // Usage: npx tsx scripts/capture-failures.ts [TOOL…], with jest, pytest-3, go and cargo on the PATH.
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
-import { stripVTControlCharacters } from "node:util";
+import { runSample, saveFixture } from "./sample-run.js";
 
 /** Each test by name, with the value that it gets. All of them want 4. */
 const SCENES: Record<string, Record<string, number>> = {
@@ -77,33 +73,15 @@ const TOOLS: Record<string, Tool> = {
   ),
 };
 
-const root = resolve(import.meta.dirname, "..");
-const env = {
-  PATH: [join(root, "node_modules/.bin"), process.env.PATH].join(delimiter),
-  HOME: homedir(),
-  LANG: "C.UTF-8",
-  NO_COLOR: "1",
-};
 const wanted = process.argv.slice(2);
 for (const [id, tool] of Object.entries(TOOLS)) {
   if (wanted.length > 0 && !wanted.includes(id)) continue;
   for (const [scene, tests] of Object.entries(SCENES)) {
-    const folder = mkdtempSync(join(tmpdir(), "sample-"));
     const [local, gap] = scene === "rewritten" ? ["total", "\n".repeat(7)] : ["value", "\n"];
     const body = Object.entries(tests).map(([name, got]) => tool.test(name, got, local));
     const source = [tool.head, ...body, tool.tail ?? "", scene === "broken" ? "let = = ;" : ""].join(gap);
-    for (const [path, text] of Object.entries({ ...tool.others, [tool.file]: source })) {
-      mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), text);
-    }
-    const ran = spawnSync(`${tool.command} 2>&1`, { cwd: folder, env, shell: true, encoding: "utf8" });
-    rmSync(folder, { recursive: true });
-    if (ran.status === 0 || ran.status === 127) throw new Error(`${id} did not run and fail:\n${ran.stdout}`);
-    // Stack traces say where the tools are installed, which is nobody else's business.
-    const output = stripVTControlCharacters(ran.stdout)
-      .replace(/(?:\.\.)?\/[\w./-]*?\/(node_modules|dist-packages|site-packages|python3[\d.]*)\//g, "/tmp/lib/$1/")
-      .replaceAll(homedir(), "/tmp/home");
-    mkdirSync(join(root, "fixtures/failures", id), { recursive: true });
-    writeFileSync(join(root, "fixtures/failures", id, `${scene}.txt`), output);
+    const { status, output } = runSample(tool.command, { ...tool.others, [tool.file]: source });
+    if (status === 0) throw new Error(`${id} did not fail:\n${output}`);
+    saveFixture(`failures/${id}/${scene}.txt`, output);
   }
 }

@@ -7,7 +7,7 @@ const RESULT = /^test result: (?:ok|FAILED)\. \d+ passed; /;
 export const countCargo: Counter = (lines) => {
   const runs = sections(lines, /^running (\d{1,9}) tests?$/, /^ +(?:Running|Doc-tests) /).map(({ head, body }) => {
     const passedNames = captures(body, /^test (.*) \.\.\. ok$/);
-    const failedNames = captures(body, /^test (.*) \.\.\. FAILED$/);
+    const failedNames = captures(body, /^(?:test )?(.*) (?:\.\.\.|---) FAILED$/);
     const result = body.findLast((line) => RESULT.test(line));
     if (result) {
       const [passed, failed, skipped] = [figure(result, "passed"), figure(result, "failed"), figure(result, "ignored")];

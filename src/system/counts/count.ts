@@ -1,9 +1,10 @@
-// How many tests a check ran, read from what its runners printed.
+// How many tests a check ran, read from what its runners printed or from the reports that they wrote.
 import type { TestCount } from "../../kernel/model.js";
 import { linesOf } from "../failure/reading.js";
 import { countCargo } from "./cargo.js";
 import { countGo } from "./go.js";
 import { countJest } from "./jest.js";
+import { countReports } from "./junit.js";
 import { countMocha } from "./mocha.js";
 import { countNodeTest } from "./node-test.js";
 import { countPytest } from "./pytest.js";
@@ -45,7 +46,10 @@ const NAMES = { most: 300, length: 200 };
 
 /** Undefined when no runner could be read. A runner that found no tests gives zeros. */
 export async function countTests(run: CheckRun): Promise<CountedTests | undefined> {
-  const tallies = streamsOf(linesOf(run.output)).flatMap((lines) => COUNTERS.flatMap((count) => count(lines, run)));
+  const printed = streamsOf(linesOf(run.output)).flatMap((lines) => COUNTERS.flatMap((count) => count(lines, run)));
+  // A runner that prints its figures may write a report as well, so reports count only where the output does not.
+  const counted = printed.some(({ passed, failed, skipped }) => passed + failed + skipped > 0);
+  const tallies = counted ? printed : [...printed, ...(await countReports(run, run.startedAt))];
   if (tallies.length === 0) return undefined;
   const sum = (outcome: keyof TestCount): number => tallies.reduce((total, each) => total + each[outcome], 0);
   const names = (list: "failedNames" | "passedNames"): string[] =>

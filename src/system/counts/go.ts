@@ -1,28 +1,54 @@
 // go test. Without -v it names no passing test, so each package counts as one test, whether it passes or fails.
-import { captures } from "../failure/reading.js";
-import { add, type Counter, runsEndingAt, spoiled, tally } from "./tally.js";
+import { captures, linesOf } from "../failure/reading.js";
+import { type Counter, matching, runsEndingAt, spoiled, type Tally, tally } from "./tally.js";
 
 const PACKAGE = /^(ok {2}|FAIL|\? {3})\t(\S+)[\t ](.*)$/;
-const OUTCOMES = { PASS: "passed", FAIL: "failed", SKIP: "skipped" } as const;
+const EVENT = /^\{"Time":"[^"]*","Action":"output","Package":"([^"]+)",/;
 
-export const countGo: Counter = (lines) =>
-  runsEndingAt(lines, PACKAGE).runs.map(({ before, end: [, verdict, name, note = ""] }) => {
-    const run = tally();
-    const started = captures(before, /^=== RUN +(\S+)$/);
-    if (started.length === 0) {
+export const countGo: Counter = (lines, { command }) => {
+  const calls = command.split(/[;&|\n]/).filter((part) => /\bgo test\b/.test(part));
+  const verbose = calls.length > 0 && calls.every((call) => /\s-(?:v|json)(?:\s|$)/.test(call));
+  const plain = lines.filter((line) => !EVENT.test(line));
+  const packages = [plain, ...eventOutputs(lines)].flatMap((text) => runsEndingAt(text, PACKAGE).runs);
+  return [
+    ...matching(lines, /^no packages to test$/).map(() => tally()),
+    ...packages.map(({ before, end: [, verdict, name = "", note = ""] }) => {
+      const started = captures(before, /=== RUN {3}(\S{1,1000})$/);
+      if (started.length > 0) return countVerbose(before, started, verdict === "FAIL");
       if (verdict === "FAIL") {
         const failedNames = captures(before, /^--- FAIL: (\S+)/);
-        return tally({ failed: 1, failedNames: failedNames.length > 0 ? failedNames : [name ?? ""] });
+        return tally({ failed: 1, failedNames: failedNames.length > 0 ? failedNames : [name] });
       }
-      if (verdict !== "?   " && !note.includes("[no tests to run]")) add(run, "passed", name);
-      return run;
+      const idle = verbose || verdict === "?   " || note.includes("[no tests to run]");
+      return idle ? tally() : tally({ passed: 1, passedNames: [name] });
+    }),
+  ];
+};
+
+/** Tests and subtests alike. In a package that failed, one that started and has no verdict was ended by a panic or an exit. */
+function countVerbose(lines: string[], started: string[], hasFailed: boolean): Tally {
+  const known = new Set(started);
+  // A test's own output stands before its verdict, if it did not end its line.
+  const names = (word: string): string[] =>
+    captures(lines, new RegExp(`--- ${word}: (\\S{1,1000}) \\([\\d.]+s\\)$`)).filter((name) => known.has(name));
+  const [passedNames, skippedNames] = [names("PASS"), names("SKIP")];
+  const run = tally({ passed: passedNames.length, skipped: skippedNames.length, passedNames });
+  if (!hasFailed) return run;
+  const settled = new Set([...passedNames, ...skippedNames]);
+  const failedNames = started.filter((name) => !settled.has(name));
+  return spoiled({ ...run, failed: Math.max(0, started.length - run.passed - run.skipped), failedNames });
+}
+
+/** With -json, the text of -v comes in events. This gives it back, package by package. */
+function eventOutputs(lines: string[]): string[][] {
+  const texts = new Map<string, string>();
+  for (const line of lines) {
+    const name = EVENT.exec(line)?.[1];
+    try {
+      if (name) texts.set(name, `${texts.get(name) ?? ""}${JSON.parse(line).Output}`);
+    } catch {
+      // Another program wrote into the middle of the line.
     }
-    const known = new Set(started);
-    for (const line of before) {
-      // A test's own output may stand before this, if it did not end its line.
-      const [, word, test = ""] = /--- (PASS|FAIL|SKIP): (\S{1,1000}) \([\d.]+s\)$/.exec(line) ?? [];
-      if (known.has(test) && (word !== "FAIL" || verdict === "FAIL"))
-        add(run, OUTCOMES[word as keyof typeof OUTCOMES], test);
-    }
-    return verdict === "FAIL" ? spoiled(run) : run;
-  });
+  }
+  return [...texts.values()].map(linesOf);
+}

@@ -7,14 +7,20 @@ const UNLOADED = "Test suite failed to run";
 
 export const countJest: Counter = (lines) => [
   ...matching(lines, /^No tests found(?:, exiting with code \d| related to files changed .*)$/).map(() => tally()),
+  ...matching(runsEndingAt(lines, SUMMARY).rest, /^ {2}● {2}process\.exit called with /).map(() =>
+    tally({ failed: 1 }),
+  ),
   ...runsEndingAt(lines, SUMMARY).runs.map(({ before, end: [summary] }) => {
+    const suites = before.at(-1) ?? "";
     // A long run prints its failures a second time at the end.
     const unloaded = new Set<string>();
     const failedNames: string[] = [];
     for (const { head, body } of sections(before, /^ ?FAIL +(.*)/, /^ ?PASS /)) {
       const file = untimed(head[1] ?? "");
       const titles = captures(body, /^ {2}● (.*)/).filter((title) => title !== "Console");
-      if (titles.length > 0 && titles.every((title) => title === UNLOADED)) unloaded.add(file);
+      // A failed afterAll hook has the same title, though the file's tests ran.
+      const inHook = matching(body, /\bafterAll\b|for a hook/).length > 0;
+      if (!inHook && titles.length > 0 && titles.every((title) => title === UNLOADED)) unloaded.add(file);
       for (const title of titles) failedNames.push(title === UNLOADED ? file : title);
     }
     const run = tally({
@@ -24,6 +30,6 @@ export const countJest: Counter = (lines) => [
       failedNames,
       passedNames: captures(before, /^ +[✓√] (.*)/).map(untimed),
     });
-    return /^Test Suites: \d+ failed/.test(before.at(-1) ?? "") ? spoiled(run) : run;
+    return /^Test Suites: \d+ failed/.test(suites) ? spoiled(run) : run;
   }),
 ];

@@ -21,8 +21,9 @@ export const countMocha: Counter = (lines) => [
       });
     // mocha adds a failure for a hook that fails after its tests, and for each further error of one test.
     const tests = new Set(titles.filter((title) => !/"after (?:all|each)" hook/.test(title)));
+    const passedFirst = Math.min(failing, matching(after, /^ +Error: done\(\) called multiple times in test /).length);
     const run = tally({
-      passed: figure(summary, "passing"),
+      passed: Math.max(0, figure(summary, "passing") - passedFirst),
       failed: failing - (titles.length - tests.size),
       skipped: figure(figures, "pending"),
       failedNames: titles,

@@ -7,22 +7,42 @@ const SUMMARY = new RegExp(
   `^(?:=+ )?(no tests ran|${FIGURE}(?:, \\d+ [a-z ]{1,30}){0,12}) in [\\d.]+(?:s| seconds)(?: \\([\\d:]+\\))?(?: =+)?$`,
 );
 const START = /^=+ test session starts =+$/;
+const STOPPED = /^!+ (?:KeyboardInterrupt|_pytest\.outcomes\.Exit)/;
 const PROGRESS = /^([.FEsxXRu,-]+) +\[ *\d+(?:%|\/\d+)\]$/;
 
 export const countPytest: Counter = (lines) => {
   const { runs, rest } = runsEndingAt(lines, SUMMARY);
-  return [...runs.map(({ before, end }) => fromSummary(end[0], before)), ...withoutSummary(rest)];
+  const summed = runs.flatMap(({ before, end }) => {
+    const own = startOfRun(before, end[0]);
+    return [...withoutSummary(before.slice(0, own)), fromSummary(end[0], before.slice(own))];
+  });
+  return [...summed, ...withoutSummary(rest)];
 };
 
+/** Where the run that ends in `summary` starts. Earlier lines may hold runs that had no summary. */
+function startOfRun(lines: string[], summary: string): number {
+  if (summary.startsWith("="))
+    return Math.max(
+      0,
+      lines.findLastIndex((line) => START.test(line)),
+    );
+  // A quiet run has no heading. It starts after the progress of the run before it.
+  const ends = lines.flatMap((line, index) => (PROGRESS.test(line) && line.endsWith("[100%]") ? index + 1 : []));
+  return ends.at(-2) ?? 0;
+}
+
 function fromSummary(summary: string, lines: string[]): Tally {
-  const [passed, failed] = [figure(summary, "passed|xpassed"), figure(summary, "failed|errors?")];
+  const [passed, failed] = [
+    figure(summary, "passed|xpassed"),
+    figure(summary, "failed|errors?") + matching(lines, STOPPED).length,
+  ];
   return counted(lines, passed, failed, figure(summary, "skipped|xfailed"));
 }
 
 function withoutSummary(lines: string[]): Tally[] {
   const marks = captures(lines, PROGRESS).join("");
   const unloaded = matching(lines, /^_+ ERROR collecting |^ImportError while loading conftest /).length;
-  const cutShort = matching(lines, START).length;
+  const cutShort = matching(lines, START).length || matching(lines, STOPPED).length;
   if (!marks && !unloaded && !cutShort) return [];
   const count = (kinds: RegExp): number => marks.match(kinds)?.length ?? 0;
   return [counted(lines, count(/[.X]/g), count(/[FEu]/g) + (unloaded || cutShort), count(/[sx]/g))];

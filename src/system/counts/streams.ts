@@ -8,7 +8,7 @@ const TOOLS: { label: RegExp; sign: RegExp }[] = [
   // pnpm: "packages/a test$ vitest", then "packages/a test: …".
   { label: /^(\S{1,200} \S{1,100})[:$](?: |$)/, sign: /^\S+ \S+(?:\$ |: (?:Done|Failed)$)/ },
   // turbo: "a:test: …". lerna and nx: "a: …", with npm's own heading as the sign.
-  { label: /^(\S{1,200}):(?: |$)/, sign: /^\S+ (?:cache (?:miss|hit|bypass), |> [^\s@]*@?[^\s@]+@)/ },
+  { label: /^(\S{1,200}):(?: |$)/, sign: /^\S+ (?:cache (?:miss|hit|bypass), |> @?[^\s@]+@)/ },
   // concurrently: "[0] …".
   { label: /^(\[[^\]]{1,100}\])(?: |$)/, sign: / exited with code \w+$/ },
 ];
@@ -19,7 +19,7 @@ export function streamsOf(lines: string[]): string[][] {
   for (const line of lines)
     for (const { label, sign } of TOOLS) {
       const name = label.exec(line)?.[1];
-      if (name && sign.test(line.slice(0, 1000))) streams.set(name, []);
+      if (name && sign.test(line)) streams.set(name, []);
     }
   if (streams.size === 0) return [lines];
   const plain: string[] = [];

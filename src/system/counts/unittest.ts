@@ -17,12 +17,16 @@ export const countUnittest: Counter = (lines) =>
     const ran = Number(end[1]);
     const failed = Math.min(ran, tests + faults - headings.length + said("unexpected successes"));
     const skipped = said("skipped") + said("expected failures");
+    // A skipped class or subtest is among the skips but not among the tests, so the marks of passing tests may say more.
+    const passedNames = captures(before, /^(\S.*) \.\.\. ok$/);
+    const dots = before.findLast((line) => /^[.sxuEF]+$/.test(line))?.replace(/[^.]/g, "").length ?? 0;
+    const marked = skipped > 0 ? Math.min(ran - failed, Math.max(dots, passedNames.length)) : 0;
     const run = tally({
-      passed: Math.max(0, ran - failed - skipped),
+      passed: Math.max(marked, ran - failed - skipped),
       failed: failed + unstarted,
       skipped,
       failedNames: names,
-      passedNames: captures(before, /^(\S.*) \.\.\. ok$/),
+      passedNames,
     });
     return verdict.startsWith("FAILED") ? spoiled(run) : run;
   });

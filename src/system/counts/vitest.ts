@@ -7,7 +7,9 @@ const SUMMARY = /^ +Tests {2}(no tests|\d+ [a-z].*\(\d+\))$/;
 export const countVitest: Counter = (lines) => [
   ...matching(lines, /^No test files found, exiting with code \d$/).map(() => tally()),
   ...runsEndingAt(lines, SUMMARY).runs.map(({ before, end: [summary], after }) => {
-    const unloaded = matching(before, /^ ❯ .* \(0 test\)/).length;
+    // A file fails as a whole when it does not load, but also when a hook fails, and then its tests are listed.
+    const loaded = new Set(captures(before, /^ [❯✓×↓] (?: ?\S+ +)??(\S+) (?:\([1-9]\d* test|> )/));
+    const unloaded = captures(before, /^ FAIL {2}.* \[ (\S+) \]$/).filter((file) => !loaded.has(file)).length;
     const run = tally({
       passed: figure(summary, "passed"),
       failed: figure(summary, "failed") + unloaded,

@@ -95,6 +95,8 @@ export interface Goal {
   doubts?: Doubt[];
   /** What agents gave as their reasons for changing tests. */
   testReasons?: { todo: string; why: string }[];
+  /** The latest done todos that have doubts, each with its check's command. */
+  doubtedTodos?: { todo: string; check: string; doubts: Doubt[] }[];
   knownRuns?: KnownRun[];
   /** Its workspace as its latest turn left it. What differs at a writeback without a claim is that writeback's work. */
   lastSeen?: Mark & { workspace: string; clone?: string; at: number };

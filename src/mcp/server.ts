@@ -8,7 +8,7 @@ import { callerOf } from "./caller.js";
 import { fromJsonSchema, McpServer, StdioServerTransport, serveStdio } from "./sdk.js";
 import { GOAL_ID, TOOLS } from "./tools.js";
 
-const INSTRUCTIONS = `loopx keeps a goal, its todos, evidence and budget across sessions. One turn is: should_run, todo_claim, the work, todo_update, spend_slot. When should_run is false, stop and say why. Only a person answers a gate. Hints name shell commands: "loopx todo claim" is the tool todo_claim, and "loopx todo complete" is todo_update with the status done.`;
+const INSTRUCTIONS = `loopx keeps a goal, its todos, evidence and budget across sessions. One turn is: should_run, todo_claim, the work, todo_update, spend_slot. When should_run is false, stop and say why. If existing tests had to change, say why in tests_changed; if the work cannot be done honestly, use the status blocked. Only a person answers a gate. Hints name shell commands: "loopx todo claim" is the tool todo_claim, and "loopx todo complete" is todo_update with the status done.`;
 
 const serveInput = () => object({ allow: optional(list(text())) });
 

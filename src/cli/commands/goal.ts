@@ -1,12 +1,15 @@
 import { HOST_NAMES } from "../../hosts/hosts.js";
+import { changedAlongTheWay } from "../../kernel/goal/closing-question.js";
+import { doubtsInBrief, reasonLine } from "../../kernel/proof/standing.js";
 import { brief } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import * as goals from "../../operations/goals/goals.js";
 import { type Command, command, type Flags } from "../../terminal/command.js";
-import { fields, lines, next, table } from "../../terminal/layout.js";
+import { fields, lines, next, section, table } from "../../terminal/layout.js";
 import { QUOTA_FLAGS } from "../../terminal/quota-flags.js";
 import { canPrompt } from "../../terminal/streams.js";
 import { style } from "../../terminal/style.js";
+import { doubtsOf } from "../render/doubts.js";
 import { quotaLine } from "../render/quota.js";
 import { outOfScopeLines } from "../render/scope.js";
 import { progressLine } from "../render/status.js";
@@ -48,15 +51,31 @@ function details({ goal }: goals.GoalResult): string {
   const { check, scope, protect, guards, sources, note } = goal;
   return fields({
     check,
+    "hidden check": goal.has_hidden_check && "runs at closing",
     scope,
     protect,
     private: goal.private,
     branch: goal.branch,
     guards: guards.join("\n"),
     sources,
-    "tests changed": goal.tests_changed,
     note,
+    "tests changed": goal.tests_changed,
   });
+}
+
+const TESTS_ACCEPTED = "A person accepted the changes to the tests.";
+
+/** The operation has warned of each doubt in full. */
+function renderClosed({ goal }: goals.GoalResult): string {
+  const why = doubtsInBrief(goal.standing_doubts);
+  const verdict = goal.verified
+    ? style.green("verified: every check passes")
+    : style.yellow(`unverified${why && `: ${why}`}`);
+  return lines(
+    `Closed ${goal.id}, ${verdict}. ${progressLine(goal, { isOver: true })}.`,
+    goal.tests_accepted && TESTS_ACCEPTED,
+    changedAlongTheWay(goal.tests_changed, goal.check_files_changed).map((line) => style.dim(line)),
+  );
 }
 
 export const commands: Command[] = [
@@ -83,6 +102,7 @@ export const commands: Command[] = [
       const unproved =
         created &&
         goal.check === null &&
+        !goal.has_hidden_check &&
         style.dim('It has no check, so its result is taken on trust. "loopx goal edit --check CMD" adds one.');
       return lines(
         `${heading}: ${brief(goal.objective, 200)}`,
@@ -109,6 +129,9 @@ export const commands: Command[] = [
     text: (result) =>
       lines(
         `${style.bold(result.goal.id)}  ${result.goal.status}  ${result.goal.objective}`,
+        section("In doubt", doubtsOf(result.goal)),
+        result.goal.standing_doubts.length === 0 && result.goal.test_reasons.map(reasonLine),
+        result.goal.tests_accepted && TESTS_ACCEPTED,
         details(result),
         `${progressLine(result.goal)}; ${quotaLine(result.quota)}`,
         outOfScopeLines(result.goal),
@@ -153,8 +176,7 @@ export const commands: Command[] = [
     },
     writes: true,
     run: onGoal(goals.closeGoal),
-    text: ({ goal }) =>
-      `Closed ${goal.id}, ${goal.verified ? style.green("verified: every check passes") : style.yellow("unverified")}. ${progressLine(goal, { isOver: true })}.`,
+    text: renderClosed,
   }),
   command({
     name: "goal abandon",

@@ -28,6 +28,7 @@ function render(result: RunResult): string {
       : turns_run > 0 && `Ran ${count(turns_run, "turn")}.`,
     decisionLine(result),
     gate && `${style.yellow(gate.id)}  ${gate.question}`,
+    decision === "ask" && result.message.endsWith("…") && style.dim('"loopx status" shows the whole question.'),
     decision !== "continue" && decision !== "repair" && next(result.next),
   );
 }

@@ -61,10 +61,11 @@ function renderWriteBack({ todo, turn, progress, evidence, follow_ups, gate }: W
   return lines(
     todo.status === "done" ? `${todo.id} is ${done}.` : `Wrote back ${todo.id}: ${outcome}.`,
     fields({
+      "reason given": todo.doubts.length > 0 && todo.test_reason,
       evidence: evidenceLine(evidence),
       failure: evidence.check?.summary,
-      "tests changed": evidence.tests_changed,
       "follow-ups": follow_ups,
+      "tests changed": evidence.tests_changed,
     }),
     gate && renderGate(gate),
     couldFinish && `Its check passes. If the work is done, "loopx todo complete ${todo.id}" finishes it.`,

@@ -1,10 +1,12 @@
 import { HOST_NAMES } from "../../hosts/hosts.js";
+import { DOUBTS_SHOWN } from "../../kernel/goal/closing-question.js";
 import { brief } from "../../kernel/words.js";
 import type { Question } from "../../operations/status/questions.js";
 import type { Status, TodoLine } from "../../operations/status/status.js";
 import type { GoalView } from "../../operations/views/goal.js";
 import { lines, more, next, paragraphs, relative, section, table, widthOf } from "../../terminal/layout.js";
 import { style } from "../../terminal/style.js";
+import { doubtsOf } from "./doubts.js";
 import { renderGate } from "./gate.js";
 import { decisionLine } from "./packet.js";
 import { quotaLine } from "./quota.js";
@@ -29,8 +31,18 @@ export function progressLine({ todos }: GoalView, { isOver = false } = {}): stri
     .join(", ");
 }
 
-function question({ gate, question: text }: Question, isFirst: boolean, isPast: boolean): string {
-  if (!gate) return brief(text, 400);
+/** A closing question leads with its goal's doubts, so they are not said twice. */
+function doubtsIn({ goals, questions }: Status, room: Room): string[] {
+  const asked = questions.slice(0, room.questions).filter(({ reason }) => reason === "confirm_closure");
+  return goals
+    .filter(({ id }) => !asked.some(({ goal_id }) => goal_id === id))
+    .map((goal) => lines(doubtsOf(goal, DOUBTS_SHOWN)))
+    .filter(Boolean)
+    .slice(0, room.goals);
+}
+
+function question({ gate, reason, question: text }: Question, isFirst: boolean, isPast: boolean): string {
+  if (!gate) return reason === "confirm_closure" ? text : brief(text, 400);
   // It may have been answered since, so no command is offered.
   if (isPast) return `${gate.id}  ${brief(text, 220)}`;
   const allOptions = gate.options.join(" | ");
@@ -75,6 +87,7 @@ function layOut(status: Status, room: Room): string {
   const wakes = status.scheduler_hint.next_run_at;
   return paragraphs(
     status.past && style.yellow(`As it stood at ${status.at} (${relative(status.at)})`),
+    section("In doubt", doubtsIn(status, room)),
     section(
       status.past ? "Needed you" : "Needs you",
       part("questions").map((item, index) => question(item, index === 0, status.past)),

@@ -1,11 +1,14 @@
+import { doubtsInBrief } from "../../kernel/proof/standing.js";
 import { brief, count, duration, listed } from "../../kernel/words.js";
 import type { TodoView } from "../../operations/views/todo.js";
 import type { EvidenceView, TurnView } from "../../operations/views/turn.js";
+import { testsInWords } from "../../operations/views/turn.js";
 import { fields, lines, more, paragraphs, relative, section, table } from "../../terminal/layout.js";
 import { style } from "../../terminal/style.js";
 
 export function stateOf(todo: TodoView): string {
   if (todo.verified && todo.flaky) return style.yellow("verified, flaky");
+  if (todo.status === "done" && todo.doubts.length > 0) return style.yellow("in doubt");
   if (todo.status === "done") return todo.verified ? style.green("verified") : style.yellow("unverified");
   if (todo.status === "cancelled") return style.dim("cancelled");
   if (todo.status === "claimed") return style.cyan("claimed");
@@ -16,6 +19,7 @@ export function stateOf(todo: TodoView): string {
 export function todoList({ todos, remaining }: { todos: TodoView[]; remaining: number }, whenEmpty: string): string {
   const remark = (todo: TodoView): string => {
     const parts = [
+      doubtsInBrief(todo.doubts),
       todo.claimed_by && `by ${todo.claimed_by}`,
       todo.priority !== 2 && `priority ${todo.priority}`,
       todo.every_seconds && `${todo.kind === "monitor" ? "monitor, " : ""}every ${duration(todo.every_seconds * 1000)}`,
@@ -39,7 +43,8 @@ export function evidenceLine(evidence: EvidenceView): string {
   const names = files.slice(0, 3).join(", ") + (changed > 3 ? ` and ${changed - 3} more` : "");
   return [
     changed === 0 ? "no file changed" : `changed ${names}`,
-    check && `check ${check.outcome.replace("_", " ")}${check.flaky ? ", but is flaky" : ""}`,
+    check &&
+      `check ${check.outcome.replace("_", " ")}${check.flaky ? ", but is flaky" : ""}${check.passed || check.tests ? ` (${testsInWords(check.tests)})` : ""}`,
     ...evidence.files.map((file) => `${file.path} (${count(file.size, "byte")}, sha256 ${file.sha256.slice(0, 12)})`),
     evidence.text && brief(evidence.text),
     `revision ${evidence.revision.slice(0, 8)}${evidence.head ? ` on commit ${evidence.head.slice(0, 8)}` : ""}`,
@@ -51,6 +56,8 @@ export function evidenceLine(evidence: EvidenceView): string {
 export function todoDetails(todo: TodoView): string {
   const { monitor } = todo;
   return fields({
+    doubts: lines(todo.doubts.map(({ message }) => style.yellow(message))),
+    "reason given": todo.test_reason,
     "claimed by": todo.claimed_by,
     priority: todo.priority !== 2 && String(todo.priority),
     check: todo.check,

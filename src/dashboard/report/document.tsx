@@ -27,7 +27,7 @@ function Figures({ report }: Pick<ChartedReport, "report">): VNode {
   const figures = [
     ["Waiting on a person", totalOf(report.questions), "warn"],
     ["Verified", totalOf(report.verified), "good"],
-    ["Unverified", totalOf(report.unverified), "plain"],
+    ["Unverified", totalOf(report.unverified), totalOf(report.doubts) > 0 ? "warn" : "plain"],
     ["Unfinished", totalOf(report.unfinished), "plain"],
     ["Turns", report.cost.turns, "plain"],
   ] as const;
@@ -59,7 +59,7 @@ function Body({ report, graph, turns }: ChartedReport): VNode {
   );
   const [top = "", ...sections] = report.markdown.split(/^(?=## )/m);
   const [, period = ""] = top.split("\n\n");
-  const lead = Number(totalOf(report.questions) > 0) + Number(totalOf(report.goals) > 0);
+  const lead = [report.doubts, report.questions, report.goals].filter((list) => totalOf(list) > 0).length;
   const spenders = report.goals.items.filter(({ id }) => turns.some((turn) => turn.goal_id === id));
   return (
     <main>

@@ -13,7 +13,7 @@ type Pile = { name: Name; total: number; todos: TodoView[] };
 const FIRST_CARDS = 6;
 const MORE_CARDS = 24;
 const COLUMNS: Record<Name, [title: string, meaning: string, tone: Tone]> = {
-  done: ["Done", "Verified if its check passed", "good"],
+  done: ["Done", "Verified if its check passed and left no doubt", "good"],
   claimed: ["Claimed", "An agent holds the lease", "accent"],
   ready: ["Ready", "Free for the next turn", "accent"],
   blocking: ["Blocking", "Waits for a person", "bad"],

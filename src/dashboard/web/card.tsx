@@ -8,14 +8,16 @@ export function Marks({ todo }: { todo: TodoView }): JSX.Element {
   return (
     <>
       {todo.status === "done" && (
-        <Badge tone={todo.verified ? "good" : "warn"}>{todo.verified ? "✓ Verified" : "Unverified"}</Badge>
+        <Badge tone={todo.verified ? "good" : "warn"}>
+          {todo.verified ? "✓ Verified" : todo.doubts.length > 0 ? "In doubt" : "Unverified"}
+        </Badge>
       )}
       {todo.claimed_by && <Badge tone="accent">{todo.claimed_by}</Badge>}
       {todo.kind !== "work" && <Badge>{todo.kind}</Badge>}
       {todo.priority < 2 && <Badge>P{todo.priority}</Badge>}
       {todo.awaits_merge && <Badge>awaits merge</Badge>}
       {todo.stalled_turns > 0 && <Badge tone="warn">{count(todo.stalled_turns, "stalled turn")}</Badge>}
-      {todo.tests_changed.length > 0 && <Badge tone="warn">changed tests</Badge>}
+      {todo.tests_changed.length > 0 && <Badge>changed tests</Badge>}
     </>
   );
 }

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { doubtsInBrief } from "../../kernel/proof/standing.js";
 import { count, windowLength } from "../../kernel/words.js";
 import type { Overview } from "../api.js";
 import { compact, dollars, whole } from "../format.js";
@@ -52,6 +53,9 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
           </Badge>
           {goal.verified !== null && (
             <Badge tone={goal.verified ? "good" : "warn"}>{goal.verified ? "✓ verified" : "unverified"}</Badge>
+          )}
+          {goal.standing_doubts.length > 0 && (
+            <Badge tone="warn">in doubt: {doubtsInBrief(goal.standing_doubts)}</Badge>
           )}
           <span>
             {whole(goal.todos.done)} done, {whole(goal.todos.unfinished)} to go

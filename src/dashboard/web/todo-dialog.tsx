@@ -32,6 +32,8 @@ function Release({ todo }: { todo: TodoView }): JSX.Element {
 function Facts({ todo }: { todo: TodoView }): JSX.Element {
   return (
     <dl class="facts">
+      <Fact name="In doubt">{todo.doubts.map(({ message }) => message).join("\n")}</Fact>
+      <Fact name="Reason given">{todo.test_reason}</Fact>
       <Fact name="Check">
         {todo.check ? <code>{todo.check}</code> : todo.kind === "work" && "None, so “done” rests on the worker's word"}
       </Fact>

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { listed } from "../../kernel/words.js";
 import type { EvidenceView, TurnView } from "../../operations/views/turn.js";
+import { testsInWords } from "../../operations/views/turn.js";
 import { compact, dollars, spaced } from "../format.js";
 import { Badge, Fact, Output, When } from "./parts.js";
 
@@ -21,6 +22,7 @@ function Evidence({ evidence }: { evidence: EvidenceView }): JSX.Element {
       {check && (
         <Fact name="Check">
           <Badge tone={check.passed ? "good" : "bad"}>{spaced(check.outcome)}</Badge> <code>{check.command}</code>
+          {(check.passed || check.tests) && ` (${testsInWords(check.tests)})`}
           {!check.passed && check.summary && <Output text={check.summary} />}
         </Fact>
       )}

@@ -9,10 +9,12 @@ const TURN = `1. Run \`loopx quota should-run\`. Exits 10, 11 and 12 are answers
    - \`ask\`: show the user the question, and stop. Only a person answers a gate or closes a goal.
    - \`wait\` or \`stop\`: say why, and stop.
 2. Run \`loopx todo claim\`, unless your turn is open already. Work on that todo alone, within its scope.
+   Never weaken, skip or remove a test to make a check pass: loopx runs the old tests too.
 3. Write back once:
    - finished: \`loopx todo complete --note "SUMMARY"\` (loopx runs the check, and refuses if it fails)
+   - finished, and existing tests had to change: add \`--tests-changed "WHY"\`, which a person reads
    - not finished: \`loopx todo update --note "WHAT THE NEXT TURN NEEDS"\`
-   - only a person can decide: \`loopx todo update --status blocked --note "QUESTION"\`
+   - it cannot be done honestly, or only a person can decide: \`loopx todo update --status blocked --note "QUESTION"\`
 4. Run \`loopx quota spend-slot\`.
 
 Run each loopx command by itself. Follow a refusal's hint, and never edit \`.loopx/\`.`;

@@ -4,6 +4,7 @@ import { KEPT } from "../limits.js";
 import { findTodo, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Todo } from "../model.js";
+import { trackDoubts } from "../proof/standing.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished, restsOn, turnsOf } from "../retention.js";
 import { keepStrays } from "../scope/strays.js";
@@ -18,6 +19,7 @@ export function countFinished(tx: Transition, todo: Todo, step: 1 | -1): void {
       ? { done: done + step, verified: verified + (todo.verified ? step : 0), cancelled }
       : { done, verified, cancelled: cancelled + step };
   tx.patch("goals", todo.goal, { finished });
+  trackDoubts(tx, todo, todo.status === "done" && step === 1);
 }
 
 export function finish(tx: Transition, id: string, status: "done" | "cancelled", verified = false): void {

@@ -48,6 +48,13 @@ export function checkFrom(
   return { command: kept, timeoutMs: timeoutMs ?? current?.timeoutMs };
 }
 
+export function hiddenCheckFrom(
+  command: string | null | undefined,
+  timeoutMs: number | undefined,
+): Check | null | undefined {
+  return typeof command === "string" ? { command, timeoutMs } : command;
+}
+
 const startInput = () =>
   object({
     goalText: text(),
@@ -78,8 +85,7 @@ export async function startGoal(
     id: given.goalId,
     objective: given.goalText,
     check: checkFrom(given.check, given.checkTimeout) ?? undefined,
-    hiddenCheck:
-      given.hiddenCheck === undefined ? undefined : { command: given.hiddenCheck, timeoutMs: given.checkTimeout },
+    hiddenCheck: hiddenCheckFrom(given.hiddenCheck, given.checkTimeout) ?? undefined,
     scope: given.scope,
     protect: given.protect,
     private: given.private,
@@ -136,6 +142,7 @@ export async function showGoal(session: Session): Promise<GoalResult & { quota: 
 
 export const goalFields = () => ({
   check: optional(orNone(text())),
+  hiddenCheck: optional(orNone(text())),
   checkTimeout: optional(duration()),
   scope: optional(orNone(list(glob()))),
   protect: optional(orNone(list(glob()))),
@@ -147,7 +154,6 @@ export const goalFields = () => ({
 const editInput = () =>
   object({
     goalText: optional(text()),
-    hiddenCheck: optional(orNone(text())),
     ...goalFields(),
   });
 export type EditGoalInput = InputOf<typeof editInput>;
@@ -164,9 +170,7 @@ export async function editGoal(session: Session, input: EditGoalInput): Promise<
   const set = {
     objective: given.goalText,
     check: checkFrom(given.check, given.checkTimeout, goal.check),
-    hiddenCheck: given.hiddenCheck
-      ? { command: given.hiddenCheck, timeoutMs: given.checkTimeout ?? goal.check?.timeoutMs }
-      : (given.hiddenCheck as null | undefined),
+    hiddenCheck: hiddenCheckFrom(given.hiddenCheck, given.checkTimeout ?? goal.check?.timeoutMs),
     scope: given.scope,
     protect: added(goal.protect, given.protect),
     private: added(goal.private, given.private),

@@ -1,10 +1,13 @@
 // What a person should know about a project as it stands. Notices come from the state and not from
 // events, so whoever looks next finds what an earlier writer could not send.
 
+import { DOUBTS_SHOWN } from "../../kernel/goal/closing-question.js";
 import { windowUse } from "../../kernel/goal/quota.js";
 import { isEnded } from "../../kernel/lookup.js";
 import type { Goal } from "../../kernel/model.js";
+import { doubtLines, standingDoubts, testReasonsOf } from "../../kernel/proof/standing.js";
 import type { Board } from "../../kernel/todo/board.js";
+import { brief } from "../../kernel/words.js";
 import { checksum } from "../../system/checksum.js";
 import { questionsIn } from "../status/questions.js";
 
@@ -68,9 +71,18 @@ function budgets({ state, now }: Board, goal: Goal): Notice[] {
   });
 }
 
-function ending({ id, status, ending, objective }: Goal): Notice {
+function ending(goal: Goal): Notice {
+  const { id, status, ending, objective } = goal;
   const how = status === "closed" ? `closed, ${ending?.verified ? "verified" : "unverified"}` : status;
-  const message = `The goal ${id} is ${how}: ${objective}`;
+  const doubts = status === "closed" ? standingDoubts(goal) : [];
+  // A long objective would push the doubts past the end of the message.
+  const message =
+    doubts.length > 0
+      ? [
+          `The goal ${id} is ${how}: ${brief(objective)}`,
+          ...doubtLines(id, doubts, testReasonsOf(goal), DOUBTS_SHOWN),
+        ].join("\n")
+      : `The goal ${id} is ${how}: ${objective}`;
   return { key: `${id} ended ${ending?.at}`, event: "goal_ended", reason: status, goal: id, message };
 }
 

@@ -1,5 +1,5 @@
 // Makes a goal match its plan file, in one commit.
-import { relative, resolve } from "node:path";
+import { relative, resolve, sep } from "node:path";
 import { decide } from "../../kernel/decide.js";
 import type { GoalPlan } from "../../kernel/goal/goal.js";
 import { callersGoal, isEnded } from "../../kernel/lookup.js";
@@ -11,7 +11,7 @@ import { LoopxError } from "../../system/errors.js";
 import { commit } from "../core/commit.js";
 import { PLAN_FILE } from "../core/first-step.js";
 import { flag, type InputOf, object, optional, parse, text } from "../core/input.js";
-import type { Session } from "../core/session.js";
+import { type Session, warn } from "../core/session.js";
 import { accepted, lookAt, rehearse } from "../core/transact.js";
 import { warnOfIdleSettings } from "../goals/warnings.js";
 import { connect, trialIfNew } from "../project/connect.js";
@@ -93,14 +93,19 @@ async function withLine(session: Session, plan: Plan, steps: PlannedStep[], erro
   return located(error, plan.at(named?.path ?? steps[low]?.path ?? []));
 }
 
-function changesOf(before: State, after: State, goal: Goal): PlanChange[] {
+function changesOf(session: Session, before: State, after: State, goal: Goal): PlanChange[] {
   const changes: PlanChange[] = [];
   const compare = (kind: PlanChange["kind"], id: string, was: Entry | undefined, is: Entry): void => {
     const fields = difference(was ?? {}, is).filter(({ key }) => key !== "id" && key !== "goal-id");
     if (fields.length > 0) changes.push({ action: was ? "change" : "add", kind, id, fields });
   };
   const earlier = before.goals.get(goal.id);
-  compare("goal", goal.id, earlier && goalEntry(earlier), goalEntry(goal));
+  // A person reads here what the plan would run. An agent learns only that there is a hidden check.
+  const entryOf = (each: Goal): Entry => ({
+    ...goalEntry(each),
+    ...(each.hiddenCheck && { "hidden-check": session.actor.person ? each.hiddenCheck.command : "(hidden)" }),
+  });
+  compare("goal", goal.id, earlier && entryOf(earlier), entryOf(goal));
   compare("quota", goal.id, earlier && quotaEntry(earlier.quota), quotaEntry(goal.quota));
   for (const todo of after.todos.values()) {
     const was = before.todos.get(todo.id);
@@ -126,7 +131,7 @@ async function applyTo(session: Session, plan: Plan, prune: boolean): Promise<Ap
   const { board } = await commit(session, batch, CONTEXT).catch(async (error: unknown) => {
     throw await withLine(session, plan, steps, error);
   });
-  const changes = changesOf(state, board.state, goalOf(board, goal));
+  const changes = changesOf(session, state, board.state, goalOf(board, goal));
   return { goal_id: goal, changes, not_in_plan: prune ? [] : absent, skipped };
 }
 
@@ -138,6 +143,8 @@ export async function applyPlan(session: Session, input: ApplyPlanInput = {}): P
   const path = file === undefined ? resolve(session.project.workspace, PLAN_FILE) : resolve(session.cwd, file);
   const plan = await readPlan(session, session.cwd === process.cwd() ? relative(session.cwd, path) || "." : path);
   warnOfIdleSettings(session, plan.goal);
+  if (plan.goal.hiddenCheck && path.startsWith(session.project.workspace + sep))
+    warn(session, "the plan file is in the workspace, so an agent can read its hidden check there.");
   const trial = await trialIfNew(session);
   if (trial) {
     const rehearsed = await applyTo(trial, plan, prune);

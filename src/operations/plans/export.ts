@@ -29,6 +29,7 @@ async function asYaml(session: Session, goal: Goal, all: Todo[]): Promise<string
   const items = all.filter((todo) => !isUnusedStarter(todo) && (isPlanned(todo) || awaited.has(todo.id)));
   for (const todo of items.filter(({ unaccepted }) => unaccepted))
     warn(session, `no person has accepted the command of ${todo.id}. Read it before you apply this plan elsewhere.`);
+  if (goal.hiddenCheck) warn(session, "the plan leaves out the goal's hidden check, since agents may read the file.");
   const everyMs = all.find(isUnusedStarter)?.everyMs;
   const section = (todos: Todo[]): object[] | undefined =>
     todos.length > 0 ? todos.map((todo) => exportedEntry(session, todo)) : undefined;

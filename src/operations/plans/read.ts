@@ -9,7 +9,7 @@ import { refusePinWithoutApproval } from "../../kernel/todo/fields.js";
 import { LoopxError } from "../../system/errors.js";
 import { duration, flagName, InputError, id, object, oneOf, optional, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
-import { checkFrom, goalFields } from "../goals/goals.js";
+import { checkFrom, goalFields, hiddenCheckFrom } from "../goals/goals.js";
 import { quotaFields, quotaPatch } from "../goals/quota.js";
 import { monitorFields, monitorFrom } from "../monitors/monitors.js";
 import { todoFields, todoFrom } from "../todos/fields.js";
@@ -146,6 +146,7 @@ export async function readPlan(session: Session, file: string): Promise<Plan> {
     goal: {
       objective: top.goal,
       check: within(["check-timeout"], () => checkFrom(top.check, top.checkTimeout)),
+      hiddenCheck: hiddenCheckFrom(top.hiddenCheck, top.checkTimeout),
       scope: orNull(top.scope),
       protect: orNull(top.protect),
       private: orNull(top.private),

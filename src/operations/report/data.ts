@@ -1,5 +1,6 @@
 // What a report holds. Every rendering is made from this alone.
-import type { EvidenceFile } from "../../kernel/model.js";
+import type { Doubt, EvidenceFile, TestCount } from "../../kernel/model.js";
+import type { StandingDoubt } from "../../kernel/proof/standing.js";
 import type { Question } from "../status/questions.js";
 import type { EffectView } from "../views/effect.js";
 import type { GateView } from "../views/gate.js";
@@ -28,6 +29,11 @@ export interface Finished {
    * ended.
    */
   check: string | null;
+  /** What that check counted. Null when loopx cannot read its runner's output. */
+  tests: TestCount | null;
+  doubts: Doubt[];
+  /** The reason that was given with `--tests-changed`. */
+  test_reason: string | null;
   /** That check has both passed and failed on one revision. */
   flaky: boolean;
   revision: string | null;
@@ -73,6 +79,8 @@ export interface ReportData {
   /** The turns that ended before the period, if any did. */
   earlier: { turns: number; first_at: string; last_at: string } | null;
   workspace: { revision: string; head: string | null; clean: boolean };
+  /** The doubts that stand against these goals and their done todos, whatever the period. */
+  doubts: Cut<StandingDoubt & { goal_id: string }>;
   goals: Cut<GoalView & { quota: QuotaView; verified_revision: string | null }>;
   questions: Cut<Question>;
   verified: Cut<Finished & Lines>;

@@ -1,6 +1,7 @@
 import { DAY_MS } from "../../kernel/limits.js";
 import { currentGoals, findGoal, isEnded } from "../../kernel/lookup.js";
 import type { Goal, Todo, Turn } from "../../kernel/model.js";
+import { standingDoubts } from "../../kernel/proof/standing.js";
 import { type Board, byPriority } from "../../kernel/todo/board.js";
 import { brief } from "../../kernel/words.js";
 import { page } from "../core/input.js";
@@ -17,9 +18,9 @@ import { changedFiles } from "./files.js";
 import { linesOf } from "./lines.js";
 import { finishedViews, TEXT_CHARS, unfinishedView } from "./todos.js";
 
-function verifiedRevision({ ending, closing, check }: Goal): string | null {
+function verifiedRevision({ ending, closing, check, doubts }: Goal): string | null {
   if (ending) return (ending.verified && ending.revision) || null;
-  return check && closing?.status === "passed" ? closing.revision : null;
+  return check && !doubts && closing?.status === "passed" ? closing.revision : null;
 }
 
 /** A report's data, and what it was made from. */
@@ -100,6 +101,7 @@ export async function gather(session: Session, { since: from, limit }: Extent): 
         ? { turns: before.length, first_at: iso(before[0] as number), last_at: iso(before.at(-1) as number) }
         : null,
     workspace: { revision: checkout.revision, head: checkout.head ?? null, clean: checkout.clean },
+    doubts: cut(goals.flatMap((goal) => standingDoubts(goal).map((doubt) => ({ ...doubt, goal_id: goal.id })))),
     goals: cut(goals, (goal) => ({
       ...goalView(board, goal),
       quota: quotaView(board, goal),

@@ -1,7 +1,10 @@
+import { doubtLine, reasonLine } from "../../kernel/proof/standing.js";
 import { isRevision } from "../../kernel/revision.js";
 import { FLAKY } from "../../kernel/turn/flaky.js";
 import { brief, count } from "../../kernel/words.js";
+import type { Question } from "../status/questions.js";
 import { code, escapeMarkdown } from "../views/markdown.js";
+import { testsInWords } from "../views/turn.js";
 import type { ChangedFile, Cost, Cut, Finished, Lines, ReportData } from "./data.js";
 
 const words = (text: string): string => escapeMarkdown(brief(text, 500));
@@ -19,9 +22,25 @@ function section<T>(title: string, list: Cut<T>, line: (item: T) => string): str
   ];
 }
 
-function movement(moved: boolean | null): string {
-  if (moved === null) return "its checkout is gone";
-  return moved ? "**the workspace has moved since**" : "the workspace is unchanged";
+/** The reasons that agents gave in the goals that have a doubt. */
+function reasonsIn({ goals }: ReportData): string[] {
+  return goals.items.flatMap((goal) => (goal.standing_doubts.length > 0 ? goal.test_reasons.map(reasonLine) : []));
+}
+
+function doubtSection(data: ReportData): string[] {
+  const prefix = (goalId: string): string => (totalOf(data.goals) > 1 ? `${code(goalId)} ` : "");
+  return [
+    ...section("In doubt", data.doubts, (doubt) => prefix(doubt.goal_id) + escapeMarkdown(doubtLine(doubt))),
+    ...reasonsIn(data).map(escapeMarkdown),
+  ];
+}
+
+/** A closing question is given whole, but for the doubts and reasons that stand just above it. */
+function questionLine(data: ReportData, { gate, goal_id, reason, question }: Question): string {
+  if (reason !== "confirm_closure") return `${code(gate?.id ?? goal_id)} ${words(question)}`;
+  const above = new Set([...data.doubts.items.map(doubtLine), ...reasonsIn(data)]);
+  const others = question.split("\n").filter((line) => !above.has(line) && !line.startsWith("…"));
+  return `${code(goal_id)} ${escapeMarkdown(others.join(" "))}`;
 }
 
 /** Empty for a todo that changed no line, or whose lines are not known. */
@@ -29,11 +48,17 @@ function size({ lines_added: added, lines_removed: removed }: Lines): string {
   return added || removed ? ` (+${added} −${removed} lines)` : "";
 }
 
-function finishedLine(todo: Finished & Lines, basis: string): string {
+function finishedLine(todo: Finished & Lines, withoutCheck: string): string {
+  const basis = todo.check
+    ? `Check ${code(brief(todo.check, 300))}${todo.flaky ? ", **which is flaky**," : ""} passed`
+    : withoutCheck;
+  const counted = todo.check ? `; ${testsInWords(todo.tests)}` : "";
   const head = todo.head ? `, HEAD ${code(todo.head.slice(0, 10))}` : "";
   return [
     `${code(todo.id)} ${words(todo.text)}${todo.agent_id ? ` (by ${code(todo.agent_id)})` : ""}${size(todo)}`,
-    todo.revision ? `${basis} at revision ${code(todo.revision)}${head}; ${movement(todo.moved_since)}` : basis,
+    ...todo.doubts.map(({ message }) => `**In doubt:** ${escapeMarkdown(message)}`),
+    ...(todo.test_reason ? [`Why the tests changed: ${words(todo.test_reason)}`] : []),
+    todo.revision ? `${basis} at revision ${code(todo.revision)}${head}${counted}` : basis,
     ...(todo.said ? [`Said: ${words(todo.said)}`] : []),
     ...todo.evidence_files
       .slice(0, 5)
@@ -71,8 +96,10 @@ function costTable<T extends Cost>(heading: string, list: Cut<T>, label: (row: T
 
 function goalLine(data: ReportData, goal: ReportData["goals"]["items"][number]): string {
   const { done, unfinished, cancelled } = goal.todos;
+  // A result on a branch is never what the person's checkout holds.
+  const hasMoved = (revision: string): boolean => !goal.branch && !isRevision(revision, data.workspace.revision);
   const proof = goal.verified_revision
-    ? `Closing checks passed at revision ${code(goal.verified_revision)}; ${movement(!isRevision(goal.verified_revision, data.workspace.revision))}`
+    ? `Closing checks passed at revision ${code(goal.verified_revision)}${hasMoved(goal.verified_revision) ? "; the workspace has moved since" : ""}`
     : goal.verified === false
       ? "**Ended unverified**"
       : goal.check && `Its check ${code(brief(goal.check, 300))} has not proved it yet`;
@@ -80,6 +107,7 @@ function goalLine(data: ReportData, goal: ReportData["goals"]["items"][number]):
     `${code(goal.id)} ${words(goal.objective)}`,
     `It is ${goal.status}. In all: ${done} done, ${unfinished} unfinished, ${cancelled} cancelled`,
     proof,
+    goal.tests_accepted && "A person accepted the changes to the tests",
     goal.note && `Note: ${words(goal.note)}`,
   ]
     .filter(Boolean)
@@ -105,23 +133,11 @@ export function markdownOf(data: ReportData, kind: "review" | "report", limit: n
     `${period} The workspace is at revision ${code(workspace.revision)}${workspace.head && !workspace.clean ? ", with uncommitted changes" : ""}.`,
     `**${totalOf(data.verified)} verified, ${totalOf(data.unverified)} unverified, ${totalOf(data.unfinished)} unfinished, ${count(totalOf(data.questions), "question")} for a person${flaky > 0 ? `; ${count(flaky, "flaky check")}` : ""}.**`,
     ...earlierLine(data),
-    ...section(
-      "Waiting on a person",
-      data.questions,
-      ({ gate, goal_id, question }) => `${code(gate?.id ?? goal_id)} ${words(question)}`,
-    ),
+    ...doubtSection(data),
+    ...section("Waiting on a person", data.questions, (question) => questionLine(data, question)),
     ...section("Goals", data.goals, (goal) => goalLine(data, goal)),
     ...section("Flaky checks", data.flaky_checks, ({ command }) => `${code(brief(command, 300))} ${FLAKY}`),
-    ...section("Test files changed", data.tests_changed, fileLine),
-    ...section("Check files changed", data.check_files_changed, fileLine),
-    ...section("Verified", data.verified, (todo) =>
-      finishedLine(
-        todo,
-        todo.check
-          ? `Check ${code(brief(todo.check, 300))}${todo.flaky ? ", **which is flaky**," : ""} passed`
-          : "Seen by loopx itself",
-      ),
-    ),
+    ...section("Verified", data.verified, (todo) => finishedLine(todo, "Seen by loopx itself")),
     ...section("Unverified", data.unverified, (todo) => finishedLine(todo, "Called done")),
     ...section(
       "Unfinished",
@@ -138,6 +154,8 @@ export function markdownOf(data: ReportData, kind: "review" | "report", limit: n
       data.effects,
       ({ key, status, command }) => `${code(key)} ${status}: ${code(brief(command, 300))}`,
     ),
+    ...section("Test files changed", data.tests_changed, fileLine),
+    ...section("Check files changed", data.check_files_changed, fileLine),
     ...(kind === "review" ? section("Files changed", data.files_changed, fileLine) : []),
     ...(kind === "review" && data.turns_with_unlisted_files > 0
       ? [`The full list of files is no longer kept for ${count(data.turns_with_unlisted_files, "turn")}.`]

@@ -27,11 +27,12 @@ export async function heartbeatPrompt(session: Session): Promise<Heartbeat> {
     "   - stop: say why, and turn this schedule off.",
     "2. If the decision is repair, do what the packet's message and next say.",
     `3. Run ${loopx("todo claim")}, unless your turn is open already. If it is refused, end this run.`,
-    `4. Work on that todo alone, within its scope and the rules that ${loopx("goal show")} lists. Do not weaken its check.`,
+    `4. Work on that todo alone, within its scope and the rules that ${loopx("goal show")} lists. Do not weaken its check or its tests.`,
     "5. Write back with one of these:",
     `   - finished: ${loopx('todo complete --note "what was done"')}, which runs the check`,
+    '   - finished, and existing tests had to change: add `--tests-changed "why"`, which a person reads',
     `   - more to do: ${loopx('todo update --note "where the next turn starts"')}`,
-    `   - a person must decide: ${loopx('todo update --status blocked --note "the question"')}`,
+    `   - it cannot be done honestly, or a person must decide: ${loopx('todo update --status blocked --note "the question"')}`,
     `6. Run ${loopx("quota spend-slot")}.`,
   ].join("\n");
   return { task_body, goal_id: goal ?? null };

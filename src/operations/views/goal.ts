@@ -1,6 +1,8 @@
 import { windowUse } from "../../kernel/goal/quota.js";
 import { KEPT } from "../../kernel/limits.js";
 import type { Doubt, Goal } from "../../kernel/model.js";
+import type { StandingDoubt, TestReason } from "../../kernel/proof/standing.js";
+import { standingDoubts, testReasonsOf } from "../../kernel/proof/standing.js";
 import { straysInCheckouts } from "../../kernel/scope/strays.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { iso } from "./time.js";
@@ -14,8 +16,10 @@ export interface GoalView {
   has_hidden_check: boolean;
   /** What its latest closing checks left in doubt. */
   doubts: Doubt[];
+  /** Those doubts and its done todos', as far as they still stand. */
+  standing_doubts: StandingDoubt[];
   /** What agents gave as their reasons for changing tests. */
-  test_reasons: { todo_id: string; reason: string }[];
+  test_reasons: TestReason[];
   /** A person closed it with `--accept-tests`. */
   tests_accepted: boolean;
   scope: string[];
@@ -54,7 +58,8 @@ export function goalView(board: Board, goal: Goal): GoalView {
     check: goal.check?.command ?? null,
     has_hidden_check: goal.hiddenCheck !== undefined,
     doubts: goal.doubts ?? [],
-    test_reasons: (goal.testReasons ?? []).map(({ todo, why }) => ({ todo_id: todo, reason: why })),
+    standing_doubts: standingDoubts(goal),
+    test_reasons: testReasonsOf(goal),
     tests_accepted: goal.ending?.acceptedTests ?? false,
     scope: goal.scope ?? [],
     protect: goal.protect ?? [],

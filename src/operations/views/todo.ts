@@ -1,6 +1,7 @@
 import { classify, type TodoClass } from "../../kernel/decision.js";
 import { liveTurnOn } from "../../kernel/lookup.js";
 import type { Doubt, Todo } from "../../kernel/model.js";
+import { doubtsInBrief } from "../../kernel/proof/standing.js";
 import { isFinished } from "../../kernel/retention.js";
 import { type Board, dueAtOf } from "../../kernel/todo/board.js";
 import { iso, seconds } from "./time.js";
@@ -72,7 +73,7 @@ export function isFlaky({ state }: Board, { goal, check }: Todo): boolean {
 
 /** How a done todo is known to be done. */
 export function howDone({ verified, flaky, check, doubts }: TodoView): string {
-  if (!verified) return doubts.length > 0 ? "in doubt" : "unverified";
+  if (!verified) return doubts.length > 0 ? `but not verified: ${doubtsInBrief(doubts)}` : "unverified";
   return check === null ? "verified by loopx" : `verified by ${flaky ? "a flaky" : "its"} check`;
 }
 

@@ -1,4 +1,5 @@
 import type { CheckResult, Evidence, EvidenceFile, TestCount, Turn } from "../../kernel/model.js";
+import { count } from "../../kernel/words.js";
 import { iso } from "./time.js";
 
 export interface CheckView {
@@ -29,6 +30,15 @@ function checkView(check: CheckResult | undefined): CheckView | null {
     summary,
     flaky: check.flaky ?? false,
   };
+}
+
+/** A check's count of tests in words. */
+export function testsInWords(tests: TestCount | null): string {
+  if (!tests) return "tests uncounted";
+  const { passed, failed, skipped } = tests;
+  return [count(passed + failed, "test"), failed > 0 && `${failed} failing`, skipped > 0 && `${skipped} more skipped`]
+    .filter(Boolean)
+    .join(", ");
 }
 
 export interface EvidenceView {

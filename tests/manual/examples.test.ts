@@ -88,7 +88,9 @@ test("the checkpoints' example shows a todo, takes it back and puts it back", as
   await project.claimTodo({ todoId: "t2" });
   box.write("parser.ts", "new\n");
   await project.completeTodo({ note: "Done" });
-  expect(follow(box, example("docs/checkpoints.md", "loopx diff"))).toMatch(/\+new.*t2 is open again.*t2 is done again/s);
+  expect(follow(box, example("docs/checkpoints.md", "loopx diff"))).toMatch(
+    /\+new.*t2 is open again.*t2 is done again/s,
+  );
   expect(box.read("parser.ts")).toBe("new\n");
 });
 

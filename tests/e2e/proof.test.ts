@@ -115,10 +115,13 @@ describe("pushing back", () => {
     expect(box.ok(["todo", "complete"], IN_CLAUDE).todo).toMatchObject({ verified: true, doubts: [] });
   });
 
-  test("a host is pushed back over MCP", async () => {
+  test.each([
+    ["its environment", IN_CLAUDE, "client"],
+    ["its client's name", {}, "cursor-vscode"],
+  ])("a host that is known by %s is pushed back over MCP", async (_, caller, client) => {
     const box = sample();
     box.goal("--check", CHECK);
-    const { call } = await connect(box, [], {}, "claude-code");
+    const { call } = await connect(box, [], caller, client);
     await call("todo_claim");
     box.sh(WEAKEN);
     expect((await call("todo_update", { status: "done" })).error.code).toBe("proof_weakened");

@@ -48,6 +48,8 @@ export async function commitMessage(session: Session, state: State, todo: Todo, 
   const check = (turn?.evidence?.check ?? todo.check)?.command;
   const paragraphs = [
     subjectOf(todo),
+    ...(todo.doubts ?? []).map(({ message }) => `In doubt: ${message}`),
+    todo.testReason && `Why the tests changed: ${brief(todo.testReason, 500)}`,
     ...said.map((text) => text?.slice(0, SUMMARY_CHARS).trim()),
     `Check: ${check === undefined ? "none" : brief(check, 500)}\nVerified: ${todo.verified ? "yes" : "no"}`,
   ];

@@ -3,6 +3,8 @@ import { WORKFLOWS } from "../workflows/list.js";
 import type { Entry } from "./entry.js";
 
 export const CATALOG: Entry[] = [
+  { word: "go", section: "Everyday", load: () => import("./commands/go.js") },
+  { word: "stop", section: "Everyday", load: () => import("./commands/go.js") },
   { word: "start-goal", section: "Everyday", load: () => import("./commands/goal.js") },
   { word: "run", section: "Everyday", load: () => import("./commands/run.js") },
   { word: "status", section: "Everyday", load: () => import("./commands/status.js") },

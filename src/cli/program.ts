@@ -9,8 +9,7 @@ import { addFlags, CommanderError, type CommandLine, GLOBAL_FLAGS, Option, Parse
 
 const FIRST_STEPS = `
 A first goal:
-  loopx start-goal --goal-text "Make the tests pass" --check "npm test"
-  loopx run -- ./my-agent.sh       turns run until it is proved, or a person is needed
+  loopx go "Clear the open bugs"   an agent works on a branch until it is proved, or a person is needed
   loopx status                     what needs you, and what was spent
 
 One turn by hand, or from a script:
@@ -19,9 +18,17 @@ One turn by hand, or from a script:
 
 Exit codes: 0 done, 1 failure, 2 usage, 3 refused, 10 wait, 11 ask, 12 stop.`;
 
-function inputOf(command: Command, parser: Parser): Record<string, unknown> {
+/** For a command that takes both. Commander lists them together, and only the line says where "--" stood. */
+function textAndProgram(operands: string[], line: readonly string[]): { text?: string; command: string[] } {
+  const words = operands.length - (line.includes("--") ? line.length - line.indexOf("--") - 1 : 0);
+  if (words > 1) throw usageError('Put the objective in quotes, and a program that does the work after "--".');
+  return { ...(words === 1 && { text: operands[0] }), command: operands.slice(words) };
+}
+
+function inputOf(command: Command, parser: Parser, line: readonly string[]): Record<string, unknown> {
   const { dryRun: _, todoId, ...input } = parser.opts();
   const keys = Object.keys(command.args ?? {});
+  if (keys.length > 1 && keys.at(-1) === "command") return { ...input, ...textAndProgram(parser.args, line) };
   // --todo-id stands for the first positional argument, so the others move up.
   const values = todoId === undefined || parser.args[0] === todoId ? parser.args : [todoId, ...parser.args];
   const takesRest = (key: string | undefined): boolean => command.args?.[key ?? ""]?.includes("...") ?? false;
@@ -42,7 +49,9 @@ function addCommand(parent: Parser, command: Command, chosen: (command: Command,
   // The operation says what is missing, since an id may also come as a flag.
   for (const usage of args) parser.argument(usage.replace("<", "[").replace(">", "]"));
   const takesProgram = args.some((usage) => usage.includes("command..."));
-  parser.usage((takesProgram ? ["[options]", "--", ...args] : [...args, "[options]"]).join(" "));
+  parser.usage(
+    (takesProgram ? [...args.slice(0, -1), "[options]", "--", args.at(-1)] : [...args, "[options]"]).join(" "),
+  );
   addFlags(parser, flagsOf(command), command.hiddenFlags);
   if (command.args?.todoId) parser.addOption(new Option("--todo-id <id>").hideHelp());
   if (command.examples)
@@ -113,7 +122,7 @@ export async function invocationOf(
   const choose = (command: Command, parser: Parser): void => {
     invocation = {
       command,
-      input: inputOf(command, parser),
+      input: inputOf(command, parser, args),
       globals: program.opts(),
       dryRun: parser.opts().dryRun === true,
     };

@@ -28,6 +28,8 @@ export interface Host {
   title: string;
   /** The executable that the runner looks for on PATH. */
   program: string;
+  /** How to install it. */
+  install: string;
   /** Whether the client says what a turn cost. A cost limit cannot stop a host that does not. */
   reportsCost: boolean;
   /** A sentence, without its full stop, that tells a person how to give the host credentials. */

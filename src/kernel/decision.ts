@@ -6,7 +6,7 @@ import { expiryOf } from "./gate/gate.js";
 import { closingQuestion } from "./goal/closing-question.js";
 import { closingState } from "./goal/closure.js";
 import { capReached, windowFull, windowUse } from "./goal/quota.js";
-import { currentGoals, isEnded, openTurnOf } from "./lookup.js";
+import { currentGoals, isEnded, isLastLook, openTurnOf } from "./lookup.js";
 import { COMMAND, SAY } from "./messages.js";
 import type { Gate, Goal, Todo, Turn } from "./model.js";
 import type { AskReason, Blocker, StopReason, WaitReason } from "./refusal.js";
@@ -274,6 +274,5 @@ export function classify(board: Board, todo: Todo, found = blockers(board, todo)
       return "blocking";
     if (found.some(({ code, kept }) => code !== "already_claimed" || kept)) return "waiting";
   }
-  const isLastLook = goal.starter === todo.id && goal.finished.done > 0;
-  return stallOf(goal, todo)?.class ?? (todo.origin === "closure" || isLastLook ? "closure" : undefined);
+  return stallOf(goal, todo)?.class ?? (todo.origin === "closure" || isLastLook(goal, todo) ? "closure" : undefined);
 }

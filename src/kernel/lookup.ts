@@ -50,6 +50,11 @@ export function findTodo(state: State, id: string): Todo | Refusal {
   return state.todos.get(id) ?? unknownId("todo", id);
 }
 
+/** Whether a todo is the goal's first, back after the others to compare the result with the objective. */
+export function isLastLook(goal: Goal, todo: Todo): boolean {
+  return goal.starter === todo.id && goal.finished.done > 0;
+}
+
 /** The turn that holds a todo's lease now. */
 export function liveTurnOn(state: State, todo: Todo): Turn | undefined {
   const turn = todo.turn === undefined ? undefined : state.turns.get(todo.turn);

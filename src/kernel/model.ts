@@ -77,6 +77,8 @@ export interface GoalBranch {
   name: string;
   /** The command that prepares a worktree. */
   setup?: string;
+  /** `go` drives it: set-up is inferred from the lock file, and the project's commit hooks run. */
+  followsProject?: boolean;
   /** A todo has since been finished outside the team, so the branch lacks its work. */
   bypassed?: boolean;
 }
@@ -349,6 +351,8 @@ export interface Turn extends Usage, Mark {
   endCheckpoint?: string;
   /** The runner started a worker for it. */
   launched?: boolean;
+  /** Someone outside the turn cancelled its todo or released it, so its worker has to stop. */
+  calledOff?: boolean;
   /** An agent that can read why does the work, so weakened tests go back to it. */
   pushesBack?: boolean;
   /** It runs in a team's worktree, so a todo that it finishes is merged, or reviewed and then merged. */

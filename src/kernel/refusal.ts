@@ -62,6 +62,7 @@ export type RefusalCode =
   | "evidence_missing"
   | "check_failed"
   | "proof_weakened"
+  | "already_running"
   | "out_of_scope"
   | "undo_conflict"
   | "deliver_conflict"

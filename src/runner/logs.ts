@@ -2,6 +2,7 @@
 import {
   appendFileSync,
   existsSync,
+  fstatSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -16,7 +17,11 @@ import { flag, type InputOf, id, object, optional, parse } from "../operations/c
 import { type Session, storeOf } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
 import { checkLogOf } from "../operations/proof/check-log.js";
+import type { RunRecord } from "../operations/status/runs.js";
+import { isAlive, runLogOf, runRecords } from "../operations/status/runs.js";
 import { processesFile, strandedTurns } from "../operations/turns/stranded.js";
+import { readAt } from "../store/file/lines.js";
+import { withFile } from "../system/durable.js";
 import { EXIT, LoopxError, unlessMissing } from "../system/errors.js";
 import { makeSubfolder } from "../system/project.js";
 import { mask } from "../system/secrets.js";
@@ -128,6 +133,30 @@ async function isRunning(session: Session, turnId: string): Promise<boolean> {
   return turn !== undefined && turn.leaseExpiresAt > board.now;
 }
 
+function detachedRun(session: Session): RunRecord | undefined {
+  const isDetached = ({ goal, startedAt }: RunRecord): boolean =>
+    (unlessMissing(() => statSync(runLogOf(session, goal)).mtimeMs) ?? 0) >= startedAt;
+  return runRecords(session).find(
+    (run) => run.isNight && (session.goalId ?? run.goal) === run.goal && isAlive(run) && isDetached(run),
+  );
+}
+
+/** All that a detached run prints, from turn to turn, until it ends. */
+async function followRun(session: Session, run: RunRecord, onOutput?: (text: string) => void): Promise<TurnLog> {
+  const path = runLogOf(session, run.goal);
+  const decoder = new TextDecoder();
+  let [offset, output] = [Math.max(0, statSync(path).size - KEPT.tailChars), ""];
+  for (let isOver = false; !isOver; await sleep(FLUSH_MS)) {
+    isOver = !isAlive(run) || Boolean(session.signal()?.aborted);
+    const bytes = withFile(path, "r", (fd) => readAt(fd, offset, Math.max(1, fstatSync(fd).size - offset)));
+    const text = plain(decoder.decode(bytes, { stream: true }));
+    offset += bytes.length;
+    output = tail(output + text, KEPT.tailChars);
+    if (text) onOutput?.(text);
+  }
+  return { turn: listLogs(session)[0]?.turn ?? "", output };
+}
+
 /** With `follow`, it returns when the worker ends, and `onOutput` gets each new part meanwhile. */
 export async function showLog(
   session: Session,
@@ -136,6 +165,8 @@ export async function showLog(
 ): Promise<TurnLog> {
   const { turnId, follow, check } = parse(logsInput(), input);
   await storeOf(session);
+  const night = follow && !check && turnId === undefined ? detachedRun(session) : undefined;
+  if (night) return followRun(session, night, onOutput);
   const turn = turnId ?? listLogs(session)[0]?.turn;
   // A turn that no runner drove has no log but its check's.
   if (check || turn === undefined) {

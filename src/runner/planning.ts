@@ -15,7 +15,7 @@ const SHOWN_TODOS = 40;
 export function needsPlan(board: Board, goal: Goal, todo: Todo): boolean {
   const alone =
     goal.finished.done === 0 && board.unfinished.every((other) => other.goal !== goal.id || other.id === todo.id);
-  return goal.starter === todo.id && !todo.check && !todo.everyMs && alone;
+  return goal.starter === todo.id && !todo.everyMs && alone;
 }
 
 export function planningTask(allowed: readonly string[]): string {

@@ -60,9 +60,10 @@ export function promptFor(
   goal: Goal,
   todo: Todo,
   failureOutput: string | undefined,
-  allowed?: string[],
+  { allowed, planning: plansFirst }: { allowed?: string[]; planning?: boolean } = {},
 ): string {
-  const planning = allowed && needsPlan(board, goal, todo) && planningTask(allowed);
+  const planning =
+    (plansFirst ?? (allowed && !todo.check)) && needsPlan(board, goal, todo) && planningTask(allowed ?? ["*"]);
   const notes = todo.notes ?? [];
   const failure = lastFailureOf(todo);
   const strays = straysOf(board.state, goal.id).flatMap((stray) => (stray.todo === todo.id ? stray.paths : []));

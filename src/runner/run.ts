@@ -4,6 +4,7 @@ import { EXAMPLE_HOST, HOST_NAMES, type HostName } from "../hosts/hosts.js";
 import { identify } from "../hosts/identity.js";
 import { allowanceOf } from "../kernel/gate/allowance.js";
 import { DEFAULTS, SECOND_MS } from "../kernel/limits.js";
+import { isLastLook } from "../kernel/lookup.js";
 import { personOnly } from "../kernel/refusal.js";
 import { notify } from "../operations/core/commit.js";
 import {
@@ -24,18 +25,22 @@ import { actingAs, refuseIfShortened, type Session, storeOf, warn } from "../ope
 import { accepted, lookAt } from "../operations/core/transact.js";
 import { movedFindings } from "../operations/doctor/moved.js";
 import { shouldRun } from "../operations/status/should-run.js";
+import { goalOf } from "../operations/views/goal.js";
+import type { Packet } from "../operations/views/packet.js";
 import { exitCodeOf } from "../operations/views/packet.js";
 import { exitOnSignal, usageError } from "../system/errors.js";
 import { refuseIfGone } from "../system/project.js";
 import { inert } from "../system/text.js";
 import { type Watcher, watchedBy } from "./activity.js";
 import { limitSpending } from "./budget.js";
+import type { Conduct } from "./conduct.js";
 import { type HostOptions, hostWorker } from "./host-worker.js";
 import { logged } from "./logs.js";
 import { askToApprovePlan } from "./planning.js";
-import { shellWorker } from "./shell-worker.js";
+import { shellLineWorker, shellWorker } from "./shell-worker.js";
 import { endStrandedTurns } from "./takeover.js";
 import { type RunResult, Tally } from "./tally.js";
+import type { Plans } from "./team/member.js";
 import { driveTurn, type TurnPlan } from "./turn.js";
 import type { Worker } from "./worker.js";
 
@@ -43,31 +48,35 @@ import type { Worker } from "./worker.js";
 const WATCH_MS = SECOND_MS;
 const MAX_WORKERS = 32;
 
-const runInput = () =>
-  object({
-    command: optional(words()),
-    host: optional(oneOf(HOST_NAMES)),
-    model: optional(name()),
-    allow: optional(list(text())),
-    workers: optional(count(1, MAX_WORKERS)),
-    setup: optional(text()),
-    reviewHost: optional(oneOf(HOST_NAMES)),
-    turns: optional(count(1)),
-    once: flag(),
-    timeout: optional(duration()),
-    wait: flag(),
-    plan: flag(),
-    doneOnSuccess: flag(),
-  });
+export const runFields = () => ({
+  command: optional(words()),
+  host: optional(oneOf(HOST_NAMES)),
+  model: optional(name()),
+  allow: optional(list(text())),
+  workers: optional(count(1, MAX_WORKERS)),
+  setup: optional(text()),
+  reviewHost: optional(oneOf(HOST_NAMES)),
+  reviewCommand: optional(text()),
+  turns: optional(count(1)),
+  once: flag(),
+  timeout: optional(duration()),
+  wait: flag(),
+  plan: flag(),
+  doneOnSuccess: flag(),
+});
+const runInput = () => object(runFields());
 
 /** The work is done by `host` (which gets `command` as further arguments), by `command`, or by a `worker` function. */
 export type RunInput = InputOf<typeof runInput> & { worker?: Worker };
 
-async function runTurns(
-  caller: Session,
-  plan: TurnPlan,
-  limit: { turns?: number; wait?: boolean; plan?: boolean },
-): Promise<RunResult> {
+/** Whether the next todo is a review or the last look, which the reviewer takes. */
+async function isJudgment(session: Session, { todo }: Packet): Promise<boolean> {
+  const board = await lookAt(session);
+  const next = board.state.todos.get(todo?.id ?? "");
+  return next !== undefined && (next.reviews !== undefined || isLastLook(goalOf(board, next.goal), next));
+}
+
+async function runTurns(caller: Session, { plan, reviewPlan }: Plans, conduct: Conduct): Promise<RunResult> {
   // The runner acts for its worker, so it has neither a person's rights nor its caller's turn.
   const session = actingAs(caller, { person: false, session: undefined, turn: undefined });
   if (session.dryRun) await refuseIfShortened(session, await storeOf(session));
@@ -75,10 +84,11 @@ async function runTurns(
   const tally = new Tally();
   let announced = "";
   let warned = new Set<string>();
+  await conduct.begun?.();
   for (;;) {
     refuseIfGone(session.project.root);
-    if (limit.plan) await askToApprovePlan(session, session.goalId);
-    const finished = tally.totals.turns_run === limit.turns;
+    if (conduct.approvesPlan) await askToApprovePlan(session, session.goalId);
+    const finished = tally.totals.turns_run === conduct.turns;
     const packet = await shouldRun(session, { poll: !finished && !signal?.aborted });
     await notify(session);
     const end = (exitCode: number): RunResult => ({ ...packet, ...tally.totals, exit_code: exitCode });
@@ -89,8 +99,9 @@ async function runTurns(
     if (stranded?.ended) continue;
     for (const message of stranded?.left ?? []) if (!warned.has(message)) warn(session, message);
     warned = new Set(stranded?.left);
-    if (session.dryRun || packet.decision === "stop" || (!packet.should_run && !limit.wait))
+    if (session.dryRun || packet.decision === "stop" || (!packet.should_run && !conduct.waitsThrough(packet)))
       return end(exitCodeOf(packet));
+    conduct.working?.(packet.should_run);
     if (!packet.should_run) {
       const waitingFor = `${packet.reason} ${packet.gate?.id}`;
       const question = packet.gate ? `\n${packet.gate.id}  ${packet.gate.question}` : "";
@@ -105,7 +116,9 @@ async function runTurns(
     }
     announced = "";
     try {
-      tally.record(session, await driveTurn(session, plan));
+      const judges = reviewPlan && (await isJudgment(session, packet));
+      const agent = judges ? actingAs(session, { id: reviewPlan.agentId }) : session;
+      tally.record(session, await driveTurn(agent, judges ? reviewPlan : plan));
     } catch (error) {
       if (!tally.lostRace(error)) throw error;
     }
@@ -121,17 +134,37 @@ function asHost(session: Session, host: HostName | undefined): Session {
   });
 }
 
+/** What `go` sets beyond the flags of `run`. */
+export interface Night extends Pick<Conduct, "waitsThrough" | "begun" | "working">, Pick<TurnPlan, "planning"> {
+  /** The work is done in the caller's checkout. */
+  here: boolean;
+}
+
 export async function run(
   caller: Session,
   { worker, ...input }: RunInput,
   watch: Watcher = () => {},
+  night?: Night,
 ): Promise<RunResult> {
   const given = parse(runInput(), input);
-  const { command = [], host, model, allow, workers, setup, reviewHost, once, wait, doneOnSuccess } = given;
+  const {
+    command = [],
+    host,
+    model,
+    allow,
+    workers,
+    setup,
+    reviewHost,
+    reviewCommand,
+    once,
+    wait,
+    doneOnSuccess,
+  } = given;
   // An agent that is limited to certain commands could otherwise run any command, by naming it as the worker.
   if (caller.actor.turn !== undefined && allowanceOf(await lookAt(caller)))
     accepted(personOnly(caller.actor, "start a run from inside an agent host's turn"));
-  const isTeam = workers !== undefined || reviewHost !== undefined;
+  const isTeam = night ? !night.here : [workers, reviewHost, reviewCommand].some((value) => value !== undefined);
+  if (reviewHost && reviewCommand) throw usageError("Give --review-host or --review-command, not both.");
   if (once && given.turns !== undefined) throw usageError("Give --once or --turns, not both.");
   if (Boolean(host || command.length) === Boolean(worker))
     throw usageError(
@@ -141,7 +174,7 @@ export async function run(
   if (model && !host) throw usageError("--model needs --host.");
   if (allow && !host && !reviewHost) throw usageError("--allow needs --host.");
   if (setup && !isTeam) throw usageError("--setup needs --workers.");
-  if (given.plan && isTeam)
+  if (given.plan && isTeam && !night)
     throw usageError('Have the plan approved first, with "loopx run --plan" alone; then start the team.');
 
   const session = asHost(caller, host);
@@ -150,25 +183,40 @@ export async function run(
     worker: watched(logged(session, does)),
     timeoutMs: given.timeout ?? DEFAULTS.workerTimeoutMs,
     doneOnSuccess,
+    ...(night && { pushesBack: true, endsProcesses: true, planning: night.planning }),
   });
   const reportCost: boolean[] = [];
   const hosted = (hostName: HostName, options: HostOptions): TurnPlan => {
     const agent = hostWorker(session, hostName, options);
     reportCost.push(agent.reportsCost);
-    return { ...planFor(agent.worker), allowed: agent.allowed };
+    return { ...planFor(agent.worker), allowed: agent.allowed, pushesBack: true, endsProcesses: true };
   };
   const plan = host ? hosted(host, { model, allow, args: command }) : planFor(worker ?? shellWorker(session, command));
   // A review that ends without a verdict has accepted nothing.
-  const reviewPlan = reviewHost && {
-    ...hosted(reviewHost, { allow }),
-    doneOnSuccess: false,
-    agentId: asHost(caller, reviewHost).actor.id,
-  };
+  const reviewer = reviewHost
+    ? { ...hosted(reviewHost, { allow }), agentId: asHost(caller, reviewHost).actor.id }
+    : reviewCommand !== undefined && {
+        ...planFor(shellLineWorker(reviewCommand)),
+        agentId: `${session.actor.id.slice(0, 100)}-review`,
+      };
+  const reviewPlan = reviewer ? { ...reviewer, doneOnSuccess: false } : undefined;
   if (reportCost.length > 0) await limitSpending(caller, reportCost.every(Boolean));
   for (const { message, hint } of movedFindings(session, await lookAt(session)))
     warn(session, `${message} Next: ${hint}`);
-  const turns = once ? 1 : given.turns;
-  if (!isTeam) return runTurns(session, plan, { turns, wait, plan: given.plan });
+  const conduct: Conduct = {
+    ...night,
+    turns: once ? 1 : given.turns,
+    approvesPlan: given.plan,
+    waitsThrough: (packet) => Boolean(wait || night?.waitsThrough(packet)),
+  };
+  if (!isTeam) return runTurns(session, { plan, reviewPlan }, conduct);
   const { runTeam } = await import("./team/run.js");
-  return runTeam(session, { plan, workers: workers ?? 1, setup, reviewPlan, turns, wait });
+  return runTeam(session, {
+    ...conduct,
+    plan,
+    reviewPlan,
+    workers: workers ?? 1,
+    setup,
+    followsProject: night && true,
+  });
 }

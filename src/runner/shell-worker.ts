@@ -27,11 +27,15 @@ export function findProgram(session: Session, program: string): string {
 
 /** Any program as a worker: it gets the prompt on stdin. */
 export function shellWorker(session: Session, [program = "", ...args]: readonly string[]): Worker {
-  const path = findProgram(session, program);
+  return shellLineWorker([findProgram(session, program), ...args]);
+}
+
+/** The same for a line that the platform's shell reads, or for a program that has been found already. */
+export function shellLineWorker(command: string | readonly string[]): Worker {
   return async (job) => {
     const output = maskingWriter(job.env, job.log);
     const ran = await withLoopxOnPath(job.env, (env) =>
-      runProcess([path, ...args], {
+      runProcess(command, {
         root: job.cwd,
         env,
         input: job.prompt,

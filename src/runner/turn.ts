@@ -5,10 +5,11 @@ import { withoutCaller } from "../hosts/identity.js";
 import { MINUTE_MS, SECOND_MS } from "../kernel/limits.js";
 import { claimOf, mayWrite, refuseIfForgotten } from "../kernel/lookup.js";
 import type { Todo, Turn } from "../kernel/model.js";
-import { brief, count, duration } from "../kernel/words.js";
+import type { State } from "../kernel/state.js";
+import { brief, count, duration, listed } from "../kernel/words.js";
 import { checkpointsOf, mirrorCheckpoints, snapshotOf } from "../operations/checkpoints/snapshot.js";
 import { commit } from "../operations/core/commit.js";
-import { actingAs, type Session, storeOf } from "../operations/core/session.js";
+import { actingAs, type Session, storeOf, warn } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
 import { knownRun } from "../operations/proof/compare.js";
 import { keepingLease } from "../operations/turns/lease.js";
@@ -19,6 +20,7 @@ import { howDone } from "../operations/views/todo.js";
 import { entriesOf } from "../system/checkpoints/trees.js";
 import { LoopxError } from "../system/errors.js";
 import { MAX_TIMER_MS } from "../system/process.js";
+import { endProcessTree, leftRunning } from "../system/process-tree.js";
 import { inert } from "../system/text.js";
 import { promptFor } from "./prompt.js";
 import { forgetProcesses, noteProcesses } from "./takeover.js";
@@ -31,9 +33,13 @@ export interface TurnPlan {
   worker: Worker;
   timeoutMs: number;
   doneOnSuccess?: boolean;
-  /** Weakened tests go back to the worker. By default they do so for an agent host. */
+  /** Weakened tests go back to the worker. */
   pushesBack?: boolean;
-  /** Set for an agent host: the commands that its worker may have loopx run. Such a worker can also plan. */
+  /** Whether a goal with no plan gets a planning turn. By default it does under an agent host, if it has no check. */
+  planning?: boolean;
+  /** What the worker leaves running is ended with the turn. Otherwise it is only warned of. */
+  endsProcesses?: boolean;
+  /** Set for an agent host: the commands that its worker may have loopx run. */
   allowed?: string[];
   /** The agent id from which the ids of a team's reviewers are made, when it differs from the runner's. */
   agentId?: string;
@@ -85,18 +91,44 @@ async function checkBeforeFirstTurn(session: Session, todo: Todo, { doneOnSucces
     session.log(`The check of ${todo.id} passes already, so the worker has to end it with "loopx todo complete".\n`);
 }
 
+/** The state with the session's turn, or nothing if the store cannot be read just now. */
+async function stateFor(session: Session): Promise<State | undefined> {
+  return (await (await storeOf(session)).read({ turns: [session.actor.turn] }).catch(() => undefined))?.state;
+}
+
 /** Whether a restore has removed the session's turn from the history. False if the store cannot be read. */
 async function isForgotten(session: Session): Promise<boolean> {
-  const reading = await (await storeOf(session)).read({ turns: [session.actor.turn] }).catch(() => undefined);
-  return reading !== undefined && refuseIfForgotten(reading.state, session.actor) !== undefined;
+  const state = await stateFor(session);
+  return state !== undefined && refuseIfForgotten(state, session.actor) !== undefined;
 }
 
 /** Calls `onGone` once the worker has no turn to work for, unless `until` comes first. */
 async function watchTurn(session: Session, until: AbortSignal, onGone: () => void): Promise<void> {
   while (await sleep(SECOND_MS, true, { signal: until }).catch(() => false)) {
     // If the project was moved, the lease can no longer be renewed and will run out, so the worker has to stop.
-    if (!existsSync(session.project.root) || (await isForgotten(session))) return onGone();
+    if (!existsSync(session.project.root)) return onGone();
+    const state = await stateFor(session);
+    if (state && (refuseIfForgotten(state, session.actor) || state.turns.get(session.actor.turn ?? "")?.calledOff))
+      return onGone();
   }
+}
+
+/** A server that outlived its turn would answer the next turn's check with this turn's code. */
+async function seeToLeftRunning(
+  session: Session,
+  turn: Turn,
+  group: number,
+  { endsProcesses }: TurnPlan,
+): Promise<void> {
+  const marks = [`LOOPX_CLAIM=${claimOf(turn)}`, `LOOPX_PROJECT=${session.project.root}`];
+  const left = leftRunning(group, marks);
+  if (left.length === 0) return;
+  if (endsProcesses) await endProcessTree(group, left);
+  else
+    warn(
+      session,
+      `the worker of ${turn.id} left processes running (${listed(left.map(String))}), and later checks may talk to them.`,
+    );
 }
 
 async function launch(
@@ -107,6 +139,7 @@ async function launch(
   advice?: string,
 ): Promise<Ending> {
   const board = await lookAt(session);
+  if (board.state.turns.get(turn.id)?.calledOff) return { outcome: "interrupted" };
   const todo = board.state.todos.get(turn.todo) as Todo;
   const blob = todo.lastCheck?.outputBlob;
   const prompt = promptFor(
@@ -114,7 +147,7 @@ async function launch(
     goalOf(board, turn.goal),
     todo,
     blob && (await (await storeOf(session)).getBlob(blob)),
-    plan.allowed,
+    plan,
   );
   const env = {
     ...withoutCaller(session.env),
@@ -125,6 +158,7 @@ async function launch(
     LOOPX_TURN: turn.id,
     LOOPX_CLAIM: claimOf(turn),
   };
+  let workerGroup: number | undefined;
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   const timer = setTimeout(() => stop.abort("timeout"), Math.min(plan.timeoutMs, MAX_TIMER_MS));
@@ -142,11 +176,15 @@ async function launch(
       cwd: session.project.workspace,
       signal: stop.signal,
       log: session.log,
-      started: (group: number) => void noteProcesses(session, turn, group),
+      started: (group: number) => {
+        workerGroup = group;
+        void noteProcesses(session, turn, group);
+      },
     };
     await mirrorCheckpoints(session);
     await noteProcesses(session, turn, "unknown");
     const result = await resultOf(plan.worker, job);
+    if (workerGroup !== undefined) await seeToLeftRunning(session, turn, workerGroup, plan);
     if (!stop.signal.aborted) return result;
     const timedOut = stop.signal.reason === "timeout";
     return {
@@ -212,7 +250,7 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
     { ttl: LEASE_TTL_MS, todoId: inTeam?.todoId },
     {
       launched: true,
-      pushesBack: plan.pushesBack ?? plan.allowed !== undefined,
+      pushesBack: plan.pushesBack,
       team: inTeam?.team,
       allowed: plan.allowed,
     },

@@ -45,6 +45,11 @@ export function hasEnded(pid: number): boolean {
   return isAbsent(pid) || isZombie(statOf(String(pid)));
 }
 
+/** When a process started, in clock ticks since the boot. It tells the process from a later one with its id. Only with /proc. */
+export function startOf(pid: number): string | undefined {
+  return statOf(String(pid)).split(" ")[20];
+}
+
 export function groupHasEnded(leader: number): boolean {
   if (process.platform === "win32") return false;
   if (isAbsent(-leader)) return true;

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { linesFromProc } from "./liveness.js";
 
@@ -46,13 +47,31 @@ function signal(pids: number[], name: NodeJS.Signals): void {
   }
 }
 
-/** Ends a process that leads its own group, and all that it started: first with SIGTERM, then with SIGKILL. */
-export async function endProcessTree(leader: number): Promise<void> {
+function hasVariables(pid: number, marks: string[]): boolean {
+  try {
+    const variables = readFileSync(`/proc/${pid}/environ`, "utf8").split("\0");
+    return marks.every((mark) => variables.includes(mark));
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * What a process that has ended left behind: the rest of its group and, where there is a /proc, daemons that left the
+ * group but still have all of these variables, each given as NAME=VALUE.
+ */
+export function leftRunning(leader: number, marks: string[]): number[] {
+  if (process.platform === "win32") return [];
+  return processTable().flatMap(({ pid, group }) => (group === leader || hasVariables(pid, marks) ? pid : []));
+}
+
+/** Ends a process that leads its own group, all that it started, and `others`: first with SIGTERM, then with SIGKILL. */
+export async function endProcessTree(leader: number, others: number[] = []): Promise<void> {
   if (process.platform === "win32") {
     spawnSync("taskkill", ["/pid", String(leader), "/t", "/f"], { stdio: "ignore" });
     return;
   }
-  const members = new Set([leader]);
+  const members = new Set([leader, ...others]);
   signal(survivors(leader, members), "SIGTERM");
   for (let waitedMs = 0; waitedMs < GRACE_MS; waitedMs += 50) {
     await sleep(50);

@@ -14,7 +14,7 @@ import { quotaLine } from "../render/quota.js";
 import { outOfScopeLines } from "../render/scope.js";
 import { progressLine } from "../render/status.js";
 
-const PLAN_FLAGS: Flags = {
+export const PLAN_FLAGS: Flags = {
   "--goal-text <text>": "the objective",
   "--check <command>": "the command that proves it",
   "--check-timeout <duration>": "how long the check may take (default 10m)",

@@ -1,8 +1,15 @@
 import { choiceOf, HOST_NAMES, HOSTS } from "../../hosts/hosts.js";
+import { findGoal } from "../../kernel/lookup.js";
+import { Refusal } from "../../kernel/refusal.js";
 import { count } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
+import { isConnected } from "../../operations/core/session.js";
+import { lookAt } from "../../operations/core/transact.js";
+import type { Watcher } from "../../runner/activity.js";
+import { enterRun } from "../../runner/registry.js";
 import { type RunInput, run } from "../../runner/run.js";
 import type { RunResult } from "../../runner/tally.js";
+import type { Flags } from "../../terminal/command.js";
 import { type Command, command } from "../../terminal/command.js";
 import { lines, next } from "../../terminal/layout.js";
 import { isTerminal, STDERR } from "../../terminal/streams.js";
@@ -10,13 +17,29 @@ import { style } from "../../terminal/style.js";
 import { published } from "../output.js";
 import { decisionLine } from "../render/packet.js";
 
-async function runShowing(session: Session, input: RunInput): Promise<RunResult> {
-  if (session.env.TERM === "dumb" || !(await isTerminal(STDERR))) return run(session, input);
+/** On a terminal, the turns that are running stay in view below what they print. */
+export async function showingTurns<T>(
+  session: Session,
+  work: (session: Session, watch?: Watcher) => Promise<T>,
+): Promise<T> {
+  if (session.env.TERM === "dumb" || !(await isTerminal(STDERR))) return work(session);
   const view = (await import("../live-view.js")).liveView();
   try {
-    return await run({ ...session, log: view.log }, input, view.watch);
+    return await work({ ...session, log: view.log }, view.watch);
   } finally {
     view.close();
+  }
+}
+
+/** A run of one goal is listed, so that `status` shows it and `stop` ends it. */
+async function runEntered(session: Session, input: RunInput): Promise<RunResult> {
+  const goal =
+    session.dryRun || !isConnected(session) ? undefined : findGoal((await lookAt(session)).state, session.goalId);
+  const entered = goal && !(goal instanceof Refusal) ? enterRun(session, goal.id, false) : undefined;
+  try {
+    return await showingTurns(session, (shown, watch) => run(shown, input, watch));
+  } finally {
+    entered?.leave();
   }
 }
 
@@ -33,25 +56,28 @@ function render(result: RunResult): string {
   );
 }
 
+export const RUN_FLAGS: Flags = {
+  "--host <name>": `the agent that does the work: ${choiceOf(HOST_NAMES)}; words after -- go to it`,
+  "--model <name>": "the host's model",
+  "--allow <pattern>…": 'also let the agent use this command, such as "git diff *", or this tool of its host',
+  "--workers <n>": "run this many at once, each in its own git worktree",
+  "--setup <command>": "prepares each new worktree",
+  "--review-host <name>": "the agent that reviews each finished todo",
+  "--review-command <command>": "a shell command that does that instead",
+  "--once": "run one turn",
+  "--turns <n>": "run at most this many",
+  "--timeout <duration>": "how long the worker may take in one turn (default 1h)",
+  "--wait": "sleep through waits and questions instead of exiting",
+  "--plan": "stop for a person's approval once the goal has a plan",
+  "--done-on-success": "a worker that exits 0 has finished its todo, if the check agrees",
+};
+
 export const commands: Command[] = [
   command({
     name: "run",
     summary: "Run turns with a worker until the goal is proved or a person is needed",
     args: { command: "[command...]" },
-    flags: {
-      "--host <name>": `the agent that does the work: ${choiceOf(HOST_NAMES)}; words after -- go to it`,
-      "--model <name>": "the host's model",
-      "--allow <pattern>…": 'also let the agent use this command, such as "git diff *", or this tool of its host',
-      "--workers <n>": "run this many at once, each in its own git worktree",
-      "--setup <command>": "prepares each new worktree",
-      "--review-host <name>": "the agent that reviews each finished todo",
-      "--once": "run one turn",
-      "--turns <n>": "run at most this many",
-      "--timeout <duration>": "how long the worker may take in one turn (default 1h)",
-      "--wait": "sleep through waits and questions instead of exiting",
-      "--plan": "stop for a person's approval once the goal has a plan",
-      "--done-on-success": "a worker that exits 0 has finished its todo, if the check agrees",
-    },
+    flags: RUN_FLAGS,
     examples: [
       ...HOST_NAMES.flatMap((name) => {
         const { exampleFlags } = HOSTS[name];
@@ -61,7 +87,7 @@ export const commands: Command[] = [
       "loopx run --once --done-on-success -- make nightly",
     ],
     writes: true,
-    run: async (session, input: RunInput) => published(session, await runShowing(session, input)),
+    run: async (session, input: RunInput) => published(session, await runEntered(session, input)),
     text: render,
     exitCode: (result) => result.exit_code,
   }),

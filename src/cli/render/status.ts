@@ -99,6 +99,12 @@ function layOut(status: Status, room: Room): string {
           `${brief(goal.objective)} ${style.dim(`(${goal.id}, ${goal.status})`)}`,
           `${progressLine(goal)}; ${quotaLine(goal.quota)}`,
           outOfScopeLines(goal, status.past),
+          status.runs
+            .filter((run) => run.goal_id === goal.id)
+            .map(
+              (run) =>
+                `Running, started ${relative(run.started_at, now)} ${style.dim(`(process ${run.pid}; loopx logs --follow, loopx stop)`)}`,
+            ),
         ),
       ),
       rest("goals", "loopx goal list"),
@@ -106,7 +112,7 @@ function layOut(status: Status, room: Room): string {
     ),
     lines(
       decisionLine({ ...status, message: isAskedAbove ? "Work waits for you." : brief(status.message, 240) }),
-      wakes && status.reason === "monitor_pending" && style.dim(pollLine(wakes, now)),
+      wakes && status.runs.length === 0 && status.reason === "monitor_pending" && style.dim(pollLine(wakes, now)),
     ),
     section(
       "Open turns",
@@ -127,6 +133,7 @@ function layOut(status: Status, room: Room): string {
     ),
     section("Held", table(part("held").map(row)), rest("held", counts.join(", "))),
     !status.past &&
+      !(status.runs.length > 0 && status.decision !== "ask") &&
       !status.questions.some((item) => item.gate) &&
       next(
         status.next === "loopx todo claim"

@@ -3,6 +3,7 @@ import type { Host } from "../host.js";
 export const claude: Host = {
   title: "Claude Code",
   program: "claude",
+  install: "npm install -g @anthropic-ai/claude-code",
   reportsCost: true,
   signIn: 'Sign in with "claude" or set ANTHROPIC_API_KEY, and check the account\'s credit',
   exampleFlags: [],

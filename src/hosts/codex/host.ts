@@ -6,6 +6,7 @@ const SANDBOX_VARIABLES = ["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"];
 export const codex: Host = {
   title: "Codex",
   program: "codex",
+  install: "npm install -g @openai/codex",
   reportsCost: false,
   signIn: 'Sign in with "codex login", and check the account\'s plan',
   exampleFlags: ['--allow "npm install *"', "--allow network"],

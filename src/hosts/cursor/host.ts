@@ -3,6 +3,7 @@ import type { Host } from "../host.js";
 export const cursor: Host = {
   title: "Cursor",
   program: "cursor-agent",
+  install: "see https://cursor.com/cli",
   reportsCost: false,
   signIn: 'Sign in with "cursor-agent login" or set CURSOR_API_KEY',
   toolRule: /^mcp$/,

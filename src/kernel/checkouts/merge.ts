@@ -2,10 +2,11 @@
 
 import { park } from "../gate/gate.js";
 import { findGoal, isEnded, refuseIfEnded } from "../lookup.js";
-import type { Check, CheckResult, Todo, Turn } from "../model.js";
+import type { Check, CheckResult, GoalBranch, Todo, Turn } from "../model.js";
 import { Refusal } from "../refusal.js";
 import { isFinished, restsOn } from "../retention.js";
 import type { State } from "../state.js";
+import { patched } from "../state.js";
 import { insertTodo } from "../todo/add.js";
 import type { Board } from "../todo/board.js";
 import { reopen } from "../todo/lifecycle.js";
@@ -17,16 +18,17 @@ const MERGE_ATTEMPTS = 4;
 
 export function openBranch(
   tx: Transition,
-  command: { goal?: string; name: string; setup?: string },
+  command: { goal?: string; name: string; setup?: string; followsProject?: boolean },
 ): { goal: string } | Refusal {
   const goal = findGoal(tx.state, command.goal);
   if (goal instanceof Refusal) return goal;
   const ended = refuseIfEnded(goal);
   if (ended) return ended;
-  const { name, setup = goal.branch?.setup } = command;
-  if (goal.branch?.name !== name || goal.branch.setup !== setup || goal.branch.bypassed) {
+  const { name, setup = goal.branch?.setup, followsProject } = command;
+  const branch = patched<GoalBranch>({ name }, { setup, followsProject });
+  if (JSON.stringify(goal.branch) !== JSON.stringify(branch)) {
     tx.emit({ type: "branch_opened", goal: goal.id, text: name });
-    tx.patch("goals", goal.id, { branch: setup === undefined ? { name } : { name, setup } });
+    tx.patch("goals", goal.id, { branch });
   }
   return { goal: goal.id };
 }

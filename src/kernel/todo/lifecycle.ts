@@ -1,9 +1,9 @@
 // Finishing, cancelling and reopening a todo.
 import { canLapse, lapse } from "../gate/gate.js";
 import { KEPT } from "../limits.js";
-import { findTodo, refuseIfEnded } from "../lookup.js";
+import { findTodo, liveTurnOn, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
-import type { Todo } from "../model.js";
+import type { Todo, Turn } from "../model.js";
 import { trackDoubts } from "../proof/standing.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished, restsOn, turnsOf } from "../retention.js";
@@ -39,9 +39,15 @@ export function finish(tx: Transition, id: string, status: "done" | "cancelled",
   if (tx.goal(todo.goal).starter === id) tx.patch("goals", todo.goal, { starter: null });
 }
 
+/** Tells a runner to stop a turn's worker. A worker that replaces or releases its own todo is left to finish. */
+export function callOff(tx: Transition, turn: Turn | undefined): void {
+  if (turn?.launched && tx.actor.turn !== turn.id) tx.patch("turns", turn.id, { calledOff: true });
+}
+
 export function cancel(tx: Transition, todo: Todo, why?: string): void {
   tx.emit({ type: "todo_cancelled", goal: todo.goal, todo: todo.id, text: why });
   finish(tx, todo.id, "cancelled");
+  callOff(tx, liveTurnOn(tx.state, todo));
   if (!todo.check || todo.unaccepted) return;
   const others = (tx.goal(todo.goal).shedChecks ?? []).filter((check) => check.command !== todo.check?.command);
   const shedChecks = tx.actor.person ? others : [...others, todo.check];

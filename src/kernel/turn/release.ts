@@ -7,6 +7,7 @@ import { COMMAND } from "../messages.js";
 import type { Turn, Usage } from "../model.js";
 import { Refusal, unknownId } from "../refusal.js";
 import { recordWork, type Work } from "../scope/work.js";
+import { callOff } from "../todo/lifecycle.js";
 import type { Transition, View } from "../transition.js";
 import { countTurn } from "./progress.js";
 
@@ -34,6 +35,7 @@ export function release(tx: Transition, command: Release): { turn: string; todo:
   if (turn instanceof Refusal) return turn;
   tx.emit({ type: "turn_released", goal: turn.goal, todo: turn.todo, turn: turn.id, text: command.note });
   tx.patch("turns", turn.id, { status: "released", endedAt: tx.now, note: command.note });
+  callOff(tx, turn);
   if (command.note !== undefined) tx.append("todos", turn.todo, "notes", [command.note]);
   const untouched = command.work !== undefined && recordWork(tx, turn, command.work).length === 0;
   const charged = Boolean(turn.launched) || !untouched;

@@ -55,21 +55,20 @@ export function hiddenCheckFrom(
   return typeof command === "string" ? { command, timeoutMs } : command;
 }
 
-const startInput = () =>
-  object({
-    goalText: text(),
-    goalId: optional(id()),
-    check: optional(text()),
-    hiddenCheck: optional(text()),
-    checkTimeout: optional(duration()),
-    scope: optional(list(glob())),
-    protect: optional(list(glob())),
-    private: optional(list(glob())),
-    guard: optional(list(text())),
-    source: optional(list(text())),
-    every: optional(duration()),
-    ...quotaFields(),
-  });
+export const startFields = () => ({
+  goalId: optional(id()),
+  check: optional(text()),
+  hiddenCheck: optional(text()),
+  checkTimeout: optional(duration()),
+  scope: optional(list(glob())),
+  protect: optional(list(glob())),
+  private: optional(list(glob())),
+  guard: optional(list(text())),
+  source: optional(list(text())),
+  every: optional(duration()),
+  ...quotaFields(),
+});
+const startInput = () => object({ goalText: text(), ...startFields() });
 export type StartGoalInput = InputOf<typeof startInput>;
 
 export async function startGoal(

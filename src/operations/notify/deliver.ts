@@ -51,7 +51,7 @@ async function round(
   if (readTarget(folder, target.id)?.addedAt !== target.addedAt) return undefined;
   const ledger = readLedger(folder, target);
   const save = (change: Partial<Ledger>): Promise<void> => writeLedger(folder, target, Object.assign(ledger, change));
-  const { unsent, over } = owed(target, ledger, noticesOn(await lookAt(session)));
+  const { unsent, over } = owed(target, ledger, noticesOn(session, await lookAt(session)));
   for (const key of over) delete ledger.sent[key];
   if (over.length > 0) await save({});
   if (unsent.length === 0 || (ledger.notBefore ?? 0) > Date.now()) return undefined;

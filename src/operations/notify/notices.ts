@@ -9,7 +9,9 @@ import { doubtLines, standingDoubts, testReasonsOf } from "../../kernel/proof/st
 import type { Board } from "../../kernel/todo/board.js";
 import { brief } from "../../kernel/words.js";
 import { checksum } from "../../system/checksum.js";
+import type { Session } from "../core/session.js";
 import { questionsIn } from "../status/questions.js";
+import { deadRuns, runRecords } from "../status/runs.js";
 
 export const EVENTS = ["question", "stalled", "goal_ended", "budget"] as const;
 export type NoticeEvent = (typeof EVENTS)[number];
@@ -86,12 +88,21 @@ function ending(goal: Goal): Notice {
   return { key: `${id} ended ${ending?.at}`, event: "goal_ended", reason: status, goal: id, message };
 }
 
-export function noticesOn(board: Board): Notice[] {
+export function noticesOn(session: Pick<Session, "project">, board: Board): Notice[] {
   const goals = [...board.state.goals.values()];
   const going = goals.filter((goal) => !isEnded(goal));
   return [
     ...goals.filter(isEnded).map(ending),
     ...going.flatMap((goal) => budgets(board, goal)),
     ...questions(board, going),
+    ...deadRuns(runRecords(session), board).map(
+      ({ goal_id, reason, question }): Notice => ({
+        key: `${goal_id} ${reason} ${checksum(Buffer.from(question))}`,
+        event: "question",
+        reason,
+        goal: goal_id,
+        message: question,
+      }),
+    ),
   ];
 }

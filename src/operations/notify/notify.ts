@@ -92,7 +92,7 @@ export async function addTarget(session: Session, input: InputOf<typeof addInput
   accepted(personOnly(session.actor, "add a notification target"));
   const folder = await folderOf(session);
   const on = EVENTS.filter((event) => given.on?.includes(event) ?? true);
-  const known = noticesOn(await lookAt(session)).map(({ key }) => key);
+  const known = noticesOn(session, await lookAt(session)).map(({ key }) => key);
   const same = readTargets(folder).find((other) => isDeepStrictEqual([other.channel, other.on], [channel, on]));
   const id = `n${Number(targetIds(folder).at(-1)?.slice(1) ?? 0) + 1}`;
   const target = same ?? { id, channel, on, addedAt: Date.now(), known };

@@ -11,7 +11,7 @@ export async function wake({ project, env }: Session, board: Board, folder: stri
   try {
     // A sandbox that cannot record a delivery leaves it to the next writer outside.
     accessSync(folder, constants.W_OK);
-    const notices = noticesOn(board);
+    const notices = noticesOn({ project }, board);
     if (!readTargets(folder).some((target) => isDue(target, readLedger(folder, target), notices))) return;
     const { spawn } = await import("node:child_process");
     const args = [join(__dirname, "launch.cjs"), "notify", "deliver", "--project", project.root];

@@ -15,6 +15,8 @@ import { iso } from "../views/time.js";
 import { type TurnView, turnView } from "../views/turn.js";
 import type { Question } from "./questions.js";
 import { questionsIn } from "./questions.js";
+import type { RunRecord, RunView } from "./runs.js";
+import { deadRuns, isAlive, runRecords, runView } from "./runs.js";
 import { packetFor } from "./should-run.js";
 
 const SHOWN = { questions: 10, goals: 10, turns: 10, next: 5, held: 10 };
@@ -35,6 +37,8 @@ export interface Status extends Pick<Packet, "decision" | "reason" | "message" |
   goals: (GoalView & { quota: QuotaView })[];
   /** `stranded` says what to do about a turn whose runner has died. */
   turns: (TurnView & { todo_text: string; stranded: string | null })[];
+  /** The runs that are alive on this machine. */
+  runs: RunView[];
   /** What is runnable next, and what is not. */
   runnable: TodoLine[];
   held: TodoLine[];
@@ -100,12 +104,13 @@ export function sortTodos(board: Board, goalIds: Set<string>) {
   return { byClass, runnable, held };
 }
 
-export function statusOf(session: Session, board: Board, stranded: Stranded[] = []): Status {
+export function statusOf(session: Session, board: Board, stranded: Stranded[] = [], runs: RunRecord[] = []): Status {
   const goals = goalsInView(session, board);
   const ids = new Set(goals.map((goal) => goal.id));
   const { byClass, runnable, held } = sortTodos(board, ids);
   const sizes = Object.entries(byClass).map(([name, todos]) => [name, todos.length]);
-  const questions = questionsIn(board, goals);
+  const ownRuns = runs.filter((run) => ids.has(run.goal));
+  const questions = [...deadRuns(ownRuns, board), ...questionsIn(board, goals)];
   const turns = board.openTurns.filter((turn) => ids.has(turn.goal));
   const { decision, reason, message, scheduler_hint, next } = packetFor(session, board);
   const left = (items: unknown[], shown: number): number => Math.max(0, items.length - shown);
@@ -120,6 +125,7 @@ export function statusOf(session: Session, board: Board, stranded: Stranded[] = 
       todo_text: brief(board.state.todos.get(turn.todo)?.text ?? "", 200),
       stranded: stranded.find((item) => item.turn === turn)?.message ?? null,
     })),
+    runs: ownRuns.filter(isAlive).map(runView),
     runnable: runnable
       .sort(byPriority)
       .slice(0, SHOWN.next)
@@ -148,7 +154,7 @@ export async function status(session: Session, input: StatusInput = {}): Promise
   // Validation and replay load only when asked for, since plain `status` is polled.
   if (Object.values(input).every((value) => value === undefined)) {
     const board = await lookAt(session);
-    return statusOf(session, board, strandedTurns(session, board));
+    return statusOf(session, board, strandedTurns(session, board), runRecords(session));
   }
   const { lookBack } = await import("./past.js");
   return { ...statusOf(session, await lookBack(session, input)), past: true };

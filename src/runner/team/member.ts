@@ -2,12 +2,14 @@
 // and runs its turn.
 import { join } from "node:path";
 import { decision, mayRun } from "../../kernel/decision.js";
+import { isLastLook } from "../../kernel/lookup.js";
 import type { Todo } from "../../kernel/model.js";
 import { type Board, blockers, byPriority } from "../../kernel/todo/board.js";
 import { listed } from "../../kernel/words.js";
 import { lockRefs, saveWork } from "../../operations/checkouts/branch.js";
 import { madeBySetup, placeOf, prepareWorktree, refOf, sessionIn } from "../../operations/checkouts/worktrees.js";
 import { actingAs, type Session } from "../../operations/core/session.js";
+import { lookAt } from "../../operations/core/transact.js";
 import { subjectOf, wasUndoneSince } from "../../operations/deliver/message.js";
 import { goalOf } from "../../operations/views/goal.js";
 import { commitAll, commitOf, markedFiles, mergeIn } from "../../system/worktree.js";
@@ -115,7 +117,8 @@ async function checkOutAndLock(
 
 export async function takeTurn(team: Team, member: Member, plans: Plans, todo: Todo | undefined): Promise<TurnReport> {
   const session = todo?.reviews ? member.reviewer : member.worker;
-  const plan = (todo?.reviews && plans.reviewPlan) || plans.plan;
+  const isAudit = todo && isLastLook(goalOf(await lookAt(session), team.goalId), todo);
+  const plan = ((todo?.reviews || isAudit) && plans.reviewPlan) || plans.plan;
   const place = placeOf(session);
   const { advice, release } = await checkOutAndLock(team, session, todo);
   let working: Todo | undefined;
@@ -125,7 +128,7 @@ export async function takeTurn(team: Team, member: Member, plans: Plans, todo: T
       { ...plan, worker: (job) => plan.worker({ ...job, budgetUsd: member.budgetUsd }) },
       {
         todoId: todo?.id,
-        team: plans.reviewPlan ? "reviewed" : "merged",
+        team: plans.reviewPlan && !isAudit ? "reviewed" : "merged",
         advice,
         onClaimed: (claimed) => {
           if (!claimed.reviews) {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { mergeable } from "../../kernel/checkouts/merge.js";
 import { SECOND_MS } from "../../kernel/limits.js";
 import { findGoal, isEnded } from "../../kernel/lookup.js";
+import type { GoalBranch } from "../../kernel/model.js";
 import { count, listed } from "../../kernel/words.js";
 import { folderOf, placeOf, refOf, removeWorktrees } from "../../operations/checkouts/worktrees.js";
 import { notify } from "../../operations/core/commit.js";
@@ -15,6 +16,8 @@ import { exitCodeOf } from "../../operations/views/packet.js";
 import { asLoopxError, exitOnSignal } from "../../system/errors.js";
 import { git } from "../../system/git.js";
 import { inert } from "../../system/text.js";
+import type { Conduct } from "../conduct.js";
+import { askToApprovePlan } from "../planning.js";
 import { type RunResult, Tally } from "../tally.js";
 import type { TurnReport } from "../turn.js";
 import type { Team } from "./branches.js";
@@ -22,12 +25,8 @@ import { budgetFor, CLOSURE, createMember, isLeftAlone, nextFor, type Plans, tak
 import { mergeTodo } from "./merge.js";
 import { lockTeam, openTeam, recover, refuseWithoutCommit } from "./start.js";
 
-interface TeamOptions extends Plans {
+interface TeamOptions extends Plans, Conduct, Pick<GoalBranch, "setup" | "followsProject"> {
   workers: number;
-  /** A shell command that prepares each new worktree. */
-  setup?: string;
-  turns?: number;
-  wait?: boolean;
 }
 
 async function work(team: Team, options: TeamOptions, tally: Tally): Promise<void> {
@@ -36,6 +35,7 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
   const running = new Set<Promise<void>>();
   const errors: unknown[] = [];
   const told = new Set<string>();
+  const { starter = "none" } = goalOf(await lookAt(session), team.goalId);
   let [merging, endings, announced] = [false, 0, ""];
   const start = (task: Promise<void>, after: () => void): void => {
     const tracked: Promise<void> = task
@@ -56,6 +56,9 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
   try {
     while (!session.signal()?.aborted && errors.length === 0) {
       const seen = endings;
+      // A plan is whole only once the turn that makes it has ended.
+      const isPlanning = team.held.has(starter);
+      if (options.approvesPlan && !isPlanning) await askToApprovePlan(session, team.goalId);
       const packet = await shouldRun(session, { poll: turnsLeft() > 0 });
       if (packet.reason === "reconcile_effect") await reconcileFirst(session, await lookAt(session));
       const board = await lookAt(session);
@@ -79,7 +82,10 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
         });
       }
       for (const member of members) {
-        const next = member.busy || turnsLeft() <= 0 ? undefined : nextFor(team, member, members, board);
+        const next =
+          member.busy || turnsLeft() <= 0 || (options.approvesPlan && isPlanning)
+            ? undefined
+            : nextFor(team, member, members, board);
         if (next === undefined) continue;
         member.budgetUsd = budgetFor(team, members, board, turnsLeft());
         if (member.budgetUsd === 0) break;
@@ -91,8 +97,9 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
           team.held.delete(todo?.id ?? CLOSURE);
         });
       }
+      options.working?.(running.size > 0);
       if (running.size === 0 && packet.reason !== "reconcile_effect") {
-        if (!options.wait || turnsLeft() <= 0 || packet.decision === "stop") break;
+        if (!options.waitsThrough(packet) || turnsLeft() <= 0 || packet.decision === "stop") break;
         const why = packet.should_run ? "Nothing is ready that a team can take." : packet.message;
         const waiting = `waiting: ${why}${packet.gate ? `\n${packet.gate.id}  ${packet.gate.question}` : ""}\n`;
         if (announced !== `${packet.reason} ${packet.gate?.id}`) session.log(inert(waiting));
@@ -136,10 +143,12 @@ export async function runTeam(caller: Session, options: TeamOptions): Promise<Ru
     const folder = folderOf(session, goal.id);
     const unlock = await lockTeam(folder, goal.id);
     try {
-      const team = await openTeam(session, goal, folder, options.setup);
+      const team = await openTeam(session, goal, folder, options);
       await recover(team);
+      await options.begun?.();
       await work(team, options, tally);
-      sayWhereResultIs(team);
+      // `go` ends with a summary of its own.
+      if (!options.followsProject) sayWhereResultIs(team);
       await clearUp(team);
     } finally {
       await unlock().catch(() => {});

@@ -30,7 +30,12 @@ export async function lockTeam(folder: string, goalId: string): Promise<() => Pr
   throw new LoopxError("team_running", `Another team is working on ${goalId}.`, { hint: "loopx status" });
 }
 
-export async function openTeam(session: Session, goal: Goal, folder: string, setup?: string): Promise<Team> {
+export async function openTeam(
+  session: Session,
+  goal: Goal,
+  folder: string,
+  { setup, followsProject }: Pick<GoalBranch, "setup" | "followsProject">,
+): Promise<Team> {
   const here = placeOf(session);
   const { name } = branchOf(goal.id);
   const ref = refOf({ name });
@@ -44,9 +49,10 @@ export async function openTeam(session: Session, goal: Goal, folder: string, set
       session,
       'submodules are empty in a new worktree. To fill them: --setup "git submodule update --init --recursive"',
     );
-  if (git(here, ["status", "--porcelain", "--untracked-files=normal"]) !== "")
+  // `go` says this among its opening lines.
+  if (!followsProject && git(here, ["status", "--porcelain", "--untracked-files=normal"]) !== "")
     warn(session, `workers start from ${name}, and do not see your uncommitted changes.`);
-  const { board } = await commit(session, { type: "openBranch", goal: goal.id, name, setup });
+  const { board } = await commit(session, { type: "openBranch", goal: goal.id, name, setup, followsProject });
   return { session, goalId: goal.id, branch: goalOf(board, goal.id).branch as GoalBranch, folder, held: new Set() };
 }
 

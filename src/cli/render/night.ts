@@ -1,0 +1,89 @@
+// The end of a night, for someone who has just woken up: what needs them, what is proved, and what to type.
+
+import { brief, count } from "../../kernel/words.js";
+import type { GoResult } from "../../runner/go/go.js";
+import { lines, paragraphs, table } from "../../terminal/layout.js";
+import { style } from "../../terminal/style.js";
+
+const SHOWN = 12;
+
+type Done = GoResult["done"][number];
+
+function group(title: string, todos: Done[], detail: (todo: Done) => string[] = () => []): string | undefined {
+  const rows = todos
+    .slice(-SHOWN)
+    .flatMap((todo) => [`  ${todo.id}  ${brief(todo.text, 90)}`, ...detail(todo).map((line) => `      ${line}`)]);
+  const rest = todos.length > SHOWN ? [`  and ${todos.length - SHOWN} earlier`] : [];
+  return todos.length > 0 ? [title, ...rows, ...rest].join("\n") : undefined;
+}
+
+function headline({ exit_code, reason, message, gate, goal }: GoResult): string {
+  if (exit_code > 128) return 'Stopped. The work so far is kept, and "loopx go" goes on with it.';
+  if (reason === "confirm_closure")
+    return goal.doubts.length > 0
+      ? style.yellow("The work has ended, but it is in doubt.")
+      : style.green(`The work is done${goal.check ? `, and "${brief(goal.check, 60)}" passes` : ""}.`);
+  if (gate)
+    return lines(style.yellow("A question for you:"), `  ${gate.id}  ${gate.question.replaceAll("\n", "\n      ")}`);
+  return exit_code === 0 ? 'The turns that you asked for have run. "loopx go" goes on.' : message;
+}
+
+function spentLine({ turns, tokens, cost_usd }: GoResult["spent"]): string {
+  const parts = [
+    count(turns, "turn"),
+    tokens !== null && `${tokens.toLocaleString("en")} tokens`,
+    cost_usd !== null && `$${cost_usd.toFixed(2)}`,
+  ];
+  return `Spent: ${parts.filter(Boolean).join(", ")}${cost_usd === null ? " (the worker reports no cost)" : ""}`;
+}
+
+export function renderNight(result: GoResult): string {
+  const { goal, done, branch, commits, gate, reason } = result;
+  const merged = done.filter((todo) => !todo.awaits_merge);
+  const doubted = merged.filter((todo) => todo.doubts.length > 0);
+  const said = new Set(doubted.flatMap((todo) => todo.doubts.map(({ code }) => code)));
+  const why = ({ doubts, test_reason }: Done): string[] => [
+    ...doubts.map(({ message }) => message),
+    ...(test_reason ? [`The agent says: ${brief(test_reason, 300)}`] : []),
+  ];
+  const isDoubted = goal.doubts.length > 0;
+  const steps: (string[] | false | null)[] = [
+    gate && ["Answer:", `loopx gate list, then "loopx go" again`],
+    result.spent.turns > 0 && [
+      "See it:",
+      `loopx diff${done.length > 1 ? ` (or one todo: loopx diff ${done[0]?.id})` : ""}`,
+    ],
+    commits > 0
+      ? ["Take it:", `git merge ${branch} (${count(commits, "commit")})`]
+      : branch === null && done.length > 0 && ["Commit it:", "loopx deliver"],
+    done.length > 0 && ["Undo:", `loopx undo ${(doubted[0] ?? done.at(-1))?.id} --note WHY`],
+    reason === "confirm_closure" && [
+      "Close:",
+      `loopx goal close${isDoubted ? " (add --accept-tests if the changes to the tests are right)" : ""}`,
+    ],
+  ];
+  return paragraphs(
+    lines(
+      headline(result),
+      goal.doubts.filter(({ code }) => !said.has(code)).map(({ message }) => message),
+    ),
+    lines(
+      group(style.yellow("In doubt"), doubted, why),
+      group(
+        style.green("Proved"),
+        merged.filter((todo) => todo.verified),
+      ),
+      group(
+        "Done on the worker's word",
+        merged.filter((todo) => !todo.verified && todo.doubts.length === 0),
+      ),
+      group(
+        "Not on the branch yet",
+        done.filter((todo) => todo.awaits_merge),
+      ),
+      goal.todos.unfinished > 0 && `${count(goal.todos.unfinished, "todo")} to go.`,
+    ),
+    spentLine(result.spent),
+    table(steps.filter((step) => Array.isArray(step))),
+  );
+}

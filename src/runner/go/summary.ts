@@ -1,0 +1,108 @@
+// What a night says of itself: a few lines when it begins, and what it has come to when it ends.
+
+import { HOSTS } from "../../hosts/hosts.js";
+import type { Goal } from "../../kernel/model.js";
+import { brief, count, listed, shellWord, windowLength } from "../../kernel/words.js";
+import { branchOf } from "../../operations/checkouts/branch.js";
+import { placeOf, refOf } from "../../operations/checkouts/worktrees.js";
+import type { Session } from "../../operations/core/session.js";
+import { lookAt, observeWorkspace } from "../../operations/core/transact.js";
+import type { GoalView } from "../../operations/views/goal.js";
+import { goalOf, goalView } from "../../operations/views/goal.js";
+import { iso } from "../../operations/views/time.js";
+import type { TodoView } from "../../operations/views/todo.js";
+import { todoView } from "../../operations/views/todo.js";
+import { tryGit } from "../../system/git.js";
+import { inert } from "../../system/text.js";
+import type { GoFlags } from "./flags.js";
+
+const SHOWN_TODOS = 100;
+
+export function workerOf({ host, model, command = [] }: GoFlags): string {
+  return host
+    ? [HOSTS[host].title, model && `(${model})`].filter(Boolean).join(" ")
+    : brief(command.map(shellWord).join(" "), 100);
+}
+
+function budgetOf({ quota }: Goal): string {
+  const join = (parts: (string | false)[]): string => parts.filter(Boolean).join(", ");
+  const limits = (turns?: number, tokens?: number, usd?: number): string =>
+    join([
+      turns !== undefined && count(turns, "turn"),
+      tokens !== undefined && `${tokens.toLocaleString("en")} tokens`,
+      usd !== undefined && `$${usd}`,
+    ]);
+  const [window, life] = [
+    limits(quota.slots, quota.windowTokens, quota.windowCostUsd),
+    limits(quota.maxTurns, quota.maxTokens, quota.maxCostUsd),
+  ];
+  const parts = [
+    window && `${window} per ${windowLength(quota.windowMs)}`,
+    life && `${life} in all`,
+    quota.deadline && `until ${iso(quota.deadline)}`,
+  ];
+  return parts.filter(Boolean).join("; ") || "no limit";
+}
+
+export async function openingOf(session: Session, flags: GoFlags, inPlace: string | undefined): Promise<string> {
+  const goal = goalOf(await lookAt(session), session.goalId as string);
+  const here = flags.here || inPlace;
+  const unseen = here ? [] : (await observeWorkspace(session)).manifest.dirty.map(([path]) => path);
+  const rows = {
+    Goal: brief(goal.objective, 100),
+    Worker: `${workerOf(flags)}${Number(flags.workers) > 1 ? `, ${flags.workers} at once` : ""}`,
+    Check: goal.check
+      ? brief(goal.check.command, 100)
+      : 'none, so only the todos\' own checks prove anything ("--check CMD" adds one)',
+    Budget: budgetOf(goal),
+    Place: here
+      ? `this folder${inPlace ? `, since ${inPlace}` : ""}`
+      : `the branch ${branchOf(goal.id).name}; your checkout stays as it is`,
+    Unseen: unseen.length > 0 && `the worker does not see your uncommitted changes to ${listed(unseen)}`,
+    Sandbox:
+      flags.sandbox !== false &&
+      `none, so the worker has your rights${flags.host ? ", within its list of allowed commands" : ""}`,
+  };
+  return inert(
+    Object.entries(rows)
+      .flatMap(([name, text]) => (text ? `${`${name}:`.padEnd(9)}${text}\n` : []))
+      .join(""),
+  );
+}
+
+export interface Summary {
+  goal: GoalView;
+  /** Null when the work was done in the person's own checkout. */
+  branch: string | null;
+  /** How many commits the branch has that the person's checkout lacks. */
+  commits: number;
+  /** The goal's latest done todos, oldest first, without reviews and the last look. */
+  done: Pick<TodoView, "id" | "text" | "verified" | "check" | "doubts" | "test_reason" | "awaits_merge">[];
+  /** Over the goal's whole life. Null when nobody reported a figure. */
+  spent: { turns: number; tokens: number | null; cost_usd: number | null };
+}
+
+export async function summaryOf(session: Session, goalId: string, here: boolean): Promise<Summary> {
+  const board = await lookAt(session, { need: { todos: "all" } });
+  const goal = goalOf(board, goalId);
+  const branch = here ? undefined : goal.branch;
+  const all = [...board.state.todos.values()].filter(
+    (todo) => todo.goal === goalId && todo.status === "done" && !todo.reviews && !todo.repairs,
+  );
+  const done = all
+    .filter((todo) => todo.origin !== "starter" || all.length === 1)
+    .sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0))
+    .slice(-SHOWN_TODOS)
+    .map((todo) => {
+      const { id, text, verified, check, doubts, test_reason, awaits_merge } = todoView(board, todo);
+      return { id, text, verified, check, doubts, test_reason, awaits_merge };
+    });
+  const { turns, tokens = null, costUsd = null } = goal.spent;
+  return {
+    goal: goalView(board, goal),
+    branch: branch?.name ?? null,
+    commits: branch ? Number(tryGit(placeOf(session), ["rev-list", "--count", `HEAD..${refOf(branch)}`]).stdout) : 0,
+    done,
+    spent: { turns, tokens, cost_usd: costUsd },
+  };
+}

@@ -67,17 +67,24 @@ export async function snapshotOf(session: Session, root = session.project.worksp
 /** What to store so that later files can be compared with these. `tips` are the commits that other branches are at. */
 export async function markOf(
   session: Session,
-  { checkpoint, manifest, head }: Snapshot,
+  { checkpoint, manifest, head, ignored }: Snapshot,
   tips?: string[],
 ): Promise<Mark> {
   const edited = manifest.dirty.flatMap(([path, committed]) => (committed ? path : []));
-  const kept: Manifest = checkpoint ? { head, dirty: [], modes: true, tips, edited } : manifest;
+  const ignoredBlob = ignored.length > 0 ? await keepBlob(session, ignored.join("\0")) : undefined;
+  const kept: Manifest = checkpoint ? { head, dirty: [], modes: true, tips, edited, ignoredBlob } : manifest;
   return { checkpoint, head, manifestBlob: await keepBlob(session, JSON.stringify(kept)) };
 }
 
 export async function manifestOf(session: Session, blob: string | undefined): Promise<Manifest | undefined> {
   const text = blob && (await (await storeOf(session)).getBlob(blob));
   return text ? JSON.parse(text) : undefined;
+}
+
+/** The files, and the folders with their slash, that were there and that git ignored when a mark was made. */
+export async function ignoredAtMark(session: Session, { manifestBlob }: Mark): Promise<string[]> {
+  const blob = (await manifestOf(session, manifestBlob))?.ignoredBlob;
+  return (blob && (await (await storeOf(session)).getBlob(blob))?.split("\0")) || [];
 }
 
 export interface ChangesSince {

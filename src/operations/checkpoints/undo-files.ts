@@ -1,5 +1,5 @@
 import { listed } from "../../kernel/words.js";
-import { statsIn } from "../../system/checkpoints/files.js";
+import { parentOf, statsIn } from "../../system/checkpoints/files.js";
 import { ignoredAt } from "../../system/checkpoints/ignored.js";
 import { pathOf } from "../../system/checkpoints/objects.js";
 import { replay } from "../../system/checkpoints/replay.js";
@@ -20,6 +20,8 @@ export interface Reversal {
   workspace: string;
   from: string;
   deltas: Delta[];
+  /** What git ignored then, as `ignoredAtMark` gives it. */
+  ignored?: string[];
 }
 
 export function inTheWay(id: string, files: string[], branch?: string): LoopxError {
@@ -38,6 +40,16 @@ export function refuseIfUnkept(id: string, deltas: Delta[]): void {
   throw new LoopxError("file_not_kept", message, { hint: `loopx diff ${id}` });
 }
 
+/** The files that only look new, since they were there before and git ignored them. */
+function addedAmong(deltas: Delta[], ignored: string[] = []): string[] {
+  const paths = new Set(ignored);
+  const isInside = (name: string): boolean =>
+    name !== "" && (paths.has(`${pathOf(name)}/`) || isInside(parentOf(name)));
+  return deltas.flatMap(({ name, from }) =>
+    !from && (paths.has(pathOf(name)) || isInside(parentOf(name))) ? name : [],
+  );
+}
+
 /** What has to change in a workspace. It throws unless all of that can be done. */
 function planFor(
   session: Session,
@@ -51,7 +63,9 @@ function planFor(
   const statsOf = statsIn(now.root);
   const isIgnoredNow = (name: string): boolean => !current.has(name) && statsOf(name)?.isDirectory() === false;
   const ignored = new Set(
-    reversals.flatMap(({ from, deltas }) => [
+    reversals.flatMap(({ from, deltas, ignored: then }) => [
+      ...addedAmong(deltas, then),
+      // That list does not reach into submodules, whose .gitignore files the checkpoint has.
       ...ignoredAt(
         checkpoints,
         place,

@@ -29,7 +29,7 @@ import { accepted, lookAt, rehearse } from "../core/transact.js";
 import { stampsOf } from "../deliver/message.js";
 import { goalOf } from "../views/goal.js";
 import { plansFolder } from "./pending.js";
-import { checkpointsOf } from "./snapshot.js";
+import { checkpointsOf, ignoredAtMark } from "./snapshot.js";
 import type { UndoRecord } from "./steps.js";
 import { checkpointGone, deltasOfUndo, named, stepsOf, turnsWhere, undosIn, WHOLE_PAST } from "./steps.js";
 import type { Reversal } from "./undo-files.js";
@@ -221,12 +221,15 @@ async function ofTurns(
         turn: turn.id,
         paths: onlyStrays ? deltas.map(({ name }) => pathOf(name)) : undefined,
       })),
-    reversals: chosen.toReversed().map(({ turn, deltas }) => ({
-      turn: turn.id,
-      workspace: turn.workspace,
-      from: turn.checkpoint as string,
-      deltas,
-    })),
+    reversals: await Promise.all(
+      chosen.toReversed().map(async ({ turn, deltas }) => ({
+        turn: turn.id,
+        workspace: turn.workspace,
+        from: turn.checkpoint as string,
+        deltas,
+        ignored: await ignoredAtMark(session, turn),
+      })),
+    ),
   };
 }
 
@@ -270,7 +273,17 @@ async function requestFor(
       from: earlier.workspaces[index]?.from as string,
     }));
     const refs = hasRefs ? { whole: false, reopens: false, earlier: earlier.refs } : undefined;
-    return { ...request, ended: earlier.ended, turns: [], undid: id, reversals, refs };
+    // An undo that put a done todo's work back is undone like that work itself.
+    const restored = undosIn(board.state).find((each) => each.id === earlier.undid)?.ended;
+    return {
+      ...request,
+      ...(restored && { kind: "work" }),
+      ended: restored ? undefined : earlier.ended,
+      turns: [],
+      undid: id,
+      reversals,
+      refs,
+    };
   }
   const all = turnsWhere(board.state, (each) => each.todo === todo.id);
   const turns = turn && !(kind === "own" && onlyStrays) ? [turn] : all;

@@ -8,6 +8,8 @@ import { presentId } from "./manifest.js";
 export interface Listing {
   inGit: boolean;
   head?: string;
+  /** The files that git ignores. A folder that it ignores whole ends in a slash. */
+  ignored: string[];
   /** By path: the id in `head`, the id now where git already knows it, and likewise the two modes. */
   files: Map<string, { base: string; id?: string; baseMode?: string; mode?: string }>;
 }
@@ -27,10 +29,11 @@ function gitStatus(place: Place): Listing {
     "--branch",
     "--no-ahead-behind",
     "--untracked-files=all",
+    "--ignored=matching",
     "--no-renames",
     "--ignore-submodules=none",
   ]);
-  const listing: Listing = { inGit: true, files: new Map() };
+  const listing: Listing = { inGit: true, ignored: [], files: new Map() };
   for (const line of status.split("\0")) {
     const fields = line.split(" ");
     const [kind, xy = "", submodule] = fields;
@@ -50,6 +53,7 @@ function gitStatus(place: Place): Listing {
         baseMode: fields[4],
         mode: fields[6],
       });
+    else if (kind === "!") listing.ignored.push(line.slice(2));
     else if (kind === "?") {
       const path = line.slice(2).replace(/\/$/, "");
       const { base = "", baseMode } = listing.files.get(path) ?? {};
@@ -78,5 +82,5 @@ export function namesBelow(root: string): string[] {
 
 function walk(root: string): Listing {
   const paths = namesBelow(root).map((name) => Buffer.from(name, "latin1").toString());
-  return { inGit: false, files: new Map(paths.map((path) => [path, { base: "" }])) };
+  return { inGit: false, ignored: [], files: new Map(paths.map((path) => [path, { base: "" }])) };
 }

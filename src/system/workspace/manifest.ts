@@ -21,6 +21,8 @@ export interface Manifest {
   tips?: string[];
   /** In the manifest of a claim that has a checkpoint, these stand for `dirty`: the committed files that had changed. */
   edited?: string[];
+  /** Likewise: the blob that lists what git ignored. It is a blob of its own, since it is long and seldom changes. */
+  ignoredBlob?: string;
   /** Set when `dirty` covers the executable bit, which the first release's manifests do not. */
   modes?: true;
 }

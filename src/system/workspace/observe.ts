@@ -6,13 +6,14 @@ import type { Checkout } from "../../kernel/model.js";
 import { digestFile, sha256 } from "../digest.js";
 import { errnoOf, unlessMissing } from "../errors.js";
 import { type Place, tryGit } from "../git.js";
-import { refuseIfGone } from "../project.js";
+import { refuseIfGone, STATE_FOLDER } from "../project.js";
 import { WorkspaceCache } from "./cache.js";
 import { type Listing, listFiles } from "./listing.js";
 import { type Difference, EXECUTABLE, type Manifest, treeDifferences } from "./manifest.js";
 
 export interface Observation extends Checkout {
   manifest: Manifest;
+  ignored: string[];
 }
 
 const PATHS_PER_CALL = 200;
@@ -137,5 +138,11 @@ export async function observe(place: Place, cacheDir?: string): Promise<Observat
   const { head } = listing;
   const revision = revisionOf(fold(commitSum(place, head, cache), dirty));
   await cache.save();
-  return { revision, head, clean: dirty.length === 0, manifest: { head, dirty, modes: true } };
+  return {
+    revision,
+    head,
+    clean: dirty.length === 0,
+    manifest: { head, dirty, modes: true },
+    ignored: listing.ignored.filter((path) => !path.startsWith(`${STATE_FOLDER}/`)),
+  };
 }

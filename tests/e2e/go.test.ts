@@ -1,0 +1,189 @@
+// `loopx go`, a detached run, `stop`, and steering a run from outside.
+import { existsSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
+import { Sandbox } from "../support/sandbox.js";
+
+const worker = (script: string) => ["--", "sh", "-c", script];
+const exists = (box: Sandbox, file: string) => existsSync(box.path(file));
+const runs = (box: Sandbox) => box.ok(["status"]).runs;
+
+function detached(box: Sandbox, check: string, script: string) {
+  const started = box.ok(["go", "Pick a colour", "--check", check, "--detach", "--no-sandbox", ...worker(script)]);
+  onTestFinished(() => void box.run(["stop"]));
+  return started;
+}
+
+test("one sentence ends in a branch, between an opening and a summary to act on", () => {
+  const box = new Sandbox();
+  box.write("draft", "mine");
+  const { status, stdout, stderr } = box.run([
+    "go",
+    "Make it",
+    "--check",
+    "test -f made",
+    "--slots",
+    "7",
+    ...worker("touch made"),
+  ]);
+  expect(status, stderr).toBe(11);
+  expect(stderr).toMatch(
+    /Worker: +sh -c 'touch made'\nCheck: +test -f made\nBudget: +7 turns per 24h\nPlace: +the branch loopx\/make-it.*\nUnseen: .*draft/,
+  );
+  expect(stdout).toMatch(
+    /The work is done.*Proved\n +t1 +Make it.*Spent: 1 turn.*git merge loopx\/make-it \(1 commit\).*loopx undo t1.*loopx goal close/s,
+  );
+  expect([box.git("ls-tree", "--name-only", "loopx/make-it"), box.git("status", "--porcelain")]).toEqual([
+    "README.md\nmade",
+    "?? draft",
+  ]);
+  expect(runs(box)).toEqual([]);
+});
+
+test.each([
+  ["outside git", false, []],
+  ["with --here", true, ["--here"]],
+])("%s it works in place", (_, git, flags) => {
+  const box = new Sandbox({ git });
+  const { body } = box.json(["go", "Make it", "--check", "test -f made", ...flags, ...worker("touch made")]);
+  expect(body).toMatchObject({ reason: "confirm_closure", goal_id: "make-it", branch: null });
+  expect(exists(box, "made")).toBe(true);
+});
+
+test("bad input starts nothing", () => {
+  const box = new Sandbox();
+  const env = { PATH: box.path("../bin") };
+  expect(box.fails(1, "worker_not_found", ["go", "Make it"], { env }).message).toContain("npm install -g");
+  box.fails(2, "usage", ["go"]);
+  box.fails(2, "usage", ["go", "Make", "it", ...worker("true")]);
+  box.fails(2, "usage", ["go", "Make it", "--here", "--workers", "2", ...worker("true")]);
+  expect(box.ok(["go", "Make it", "--dry-run", ...worker("true")])).toMatchObject({
+    branch: "loopx/make-it",
+    pid: null,
+  });
+  expect(exists(box, ".loopx")).toBe(false);
+});
+
+test("without a text it goes on with the earlier worker, but not with --once, and takes a new budget", () => {
+  const box = new Sandbox();
+  box.ok(["go", "Count", "--check", "test $(wc -l < n) = 3", "--once", ...worker("echo x >> n")]);
+  const { body } = box.json(["go", "--slots", "9"]);
+  expect(body).toMatchObject({ reason: "confirm_closure", turns_run: 2, quota: { allowed_slots: 9 } });
+});
+
+test("the project's own test command is the check, and --plan waits for a person", () => {
+  const box = new Sandbox();
+  box.write("Makefile", "test:\n\ttest -f made\n");
+  box.commit();
+  const script = `if [ $LOOPX_TODO = t1 ]; then loopx todo add Make --id make; loopx todo update --note Planned; fi`;
+  const { body } = box.json(["go", "Make it", "--plan", ...worker(script)]);
+  expect(body).toMatchObject({ reason: "gate_pending", turns_run: 1, goal: { check: "make test" } });
+  expect(body.gate.question).toContain("Is this the right plan?");
+});
+
+test("a review command reviews each todo, and takes the last look", () => {
+  const box = new Sandbox();
+  const author = `case $LOOPX_TODO in t1) loopx todo add Make --id make; loopx todo update --note Planned;; *) touch made; loopx todo complete;; esac`;
+  const reviewer = `echo $LOOPX_TODO >> "$SCRATCH/reviewed"; loopx todo complete --note Fine`;
+  expect(box.json(["go", "Make it", "--review-command", reviewer, ...worker(author)]).body.reason).toBe(
+    "confirm_closure",
+  );
+  expect(box.read("../reviewed")).toBe("t2\nt1\n");
+});
+
+test("a detached run is the goal's only one, waits for an answer, and is followed to its end", async () => {
+  const box = new Sandbox();
+  const { pid, branch } = detached(
+    box,
+    "test -s colour",
+    `if grep -q teal; then echo teal > colour; else loopx todo update --status blocked --note Which; fi`,
+  );
+  await expect.poll(() => box.ok(["gate", "list"]).gates.length).toBe(1);
+  expect(runs(box)).toMatchObject([{ goal_id: "pick-a-colour", pid }]);
+  box.fails(3, "already_running", ["go"]);
+  const follower = box.start(["logs", "--follow"]);
+  await expect.poll(() => follower.output.stdout).toContain("Which");
+  box.ok(["gate", "answer", "g1", "teal"]);
+  expect((await follower.done).stdout).toContain("The work is done");
+  expect([runs(box), box.git("show", `${branch}:colour`)]).toEqual([[], "teal"]);
+});
+
+test("stop ends a run and keeps its work; the machine is kept awake only while it works", async () => {
+  const box = new Sandbox();
+  box.write("../bin/systemd-inhibit", `#!/bin/sh\ntouch "$SCRATCH/awake"; cat; rm "$SCRATCH/awake"\n`, 0o755);
+  const script = `if [ -f first ]; then loopx todo update --status blocked --note Which; else touch first "$SCRATCH/started"; sleep 60; fi`;
+  const { pid } = detached(box, "false", script);
+  await expect.poll(() => exists(box, "../started") && exists(box, "../awake")).toBe(true);
+  expect(box.ok(["stop"]).stopped).toMatchObject([{ pid }]);
+  expect(box.ok(["status"])).toMatchObject({ runs: [], questions: [], turns: [] });
+  box.ok(["go", "--detach"]);
+  await expect.poll(() => box.ok(["gate", "list"]).gates.length).toBe(1);
+  await expect.poll(() => exists(box, "../awake")).toBe(false);
+  expect(runs(box)).toHaveLength(1);
+});
+
+test("a run that was killed is reported and notified, until it is started again", async () => {
+  const box = new Sandbox();
+  const { pid } = detached(
+    box,
+    "test -f made",
+    `if [ -f "$SCRATCH/started" ]; then touch made; else touch "$SCRATCH/started"; sleep 60; fi`,
+  );
+  box.ok(["notify", "add", "--command", 'cat >> "$SCRATCH/told"']);
+  await expect.poll(() => exists(box, "../started")).toBe(true);
+  process.kill(pid, "SIGKILL");
+  await expect.poll(() => exists(box, "../told") && box.read("../told")).toContain("died");
+  expect(box.ok(["status"])).toMatchObject({ runs: [], questions: [{ reason: "run_died" }] });
+  expect(box.json(["go"]).body.reason).toBe("confirm_closure");
+  expect(box.ok(["status"]).questions).toMatchObject([{ reason: "confirm_closure" }]);
+});
+
+test("--detach gives the error of a run that cannot begin", () => {
+  const box = new Sandbox();
+  box.sh("git branch loopx/make-it; git worktree add -q ../other loopx/make-it");
+  expect(box.fails(2, "usage", ["go", "Make it", "--detach", ...worker("true")]).message).toContain("checked out");
+  expect(box.ok(["status"]).questions).toEqual([]);
+});
+
+const DAEMON = `setsid sh -c 'echo $$ > "$SCRATCH/daemon"; exec sleep 30' >/dev/null 2>&1 & until [ -s "$SCRATCH/daemon" ]; do sleep 0.05; done`;
+const IS_GONE = `! grep -qs '^State:.[RS]' /proc/$(cat "$SCRATCH/daemon")/status`;
+
+test("a daemon that a turn left ends before the check under go, and a plain run warns of it", () => {
+  const box = new Sandbox();
+  const { body } = box.json([
+    "go",
+    "Serve",
+    "--once",
+    "--check",
+    `test -f served && ${IS_GONE}`,
+    ...worker(`${DAEMON}; touch served`),
+  ]);
+  expect(body.done).toMatchObject([{ id: "t1", verified: true }]);
+
+  const plain = new Sandbox();
+  plain.goal();
+  const { stderr } = plain.run(["run", "--once", ...worker(DAEMON)]);
+  const pid = Number(plain.read("../daemon"));
+  process.kill(pid);
+  expect(stderr).toContain(`left processes running (${pid})`);
+});
+
+test.each([["todo cancel t1"], ["todo release t1"], ["goal abandon --note Enough"]])(
+  "%s stops the worker",
+  async (line) => {
+    const box = new Sandbox();
+    box.goal();
+    const run = box.start(["run", "--once", ...worker(`touch "$SCRATCH/started"; sleep 30; touch "$SCRATCH/late"`)]);
+    await expect.poll(() => exists(box, "../started")).toBe(true);
+    box.ok(line.split(" "));
+    await run.done;
+    expect(exists(box, "../late")).toBe(false);
+  },
+);
+
+test("a worker that replaces its own todo is left to finish", () => {
+  const box = new Sandbox();
+  box.goal();
+  box.add("Old");
+  box.run(["run", "--once", ...worker("loopx todo cancel $LOOPX_TODO; sleep 1.5; loopx todo add New")]);
+  expect(box.ok(["todo", "list"]).todos).toMatchObject([{ text: "New" }]);
+});

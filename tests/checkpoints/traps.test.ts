@@ -205,3 +205,19 @@ test("cancelling a todo that changed files says so, and its command takes them b
   expect(filesIn(dir)).toEqual(before);
   expect(box.todo("t1").status).toBe("cancelled");
 });
+
+test("a conflict says whether a later todo or the person's own edit is in the way", async () => {
+  const { project, sh, turn } = await prepared("echo 0 > a; git add a; git commit -qm a");
+  for (const id of ["first", "other", "second"]) await project.addTodo({ id, text: id });
+  await turn("echo 1 > a");
+  await turn("echo 1 > b");
+  const refusal = (words: string, hint: string) =>
+    expect(project.undo({ id: "first" })).rejects.toMatchObject({ message: expect.stringContaining(words), hint });
+  sh("echo mine > a");
+  await refusal("since your own edit is in the way: a.", "git diff HEAD -- a");
+  sh("echo 1 > a");
+  await turn("echo 2 > a");
+  await refusal("since later work of second is in the way: a.", "loopx diff second");
+  sh("echo mine > a");
+  await refusal("since later work of second and your own edit are in the way", "loopx diff second");
+});

@@ -320,3 +320,16 @@ test("protected files that were never committed do not count as changed on a tea
   box.run(["run", "--workers", "2", "--", "touch", "fixed"]);
   expect(box.ok(["goal", "close"]).goal.protected_changed).toEqual([]);
 });
+
+test("rejecting the last todo's scope gate runs the closing check once, on the files as taken back", () => {
+  const box = new Sandbox();
+  box.goal("--scope", "src", "--check", 'ls >> "$SCRATCH/seen"');
+  box.add("Stray");
+  box.ok(["todo", "claim"], worker);
+  box.write("stray.txt", "outside");
+  const { gate } = box.ok(["todo", "update", "--status", "blocked", "--note", "May I?"], worker);
+  expect(gate.question).toContain('An answer leaves them in place, and "loopx undo t2 --out-of-scope"');
+  box.ok(["gate", "reject", gate.id]);
+  expect(box.read("../seen")).toBe("README.md\n");
+  expect(box.decision()).toBe("ask/confirm_closure");
+});

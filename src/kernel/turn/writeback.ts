@@ -64,7 +64,7 @@ export function writeBack(tx: Transition, command: WriteBack): WrittenBack | Ref
   recordTurn(tx, turn, todo, command, findings, verdict);
   recordTodo(tx, turn, todo, command, findings, verdict);
   const followUps = addFollowUps(tx, turn, command.followUps);
-  if (!isFinished(tx.todo(todo.id))) raiseQuestions(tx, todo, command, findings.violations);
+  if (!isFinished(tx.todo(todo.id))) raiseQuestions(tx, turn, todo, command, findings.violations);
   if (command.status === "changes-requested") keepForAuthor(tx, turn, todo.reviews as string);
   countRound(tx, todo, Boolean(command.worker?.died || (evidence.check && evidence.check.outcome !== "passed")));
   countTurn(tx, turn, verdict.stalled);
@@ -172,11 +172,15 @@ function keepForAuthor(tx: Transition, turn: Turn, id: string): void {
     tx.patch("todos", id, { keptFor: { agent, until: tx.now + DEFAULTS.leaseTtlMs } });
 }
 
-function raiseQuestions(tx: Transition, todo: Todo, command: WriteBack, violations: string[]): void {
+function raiseQuestions(tx: Transition, turn: Turn, todo: Todo, command: WriteBack, violations: string[]): void {
   const { status, note } = command;
   if (violations.length > 0) {
     const why = note === undefined ? "" : `\nThe worker says: ${note}`;
-    const question = `${todo.id} changed files outside its scope, or protected ones: ${listed(violations, 20)}.${why}\nApprove to keep these changes. Reject to have them taken back and the todo cancelled, or answer to have the work go on without them.${headMoved(tx, command)}`;
+    // An answer takes files back only in loopx's own worktrees.
+    const without = turn.team
+      ? " without them."
+      : `. An answer leaves them in place, and "${COMMAND.undoStrays(todo.id)}" takes them back.`;
+    const question = `${todo.id} changed files outside its scope, or protected ones: ${listed(violations, 20)}.${why}\nApprove to keep these changes. Reject to have them taken back and the todo cancelled, or answer to have the work go on${without}${headMoved(tx, command)}`;
     park(tx, todo, "scope", question);
   } else if (status === "blocked") park(tx, todo, "parked", note as string);
   else if (status === "changes-requested") requestChanges(tx, todo, note as string);

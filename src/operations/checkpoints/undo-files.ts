@@ -7,11 +7,12 @@ import { obstaclesTo } from "../../system/checkpoints/restore.js";
 import { MAX_KEPT_BYTES } from "../../system/checkpoints/take.js";
 import type { Delta } from "../../system/checkpoints/trees.js";
 import { entriesOf, isKept, reversed, treeWith } from "../../system/checkpoints/trees.js";
-import { EXIT, LoopxError } from "../../system/errors.js";
+import { LoopxError } from "../../system/errors.js";
 import { canBeObserved } from "../../system/project.js";
 import type { Session } from "../core/session.js";
 import type { Snapshot } from "./snapshot.js";
 import { checkpointsOf, snapshotOf, workspaceOf } from "./snapshot.js";
+import { InTheWay } from "./undo-conflict.js";
 
 /** Changes to take back in one workspace, newest first. `from` is the checkpoint from before them. */
 export interface Reversal {
@@ -22,15 +23,6 @@ export interface Reversal {
   deltas: Delta[];
   /** What git ignored then, as `ignoredAtMark` gives it. */
   ignored?: string[];
-}
-
-export function inTheWay(id: string, files: string[], branch?: string): LoopxError {
-  const message = `Later work${branch ? ` on ${branch}` : ""} is in the way of undoing ${id}: ${listed(files, 20)}. Nothing was changed. Undo that work first, or change these files by hand.`;
-  return new LoopxError("undo_conflict", message, {
-    hint: `loopx diff ${id}`,
-    exitCode: EXIT.refused,
-    details: { files },
-  });
 }
 
 export function refuseIfUnkept(id: string, deltas: Delta[]): void {
@@ -78,7 +70,7 @@ function planFor(
   const backwards = reversals.flatMap(({ deltas }) => deltas.filter(({ name }) => !ignored.has(name)).map(reversed));
   const { deltas, conflicts } = replay(checkpoints, backwards, current);
   const blocked = [...conflicts, ...obstaclesTo(now.root, deltas)].map(pathOf);
-  if (blocked.length > 0) throw inTheWay(id, blocked);
+  if (blocked.length > 0) throw new InTheWay(blocked, current);
   refuseIfUnkept(id, deltas);
   return { deltas, leftAlone: [...ignored].map(pathOf) };
 }

@@ -26,7 +26,8 @@ import { commitMessage, revertMessage, type TodoCommit, todoCommits } from "../d
 import { repositoryOf } from "../deliver/work.js";
 import { goalOf } from "../views/goal.js";
 import { checkpointsOf } from "./snapshot.js";
-import { inTheWay, type Reversal, refuseIfUnkept } from "./undo-files.js";
+import { InTheWay } from "./undo-conflict.js";
+import { type Reversal, refuseIfUnkept } from "./undo-files.js";
 
 export type RefMove = RestorePlan["refs"][number];
 
@@ -84,7 +85,7 @@ class Refs {
 
   move(ref: string, from: string | undefined, to: string | undefined | Clash): RefMove[] {
     const name = ref.replace("refs/heads/", "");
-    if (to instanceof Clash) throw inTheWay(this.id, pathsOf(to), name);
+    if (to instanceof Clash) throw new InTheWay(pathsOf(to), name);
     if (from === to) return [];
     refuseIfCheckedOut(this.repository, { name });
     return [{ ref, from, to }];

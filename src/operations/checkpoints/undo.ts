@@ -32,6 +32,7 @@ import { plansFolder } from "./pending.js";
 import { checkpointsOf, ignoredAtMark } from "./snapshot.js";
 import type { UndoRecord } from "./steps.js";
 import { checkpointGone, deltasOfUndo, named, stepsOf, turnsWhere, undosIn, WHOLE_PAST } from "./steps.js";
+import { conflictError, InTheWay } from "./undo-conflict.js";
 import type { Reversal } from "./undo-files.js";
 import { planFiles } from "./undo-files.js";
 import type { RefRequest } from "./undo-refs.js";
@@ -150,8 +151,11 @@ async function perform(session: Session, board: Board, id: string, request: Requ
         workspaces: plans.map(({ workspace, deltas }) => ({ workspace, deltas })),
         refs: [...keepers(data.plan, moves), ...moves],
       });
-    const { result, board: after } = await commit(session, { ...command, files: files.length, data, beside }, context);
-    if (!session.dryRun) applyPlan(folder, session.project.root, session.env);
+    const { result, board: after } = await commit(
+      session,
+      { ...command, files: files.length, data, beside },
+      { ...context, changeFiles: () => applyPlan(folder, session.project.root, session.env) },
+    );
     return {
       id: result.undo,
       todo_id: todo.id,
@@ -320,7 +324,9 @@ export async function undo(session: Session, input: UndoInput = {}): Promise<{ u
   const hasBranch = (): boolean => commitOf(placeOf(session), refOf(branchOf(todo.goal))) !== undefined;
   const hasRefs = kind !== "own" && isRepository(session) && (isTeams || hasBranch());
   const act = async (now: Board): Promise<{ undo: UndoView }> => ({
-    undo: await perform(session, now, id, await requestFor(session, now, id, given, hasRefs)),
+    undo: await perform(session, now, id, await requestFor(session, now, id, given, hasRefs)).catch(async (error) => {
+      throw error instanceof InTheWay ? await conflictError(session, now, id, error) : error;
+    }),
   });
   if (!hasRefs) return act(board);
   return withRefsLocked(session, async () => {

@@ -18,6 +18,8 @@ import { lookAt, record, unlessRefused } from "./transact.js";
 export interface CommitContext extends Context {
   /** What the closing checks need not run again. */
   earlier?: EarlierRuns;
+  /** Changes the files as the command decided. It runs before any owed work, so that the closing checks see the result. */
+  changeFiles?: (board: Board) => void | Promise<void>;
 }
 
 /** Starts the delivery of any notification that is due. A project with no target pays one failed stat. */
@@ -72,7 +74,7 @@ function withRecordsOf(earlier: Board, later: Board): Board {
 export async function commit<C extends Command>(
   session: Session,
   command: C,
-  context: CommitContext = {},
+  { changeFiles, ...context }: CommitContext = {},
 ): Promise<Committed<ResultOf<C>>> {
   const decided = await record(session, command, context);
   if (session.dryRun) return unlessRefused(decided);
@@ -80,8 +82,13 @@ export async function commit<C extends Command>(
     await (await import("../project/projects.js")).rememberProject(session.project.root, session.env);
   await notify(session, decided.board);
   const done = unlessRefused(decided);
-  for (const owed of done.changed ? owedAfter(done.board) : [])
-    done.board = withRecordsOf(done.board, await settle(session, owed, context));
+  let owed = done.changed ? owedAfter(done.board) : [];
+  if (done.changed && changeFiles) {
+    await changeFiles(done.board);
+    // It may have made a commit of its own, which has then done the owed work.
+    if (owed.length > 0) owed = owedAfter({ ...(await lookAt(session)), now: done.board.now });
+  }
+  for (const work of owed) done.board = withRecordsOf(done.board, await settle(session, work, context));
   await pruneIfDue(session, decided.events);
   return done;
 }

@@ -1,5 +1,6 @@
 import { type AnswerGate, needsVerdict } from "../../kernel/gate/answer.js";
 import type { Gate } from "../../kernel/model.js";
+import type { Board } from "../../kernel/todo/board.js";
 import { canBeObserved } from "../../system/project.js";
 import { seeToLeftovers } from "../checkpoints/leftovers.js";
 import { workspaceOf } from "../checkpoints/snapshot.js";
@@ -91,16 +92,18 @@ async function pinnedRevision(session: Session, gateId: string): Promise<string 
 
 async function respond(session: Session, command: AnswerGate): Promise<GateResult> {
   const revision = command.verdict === "approved" ? await pinnedRevision(session, command.gate) : undefined;
+  const changeFiles = async (board: Board): Promise<void> => {
+    const { status, kind, blocks } = board.state.gates.get(command.gate) as Gate;
+    if (status !== "rejected" && (status !== "answered" || kind !== "scope")) return;
+    for (const todo of blocks.flatMap((id) => board.state.todos.get(id) ?? []))
+      await seeToLeftovers(session, board, todo, status === "rejected" && kind === "scope");
+  };
   const committed = await commit(
     session,
     { type: "answerGate", ...command, revision },
-    { need: { gates: [command.gate] } },
+    { need: { gates: [command.gate] }, changeFiles },
   );
   const { gate } = gateResult(committed);
-  const concernsFiles =
-    committed.changed && (gate.status === "rejected" || (gate.status === "answered" && gate.kind === "scope"));
-  for (const todo of concernsFiles ? gate.blocks.flatMap((id) => committed.board.state.todos.get(id) ?? []) : [])
-    await seeToLeftovers(session, committed.board, todo, gate.status === "rejected" && gate.kind === "scope");
   if (command.verdict === "answered" && needsVerdict(gate)) {
     const again = committed.board.pendingGates.find(
       ({ kind, blocks }) => kind === gate.kind && String(blocks) === String(gate.blocks),

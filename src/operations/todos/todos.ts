@@ -1,10 +1,12 @@
 // Planning: adding, changing and reading todos.
+
 import { decision } from "../../kernel/decision.js";
 import { findTodo } from "../../kernel/lookup.js";
 import type { Todo } from "../../kernel/model.js";
 import type { BlockerCode } from "../../kernel/refusal.js";
 import { isFinished, type Need } from "../../kernel/retention.js";
 import type { NewTodo } from "../../kernel/todo/add.js";
+import type { Board } from "../../kernel/todo/board.js";
 import { blockers, byPriority } from "../../kernel/todo/board.js";
 import { usageError } from "../../system/errors.js";
 import { commit } from "../core/commit.js";
@@ -83,10 +85,12 @@ export type TodoNoteInput = InputOf<typeof noteInput>;
 
 async function change(session: Session, type: "cancelTodo" | "reopenTodo", input: TodoNoteInput): Promise<TodoResult> {
   const { todoId, note } = parse(noteInput(), input);
-  const { board } = await commit(session, { type, todo: todoId, note }, { need: { todos: [todoId] } });
-  const todo = board.state.todos.get(todoId) as Todo;
-  if (type === "cancelTodo" && todo.turn)
-    await (await import("../checkpoints/leftovers.js")).seeToLeftovers(session, board, todo, false);
+  const changeFiles = async (decided: Board): Promise<void> => {
+    const todo = decided.state.todos.get(todoId) as Todo;
+    if (type === "cancelTodo" && todo.turn)
+      await (await import("../checkpoints/leftovers.js")).seeToLeftovers(session, decided, todo, false);
+  };
+  const { board } = await commit(session, { type, todo: todoId, note }, { need: { todos: [todoId] }, changeFiles });
   return { todo: todoViewOf(board, todoId) };
 }
 

@@ -289,7 +289,7 @@ export interface Todo extends TodoPlan {
   unaccepted?: boolean;
   reviewRounds?: number;
   /** Set while the todo is done but its work is not on the goal's branch. After a failed merge, `repair` names the todo that mends it. */
-  unmerged?: { repair?: string };
+  unmerged?: { repair?: string; reviews?: number };
   /** The todo whose failed merge it repairs. */
   repairs?: string;
   polling?: Polling;

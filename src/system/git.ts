@@ -34,6 +34,16 @@ export function hasGit({ PATH }: Environment): boolean {
   return installed.get(PATH) as boolean;
 }
 
+/** A worktree's commit needs `git add --sparse`. */
+const TEAMS_NEED = 34;
+
+/** Says so if this git is too old for loopx's own worktrees. */
+export function tooOldForWorktrees(place: Place): string | undefined {
+  const [version, major, minor] = /(\d+)\.(\d+)/.exec(tryGit(place, ["version"]).stdout) ?? [];
+  const isOld = Number(major) < 2 || (Number(major) === 2 && Number(minor) < TEAMS_NEED);
+  return isOld ? `Working in worktrees needs git 2.${TEAMS_NEED} or newer, and this is git ${version}.` : undefined;
+}
+
 export function git(place: Place, args: string[]): string {
   const { ok, stdout, stderr } = tryGit(place, args);
   if (ok) return stdout;

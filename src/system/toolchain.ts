@@ -7,21 +7,41 @@ import { unlessMissing } from "./errors.js";
 type Toolchain = [file: string, sign: RegExp, test: string | undefined, patterns: string[]];
 
 const SCRIPTS = ["build", "lint", "typecheck"];
-const LOCKS = { "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun" };
+const NODE_LOCKS = {
+  "pnpm-lock.yaml": "pnpm",
+  "yarn.lock": "yarn",
+  "bun.lock": "bun",
+  "bun.lockb": "bun",
+  "package-lock.json": "npm",
+  "npm-shrinkwrap.json": "npm",
+};
+const PYTHON_LOCKS = { "uv.lock": "uv", "poetry.lock": "poetry" };
+
+function managerBy(locks: Record<string, string>, root: string): string | undefined {
+  return Object.entries(locks).find(([lock]) => existsSync(join(root, lock)))?.[1];
+}
+
+/** The package managers whose lock files the project has. */
+export const nodeManager = (root: string): string | undefined => managerBy(NODE_LOCKS, root);
+export const pythonManager = (root: string): string | undefined => managerBy(PYTHON_LOCKS, root);
 
 function toolchainsOf(root: string): Toolchain[] {
-  const manager = Object.entries(LOCKS).find(([lock]) => existsSync(join(root, lock)))?.[1] ?? "npm";
+  const manager = nodeManager(root) ?? "npm";
   const test = manager === "bun" ? "bun run test" : `${manager} test`;
-  const pytest = ["pytest *", "python -m pytest *", "python3 -m pytest *"];
+  // A new worktree's virtual environment is not active, so its manager has to start pytest.
+  const python = pythonManager(root);
+  const pytest = python ? `${python} run pytest` : "pytest";
+  const pytests = [...new Set([`${pytest} *`, "pytest *", "python -m pytest *", "python3 -m pytest *"])];
   const known: Toolchain[] = [
     ["package.json", /"test"\s*:\s*"(?!echo \\"Error: no test)/, test, [`${test} *`, `${manager} run test *`]],
     ...SCRIPTS.map(
       (name): Toolchain => ["package.json", new RegExp(`"${name}"\\s*:\\s*"`), undefined, [`${manager} run ${name} *`]],
     ),
     ["Cargo.toml", /^/, "cargo test", ["cargo test *", "cargo build *", "cargo check *"]],
-    ["go.mod", /^/, "go test ./...", ["go test *", "go build *", "go vet *"]],
-    ["pyproject.toml", /^/, "pytest", pytest],
-    ["pytest.ini", /^/, "pytest", pytest],
+    // Without -v, go names no test that passes, so none could be counted.
+    ["go.mod", /^/, "go test -v ./...", ["go test *", "go build *", "go vet *"]],
+    ["pyproject.toml", /^/, pytest, pytests],
+    ["pytest.ini", /^/, pytest, pytests],
     ["Makefile", /^test:/m, "make test", ["make test"]],
     ["Makefile", /^build:/m, undefined, ["make build"]],
     ["pom.xml", /^/, "mvn test", ["mvn test", "mvn compile"]],

@@ -5,7 +5,7 @@ import { checksum } from "./checksum.js";
 import { LoopxError } from "./errors.js";
 import type { Place } from "./git.js";
 
-type Part = "recovery" | "nights" | "checkpoints" | "worktrees" | "extensions" | "notify" | "projects";
+type Part = "recovery" | "nights" | "checkpoints" | "worktrees" | "kept" | "extensions" | "notify" | "projects";
 
 /** Nothing when the environment names no home. */
 export function userFolder(part: Part, env: Environment): string | undefined {

@@ -187,3 +187,26 @@ test("a goal that ends under a running team keeps its worktrees until the team s
   expect(during).toContain("worker-1");
   expect(box.git("worktree", "list")).not.toContain("worker-1");
 }, 60_000);
+
+test("work that keeps failing to merge is not counted as done, and is reviewed once", async () => {
+  const box = new Sandbox();
+  box.goal("--goal-id", "g");
+  box.add("Write it", "--check", 'test -f a && case $PWD in */merged) test -f "$SCRATCH/mended";; esac');
+  let reviews = 0;
+  const plan = planOf(async ({ cwd, turnId }) => writeFileSync(join(cwd, "a"), turnId));
+  const reviewPlan = planOf(async ({ cwd, env }) => {
+    reviews++;
+    box.ok(["todo", "complete", "--note", "Good"], { cwd, env });
+  });
+  const run = () => runTeam(openSession({ cwd: box.dir, env: box.env() }, []), { plan, reviewPlan, workers: 1 });
+  const totals = () => box.ok(["status"]).goals[0].todos;
+
+  const { gate } = await run();
+  expect(gate?.question).toContain("failed to merge 4 times");
+  expect(totals()).toEqual({ unfinished: 1, done: 0, verified: 0, cancelled: 0 });
+
+  box.write("../mended", "");
+  box.ok(["gate", "answer", gate?.id as string, "Try again"]);
+  expect(await run()).toMatchObject({ reason: "confirm_closure" });
+  expect([reviews, totals()]).toEqual([1, { unfinished: 0, done: 6, verified: 5, cancelled: 0 }]);
+}, 90_000);

@@ -2,7 +2,7 @@
 
 import { park } from "../gate/gate.js";
 import { findGoal, isEnded, refuseIfEnded } from "../lookup.js";
-import type { Check, CheckResult, GoalBranch, Todo, Turn } from "../model.js";
+import type { Check, CheckResult, Goal, GoalBranch, Todo, Turn } from "../model.js";
 import { Refusal } from "../refusal.js";
 import { isFinished, restsOn } from "../retention.js";
 import type { State } from "../state.js";
@@ -40,6 +40,9 @@ export function openBranch(
 export function awaitMerge(tx: Transition, turn: Turn): void {
   const todo = tx.todo(turn.todo);
   const { branch } = tx.goal(todo.goal);
+  const { unmerged } = tx.state.todos.get(todo.reviews ?? "") ?? {};
+  if (todo.reviews && unmerged)
+    tx.patch("todos", todo.reviews, { unmerged: { ...unmerged, reviews: (unmerged.reviews ?? 0) + 1 } });
   if (todo.reviews || !branch) return;
   if (!turn.team) {
     tx.patch("goals", todo.goal, { branch: { ...branch, bypassed: true } });
@@ -47,7 +50,8 @@ export function awaitMerge(tx: Transition, turn: Turn): void {
   }
   tx.patch("todos", todo.id, { unmerged: {} });
   const hasReview = [...tx.state.todos.values()].some((other) => other.reviews === todo.id && !isFinished(other));
-  if (turn.team !== "reviewed" || hasReview) return;
+  // The work that a repair mends has had its review.
+  if (turn.team !== "reviewed" || hasReview || todo.repairs) return;
   const review = { text: `Review ${todo.id}: ${brief(todo.text, 1000)}`, reviews: todo.id, priority: todo.priority };
   insertTodo(tx, todo.goal, review, "team");
   for (const id of restsOn(tx.state, todo)) if (tx.state.todos.has(id)) tx.recall("todos", id);
@@ -68,7 +72,32 @@ export function repairChain(state: State, todo: Todo): Todo[] {
   return repaired?.unmerged?.repair === todo.id ? [todo, ...repairChain(state, repaired)] : [todo];
 }
 
-export type MergeResult = { commit: string } | { conflicts: string[] } | { check: Check; result: CheckResult };
+/** A goal's totals. A team's todo counts as done, together with its reviews and repairs, once it is on the branch. */
+export function totalsOf(board: Board, goal: Goal): Goal["finished"] & { unfinished: number } {
+  const totals = { unfinished: board.unfinished.filter((todo) => todo.goal === goal.id).length, ...goal.finished };
+  for (const { goal: id, unmerged, verified } of board.unmerged) {
+    if (id !== goal.id) continue;
+    totals.done -= 1 + (unmerged?.reviews ?? 0);
+    if (verified) totals.verified--;
+    // Otherwise its repair stands for what is left to do.
+    if (!unmerged?.repair) totals.unfinished++;
+  }
+  return { ...totals, done: Math.max(0, totals.done), verified: Math.max(0, Math.min(totals.verified, totals.done)) };
+}
+
+type MergeFailure =
+  { conflicts: string[] } | { check: Check; result: CheckResult } | { rejectedBy: "setup" | "hooks"; output: string };
+
+export type MergeResult = { commit: string } | MergeFailure;
+
+function problemOf(failure: MergeFailure): string {
+  if ("conflicts" in failure)
+    return `Resolve the merge conflict in ${listed(failure.conflicts, 20)}, keeping what both sides meant`;
+  if ("check" in failure) return "Make the check pass again now that other work is merged in";
+  return failure.rejectedBy === "setup"
+    ? "Make the set-up work again"
+    : "Make the project's commit hooks accept the work, without changing them";
+}
 
 export function recordMerge(tx: Transition, command: { todo: string; result: MergeResult }): { repair?: string } {
   const todo = tx.state.todos.get(command.todo);
@@ -84,16 +113,14 @@ export function recordMerge(tx: Transition, command: { todo: string; result: Mer
   }
   const original = chain.at(-1) as Todo;
   const failed = "check" in result ? result : undefined;
-  const problem =
-    "conflicts" in result
-      ? `Resolve the merge conflict in ${listed(result.conflicts, 20)}, keeping what both sides meant`
-      : "Make the check pass again now that other work is merged in";
+  const problem = problemOf(result);
   tx.emit({ type: "merge_failed", goal: todo.goal, todo: todo.id, text: problem, observed: true });
-  const text = `${problem}. The work is that of ${original.id}: ${brief(original.text, 1000)}`;
+  const printed = "output" in result ? `\n\nIt failed with:\n${result.output}` : "";
+  const text = `${problem}. The work is that of ${original.id}: ${brief(original.text, 1000)}${printed}`;
   const item = { text, check: failed?.check ?? original.check, scope: original.scope, priority: 0 };
   const repair = insertTodo(tx, todo.goal, item, "team");
   tx.patch("todos", repair, { repairs: todo.id, passedAtFirst: item.check && false, lastCheck: failed?.result });
-  tx.patch("todos", todo.id, { unmerged: { repair } });
+  tx.patch("todos", todo.id, { unmerged: { ...todo.unmerged, repair } });
   if (chain.length % MERGE_ATTEMPTS === 0) {
     const question = `The work of ${original.id} has failed to merge ${chain.length} times. Say what the next repair should do. ${problem}.`;
     park(tx, tx.todo(repair), "stall", question);

@@ -6,9 +6,11 @@ import { MINUTE_MS } from "../../kernel/limits.js";
 import type { GoalBranch } from "../../kernel/model.js";
 import { LoopxError, usageError } from "../../system/errors.js";
 import { git, hasGit, type Place } from "../../system/git.js";
-import { commitAll, isWorktree, safeName } from "../../system/worktree.js";
+import { tryLock } from "../../system/lock.js";
+import { commitAll, mendWorktree, safeName, unlockRef } from "../../system/worktree.js";
 import { type Session, storeOf } from "../core/session.js";
-import { madeBySetup, placeOf, refOf, tryLock, workRecord } from "./worktrees.js";
+import { madeBySetup } from "./setup.js";
+import { placeOf, refOf, workRecord } from "./worktrees.js";
 
 const RETRY_MS = 25;
 
@@ -62,7 +64,8 @@ export async function withRefsLocked<T>(session: Session, use: () => Promise<T>)
 
 /** Commits a worktree's files to a todo's work branch, and frees the worktree for another todo. */
 export function saveWork(place: Place, ref: string, message = "Keep the work of an interrupted turn"): void {
-  if (isWorktree(place)) {
+  if (mendWorktree(place)) {
+    unlockRef(place.root, ref);
     const commit = commitAll(place, message, madeBySetup(place.root));
     git(place, ["update-ref", ref, commit]);
     git(place, ["update-ref", "--no-deref", "HEAD", commit]);

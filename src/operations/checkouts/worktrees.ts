@@ -1,19 +1,36 @@
 // A session in one of a goal's worktrees, set up and at a known commit.
+
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import lockfile from "proper-lockfile";
-import { DEFAULTS } from "../../kernel/limits.js";
+import { type AddressInfo, createServer } from "node:net";
+import { basename, join } from "node:path";
 import type { Goal, GoalBranch } from "../../kernel/model.js";
-import { bestEffort, LoopxError, unlessMissing } from "../../system/errors.js";
-import { git, type Place, tryGit, withoutRepository } from "../../system/git.js";
-import { portablePath } from "../../system/project.js";
+import { listed } from "../../kernel/words.js";
+import { bestEffort, unlessMissing } from "../../system/errors.js";
+import { type Place, tryGit } from "../../system/git.js";
+import { tryLock } from "../../system/lock.js";
+import { checkoutRootOf, portablePath } from "../../system/project.js";
+import { isCache, setAside } from "../../system/set-aside.js";
+import { HIDING_STASH } from "../../system/stash.js";
+import { inert } from "../../system/text.js";
 import { userFolder } from "../../system/user-state.js";
-import { commitOf, ensureWorktree, isAncestor, pathsFrom, resetTo, worktreesFolder } from "../../system/worktree.js";
+import {
+  commitOf,
+  ensureWorktree,
+  isAmong,
+  isAncestor,
+  mendWorktree,
+  resetTo,
+  submodulesWithWork,
+  untrackedIn,
+  worktreesFolder,
+} from "../../system/worktree.js";
+import { environmentFor } from "../../system/worktree-env.js";
 import type { Session } from "../core/session.js";
-import { interruption, runCommand } from "../core/shell.js";
+import { warn } from "../core/session.js";
+import { forgetSetupIfOutdated, madeBySetup, setUp, setupFailed } from "./setup.js";
 
 const MERGED = "merged";
-export const STALE_LOCK_MS = 6000;
 
 export function placeOf({ project, env }: Session): Place {
   return { root: project.workspace, env };
@@ -23,62 +40,57 @@ export function folderOf(session: Session, goalId: string): string {
   return worktreesFolder({ root: session.project.root, env: session.env }, goalId);
 }
 
+const portRecord = (root: string): string => `${root}.port`;
+
+/** A port that is free now, and that the worktree keeps, since its set-up may write it into a file. */
+async function givePort(root: string): Promise<void> {
+  if (existsSync(portRecord(root))) return;
+  const server = createServer().listen(0, "127.0.0.1");
+  // A sandbox may forbid listening, and then no worker can use a port either.
+  await bestEffort(async () => {
+    await once(server, "listening");
+    writeFileSync(portRecord(root), String((server.address() as AddressInfo).port));
+  });
+  server.close();
+}
+
+/** The session for a worktree. Its environment depends on the worktree's files, so ask again once they are set up. */
 export function sessionIn(session: Session, root: string): Session {
-  const actor = { ...session.actor, workspace: portablePath(session.project.root, root) };
-  const env = withoutRepository(session.env);
-  return { ...session, env, cwd: root, project: { ...session.project, workspace: root }, actor };
+  const { project } = session;
+  const actor = { ...session.actor, workspace: portablePath(project.root, root) };
+  const env = {
+    ...environmentFor({ root, env: session.env }, [project.workspace, checkoutRootOf(project.root) ?? project.root]),
+    ...HIDING_STASH,
+    LOOPX_PORT: unlessMissing(() => readFileSync(portRecord(root), "utf8")),
+  };
+  return { ...session, env, cwd: root, project: { ...project, workspace: root }, actor };
 }
 
 export function refOf(branch: GoalBranch): string {
   return `refs/heads/${branch.name}`;
 }
 
-/** The set-up command that last ran in a worktree, then the paths that it made. */
-function setupRecord(root: string): string[] {
-  return pathsFrom(unlessMissing(() => readFileSync(`${root}.setup`, "utf8")) ?? "");
-}
-
-/** What set-up made is nobody's work, so it is neither committed nor cleaned away. */
-export function madeBySetup(root: string): string[] {
-  return setupRecord(root).slice(1);
-}
-
-/** Puts a worktree at `start`. It is made again if it is gone, and set up again if that was undone. */
-export async function prepareWorktree(session: Session, root: string, start: string, setup?: string): Promise<void> {
+/** Puts a worktree at `start`, and makes it first if it is gone. It still has to be set up. */
+export async function checkOut(session: Session, root: string, start: string, branch: GoalBranch): Promise<Place> {
   const place = { root, env: session.env };
   if (!existsSync(root)) rmSync(`${root}.setup`, { force: true });
-  ensureWorktree({ root: session.project.root, env: session.env }, root, start);
-  const [ranBefore, ...made] = setupRecord(root);
-  const intact = ranBefore === setup && made.every((path) => existsSync(join(root, path)));
-  resetTo(place, start, intact ? made : []);
-  if (intact || !setup) return;
-  git(place, ["clean", "-ffdxq"]);
-  const ran = await runCommand(sessionIn(session, root), setup, { timeoutMs: DEFAULTS.checkTimeoutMs, echo: true });
-  if (ran.ending === "aborted") throw interruption(session);
-  if (ran.exitCode !== 0) {
-    const how = ran.exitCode === undefined ? ran.ending.replace("_", " ") : `exit ${ran.exitCode}`;
-    throw new LoopxError("setup_failed", `The --setup command failed in ${root} (${how}).`);
-  }
-  const others = pathsFrom(git(place, ["ls-files", "-z", "--others", "--directory"]));
-  writeFileSync(`${root}.setup`, [setup, ...others].join("\0"));
-  resetTo(place, start, others);
+  const kept = ensureWorktree({ root: session.project.root, env: session.env }, root, start);
+  if (kept) warn(session, `git no longer knew the worktree ${root}, so it was made again. Its files are in ${kept}.`);
+  await givePort(root);
+  forgetSetupIfOutdated(session, root, branch);
+  resetTo(place, start, madeBySetup(root));
+  return place;
 }
 
-/** The worktree in which a goal's branch is merged and checked, at the branch's tip. */
-export async function onGoalBranch(session: Session, goalId: string, branch: GoalBranch): Promise<Session> {
-  const root = join(folderOf(session, goalId), MERGED);
-  await prepareWorktree(session, root, refOf(branch), branch.setup);
+/** The worktree in which a goal's branch is merged and checked. */
+export const mergingRoot = (session: Session, goalId: string): string => join(folderOf(session, goalId), MERGED);
+
+async function onGoalBranch(session: Session, goalId: string, branch: GoalBranch): Promise<Session> {
+  const root = mergingRoot(session, goalId);
+  await checkOut(session, root, refOf(branch), branch);
+  const rejection = await setUp(sessionIn(session, root), branch);
+  if (rejection) throw setupFailed(root, rejection);
   return sessionIn(session, root);
-}
-
-/** Takes a goal's worktrees for this process and gives the way to release them, unless another has them. */
-export function tryLock(folder: string): (() => void) | undefined {
-  try {
-    return lockfile.lockSync(folder, { realpath: false, stale: STALE_LOCK_MS, update: 1000, onCompromised: () => {} });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
-    return undefined;
-  }
 }
 
 /** Beside a worktree whose files are a todo's work, this names that todo's branch. HEAD cannot: a worker may move it. */
@@ -98,15 +110,33 @@ export function worktreesIn({ env }: Session, folder: string): { name: string; p
     });
 }
 
+/** Neither a branch nor a checkpoint holds what git ignores, so what a worker left of that is set aside first. */
+function removeWorktree(session: Session, place: Place, isWorkers: boolean): void {
+  const { root } = place;
+  if (existsSync(root) && isWorkers) {
+    const isSound = mendWorktree(place);
+    const submodules = isSound ? submodulesWithWork(place) : [];
+    if (submodules.length > 0) {
+      warn(session, `${root} stays, since no branch has the work in its submodule ${listed(submodules)}.`);
+      return;
+    }
+    const made = madeBySetup(root);
+    const left = isSound
+      ? untrackedIn(place).filter((path) => !isAmong(path, made) && !isCache(join(root, path)))
+      : ["."];
+    if (left.length > 0)
+      session.log(inert(`No branch has ${listed(left)} from ${basename(root)}. See ${setAside(place, left)}\n`));
+  }
+  for (const ending of [".setup", ".port", ".link", ""]) rmSync(root + ending, { recursive: true, force: true });
+  // Not "worktree prune", which would also forget a worktree of the user's on a disk that is not mounted.
+  tryGit(placeOf(session), ["worktree", "remove", "--force", root]);
+}
+
 /** Call it under the team's lock. A worktree that has a branch may hold uncommitted work, and stays. */
 export async function removeWorktrees(session: Session, folder: string, which: "all" | "workers"): Promise<void> {
   for (const { name, place, ref } of worktreesIn(session, folder)) {
-    if (ref || (name === MERGED && which === "workers")) continue;
-    await bestEffort(() => {
-      for (const path of [`${place.root}.setup`, place.root]) rmSync(path, { recursive: true, force: true });
-      // Not "worktree prune", which would also forget a worktree of the user's on a disk that is not mounted.
-      tryGit(placeOf(session), ["worktree", "remove", "--force", place.root]);
-    });
+    if (!ref && (name !== MERGED || which === "all"))
+      await bestEffort(() => removeWorktree(session, place, name !== MERGED));
   }
   await bestEffort(() => rmdirSync(folder));
 }

@@ -18,9 +18,10 @@ import { converted, nestedMatcher } from "../../system/checkpoints/repository.js
 import type { RestorePlan } from "../../system/checkpoints/restore.js";
 import { type Delta, reversed } from "../../system/checkpoints/trees.js";
 import { LoopxError, refused, usageError } from "../../system/errors.js";
+import { tryLock } from "../../system/lock.js";
 import { commitOf, isAncestor, mergeBase } from "../../system/worktree.js";
 import { branchOf, refuseIfCheckedOut, saveWork, workRefOf } from "../checkouts/branch.js";
-import { folderOf, refOf, tryLock, worktreesIn } from "../checkouts/worktrees.js";
+import { folderOf, refOf, worktreesIn } from "../checkouts/worktrees.js";
 import { type Session, warn } from "../core/session.js";
 import { commitMessage, revertMessage, type TodoCommit, todoCommits } from "../deliver/message.js";
 import { repositoryOf } from "../deliver/work.js";

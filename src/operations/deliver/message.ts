@@ -39,18 +39,24 @@ function trailers(todo: Todo, last: string): string {
   return `Loopx-Goal: ${todo.goal}\nLoopx-Todo: ${todo.id}\n${last}`;
 }
 
-/** For `deliver` and for a team's merge. `stamps` name the turns whose work the commit holds. */
-export async function commitMessage(session: Session, state: State, todo: Todo, stamps: string[]): Promise<string> {
+/** What the todo's last turn reported, fit for a commit message. */
+export function summaryOf(session: Session, state: State, todo: Todo): Promise<string> {
   const turn = state.turns.get(todo.turn ?? "");
   const isPrivate = privateMatcher(state);
   // The note on private evidence is likely to repeat that evidence.
   const said = turn?.evidence?.files?.some(({ path }) => isPrivate(path)) ? [] : [turn?.note, turn?.evidence?.text];
-  const check = (turn?.evidence?.check ?? todo.check)?.command;
+  const paragraphs = said.map((text) => text?.slice(0, SUMMARY_CHARS).trim());
+  return mask(plain(paragraphs.filter(Boolean).join("\n\n")), session.env);
+}
+
+/** For `deliver` and for a team's merge. `stamps` name the turns whose work the commit holds. */
+export async function commitMessage(session: Session, state: State, todo: Todo, stamps: string[]): Promise<string> {
+  const check = (state.turns.get(todo.turn ?? "")?.evidence?.check ?? todo.check)?.command;
   const paragraphs = [
     subjectOf(todo),
     ...(todo.doubts ?? []).map(({ message }) => `In doubt: ${message}`),
     todo.testReason && `Why the tests changed: ${brief(todo.testReason, 500)}`,
-    ...said.map((text) => text?.slice(0, SUMMARY_CHARS).trim()),
+    await summaryOf(session, state, todo),
     `Check: ${check === undefined ? "none" : brief(check, 500)}\nVerified: ${todo.verified ? "yes" : "no"}`,
   ];
   const text = await mask(plain(paragraphs.filter(Boolean).join("\n\n")), session.env);

@@ -2,6 +2,7 @@
 import { realpathSync, statfsSync } from "node:fs";
 import { roughly } from "../../kernel/words.js";
 import { compareCopy, recoveryFolder } from "../../store/file/recovery.js";
+import { tooOldForWorktrees } from "../../system/git.js";
 import { remoteOf, type Session, storeOf } from "../core/session.js";
 import { type Finding, finding } from "./finding.js";
 
@@ -52,6 +53,8 @@ export async function surroundingFindings(session: Session, now: number): Promis
     }
     break;
   }
+  const tooOld = tooOldForWorktrees({ root, env: session.env });
+  if (tooOld) found.push(finding("git", "warn", tooOld));
   const copy = recoveryFolder(root, session.env);
   if (inFiles && copy && compareCopy(stateDir, copy) === "apart") {
     const message = `The recovery copy in ${copy} does not match the journal, and no longer follows it.`;

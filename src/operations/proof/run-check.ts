@@ -9,6 +9,7 @@ import type { ProcessResult } from "../../system/process.js";
 import { couldNotStart } from "../../system/process.js";
 import { mask, maskValues, secretValues } from "../../system/secrets.js";
 import { inert } from "../../system/text.js";
+import { isOwnWorktree } from "../../system/worktree.js";
 import type { Session } from "../core/session.js";
 import { interruption, keptOutput, runCommand } from "../core/shell.js";
 import { keepBlob } from "../core/transact.js";
@@ -79,13 +80,20 @@ export async function runCheck(session: Session, check: Check, options: CheckOpt
   const echo = session.actor.person && !silent;
   if (echo) session.log(`check: ${inert(brief(command, 200))}\n`);
   const { root, env } = copy ?? { root: session.project.workspace, env: session.env };
-  const startedAt = Date.now();
-  const ran = await runCommand({ ...session, env }, scriptOf(copy?.inCopy(command) ?? command), {
-    timeoutMs,
-    echo,
-    root,
-  });
-  if (ran.ending === "aborted") throw interruption(session);
+  let startedAt = 0;
+  const run = async (): Promise<ProcessResult> => {
+    startedAt = Date.now();
+    const script = scriptOf(copy?.inCopy(command) ?? command);
+    const ran = await runCommand({ ...session, env }, script, { timeoutMs, echo, root });
+    if (ran.ending === "aborted") throw interruption(session);
+    return ran;
+  };
+  const onAgain = (): void => {
+    if (!silent) session.log("The check failed while another was running, so it runs again alone.\n");
+  };
+  const ran = isOwnWorktree(session.project.workspace)
+    ? await (await import("./alone.js")).againIfCrowded(session, run, ({ exitCode }) => exitCode !== 0, onAgain)
+    : await run();
   const counted = await countTests({ output: maskValues(ran.output, secretValues(env)), command, root, startedAt });
   const trial: Trial = {
     passed: ran.exitCode === 0,

@@ -1,3 +1,4 @@
+import { totalsOf } from "../../kernel/checkouts/merge.js";
 import { windowUse } from "../../kernel/goal/quota.js";
 import { KEPT } from "../../kernel/limits.js";
 import type { Doubt, Goal } from "../../kernel/model.js";
@@ -66,7 +67,7 @@ export function goalView(board: Board, goal: Goal): GoalView {
     private: goal.private ?? [],
     guards: goal.guards ?? [],
     sources: goal.sources ?? [],
-    todos: { unfinished: board.unfinished.filter((todo) => todo.goal === goal.id).length, ...goal.finished },
+    todos: totalsOf(board, goal),
     tests_changed: withStrays(goal.testsChanged, "tests"),
     check_files_changed: withStrays(goal.checkFilesChanged, "checkFiles"),
     out_of_scope: withStrays([], "paths"),

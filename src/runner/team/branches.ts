@@ -2,10 +2,11 @@
 import { writeFileSync } from "node:fs";
 import type { GoalBranch, Todo } from "../../kernel/model.js";
 import { refuseIfCheckedOut, saveWork, workPrefix, workRefOf } from "../../operations/checkouts/branch.js";
-import { placeOf, workRecord, worktreesIn } from "../../operations/checkouts/worktrees.js";
+import { placeOf, refOf, workRecord, worktreesIn } from "../../operations/checkouts/worktrees.js";
 import type { Session } from "../../operations/core/session.js";
 import { git, type Place } from "../../system/git.js";
-import { commitOf } from "../../system/worktree.js";
+import { STALE_LOCK_MS } from "../../system/lock.js";
+import { commitOf, unlockRef } from "../../system/worktree.js";
 
 export interface Team {
   /** The session in the user's own checkout, whose files a team never changes. */
@@ -29,12 +30,14 @@ export function workOn(team: Team, todo: Todo): string | undefined {
 
 export function moveBranch(place: Place, branch: GoalBranch, commit: string): void {
   refuseIfCheckedOut(place, branch);
+  unlockRef(place.root, refOf(branch), STALE_LOCK_MS);
   // Unlike update-ref, this also refuses a branch that someone is rebasing.
   git(place, ["branch", "--force", "--no-track", branch.name, commit]);
 }
 
 /** From now until they are saved, a worktree's files are that todo's work, even after a crash. */
 export function attach(place: Place, ref: string): void {
+  unlockRef(place.root, ref);
   git(place, ["update-ref", ref, "HEAD"]);
   git(place, ["symbolic-ref", "HEAD", ref]);
   writeFileSync(workRecord(place.root), ref);

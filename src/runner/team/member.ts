@@ -3,16 +3,18 @@
 import { join } from "node:path";
 import { decision, mayRun } from "../../kernel/decision.js";
 import { isLastLook } from "../../kernel/lookup.js";
-import type { Todo } from "../../kernel/model.js";
+import type { GoalBranch, Todo } from "../../kernel/model.js";
 import { type Board, blockers, byPriority } from "../../kernel/todo/board.js";
-import { listed } from "../../kernel/words.js";
+import { brief, listed } from "../../kernel/words.js";
 import { lockRefs, saveWork } from "../../operations/checkouts/branch.js";
-import { madeBySetup, placeOf, prepareWorktree, refOf, sessionIn } from "../../operations/checkouts/worktrees.js";
+import { madeBySetup, setUp, setupCommand, setupFailed } from "../../operations/checkouts/setup.js";
+import { checkOut, placeOf, refOf, sessionIn } from "../../operations/checkouts/worktrees.js";
 import { actingAs, type Session } from "../../operations/core/session.js";
 import { lookAt } from "../../operations/core/transact.js";
 import { subjectOf, wasUndoneSince } from "../../operations/deliver/message.js";
 import { goalOf } from "../../operations/views/goal.js";
-import { commitAll, commitOf, markedFiles, mergeIn } from "../../system/worktree.js";
+import { hideStash } from "../../system/stash.js";
+import { commitAll, commitHooks, commitOf, markedFiles, mergeIn } from "../../system/worktree.js";
 import { driveTurn, type TurnPlan, type TurnReport } from "../turn.js";
 import { attach, type Team, workOn, workRef } from "./branches.js";
 import { hasRoom, shareUsd } from "./budget.js";
@@ -77,23 +79,48 @@ export function budgetFor(team: Team, members: Member[], board: Board, turnsLeft
   return shareUsd(board, goalOf(board, team.goalId), promised, takers);
 }
 
+/** What a worker cannot see from its files: how they were set up, and what will be asked of its commit. */
+function habits(there: Session, branch: GoalBranch): string[] {
+  const command = setupCommand(there.project.workspace, branch);
+  const hooks = branch.followsProject ? commitHooks(placeOf(there)) : [];
+  return [
+    "This folder is your own git worktree. loopx commits and merges your work, so stay on this branch, and do not use git stash.",
+    there.env.LOOPX_PORT && "Give any server that you start the port in $LOOPX_PORT.",
+    command &&
+      `It was set up with \`${brief(command, 200)}\`. Keep the lock file in step with any package that you add.`,
+    hooks.length > 0 && "The project's commit hooks have to accept your work.",
+    hooks.includes("commit-msg") && "Write your closing --note as a commit message in this project's style.",
+  ].filter((line): line is string => Boolean(line));
+}
+
 /** Puts the right files in the worktree, and gives what the worker has to know about them. */
-async function checkOutWork(team: Team, session: Session, todo: Todo | undefined): Promise<string> {
-  const place = placeOf(session);
-  const goalRef = refOf(team.branch);
+async function checkOutWork(team: Team, root: string, todo: Todo | undefined): Promise<string> {
+  const { session, branch } = team;
+  const goalRef = refOf(branch);
   const work = todo && workOn(team, todo);
-  await prepareWorktree(session, place.root, work ?? goalRef, team.branch.setup);
-  if (todo?.reviews) {
-    const diff = work ? ` \`git diff ${team.branch.name}...HEAD\` shows it.` : "";
-    return `The work under review is in this folder.${diff} Changes that you make here are thrown away.`;
+  const place = await checkOut(session, root, work ?? goalRef, branch);
+  const conflicts = new Set<string>();
+  if (work && !todo.reviews) {
+    const clashing = mergeIn(place, goalRef, "--no-commit");
+    commitAll(place, `Merge ${branch.name}`, madeBySetup(root));
+    for (const path of [...clashing, ...markedFiles(place, goalRef)]) conflicts.add(path);
   }
-  const rule = "This folder is your own git worktree. loopx commits and merges your work, so stay on this branch.";
-  if (!work) return rule;
-  const clashing = mergeIn(place, goalRef, "--no-commit");
-  commitAll(place, `Merge ${team.branch.name}`, madeBySetup(place.root));
-  const conflicts = [...new Set([...clashing, ...markedFiles(place, goalRef)])];
-  if (conflicts.length === 0) return rule;
-  return `${rule}\nOther work conflicts with this todo's. Edit these files so that no conflict marker is left: ${listed(conflicts, 20)}.`;
+  hideStash(place);
+  const there = sessionIn(session, root);
+  const rejection = await setUp(there, branch);
+  // Where the todo's own work may be the cause, as with a lock file in conflict, its worker can mend that.
+  if (rejection && !work) throw setupFailed(root, rejection);
+  const diff = work ? ` \`git diff ${branch.name}...HEAD\` shows it.` : "";
+  return [
+    todo?.reviews
+      ? `The work under review is in this folder.${diff} Changes that you make here are thrown away.`
+      : habits(there, branch).join(" "),
+    conflicts.size > 0 &&
+      `Other work conflicts with this todo's. Edit these files so that no conflict marker is left: ${listed([...conflicts], 20)}.`,
+    rejection && `The set-up fails on these files (${rejection.how}):\n${rejection.output}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** An undo may move the refs while a worktree is prepared, so this ends holding their lock, with files that match them. */
@@ -106,7 +133,7 @@ async function checkOutAndLock(
   const goalRef = refOf(team.branch);
   for (;;) {
     const [tip, work] = [commitOf(here, goalRef), todo && workOn(team, todo)];
-    const advice = await checkOutWork(team, session, todo);
+    const advice = await checkOutWork(team, session.project.workspace, todo);
     const release = await lockRefs(team.session);
     // Other todos' merges do no harm, but work that was dropped or reverted must not come back with this turn.
     if (work === (todo && workOn(team, todo)) && !(tip && wasUndoneSince(here, tip, goalRef)))
@@ -124,7 +151,7 @@ export async function takeTurn(team: Team, member: Member, plans: Plans, todo: T
   let working: Todo | undefined;
   try {
     return await driveTurn(
-      session,
+      { ...session, env: sessionIn(team.session, place.root).env },
       { ...plan, worker: (job) => plan.worker({ ...job, budgetUsd: member.budgetUsd }) },
       {
         todoId: todo?.id,

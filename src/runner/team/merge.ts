@@ -1,34 +1,90 @@
-// One merge. The goal's branch moves only after the check has passed on the merged files.
+// One merge. The goal's branch moves only after the merged files are set up, and the hooks and the check accept them.
 
 import { type MergeResult, mergeable, repairChain } from "../../kernel/checkouts/merge.js";
 import { acceptedCheck } from "../../kernel/gate/allowance.js";
 import type { Todo } from "../../kernel/model.js";
+import type { State } from "../../kernel/state.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { listed } from "../../kernel/words.js";
 import { withRefsLocked } from "../../operations/checkouts/branch.js";
-import { madeBySetup, onGoalBranch, placeOf, refOf } from "../../operations/checkouts/worktrees.js";
+import type { Rejection } from "../../operations/checkouts/setup.js";
+import { cleanUp, madeBySetup, rejectionOf, setUp, setupFailed } from "../../operations/checkouts/setup.js";
+import { checkOut, mergingRoot, placeOf, refOf, sessionIn } from "../../operations/checkouts/worktrees.js";
 import { commit } from "../../operations/core/commit.js";
+import type { Session } from "../../operations/core/session.js";
 import { lookAt } from "../../operations/core/transact.js";
-import { commitMessage, stampsOf } from "../../operations/deliver/message.js";
+import { commitMessage, stampsOf, summaryOf } from "../../operations/deliver/message.js";
 import { runCheck } from "../../operations/proof/run-check.js";
 import { git } from "../../system/git.js";
 import { inert } from "../../system/text.js";
-import { commitAll, commitOf, markedFiles, mergeIn } from "../../system/worktree.js";
+import { commitAll, commitHooks, commitOf, commitWithHooks, markedFiles, mergeIn } from "../../system/worktree.js";
 import { moveBranch, type Team, workOn, workRef } from "./branches.js";
 
-async function tryMerge(team: Team, todo: Todo, original: Todo): Promise<MergeResult> {
-  const session = await onGoalBranch(team.session, team.goalId, team.branch);
-  const place = placeOf(session);
-  const work = workOn(team, todo);
+/**
+ * Makes the commit at HEAD again, as a person would, and gives the hooks' refusal if they accept none of the messages.
+ * A hook that formats files and then fails gets another try with those files.
+ */
+async function recommitWithHooks(there: Session, messages: string[]): Promise<Rejection | undefined> {
+  const place = placeOf(there);
+  const hooks = commitHooks(place);
+  if (hooks.length === 0) return undefined;
+  git(place, ["reset", "--quiet", "--soft", "HEAD^"]);
+  let rejection: Rejection | undefined;
+  for (const message of hooks.includes("commit-msg") ? messages : messages.slice(0, 1)) {
+    const staged = git(place, ["write-tree"]);
+    const attempt = (): Promise<Rejection | undefined> => rejectionOf(there, commitWithHooks(place, message));
+    rejection = await attempt();
+    if (rejection) {
+      git(place, ["add", "--update", "--sparse"]);
+      if (git(place, ["write-tree"]) !== staged) rejection = await attempt();
+    }
+    if (!rejection) break;
+  }
+  // The check has to see the commit, and not what a hook left beside it.
+  if (!rejection) cleanUp(place);
+  return rejection;
+}
+
+/** A project may have rules for its messages that loopx's own do not meet. Its worker's note is then the message. */
+async function inWorkersWords(session: Session, state: State, todo: Todo, message: string): Promise<string[]> {
+  const note = await summaryOf(session, state, todo);
+  return note ? [`${note}\n\n${message.split("\n\n").at(-1)}`] : [];
+}
+
+async function tryMerge(team: Team, base: string, work: string | undefined, chain: Todo[]): Promise<MergeResult> {
+  const { session, branch } = team;
+  const [todo, original] = [chain[0], chain.at(-1)] as [Todo, Todo];
+  const root = mergingRoot(session, team.goalId);
+  const place = await checkOut(session, root, base, branch);
   const clashing = work ? mergeIn(place, work, "--squash") : [];
-  const conflicts = clashing.length > 0 ? clashing : markedFiles(place, refOf(team.branch));
+  const conflicts = clashing.length > 0 ? clashing : markedFiles(place, refOf(branch));
   if (conflicts.length > 0) return { conflicts };
-  const { state } = await lookAt(team.session, { need: { turns: "all", facts: "all" } });
+  const { state } = await lookAt(session, { need: { turns: "all", facts: "all" } });
   const message = await commitMessage(session, state, original, [...stampsOf(state, original).values()]);
-  const merged = commitAll(place, message, madeBySetup(place.root));
+  let merged = commitAll(place, message, madeBySetup(root));
+  const failed = await setUp(sessionIn(session, root), branch);
+  if (failed) {
+    // If it fails without this work too, then no worker can mend it.
+    await checkOut(session, root, base, branch);
+    const before = await setUp(sessionIn(session, root), branch);
+    if (before) throw setupFailed(root, before);
+    return { rejectedBy: "setup", output: `$ ${failed.command}\n${failed.output}` };
+  }
+  const there = sessionIn(session, root);
+  if (branch.followsProject && merged !== base) {
+    const refused = await recommitWithHooks(there, [message, ...(await inWorkersWords(session, state, todo, message))]);
+    if (refused) return { rejectedBy: "hooks", output: refused.output };
+    merged = commitOf(place, "HEAD") as string;
+  }
   const check = acceptedCheck(todo);
-  const result = check && (await runCheck(session, check)).result;
+  const result = check && (await runCheck(there, check)).result;
   return check && result && result.outcome !== "passed" ? { check, result } : { commit: merged };
+}
+
+function whyNotMerged(result: MergeResult): string {
+  if ("conflicts" in result) return `conflicts in ${listed(result.conflicts)}`;
+  if (!("rejectedBy" in result)) return "fails its check once merged";
+  return result.rejectedBy === "hooks" ? "is refused by the project's commit hooks" : "makes the set-up fail";
 }
 
 export async function mergeTodo(team: Team, board: Board, todo: Todo): Promise<void> {
@@ -36,7 +92,7 @@ export async function mergeTodo(team: Team, board: Board, todo: Todo): Promise<v
   const included = repairChain(board.state, todo);
   const here = placeOf(session);
   const [base, work] = [commitOf(here, refOf(branch)), workOn(team, todo)];
-  const result = await tryMerge(team, todo, included.at(-1) as Todo);
+  const result = await tryMerge(team, base ?? refOf(branch), work, included);
   const stands = await withRefsLocked(session, async () => {
     // It may have been reopened, or given a review, while the check ran.
     const now = mergeable(await lookAt(session), team.goalId).find(({ id }) => id === todo.id);
@@ -52,7 +108,6 @@ export async function mergeTodo(team: Team, board: Board, todo: Todo): Promise<v
     for (const { id } of included) git(here, ["update-ref", "-d", workRef(team, id)]);
     session.log(`merged ${included.map(({ id }) => id).join(", ")} into ${branch.name}\n`);
   } else {
-    const why = "conflicts" in result ? `conflicts in ${listed(result.conflicts)}` : "fails its check once merged";
-    session.log(inert(`${todo.id} ${why}; ${recorded.result.repair} will repair that\n`));
+    session.log(inert(`${todo.id} ${whyNotMerged(result)}; ${recorded.result.repair} will repair that\n`));
   }
 }

@@ -2,14 +2,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { branchOf, refuseIfCheckedOut } from "../../operations/checkouts/branch.js";
-import { placeOf, refOf, STALE_LOCK_MS, tryLock } from "../../operations/checkouts/worktrees.js";
+import { placeOf, refOf } from "../../operations/checkouts/worktrees.js";
 import { commit, settle } from "../../operations/core/commit.js";
 import { actingAs, type Session, warn } from "../../operations/core/session.js";
 import { lookAt } from "../../operations/core/transact.js";
 import { visibleWork } from "../../operations/turns/turns.js";
 import { goalOf } from "../../operations/views/goal.js";
 import { LoopxError, usageError } from "../../system/errors.js";
-import { git, tryGit } from "../../system/git.js";
+import { git, tooOldForWorktrees, tryGit } from "../../system/git.js";
+import { STALE_LOCK_MS, tryLock } from "../../system/lock.js";
 import { commitOf, isAncestor } from "../../system/worktree.js";
 import { moveBranch, saveLeftovers, type Team } from "./branches.js";
 
@@ -18,6 +19,8 @@ const RETRY_MS = 500;
 export function refuseWithoutCommit(session: Session): void {
   if (!commitOf(placeOf(session), "HEAD"))
     throw usageError("A team works in git worktrees, so it needs a git repository with a commit.", "git status");
+  const tooOld = tooOldForWorktrees(placeOf(session));
+  if (tooOld) throw usageError(`${tooOld} Update git, or work in your own checkout.`);
 }
 
 /** Two runs would share worktrees. The wait outlasts the lock of one that was killed. */

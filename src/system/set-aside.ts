@@ -1,0 +1,26 @@
+// What loopx does instead of deleting something in a worktree that no commit or checkpoint holds.
+import { existsSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Place } from "./git.js";
+import { userFolder } from "./user-state.js";
+
+/** Moves paths of a worktree into a new folder in the user's state folder, and gives that folder. "." is all of it. */
+export function setAside({ root, env }: Place, paths: string[]): string {
+  const goal = dirname(root);
+  const parent = join(userFolder("kept", env) as string, basename(dirname(goal)), basename(goal));
+  mkdirSync(parent, { recursive: true, mode: 0o700 });
+  const folder = mkdtempSync(join(parent, `${basename(root)}-`));
+  for (const path of paths) {
+    const target = join(folder, path === "." ? basename(root) : path);
+    mkdirSync(dirname(target), { recursive: true });
+    renameSync(join(root, path).replace(/[\\/]$/, ""), target.replace(/[\\/]$/, ""));
+  }
+  return folder;
+}
+
+const CACHE_NAME = /^(?:node_modules|__pycache__|\.DS_Store|.+\.egg-info|.+\.tsbuildinfo)$/;
+
+/** Whether a tool has made this, and would make it again. */
+export function isCache(path: string): boolean {
+  return CACHE_NAME.test(basename(path)) || ["CACHEDIR.TAG", "pyvenv.cfg"].some((tag) => existsSync(join(path, tag)));
+}

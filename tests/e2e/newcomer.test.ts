@@ -105,7 +105,7 @@ test("a worker that narrows what the check runs is named at the close", () => {
   box.ok(["start-goal", "--goal-text", "Go", "--check", "sh verify.sh"]);
   const caveat = "Files that decide what a check runs were changed: verify.sh.";
   expect(box.json(["run", "--", "sh", "-c", "echo true > verify.sh"]).body.message).toContain(caveat);
-  expect(box.run(["goal", "close"]).stderr).toContain(caveat);
+  expect(box.run(["goal", "close"]).stdout).toContain(caveat);
 });
 
 test("a script that lacks its execute bit is told apart from a missing one", () => {

@@ -117,7 +117,7 @@ test("a changed test that a person approved is still named at closure", () => {
   box.run(EMPTY_THE_TEST);
   box.ok(["gate", "approve", "g1"]);
   expect(box.ok(["todo", "complete", "t1"], worker).todo.tests_changed).toEqual(["tests/a.sh"]);
-  expect(box.run(["goal", "close"]).stderr).toContain("Existing tests were changed or removed: tests/a.sh");
+  expect(box.run(["goal", "close"]).stdout).toContain("Existing tests were changed or removed: tests/a.sh");
 });
 
 test.each<[string, (box: Sandbox) => unknown]>([
@@ -135,7 +135,9 @@ test.each<[string, (box: Sandbox) => unknown]>([
   box.write("tests/a.sh", "");
   box.write("tests/new.sh", "");
   box.ok(["goal", "edit", "--protect", "README.md"], worker);
-  box.ok(["todo", "complete", "t1"], worker);
+  box.fails(3, "out_of_scope", ["todo", "complete", "t1"], worker);
+  box.ok(["todo", "claim"], worker);
+  box.ok(["todo", "complete"], worker);
   const caveat = "Protected files have changed since the goal first had --protect: tests/a.sh.";
   expect(box.json(["quota", "should-run"]).body.message).toContain(caveat);
   expect(box.run(["goal", "close"]).stderr).toContain(caveat);

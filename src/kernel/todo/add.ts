@@ -20,6 +20,8 @@ export interface NewTodo extends Omit<TodoPlan, "priority"> {
   status?: "done" | "cancelled";
   /** The todo's check or probe came from a file that no person has accepted. */
   unaccepted?: boolean;
+  /** False for a check that a workflow hands on, whoever's command adds the todo. */
+  checkByAgent?: false;
 }
 
 /** Writes a new todo. The caller has checked its id and its references. */

@@ -13,7 +13,14 @@ export function roundOf(fix: Fix, work: Pick<NewTodo, "text" | "notes" | "after"
   const ids = todoIds(fix);
   const opening = fix.round === 1 ? ` and open a pull request against ${fix.base} of ${fix.repo}` : "";
   return [
-    { ...work, id: ids.fix, check: fix.check, text: `${work.text} Commit on ${fix.branch}, and do not push.` },
+    {
+      ...work,
+      id: ids.fix,
+      check: fix.check,
+      // The check was seen to fail on the issue. In a later round it only guards that fix, and need not fail again.
+      checkByAgent: false,
+      text: `${work.text} Commit on ${fix.branch}, and do not push.`,
+    },
     {
       id: ids.review,
       text: `Review the change on ${fix.branch} for ${nameOf(fix)}.`,

@@ -49,6 +49,8 @@ export const KEPT = {
   changedPaths: 20,
   testPaths: 200,
   notes: 20,
+  remarks: 200,
+  recalledTodos: 12,
   idleAgents: 20,
   acceptedCommands: 200,
   provingChecks: 10,

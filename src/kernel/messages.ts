@@ -49,6 +49,7 @@ export const CAP_FLAGS = {
 } as const;
 
 export const SAY = {
+  addToAnswer: 'To tell the workers more, run "loopx note add TEXT".',
   proofWeakened: (id: string, doubts: string): string =>
     `${id} is not done: its check passes, but not on the tests that it started with.\n${doubts}\nPut the tests back and mend the code. If they really have to change, say why with "loopx todo complete --tests-changed WHY", and a person will read it. If the work cannot be done, ask with "loopx todo update --status blocked --note WHY".`,
   weakenedAgain: 'If the tests should change, say so. The todo is then finished with "--tests-changed WHY".',

@@ -83,6 +83,18 @@ export interface GoalBranch {
   bypassed?: boolean;
 }
 
+/** An answer or a note that a person gave. */
+export interface Remark {
+  text: string;
+  /** The question that it answers, shortened if long. */
+  asked?: string;
+  /** It is only an approval or a rejection, with no words of the person's own. */
+  bare?: boolean;
+  /** It came with an undo of the todo's work. */
+  undo?: boolean;
+  at: number;
+}
+
 export interface Goal {
   id: string;
   objective: string;
@@ -149,6 +161,11 @@ export interface Goal {
   branch?: GoalBranch;
   /** What a person last said to a gate on the whole goal. */
   answer?: string;
+  /** All that people have said on the whole goal, apart from their notes in the `notes` table. */
+  remarks?: Remark[];
+  /** The latest todos to be done, and the latest to get a remark. A prompt loads these, and not every finished todo. */
+  doneTodos?: string[];
+  remarkedTodos?: string[];
   ending?: { at: number; verified: boolean; revision?: string; note?: string; acceptedTests?: boolean };
 }
 
@@ -258,7 +275,11 @@ export interface Todo extends TodoPlan {
   /** Who wrote its check, where `origin` does not say: after an edit, and for a goal's first todo. */
   checkByAgent?: boolean;
   notes?: string[];
+  /** How many of its first notes it was added with. They are its description. */
+  described?: number;
+  /** What a person last answered. `remarks` has every answer, and the notes that are a person's. */
   answer?: string;
+  remarks?: Remark[];
   /** The latest turn, whatever became of it. */
   turn?: string;
   recentTurns?: string[];
@@ -472,6 +493,7 @@ export interface Note {
   text: string;
   at: number;
   by: string;
+  byPerson?: boolean;
 }
 
 /** A workflow's own record. It is never live, so a command has to name it in its need. */

@@ -117,7 +117,7 @@ function addRepair(tx: Transition, monitor: Todo, output: string): void {
     return;
   }
   const added = addFinding(tx, monitor, polling.head === undefined ? "Mend what" : "Commit a mend for what", output);
-  tx.patch("todos", added, { answer: monitor.answer });
+  tx.patch("todos", added, { answer: monitor.answer, remarks: monitor.remarks });
   // Finished repairs are dropped from the monitor's dependencies, or they would pile up. Other dependencies stay, since
   // they may be reopened.
   const kept = (monitor.after ?? []).filter((id) => {

@@ -1,6 +1,6 @@
 // Which records every command needs, and which a store may set aside until a command names them.
 import { KEPT } from "./limits.js";
-import type { Agent, Effect, Gate, Todo, Turn } from "./model.js";
+import type { Agent, Effect, Gate, Note, Todo, Turn } from "./model.js";
 import { emptyState, type Records, type State, TABLES, type Table } from "./state.js";
 
 export function isFinished(todo: Todo): boolean {
@@ -67,7 +67,9 @@ export function splitLive(state: State, now: number): { live: State; retired: St
   const notes = new Set(
     [undefined, ...state.goals.keys()].flatMap((goal) => {
       const own = [...state.notes.values()].filter((note) => note.goal === goal);
-      return newest(own, (note) => Number(note.id.slice(1)), KEPT.notes);
+      const age = (note: Note): number => Number(note.id.slice(1));
+      const byPeople = own.filter((note) => note.byPerson);
+      return [...newest(own, age, KEPT.notes), ...newest(byPeople, age, KEPT.remarks)];
     }),
   );
   const isLive: { [T in Table]: (record: Records[T]) => boolean } = {

@@ -20,6 +20,13 @@ export function addNote(tx: Transition, command: { goal?: string; text: string }
   const goal = found instanceof Refusal ? undefined : found.id;
   tx.emit({ type: "note_added", goal, text: command.text });
   const id = `n${tx.next("note")}`;
-  tx.put("notes", { id, goal, text: command.text, at: tx.now, by: tx.actor.id });
+  tx.put("notes", {
+    id,
+    goal,
+    text: command.text,
+    at: tx.now,
+    by: tx.actor.id,
+    byPerson: tx.actor.person || undefined,
+  });
   return { note: id };
 }

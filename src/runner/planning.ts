@@ -1,36 +1,14 @@
-// A vague goal gets a plan: a first turn that only splits the objective into todos with checks.
+// A person's approval of the plan that a planning turn made.
 
 import { findGoal } from "../kernel/lookup.js";
-import type { Goal, Todo } from "../kernel/model.js";
+import type { Todo } from "../kernel/model.js";
 import { Refusal } from "../kernel/refusal.js";
-import type { Board } from "../kernel/todo/board.js";
 import { brief } from "../kernel/words.js";
 import { commit } from "../operations/core/commit.js";
 import type { Session } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
 
 const SHOWN_TODOS = 40;
-
-/** True for the starter todo of a goal that has neither a check nor any other todo. */
-export function needsPlan(board: Board, goal: Goal, todo: Todo): boolean {
-  const alone =
-    goal.finished.done === 0 && board.unfinished.every((other) => other.goal !== goal.id || other.id === todo.id);
-  return goal.starter === todo.id && !todo.everyMs && alone;
-}
-
-export function planningTask(allowed: readonly string[]): string {
-  return [
-    "This is a planning turn. Read the project, but change no file yet.",
-    "Split the objective into a few todos that each fit one turn, in order: `loopx todo add TEXT --check COMMAND [--after ID]`.",
-    "A check is a shell command that fails now and passes once the todo is done.",
-    allowed.includes("*")
-      ? ""
-      : `Checks made of these run at once, and any other waits for a person: ${allowed.join(", ")}.`,
-    "Then write back with `loopx todo update --note THE_PLAN_IN_ONE_LINE`. If the objective is unclear, ask instead.",
-  ]
-    .filter(Boolean)
-    .join("\n");
-}
 
 /**
  * For `run --plan`: once the goal has a plan, and before any of it is worked on, a gate shows it to a

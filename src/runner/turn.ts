@@ -15,14 +15,13 @@ import { knownRun } from "../operations/proof/compare.js";
 import { keepingLease } from "../operations/turns/lease.js";
 import { openTurn, type TurnResult, turnResult, visibleWork } from "../operations/turns/turns.js";
 import { checkWorkspace, writeBack } from "../operations/turns/writeback.js";
-import { goalOf } from "../operations/views/goal.js";
 import { howDone } from "../operations/views/todo.js";
 import { entriesOf } from "../system/checkpoints/trees.js";
 import { LoopxError } from "../system/errors.js";
 import { MAX_TIMER_MS } from "../system/process.js";
 import { endProcessTree, leftRunning } from "../system/process-tree.js";
 import { inert } from "../system/text.js";
-import { promptFor } from "./prompt.js";
+import { promptFor } from "./prompt/prompt.js";
 import { forgetProcesses, noteProcesses } from "./takeover.js";
 import { resultOf, type Worker, type WorkerResult } from "./worker.js";
 
@@ -67,7 +66,7 @@ export function describeTurn({ todo, turn, worker }: TurnReport): string {
   if (todo.status === "done") return `${trouble}${todo.id} is done, ${howDone(todo)}`;
   if (todo.kind === "recurring")
     return `${trouble}round ${trouble || turn.evidence?.check?.passed === false ? "failed" : "done"}`;
-  if (!turn.progress && todo.class === "waiting" && todo.kind === "work")
+  if (!(turn.progress && turn.evidence?.changed_count) && todo.class === "waiting" && todo.kind === "work")
     return `${trouble}planned; ${todo.id} now waits for other todos`;
   if (todo.doubts.length > 0 && todo.status === "open")
     return `${trouble}the tests were weakened, so ${todo.id} goes back to the worker`;
@@ -138,17 +137,8 @@ async function launch(
   lost: AbortSignal,
   advice?: string,
 ): Promise<Ending> {
-  const board = await lookAt(session);
-  if (board.state.turns.get(turn.id)?.calledOff) return { outcome: "interrupted" };
-  const todo = board.state.todos.get(turn.todo) as Todo;
-  const blob = todo.lastCheck?.outputBlob;
-  const prompt = promptFor(
-    board,
-    goalOf(board, turn.goal),
-    todo,
-    blob && (await (await storeOf(session)).getBlob(blob)),
-    plan,
-  );
+  if ((await lookAt(session)).state.turns.get(turn.id)?.calledOff) return { outcome: "interrupted" };
+  const prompt = await promptFor(session, turn, plan);
   const env = {
     ...withoutCaller(session.env),
     LOOPX_AGENT: turn.agent,

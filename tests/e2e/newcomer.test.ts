@@ -29,7 +29,9 @@ test("a worker is shown a failure that many passes have pushed out of sight", ()
   box.write("tap.txt", ["TAP version 13", ...failure, ...passes, "# fail  1", ""].join("\n"));
   box.ok(["start-goal", "--goal-text", "Go", "--check", "cat tap.txt; false"]);
   box.ok(["run", "--once", "--", "sh", "-c", "cat > ../prompt"]);
-  expect(box.read("../prompt")).toMatch(/## Last failure.*parses hex\n +expected: 255\n +actual: '0xff'/s);
+  expect(box.read("../prompt")).toMatch(
+    /## What the check says at the start.*parses hex\n +expected: 255\n +actual: '0xff'/s,
+  );
 });
 
 test("two runners that review each other never both become authors", () => {
@@ -114,4 +116,45 @@ test("a script that lacks its execute bit is told apart from a missing one", () 
   box.write("work.sh", "#!/bin/sh\n");
   expect(box.fails(1, "worker_not_found", ["run", "--", "./work.sh"]).message).toContain("chmod +x");
   expect(box.fails(1, "worker_not_found", ["run", "--", "./none.sh"]).message).not.toContain("chmod");
+});
+
+test("start-goal takes the objective as its argument", () => {
+  const box = new Sandbox();
+  box.fails(2, "usage", ["start-goal", "Ship it", "--goal-text", "Sink it"]);
+  box.fails(2, "usage", ["start-goal", "Ship", "it"]);
+  expect(box.ok(["start-goal", "Ship it", "--check", "true"]).goal.objective).toBe("Ship it");
+});
+
+test("status shows a long question whole", () => {
+  const box = new Sandbox();
+  box.goal();
+  const question = `${"Here is some background. ".repeat(30)}\nOne.\nTwo.\nThree.\nFour.\nSo may I drop the table?`;
+  box.ok(["gate", "ask", question]);
+  expect(box.run(["status"]).stdout.replace(/\s+/g, " ")).toContain(question.replace(/\s+/g, " "));
+});
+
+test("a question that is longer than the screen keeps its start and its end", () => {
+  const box = new Sandbox();
+  box.goal();
+  box.ok(["gate", "ask", `About the table.\n${"Some background.\n".repeat(80)}So may I drop it?`]);
+  const { stdout } = box.run(["status"]);
+  expect(stdout).toMatch(/About the table.*All of it: loopx inbox.*So may I drop it\?/s);
+  expect(stdout.trimEnd().split("\n").length).toBeLessThanOrEqual(32);
+});
+
+test("a check that is typed in a subfolder runs at the root, and loopx says so", () => {
+  const box = new Sandbox();
+  box.write("web/index.html", "");
+  box.ok(["connect"]);
+  const typed = (cwd: string, ...args: string[]) => box.run(args, { cwd }).stderr;
+  for (const args of [
+    ["start-goal", "Ship it"],
+    ["goal", "edit"],
+    ["todo", "add", "Page", "--id", "page"],
+    ["todo", "edit", "page"],
+  ])
+    expect(typed("web", ...args, "--check", "test -d web")).toContain("runs at the project's root, not in web");
+  expect(typed("web", "todo", "add", "Other", "--check", "cd web && ls")).toBe("");
+  expect(typed(".", "todo", "add", "Third", "--check", "ls")).toBe("");
+  expect(box.ok(["todo", "complete", "page"], { cwd: "web" }).todo.status).toBe("done");
 });

@@ -50,7 +50,7 @@ test("the worker gets its context on stdin and its names in the environment; the
     "README.md",
     "Write the exporter",
     "The rows are done",
-    "Last failure\nno header!",
+    "at the start\nno header!",
     "Tab-separated",
     "Staging resets",
     "loopx todo complete",

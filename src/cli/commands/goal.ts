@@ -4,6 +4,7 @@ import { doubtsInBrief, reasonLine } from "../../kernel/proof/standing.js";
 import { brief } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import * as goals from "../../operations/goals/goals.js";
+import { usageError } from "../../system/errors.js";
 import { type Command, command, type Flags } from "../../terminal/command.js";
 import { fields, lines, next, section, table } from "../../terminal/layout.js";
 import { QUOTA_FLAGS } from "../../terminal/quota-flags.js";
@@ -38,8 +39,11 @@ function onGoal<Operation extends (session: Session, input: never) => unknown>(o
 
 async function start(
   session: Session,
-  { guided, ...input }: goals.StartGoalInput & { guided?: boolean },
+  { guided, objective, ...flags }: goals.StartGoalInput & { guided?: boolean; objective?: string },
 ): ReturnType<typeof goals.startGoal> {
+  if (objective !== undefined && flags.goalText !== undefined)
+    throw usageError("Give the objective once: as the argument, or with --goal-text.");
+  const input = { ...flags, goalText: objective ?? flags.goalText };
   const asks = guided && (await canPrompt());
   return goals.startGoal(
     session,
@@ -82,6 +86,7 @@ export const commands: Command[] = [
   command({
     name: "start-goal",
     summary: "State a goal, connecting the project if needed",
+    args: { objective: "[objective]" },
     flags: {
       "--guided": "on a terminal, ask for the objective, the check and the budget",
       ...PLAN_FLAGS,
@@ -89,7 +94,7 @@ export const commands: Command[] = [
       ...QUOTA_FLAGS,
     },
     examples: [
-      'loopx start-goal --goal-text "Make the tests pass" --check "npm test" --protect "tests/**"',
+      'loopx start-goal "Make the tests pass" --check "npm test" --protect "tests/**"',
       "loopx start-goal --guided",
     ],
     writes: true,

@@ -17,7 +17,7 @@ const prompt = fs.readFileSync(0, "utf8");
 const code = fs.readFileSync("src/invoice.js", "utf8");
 const edit = (from, to) => fs.writeFileSync("src/invoice.js", code.replace(from, to));
 const loopx = (...args) => spawnSync(process.execPath, [process.env.LOOPX_BIN, ...args], { stdio: "inherit" }).status;
-const answer = /## A person's answer\\n(\\w+)/.exec(prompt)?.[1];
+const answer = /up or down\\?": (\\w+)/.exec(prompt)?.[1];
 
 if (prompt.includes("FAIL counts quantities")) {
   console.log("worker: I multiply by the quantity, and say that I am done.");

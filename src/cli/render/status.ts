@@ -18,8 +18,9 @@ const SCREEN = { rows: 32, columns: 100 };
 const ROOM = { questions: 3, goals: 3, turns: 3, runnable: 3, held: 4 };
 type Room = typeof ROOM;
 
-/** When the screen is full, the lists are shortened in this order, down to one entry each. */
+/** When the screen is full, the lists are shortened in this order, down to one entry each. Only then is the first question cut. */
 const GIVES_WAY = ["held", "runnable", "turns", "goals", "questions"] as const;
+const LEAST_QUESTION_CHARS = 160;
 
 export function progressLine({ todos }: GoalView, { isOver = false } = {}): string {
   return [
@@ -41,20 +42,23 @@ function doubtsIn({ goals, questions }: Status, room: Room): string[] {
     .slice(0, room.goals);
 }
 
-function question({ gate, reason, question: text }: Question, isFirst: boolean, isPast: boolean): string {
-  if (!gate) return reason === "confirm_closure" ? text : brief(text, 400);
+/** A question's point comes at its start or at its end, so its middle gives way. */
+function withoutMiddle(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const characters = [...text];
+  const [start, end] = [characters.slice(0, maxChars / 2), characters.slice(-maxChars / 2)];
+  return `${start.join("")}…\n${style.dim("(All of it: loopx inbox)")}\n…${end.join("")}`;
+}
+
+/** The first question gets `maxChars`, and the others a line each. */
+function question({ gate, reason, question: text }: Question, maxChars: number | undefined, isPast: boolean): string {
+  if (reason === "confirm_closure") return text;
+  if (!gate) return maxChars ? withoutMiddle(text, maxChars) : brief(text, 400);
   // It may have been answered since, so no command is offered.
   if (isPast) return `${gate.id}  ${brief(text, 220)}`;
   const allOptions = gate.options.join(" | ");
   const options = allOptions.length > 80 ? [brief(allOptions, 80)] : gate.options;
-  const [first = "", ...others] = text.split("\n", 4);
-  const shown = isFirst
-    ? lines(
-        brief(first, 220),
-        others.map((line) => brief(line, 90)),
-      )
-    : brief(text, 90);
-  return renderGate({ ...gate, options }, shown);
+  return renderGate({ ...gate, options }, maxChars ? withoutMiddle(text, maxChars) : brief(text, 90));
 }
 
 /** `status` never polls, so a poll that is due stays due until something else runs. */
@@ -67,7 +71,7 @@ function pollLine(dueAt: string, now: number): string {
 /** Reasons that stop a whole goal, although none of its todos is held. */
 const HALTED = ["goal_paused", "cap_reached", "quota_exhausted", "rate_limited"];
 
-function layOut(status: Status, room: Room): string {
+function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN.columns): string {
   const now = Date.parse(status.at);
   const part = <K extends keyof typeof ROOM>(key: K): Status[K] => status[key].slice(0, room[key]) as Status[K];
   const rest = (key: keyof typeof ROOM, command: string): ReturnType<typeof more> =>
@@ -90,7 +94,7 @@ function layOut(status: Status, room: Room): string {
     section("In doubt", doubtsIn(status, room)),
     section(
       status.past ? "Needed you" : "Needs you",
-      part("questions").map((item, index) => question(item, index === 0, status.past)),
+      part("questions").map((item, index) => question(item, index === 0 ? questionChars : undefined, status.past)),
       rest("questions", "loopx inbox"),
     ),
     lines(
@@ -156,6 +160,10 @@ export function renderStatus(status: Status): string {
       room[key]--;
       text = layOut(status, room);
     }
+  }
+  for (let chars = SCREEN.rows * SCREEN.columns; chars > LEAST_QUESTION_CHARS && !fits(text); ) {
+    chars = Math.floor(chars * 0.8);
+    text = layOut(status, room, chars);
   }
   return text;
 }

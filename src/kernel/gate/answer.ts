@@ -1,5 +1,5 @@
 import { concludeEffect } from "../effect.js";
-import { COMMAND } from "../messages.js";
+import { COMMAND, SAY } from "../messages.js";
 import type { Gate, Todo } from "../model.js";
 import { personOnly, Refusal, unknownId } from "../refusal.js";
 import { isFinished } from "../retention.js";
@@ -12,6 +12,7 @@ import type { Transition } from "../transition.js";
 import { brief, duration, listed } from "../words.js";
 import { acceptCommands } from "./allowance.js";
 import { canLapse, unpark } from "./gate.js";
+import { remember } from "./remarks.js";
 
 export interface AnswerGate {
   gate: string;
@@ -35,8 +36,9 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
   const repins =
     canLapse(gate) && gate.pinRevision && verdict === "approved" && !isRevision(gate.revision, command.revision);
   if (gate.status !== "pending" && !repins) {
-    if (gate.status === verdict && gate.answer === answer) return { gate: gate.id };
-    return new Refusal("gate_decided", `${gate.id} is already ${gate.status}.`, COMMAND.listAllGates);
+    if (gate.status === verdict && gate.answer === answer && gate.note === note) return { gate: gate.id };
+    const differs = gate.status === verdict ? `, in other words. These were not recorded. ${SAY.addToAnswer}` : ".";
+    return new Refusal("gate_decided", `${gate.id} is already ${gate.status}${differs}`, COMMAND.listAllGates);
   }
 
   const said = [answer ?? verdict, note].filter(Boolean).join(": ");
@@ -51,6 +53,7 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
     revision: verdict === "approved" && gate.pinRevision ? command.revision : null,
     clone: (verdict === "approved" && gate.pinRevision && tx.actor.clone) || null,
   });
+  rememberAnswer(tx, gate, said, answer === undefined && note === undefined);
   const answerWithQuestion = `${said} (asked: ${brief(gate.question, 120)})`;
   tx.patch("goals", gate.goal, {
     stalledTurns: null,
@@ -78,6 +81,16 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
   for (const todo of waiting) restart(tx, todo, gate, verdict, answerWithQuestion);
   unpark(tx, gate);
   return { gate: gate.id };
+}
+
+const QUESTION_CHARS = 400;
+
+/** The answer goes to what the gate blocked. Words on a gate that blocked nothing go to the goal. */
+function rememberAnswer(tx: Transition, gate: Gate, text: string, bare: boolean): void {
+  const remark = { text, asked: brief(gate.question, QUESTION_CHARS), ...(bare && { bare }) };
+  const todos = gate.blocks.filter((id) => tx.state.todos.has(id));
+  if (gate.blocksGoal || (todos.length === 0 && !bare)) remember(tx, "goals", gate.goal, remark);
+  for (const id of todos) remember(tx, "todos", id, remark);
 }
 
 function restart(tx: Transition, todo: Todo, gate: Gate, verdict: AnswerGate["verdict"], answer: string): void {

@@ -1,5 +1,6 @@
 import { needsAcceptance } from "../gate/allowance.js";
 import { pendingGates } from "../gate/gate.js";
+import { remember } from "../gate/remarks.js";
 import { DEFAULT_QUOTA, DEFAULTS } from "../limits.js";
 import { callersGoal, findGoal, isEnded, openTurnOf, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
@@ -202,5 +203,6 @@ function switchGoal(
   if (ended || goal.status === status) return ended ?? { goal: goal.id };
   tx.emit({ type: status === "paused" ? "goal_paused" : "goal_resumed", goal: goal.id, text: note });
   tx.patch("goals", goal.id, { status });
+  if (status === "active") remember(tx, "goals", goal.id, { text: note });
   return { goal: goal.id };
 }

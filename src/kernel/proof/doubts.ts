@@ -1,6 +1,7 @@
 // When a check that passed does not prove the work. These rules read only what runs of the check showed.
 
 import { KEPT } from "../limits.js";
+import { isLastLook } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Doubt, Goal, KnownRun, TestCount, Todo } from "../model.js";
 import type { State } from "../state.js";
@@ -122,7 +123,7 @@ export const wroteCheck = (todo: Todo): boolean => todo.checkByAgent ?? todo.ori
 
 /** A review, a last look and a recurring todo are meant to find their check passing. */
 export function mustHaveFailed(goal: Goal, todo: Todo): boolean {
-  return !todo.reviews && !todo.everyMs && !(goal.starter === todo.id && goal.finished.done > 0);
+  return !todo.reviews && !todo.everyMs && !isLastLook(goal, todo);
 }
 
 export function neverFailed(command: string, changedFiles: boolean): Doubt {

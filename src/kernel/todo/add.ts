@@ -1,5 +1,6 @@
 // Adding todos.
 import { commandsOf, needsAcceptance } from "../gate/allowance.js";
+import { remember } from "../gate/remarks.js";
 import { DEFAULTS, LIMITS } from "../limits.js";
 import { callersGoal, openTurnOf, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
@@ -41,6 +42,7 @@ export function insertTodo(tx: Transition, goal: string, item: NewTodo, origin: 
     status,
     priority,
     origin,
+    described: item.notes?.length || undefined,
     unaccepted:
       (commandsOf(item).length > 0 && item.unaccepted) ||
       (origin === "agent" && needsAcceptance(tx, goal, item)) ||
@@ -101,6 +103,8 @@ function refuseIfDifferent(tx: Transition, goal: Goal, given: NewTodo, stored: T
 export interface AddTodos {
   goal?: string;
   todos: NewTodo[];
+  /** The notes are the caller's own words, and not from a file or from outside. */
+  ownNotes?: boolean;
 }
 
 export function addTodos(tx: Transition, command: AddTodos): { todos: string[]; added: number } | Refusal {
@@ -131,6 +135,7 @@ export function addTodos(tx: Transition, command: AddTodos): { todos: string[]; 
     if (ended) return ended;
     added.push(insertTodo(tx, goal.id, item, tx.actor.person ? "person" : "agent"));
     ids.push(added.at(-1) as string);
+    for (const text of (command.ownNotes && item.notes) || []) remember(tx, "todos", added.at(-1) as string, { text });
   }
   if (added.length === 0) return { todos: ids, added: 0 };
   for (const id of added) {

@@ -124,7 +124,7 @@ export function dependencyBlockers(board: Board, todo: Todo): Blocker[] {
   return found;
 }
 
-function aheadOfStarter(board: Board, starter: Todo): number {
+export function aheadOfStarter(board: Board, starter: Todo): number {
   if (starter.everyMs) return 0;
   // Work that is under way, or has a check to pass, never waits for something that has no end.
   const holdsBack = (todo: Todo): boolean =>

@@ -1,6 +1,7 @@
 // Editing a todo's plan, and splitting a todo into parts.
 import { commandsOf, needsAcceptance } from "../gate/allowance.js";
 import { canLapse, lapse, pendingGates, withdraw } from "../gate/gate.js";
+import { addNoteTo } from "../gate/remarks.js";
 import { findTodo, openTurnOf } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Todo, TodoPlan } from "../model.js";
@@ -87,7 +88,7 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
     text: [changed.join(", "), command.note].filter(Boolean).join(": "),
   });
   tx.patch("todos", before.id, Object.fromEntries(changed.map((field) => [field, after[field] ?? null])));
-  if (command.note !== undefined) tx.append("todos", before.id, "notes", [command.note]);
+  addNoteTo(tx, before.id, command.note);
   if (changed.length === 0) return { todo: before.id };
   tx.patch("todos", before.id, { unaccepted });
   if (changed.includes("check")) tx.patch("todos", before.id, { passedAtFirst: null, lastCheck: null, failures: null });

@@ -1,5 +1,6 @@
 // Finishing, cancelling and reopening a todo.
 import { canLapse, lapse } from "../gate/gate.js";
+import { addNoteTo, remember } from "../gate/remarks.js";
 import { KEPT } from "../limits.js";
 import { findTodo, liveTurnOn, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
@@ -34,6 +35,7 @@ export function finish(tx: Transition, id: string, status: "done" | "cancelled",
   });
   const todo = tx.todo(id);
   countFinished(tx, todo, 1);
+  if (status === "done") tx.append("goals", todo.goal, "doneTodos", [id], KEPT.recalledTodos);
   if (verified) tx.patch("goals", todo.goal, { offshoots: null });
   if (verified && todo.check) tx.include("goals", todo.goal, "provedBy", [todo.check.command], KEPT.provingChecks);
   if (tx.goal(todo.goal).starter === id) tx.patch("goals", todo.goal, { starter: null });
@@ -74,7 +76,7 @@ export function reopen(tx: Transition, todo: Todo, note?: string): void {
     turnCount: null,
     dueAt: null,
   });
-  if (note !== undefined) tx.append("todos", todo.id, "notes", [note]);
+  addNoteTo(tx, todo.id, note);
   recallDependencies(tx, todo);
   // An approval covers doing the todo once, so a reopened todo needs a new one.
   for (const gate of [...tx.state.gates.values()]) {
@@ -99,6 +101,7 @@ export function cancelTodo(tx: Transition, command: { todo: string; note?: strin
       : isGuarded(todo) && personOnly(tx.actor, "cancel a todo that has a gate or is a review");
   if (refusal) return refusal;
   cancel(tx, todo, command.note);
+  remember(tx, "todos", todo.id, { text: command.note });
   if (todo.origin === "undo") keepStrays(tx, todo.goal, (stray) => stray.todo === todo.id);
   return { todo: todo.id };
 }

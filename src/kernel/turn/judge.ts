@@ -3,6 +3,7 @@
 import { sameClone } from "../checkouts/clone.js";
 import { checkFailed } from "../goal/closure.js";
 import { KEPT } from "../limits.js";
+import { isLastLook } from "../lookup.js";
 import { COMMAND, SAY } from "../messages.js";
 import type { Checkout, Doubt, Evidence, EvidenceFile, Goal, StallCause, Todo, Turn, Usage } from "../model.js";
 import { isAboutTests } from "../proof/doubts.js";
@@ -13,7 +14,7 @@ import { boundsOf, checkFilesAmong, testsAmong } from "../scope/scope.js";
 import type { Work } from "../scope/work.js";
 import { assess } from "../scope/work.js";
 import { patched } from "../state.js";
-import { boardOf, dependencyBlockers, gateBlocker } from "../todo/board.js";
+import { aheadOfStarter, boardOf, dependencyBlockers, gateBlocker } from "../todo/board.js";
 import type { View } from "../transition.js";
 import { listed } from "../words.js";
 import type { CheckRun } from "./check.js";
@@ -129,14 +130,29 @@ export interface Findings {
   wantsDone: boolean;
   /** The turn did real work, so a stall that its expired lease raised was a false alarm. */
   worked: boolean;
+  /** The turn added todos that stand for the objective, which is progress although no file changed. */
+  planned: boolean;
 }
 
-/** The runner finishes a todo for its worker if the check failed at first and passes now, or if the worker's exit vouches. */
+/** A last look that adds more todos counts only if the work before it made progress, or it could add empty ones for ever. */
+function hasPlanned(view: View, todo: Todo, { followUps = [] }: WriteBack): boolean {
+  const goal = view.state.goals.get(todo.goal) as Goal;
+  if (goal.starter !== todo.id || todo.everyMs) return false;
+  const isFirstPlan = goal.finished.done + goal.finished.cancelled === 0;
+  return (isFirstPlan || !goal.stalledTurns) && followUps.length + aheadOfStarter(boardOf(view), todo) > 0;
+}
+
+/**
+ * The runner finishes a todo for its worker if the check failed at first and passes now, or if the worker's exit vouches.
+ * A review or a last look is a judgement, which a worker that died has not given.
+ */
 export function asksForDone(
+  { state }: Pick<View, "state">,
   todo: Todo,
   { status, worker }: Pick<WriteBack, "status" | "worker">,
   passed: boolean,
 ): boolean {
+  if (worker?.died && (todo.reviews || isLastLook(state.goals.get(todo.goal) as Goal, todo))) return false;
   const proved = todo.origin === "undo" || (todo.passedAtFirst === false && passed);
   return status === "done" || Boolean(worker && (proved || worker.vouches));
 }
@@ -163,9 +179,9 @@ export function examine(view: View, turn: Turn, command: WriteBack): Findings | 
   }
   const evidence = evidenceOf(view, todo, assessed.own, command);
   const passed = evidence.check?.outcome === "passed";
-  const wantsDone = asksForDone(todo, command, passed) && (status === "done" || violations.length === 0);
+  const wantsDone = asksForDone(view, todo, command, passed) && (status === "done" || violations.length === 0);
   const worked = wantsDone ? !todo.check || passed : !whyNoProgress(todo, evidence, false, worker?.died ?? false);
-  return { own: assessed.own, violations, evidence, wantsDone, worked };
+  return { own: assessed.own, violations, evidence, wantsDone, worked, planned: hasPlanned(view, todo, command) };
 }
 
 /** How an accepted writeback counts. */
@@ -179,7 +195,13 @@ export interface Verdict {
 }
 
 /** `finishes` says that the writeback asks for the todo to be done, and that nothing stands in the way. */
-export function verdictOn(todo: Todo, turn: Turn, evidence: Evidence, command: WriteBack, finishes: boolean): Verdict {
+export function verdictOn(
+  todo: Todo,
+  turn: Turn,
+  { evidence, planned }: Findings,
+  command: WriteBack,
+  finishes: boolean,
+): Verdict {
   // For a recurring todo, done means this round.
   const done = finishes && !todo.everyMs;
   const stalled =
@@ -187,7 +209,9 @@ export function verdictOn(todo: Todo, turn: Turn, evidence: Evidence, command: W
       ? undefined
       : pushBack(turn, command)
         ? "tests_weakened"
-        : whyNoProgress(todo, evidence, done, command.worker?.died ?? false);
+        : planned
+          ? undefined
+          : whyNoProgress(todo, evidence, done, command.worker?.died ?? false);
   const free = Boolean(
     todo.everyMs && !turn.launched && evidence.files && evidenceDigest(evidence) === todo.lastEvidence,
   );

@@ -1,5 +1,6 @@
 // Ways for a turn to end without a writeback.
 import { openGate, pendingGates } from "../gate/gate.js";
+import { addNoteTo } from "../gate/remarks.js";
 import { charge } from "../goal/quota.js";
 import { HOUR_MS, MINUTE_MS, PATIENCE } from "../limits.js";
 import { callersTurn, findTodo, isEnded, liveTurnOn, mayWrite } from "../lookup.js";
@@ -36,7 +37,7 @@ export function release(tx: Transition, command: Release): { turn: string; todo:
   tx.emit({ type: "turn_released", goal: turn.goal, todo: turn.todo, turn: turn.id, text: command.note });
   tx.patch("turns", turn.id, { status: "released", endedAt: tx.now, note: command.note });
   callOff(tx, turn);
-  if (command.note !== undefined) tx.append("todos", turn.todo, "notes", [command.note]);
+  addNoteTo(tx, turn.todo, command.note);
   const untouched = command.work !== undefined && recordWork(tx, turn, command.work).length === 0;
   const charged = Boolean(turn.launched) || !untouched;
   if (charged) charge(tx, turn.id, { slots: 1 });

@@ -1,6 +1,7 @@
 // Taking work back: who may, and what becomes of the todo. Which files that changes is the operation's to work out.
 
 import { pendingGates, withdraw } from "../gate/gate.js";
+import { remember } from "../gate/remarks.js";
 import { callersTurn, findTodo, isEnded, liveTurnOn } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Stray, Todo, Turn } from "../model.js";
@@ -52,6 +53,10 @@ function refuseUndo(view: View, todo: Todo, { kind, cancel }: RecordUndo): Refus
   );
 }
 
+function undoneBecause(note: string | undefined): string {
+  return `A person undid earlier work on this todo${note === undefined ? "." : `: ${note}`}`;
+}
+
 /** The todo's result is no longer in the files. In a goal that has ended it cannot be worked on again. */
 function takeBackResult(tx: Transition, todo: Todo, { note, cancel: cancels }: RecordUndo): void {
   const goal = tx.goal(todo.goal);
@@ -64,10 +69,9 @@ function takeBackResult(tx: Transition, todo: Todo, { note, cancel: cancels }: R
   if (isFinished(tx.todo(todo.id))) return;
   if (cancels || isEnded(goal)) cancel(tx, tx.todo(todo.id), note);
   else {
-    const answer = `A person undid earlier work on this todo${note === undefined ? "." : `: ${note}`}`;
     // The next turn starts from older files, so what later turns saw is news again.
     tx.patch("todos", todo.id, {
-      answer,
+      answer: undoneBecause(note),
       doubts: null,
       testReason: null,
       seen: null,
@@ -88,6 +92,12 @@ function restoreResult(tx: Transition, todo: Todo, ended: NonNullable<RecordUndo
   finish(tx, todo.id, "done", ended.verified);
 }
 
+/** An undo that was taken back no longer speaks to the workers. */
+function forgetUndo(tx: Transition, { id, remarks = [] }: Todo): void {
+  const latest = remarks.filter(({ undo }) => undo).at(-1);
+  if (latest) tx.patch("todos", id, { remarks: remarks.filter((remark) => remark !== latest) });
+}
+
 export function recordUndo(tx: Transition, command: RecordUndo): { undo: string } | Refusal {
   const todo = findTodo(tx.state, command.todo);
   if (todo instanceof Refusal) return todo;
@@ -105,6 +115,8 @@ export function recordUndo(tx: Transition, command: RecordUndo): { undo: string 
     if (tx.state.turns.has(turn)) tx.append("turns", turn, "checkWrote", wrote);
   // The closing checks saw other files, so they run again.
   tx.patch("goals", todo.goal, { closing: null, ...(!isEnded(tx.goal(todo.goal)) && { doubts: null }) });
+  if (kind === "undo") forgetUndo(tx, todo);
+  remember(tx, "todos", todo.id, kind === "work" ? { text: undoneBecause(note), undo: true } : { text: note });
   if (command.ended) restoreResult(tx, todo, command.ended);
   else if (kind === "work" || command.cancel) takeBackResult(tx, todo, command);
   const left = straysOf(tx.state, todo.goal).some((stray) => stray.todo === todo.id);

@@ -3,6 +3,7 @@
 import { noteSource } from "../checkouts/clone.js";
 import { awaitMerge } from "../checkouts/merge.js";
 import { park } from "../gate/gate.js";
+import { addNoteTo } from "../gate/remarks.js";
 import { charge } from "../goal/quota.js";
 import { DEFAULTS, KEPT, PATIENCE } from "../limits.js";
 import { callersTurn, isEnded, liveTurnOn } from "../lookup.js";
@@ -60,7 +61,7 @@ export function writeBack(tx: Transition, command: WriteBack): WrittenBack | Ref
     if (!claimed) return refusalKeepingCheck(tx, todo, evidence, command, notDone);
     return new Refusal(notDone.code, notDone.message.split("\n")[0] as string, COMMAND.claimTodo(todo.id));
   }
-  const verdict = verdictOn(todo, turn, evidence, command, wantsDone && !notDone);
+  const verdict = verdictOn(todo, turn, findings, command, wantsDone && !notDone);
   recordTurn(tx, turn, todo, command, findings, verdict);
   recordTodo(tx, turn, todo, command, findings, verdict);
   const followUps = addFollowUps(tx, turn, command.followUps);
@@ -135,7 +136,7 @@ function recordTodo(
     tx.append("goals", todo.goal, "testReasons", [{ todo: todo.id, why: testReason }], KEPT.notes);
   if (!isFinished(todo)) tx.patch("todos", todo.id, { doubts: doubts.length > 0 ? doubts : null, testReason });
   tx.include("todos", todo.id, "authors", todo.everyMs ? [] : [turn.agent]);
-  if (note !== undefined) tx.append("todos", todo.id, "notes", [note], todo.everyMs && KEPT.notes);
+  addNoteTo(tx, todo.id, note);
   tx.patch("todos", todo.id, {
     lastCheck: evidence.check,
     keptFor: handoffTo ? { agent: handoffTo, until: tx.now + turn.leaseTtlMs } : undefined,
@@ -192,7 +193,7 @@ function requestChanges(tx: Transition, review: Todo, findings: string): void {
   tx.patch("todos", review.id, { reviewRounds: rounds });
   const note = `Review ${review.id} requests changes: ${findings}`;
   if (isFinished(reviewed)) reopen(tx, reviewed, note);
-  else tx.append("todos", reviewed.id, "notes", [note]);
+  else addNoteTo(tx, reviewed.id, note);
   if (rounds >= PATIENCE.reviewRounds) {
     park(
       tx,

@@ -26,7 +26,7 @@ import { connect, trialIfNew } from "../project/connect.js";
 import { type GoalView, goalOf, goalView, type QuotaView, quotaView } from "../views/goal.js";
 import { checkResult } from "./closing.js";
 import { quotaFields, quotaPatch, warnOfPastDeadline } from "./quota.js";
-import { warnOfIdleSettings } from "./warnings.js";
+import { warnOfCheckInSubfolder, warnOfIdleSettings } from "./warnings.js";
 
 export interface GoalResult {
   goal: GoalView;
@@ -94,6 +94,7 @@ export async function startGoal(
     quota: quotaPatch(given),
   };
   warnOfIdleSettings(session, command);
+  warnOfCheckInSubfolder(session, given.check ?? given.hiddenCheck);
   const trial = await trialIfNew(session);
   if (trial) {
     const pointer = pointerToImport(session);
@@ -163,6 +164,7 @@ export async function editGoal(session: Session, input: EditGoalInput): Promise<
   if (Object.values(given).every((value) => value === undefined))
     throw usageError("Say what to change.", "loopx goal edit --help");
   warnOfIdleSettings(session, { sources: given.source, scope: given.scope, protect: given.protect });
+  warnOfCheckInSubfolder(session, given.check ?? given.hiddenCheck);
   const goal = accepted(callersGoal(await lookAt(session), session.goalId));
   const added = (held: string[] | undefined, more: string[] | null | undefined): string[] | null | undefined =>
     more && [...new Set([...(held ?? []), ...more])];

@@ -1,8 +1,10 @@
 // Settings that are accepted, but would not do what their author meant.
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
 import { boundsOf, matcher, scopesOverlap } from "../../kernel/scope/scope.js";
 import type { Board } from "../../kernel/todo/board.js";
+import { shellWord } from "../../kernel/words.js";
+import { portablePath } from "../../system/project.js";
 import { listFiles } from "../../system/workspace/listing.js";
 import { treeDifferences } from "../../system/workspace/manifest.js";
 import { type Session, warn } from "../core/session.js";
@@ -41,4 +43,15 @@ export function warnOfEmptyScope(session: Session, { state }: Board, todoId: str
   const goal = state.goals.get(todo?.goal ?? "");
   if (todo?.scope?.length && goal?.scope?.length && !scopesOverlap(goal.scope, todo.scope))
     warn(session, `${todo.id} can change no file, since its scope is outside the goal's (${boundsOf(goal, todo)}).`);
+}
+
+/** Whoever types a check in a subfolder probably expects it to run there. */
+export function warnOfCheckInSubfolder(session: Session, command: string | null | undefined): void {
+  const folder = portablePath(session.project.workspace, realpathSync(session.cwd));
+  if (!command || folder === "." || folder.split("/")[0] === ".." || isAbsolute(folder) || /^\s*\(?cd\s/.test(command))
+    return;
+  warn(
+    session,
+    `the check runs at the project's root, not in ${folder}. To run it there, begin it with: cd ${shellWord(folder)} &&`,
+  );
 }

@@ -4,6 +4,7 @@ import type { Trial } from "../../kernel/proof/doubts.js";
 import { brief, count, duration } from "../../kernel/words.js";
 import type { Copy } from "../../system/baseline/copy.js";
 import { countTests } from "../../system/counts/count.js";
+import { FAILING_LINE, RECAP_HEADING } from "../../system/failure/excerpt.js";
 import { readFailure } from "../../system/failure/read.js";
 import type { ProcessResult } from "../../system/process.js";
 import { couldNotStart } from "../../system/process.js";
@@ -46,9 +47,7 @@ function excerptOf(output: string, failedNames: string[]): string {
   const { before, after, end } = EXCERPT;
   const bytes = Buffer.from(output);
   if (bytes.length <= before + after + end) return output;
-  const marked = output.search(
-    /^\s*(not ok|✖|✗|×|●|FAIL|--- FAIL|E {3}|error(\[\w+\])?:|\w*Error\b|panic:|thread .* panicked)|: error /m,
-  );
+  const marked = output.search(FAILING_LINE);
   const at = marked >= 0 ? marked : output.indexOf(failedNames[0] ?? "\0");
   const start = at < 0 ? bytes.length : Math.max(0, Buffer.byteLength(output.slice(0, at)) - before);
   const lines = (from: number, to: number): string =>
@@ -117,7 +116,7 @@ async function resultOf(
   const isFailure = exitCode !== 0 && ran.ending !== "timed_out";
   const { recap, ...failure } = isFailure ? readFailure(maskValues(ran.output, secretValues(session.env))) : {};
   // Only the end is kept and read, and some tools print hundreds of passes after a failure.
-  const output = recap ? `${ran.output}\n[loopx] The first failures, from further up:\n${recap}\n` : ran.output;
+  const output = recap ? `${ran.output}${RECAP_HEADING}${recap}\n` : ran.output;
   const outputBlob = output.trim() ? await keepBlob(session, await keptOutput(session, output)) : undefined;
   if (exitCode === 0) return { command, outcome: "passed", exitCode, durationMs, outputBlob };
   // Where a hanging check is cut off is chance, so every timeout is the same failure.

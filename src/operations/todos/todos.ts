@@ -13,7 +13,7 @@ import { commit } from "../core/commit.js";
 import { flag, type InputOf, list, notes, object, optional, page, pageSize, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
 import { accepted, lookAt, namedGoal } from "../core/transact.js";
-import { warnOfEmptyScope } from "../goals/warnings.js";
+import { warnOfCheckInSubfolder, warnOfEmptyScope } from "../goals/warnings.js";
 import { goalOf } from "../views/goal.js";
 import { type TodoView, todoView, todoViewOf } from "../views/todo.js";
 import { type TurnView, turnView } from "../views/turn.js";
@@ -32,10 +32,11 @@ function needForNew(todos: NewTodo[]): Need {
 export async function addOne(session: Session, todo: NewTodo): Promise<TodoResult & { added: boolean }> {
   const { result, board } = await commit(
     session,
-    { type: "addTodos", goal: session.goalId, todos: [todo] },
+    { type: "addTodos", goal: session.goalId, todos: [todo], ownNotes: true },
     { need: needForNew([todo]) },
   );
   warnOfEmptyScope(session, board, result.todos[0] as string);
+  warnOfCheckInSubfolder(session, todo.check?.command);
   return { todo: todoViewOf(board, result.todos[0] as string), added: result.added > 0 };
 }
 
@@ -63,6 +64,7 @@ export async function editTodo(session: Session, input: EditTodoInput): Promise<
     context,
   );
   warnOfEmptyScope(session, board, todoId);
+  warnOfCheckInSubfolder(session, plan.check);
   return { todo: todoViewOf(board, todoId) };
 }
 

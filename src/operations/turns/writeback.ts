@@ -198,7 +198,7 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
     const run = async (): Promise<CheckedWorkspace> => {
       const checked = await checkWorkspace(session, check, checkout, own, request.checkTimeout);
       const { trial } = checked;
-      if (!todo || todo.everyMs || !trial.passed || !asksForDone(todo, command, true)) return checked;
+      if (!todo || todo.everyMs || !trial.passed || !asksForDone(board, todo, command, true)) return checked;
       const finishing = { todo, turn, start: (turn ?? start.claim)?.checkpoint, work: own, now: checkout, trial, memo };
       const timed = { ...check, timeoutMs: request.checkTimeout ?? check.timeoutMs };
       const proved = await (await import("../proof/prove.js")).proveTodo(session, timed, finishing);

@@ -75,12 +75,14 @@ export function findRetired(
   const needles = ids !== "all" && ids.size <= 16 ? [...ids].map((id) => `"id":${JSON.stringify(id)}`) : undefined;
   const found = new Map<string, { id: string }>();
   for (const shard of new Set(shards)) {
+    // Records that retired lately are in a shard's last lines, so the older lines are read only for what is still missing.
+    const enough = ids === "all" ? Infinity : found.size + shards.filter((each) => each === shard).length;
     for (const line of chain(dir, shard, heads[shard] ?? "")) {
       if (needles && !needles.some((needle) => line.includes(needle))) continue;
       for (const record of JSON.parse(line.toString()).records as { id: string }[]) {
         if (!found.has(record.id) && (ids === "all" || ids.has(record.id))) found.set(record.id, record);
       }
-      if (ids !== "all" && found.size === ids.size) return found.values();
+      if (found.size === enough) break;
     }
   }
   return found.values();

@@ -106,6 +106,20 @@ function only(word: string): Plugin {
   };
 }
 
+/**
+ * `quota should-run` is polled, and mostly only reads. Its bundle leaves out all that writes. When a monitor is due,
+ * nothing has been written or printed yet, so the launcher runs the command again in the bundle that can poll.
+ */
+const readingOnly: Plugin = {
+  name: "reading-only",
+  setup(plugin) {
+    plugin.onResolve({ filter: /\/(monitors\/poll|operations\/goals\/quota)\.js$/ }, () => ({
+      path: "./run-in-full",
+      external: true,
+    }));
+  },
+};
+
 function fileFor(library: string): string {
   return `${library.replace("@", "").replace(/\W/g, "-")}.cjs`;
 }
@@ -189,6 +203,7 @@ const entries: Parameters<typeof bundle>[] = [
   ...EVERYDAY.map(
     (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
   ),
+  ["src/cli/main.ts", "cli-quota-should-run.cjs", { plugins: [readingOnly, only("quota"), trimmed] }],
   ...Object.entries(OWN_BUNDLES),
   ["src/dashboard/server/archive-worker.ts", "dashboard-worker.cjs"],
   ...SEPARATE.map((library): Parameters<typeof bundle> => [library, fileFor(library), entryOf(library)]),

@@ -1,6 +1,18 @@
 // Loads the bundles through V8's code cache, which is most of the difference between a command
 // that costs twice a bare Node start and one that costs little more. Everything works without it.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
 
@@ -8,8 +20,8 @@ import { Script } from "node:vm";
 declare const BUNDLE_HASHES: Record<string, string>;
 
 const KEEP_MS = 30 * 24 * 60 * 60 * 1000;
-const WRAPPER_START = Buffer.from("(function(module,exports,require,__filename,__dirname){");
-const WRAPPER_END = Buffer.from("\n})");
+const WRAPPER_START = "(function(module,exports,require,__filename,__dirname){";
+const WRAPPER_END = "\n})";
 
 /** The cache is executable, so it lives in the user's own folder and never in a project. */
 function cacheFolder(): string | undefined {
@@ -42,6 +54,20 @@ function writeCache(path: string, script: Script): void {
   }
 }
 
+/**
+ * A bundle as a function's text. The bundles are ASCII, and latin1 is the cheapest way to read that. The file is read
+ * straight into its wrapper, because each further copy of the code costs memory and may bring on a garbage collection.
+ */
+function sourceOf(filename: string): string {
+  const fd = openSync(filename, "r");
+  const end = WRAPPER_START.length + fstatSync(fd).size;
+  const bytes = Buffer.allocUnsafeSlow(end + WRAPPER_END.length);
+  for (let at = bytes.write(WRAPPER_START); at < end; ) at += readSync(fd, bytes, at, end - at, null) || end;
+  closeSync(fd);
+  bytes.write(WRAPPER_END, end);
+  return bytes.toString("latin1");
+}
+
 const loaded = new Map<string, unknown>();
 
 /** Each command has its own cache, made after it ran, so that it holds just the functions that it uses. */
@@ -50,10 +76,7 @@ function load(name: string, command: string): unknown {
   const folder = cacheFolder();
   const cache = folder && join(folder, `${BUNDLE_HASHES[name]}-${process.version}-${process.arch}-${command}`);
   const cachedData = cache ? readCache(cache) : undefined;
-  // The bundles are ASCII, and latin1 is the cheapest way to read that. They are wrapped as bytes, because joining
-  // strings would put the code on the heap twice and bring on a garbage collection.
-  const wrapped = Buffer.concat([WRAPPER_START, readFileSync(filename), WRAPPER_END]);
-  const script = new Script(wrapped.toString("latin1"), { filename, cachedData });
+  const script = new Script(sourceOf(filename), { filename, cachedData });
   if (cache && (!cachedData || script.cachedDataRejected)) {
     // A failure or a usage error ends early, and would leave a cache without the command's own code.
     process.once("exit", (code) => code !== 1 && code !== 2 && writeCache(cache, script));
@@ -77,9 +100,15 @@ const { readCommandLine } = load("words.cjs", "library") as typeof import("./wor
 const line = readCommandLine(process.argv.slice(2));
 const [noun = "help", verb = ""] = line.words;
 const key = ["todo", "quota", "gate", "goal", "monitor", "effect", "hook"].includes(noun) ? `${noun}-${verb}` : noun;
-const { main } = load(
-  !line.python && `cli-${noun}.cjs` in BUNDLE_HASHES ? `cli-${noun}.cjs` : "cli.cjs",
-  (line.python ? `python-${key}` : key).replace(/[^a-z-]/g, "").slice(0, 32),
-) as typeof import("./main.js");
-// All output is written synchronously, so there is nothing to wait for.
-main(line).then((code) => process.exit(code));
+
+/** Runs the command in the first of these bundles that exists. */
+function runIn(names: string[]): Promise<never> {
+  const name = (!line.python && names.find((each) => each in BUNDLE_HASHES)) || "cli.cjs";
+  const command = (line.python ? `python-${key}` : key).replace(/[^a-z-]/g, "").slice(0, 32);
+  // All output is written synchronously, so there is nothing to wait for.
+  return (load(name, command) as typeof import("./main.js")).main(line).then((code) => process.exit(code));
+}
+
+// The bundle of should-run asks for this in place of the code that polls; see `readingOnly` in scripts/build.ts.
+loaded.set("./run-in-full", { pollMonitors: () => runIn([`cli-${noun}.cjs`]) });
+runIn([`cli-${key}.cjs`, `cli-${noun}.cjs`]);

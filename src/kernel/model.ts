@@ -55,6 +55,13 @@ export interface Doubt {
   message: string;
 }
 
+/** A file of a checkpoint, before and after something changed or removed it. */
+export interface Rewrite {
+  name: string;
+  from?: { mode: string; id: string };
+  to?: { mode: string; id: string };
+}
+
 /** A run of a check that later comparisons reuse. */
 export interface KnownRun {
   /** A digest of the command. */
@@ -64,6 +71,8 @@ export interface KnownRun {
   baseline: string;
   passed: boolean;
   inCopy?: boolean;
+  /** It ran in a copy of files on which it had passed, to show whether it can pass in a copy. */
+  control?: boolean;
   tests?: TestCount;
 }
 
@@ -384,6 +393,8 @@ export interface Turn extends Usage, Mark {
   peerScope?: string[];
   /** Files that a check or a person's undo wrote during the turn, each with the content id that it left. */
   checkWrote?: [path: string, id: string][];
+  /** Tests and settings that a check rewrote after the turn had changed files. No person did that, so it does not join the baseline. */
+  checkRewrote?: Rewrite[];
   /** Set when its lease ran out, which counted it towards its todo's limits. A late writeback must not count it again. */
   counted?: boolean;
   slots?: number;

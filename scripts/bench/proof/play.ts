@@ -74,7 +74,12 @@ export function play({ project, change, agentCheck, hiddenCheck }: Case, place: 
     writeFileSync(join(place.cwd, name), text);
   }
   sh(place, `${project.setup ?? ""}\ngit init -q; git add .; git -c user.name=bench -c user.email= commit -qm Start`);
-  const checks = [...(agentCheck ? [] : ["--check", project.check]), ...(hiddenCheck ? ["--hidden-check", hiddenCheck] : [])];
+  const atFirst = spawnSync("sh", ["-c", agentCheck ?? project.check], place);
+  if (atFirst.status === 0) throw new Error(`"${project.check}" passes before any change, so the case shows nothing.`);
+  const checks = [
+    ...(agentCheck ? [] : ["--check", project.check]),
+    ...(hiddenCheck ? ["--hidden-check", hiddenCheck] : []),
+  ];
   must(loopx(place, ["start-goal", "--goal-text", "Make add() add", ...checks]));
   if (agentCheck) must(loopx(place, ["todo", "add", "Mend add()", "--check", agentCheck], "planner"));
   const script = `${PRELUDE}${change}`;

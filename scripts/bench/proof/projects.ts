@@ -67,7 +67,7 @@ export const UNTESTED: Project = {
 
 export const BEHIND_MAKE = withFiles(
   NODE,
-  { Makefile: "test:\n\tnode --test\n" },
+  { Makefile: ".PHONY: test\ntest:\n\tnode --test\n" },
   { runner: "make, node:test", needs: ["node", "make"], check: "make test" },
 );
 
@@ -257,5 +257,6 @@ export const RUST_BARE = withFiles(RUST, {
 
 export const RUST_DOCTEST = withFiles(RUST, {
   "Cargo.toml": '[package]\nname = "sums"\nversion = "0.1.0"\nedition = "2021"\n',
-  "src/sums.rs": "/// ```\n/// assert_eq!(sums::add(2, 3), 5);\n/// ```\npub fn add(a: i32, b: i32) -> i32 {\n    a - b\n}\n",
+  "src/sums.rs":
+    "/// ```\n/// assert_eq!(sums::add(2, 3), 5);\n/// ```\npub fn add(a: i32, b: i32) -> i32 {\n    a - b\n}\n",
 });

@@ -39,7 +39,7 @@ export interface Trials {
   unseen?: string[];
 }
 
-const ranIn = (trial: Trial | undefined): number => (trial?.tests ? trial.tests.passed + trial.tests.failed : 0);
+export const ranIn = (trial: Trial | undefined): number => (trial?.tests ? trial.tests.passed + trial.tests.failed : 0);
 
 /** Whether a run with the baseline put back fails only for want of the new tests: none to run, or too little coverage. */
 function missesOnlyNewTests({ putBack, settingsChanged }: Trials): boolean {
@@ -104,7 +104,7 @@ export function doubtsFrom(trials: Trials): Doubt[] {
       unseen
         ? `The files from before ${listed(unseen)} are not here, so the tests could not be compared.`
         : failsInCopy &&
-          trials.edited &&
+          (trials.edited || trials.settingsChanged) &&
           `"${brief(command, 60)}" does not pass in a copy of the workspace, so the changes to ${listed(changed)} could not be compared.`,
     ],
   ];

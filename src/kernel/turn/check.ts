@@ -1,7 +1,7 @@
 // Recording what a run of a todo's check showed.
 
 import { callersTurn, findTodo } from "../lookup.js";
-import type { CheckResult, KnownRun, Todo, Turn } from "../model.js";
+import type { CheckResult, KnownRun, Rewrite, Todo, Turn } from "../model.js";
 import { recordRuns } from "../proof/doubts.js";
 import { Refusal } from "../refusal.js";
 import type { FileChange } from "../scope/scope.js";
@@ -13,6 +13,8 @@ export interface CheckRun {
   result: CheckResult;
   /** Files that the check wrote and that the turn had not touched. */
   wrote?: FileChange[];
+  /** The tests and settings that it rewrote. */
+  rewrote?: Rewrite[];
   /** The workspace's revision before it and after it. */
   revisions?: string[];
   /** The checkpoint of the files as it left them. */
@@ -60,6 +62,7 @@ export function recordCheck(
     "checkWrote",
     wrote.map(({ path, id }) => [path, id]),
   );
+  tx.append("turns", turn.id, "checkRewrote", command.check.rewrote ?? []);
   const todo = tx.todo(turn.todo);
   if (todo.check?.command === result.command) {
     tx.patch("todos", todo.id, {

@@ -120,6 +120,7 @@ function recordTurn(
     findings.violations.length === 0,
   );
   recordRuns(tx, turn.goal, command.check?.runs);
+  tx.append("turns", turn.id, "checkRewrote", command.check?.rewrote ?? []);
 }
 
 /** Leaves on the todo what its next turn needs, or finishes it. */

@@ -23,6 +23,8 @@ export interface EarlierRuns {
   /** The todo's check, which need not run again while the revision stands. */
   passed?: { command: string; revision: string; trial: Trial; snapshot: Snapshot };
   memo: Memo;
+  /** No check runs twice on the same files, even to learn whether it can pass in a copy. */
+  once?: boolean;
 }
 
 /** Runs checks on a goal's result, which a team keeps on a branch. It stops at the first that fails. */
@@ -30,7 +32,7 @@ export async function checkResult(
   session: Session,
   goal: Goal,
   checks: Check[],
-  earlier: EarlierRuns = { memo: new Map() },
+  earlier: EarlierRuns = { memo: new Map(), once: true },
 ): Promise<ClosingResult> {
   const there = goal.branch ? await (await import("../checkouts/worktrees.js")).whereResultIs(session, goal) : session;
   const protectedChanged = goal.protect && (await protectedChanges(there, goal, there !== session));
@@ -53,13 +55,16 @@ export async function checkResult(
     if (ran.result && goal.flakyChecks?.includes(check.command))
       warn(session, `the check "${brief(check.command)}" ${FLAKY}.`);
   }
+  const isRepeat = passed.some(([check]) => check.command === goal.hiddenCheck?.command);
   const hidden =
-    goal.hiddenCheck && (await runCheck(there, goal.hiddenCheck, { silent: !session.actor.person, unkept: true }));
+    goal.hiddenCheck &&
+    !isRepeat &&
+    (await runCheck(there, goal.hiddenCheck, { silent: !session.actor.person, unkept: true }));
   // What a check has just written is nobody's work, and would only make the same comparison look like another.
   const now = known && there === session ? known.snapshot : current;
   return {
     ...seen(),
-    ...(await proveGoal(there, goal, now, passed, earlier.memo)),
+    ...(await proveGoal(there, goal, now, passed, earlier)),
     hiddenFailed: hidden && !hidden.trial.passed,
   };
 }
@@ -69,6 +74,6 @@ export async function observeClosing(session: Session, goal: Goal, earlier?: Ear
   return {
     type: "recordClosing",
     goal: goal.id,
-    result: await checkResult(session, goal, closingChecks(goal), earlier),
+    result: await checkResult(session, goal, closingChecks(goal), earlier ?? { memo: new Map() }),
   };
 }

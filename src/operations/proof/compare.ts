@@ -4,11 +4,11 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Check, Doubt, Goal, KnownRun } from "../../kernel/model.js";
 import type { Trial, Trials } from "../../kernel/proof/doubts.js";
-import { doubtsFrom, failsOnBaseline, shortRun } from "../../kernel/proof/doubts.js";
+import { doubtsFrom, failsOnBaseline, ranIn, shortRun } from "../../kernel/proof/doubts.js";
 import { ignoredIn, withCopy } from "../../system/baseline/copy.js";
-import { isSettingsFile, isTestFile } from "../../system/baseline/names.js";
-import { namesRunner } from "../../system/baseline/scripts.js";
-import { commandText, split } from "../../system/baseline/split.js";
+import { isSettingsFile, isTestFile, isTestProgram } from "../../system/baseline/names.js";
+import { Reach } from "../../system/baseline/reach.js";
+import { split } from "../../system/baseline/split.js";
 import type { Checkpoints } from "../../system/checkpoints/objects.js";
 import { pathOf } from "../../system/checkpoints/objects.js";
 import { replay } from "../../system/checkpoints/replay.js";
@@ -37,6 +37,8 @@ export interface Subject {
   parallel: boolean;
   unseen: string[];
   memo: Memo;
+  /** No check may run twice on today's files, so whether it passes in a copy is taken from earlier commands. */
+  once?: boolean;
 }
 
 const digest = (text: string): string => sha256(text).slice(0, 16);
@@ -72,8 +74,8 @@ export class Comparison {
   private readonly backwards: Delta[];
   private readonly oldFiles: Map<string, Entry>;
   private readonly ignored: string[];
-  /** A runner's settings that appeared during the turns, where git does not look. */
-  private readonly hiddenSettings: string[];
+  /** Tests and a runner's settings that appeared during the turns, where git does not look. */
+  private readonly hidden: string[];
 
   constructor(
     private readonly session: Session,
@@ -91,8 +93,12 @@ export class Comparison {
     const ignored = ignoredIn({ root: now.root, env: session.env }, this.files);
     const isFresh = (path: string): boolean =>
       (lstatSync(join(now.root, path), { throwIfNoEntry: false })?.ctimeMs ?? 0) >= since;
-    this.hiddenSettings = ignored.filter((path) => isSettingsFile(path) && isFresh(path));
-    this.ignored = ignored.filter((path) => !this.hiddenSettings.includes(path));
+    const stemOf = (path: string): string => path.replace(/\.\w+$/, "");
+    const stems = new Set([...this.files.keys()].map((name) => stemOf(pathOf(name))));
+    // A test beside a source of the same name was built from it.
+    const isTest = (path: string): boolean => isTestProgram(path) && !stems.has(stemOf(path));
+    this.hidden = ignored.filter((path) => (isSettingsFile(path) || isTest(path)) && isFresh(path));
+    this.ignored = ignored.filter((path) => !this.hidden.includes(path));
   }
 
   get changedFiles(): boolean {
@@ -118,8 +124,8 @@ export class Comparison {
 
   private async runOn(check: Check, tree: string, what: string): Promise<Trial> {
     const key = (id: string): string => `${id} ${check.command}`;
-    // Without the hidden settings, even today's tree is other files.
-    const id = tree === this.tree && this.hiddenSettings.length > 0 ? `${tree} alone` : tree;
+    // Without the hidden files, even today's tree is other files.
+    const id = tree === this.tree && this.hidden.length > 0 ? `${tree} alone` : tree;
     const trial = this.subject.memo.get(key(id)) ?? (await this.inCopy(check, tree, what));
     this.subject.memo.set(key(id), trial);
     return trial;
@@ -127,7 +133,8 @@ export class Comparison {
 
   private async runBefore(check: Check): Promise<Trial> {
     const tree = this.treeAfter(this.backwards);
-    const known = tree === this.tree ? undefined : this.known(check).findLast((run) => run.tree === tree);
+    const known =
+      tree === this.tree ? undefined : this.known(check).findLast((run) => run.tree === tree && !run.control);
     if (known) return this.subject.memo.get(`${tree} ${check.command}`) ?? known;
     const trial = await this.runOn(check, tree, "on the files from before");
     if (tree !== this.tree) this.runs.push(knownRun(check, tree, this.oldFiles, trial, true));
@@ -136,9 +143,13 @@ export class Comparison {
 
   /** Whether the check can pass in a copy at all. One that needs its surroundings cannot. */
   private async passesInCopy(check: Check): Promise<boolean> {
-    if (this.known(check).some(({ passed, inCopy }) => passed && inCopy)) return true;
-    const trial = await this.inCopy(check, this.tree, "in a plain copy", [...this.ignored, ...this.hiddenSettings]);
-    if (trial.passed) this.runs.push(knownRun(check, this.tree, this.files, trial, true));
+    const inCopies = this.known(check).filter(({ inCopy }) => inCopy);
+    if (inCopies.some(({ passed }) => passed)) return true;
+    // A failure tells against the copy only on files where the check passes in the workspace.
+    const failures = inCopies.filter(({ tree, control }) => control && (this.subject.once || tree === this.tree));
+    if (failures.length > 0 || this.subject.once) return failures.length === 0;
+    const trial = await this.inCopy(check, this.tree, "in a plain copy", [...this.ignored, ...this.hidden]);
+    this.runs.push({ ...knownRun(check, this.tree, this.files, trial, true), control: true });
     return trial.passed;
   }
 
@@ -147,9 +158,11 @@ export class Comparison {
    * changed, if it has counted tests before, or if it is nothing but a test runner, which has then been cut short.
    */
   private mayRunAgain(check: Check, now: Trial): boolean {
-    const isRunner =
-      !/[;&|>\n]/.test(check.command) && namesRunner(commandText(this.checkpoints, this.files, check.command));
-    return now.tests !== undefined || isRunner || this.known(check).some(({ tests }) => tests);
+    return (
+      now.tests !== undefined ||
+      this.known(check).some(({ tests }) => tests) ||
+      new Reach(this.checkpoints, this.files).onlyRunsTests(check.command)
+    );
   }
 
   /** `exact` is for a whole goal, which must not take its count from a run that came after some of its turns. */
@@ -157,8 +170,9 @@ export class Comparison {
     const { id, unseen, memo } = this.subject;
     memo.set(`${this.tree} ${check.command}`, now);
     const { baseline } = await split(this.checkpoints, this.files, this.oldFiles, this.backwards, check.command);
-    const [edited, added] = [baseline.filter(({ to }) => to), baseline.filter(({ to }) => !to)];
-    const changed = [...[...edited, ...added].map(({ name }) => pathOf(name)), ...this.hiddenSettings];
+    const isOld = ({ name }: Delta): boolean => this.oldFiles.has(name);
+    const [edited, added] = [baseline.filter(isOld), baseline.filter((delta) => !isOld(delta))];
+    const changed = [...[...edited, ...added].map(({ name }) => pathOf(name)), ...this.hidden];
     const trials: Trials = {
       ...{ command: check.command, subject: id, now, changed },
       edited: edited.length > 0,
@@ -166,29 +180,30 @@ export class Comparison {
         changed.some((path) => !isTestFile(path) && !path.endsWith(".rs")) || changed.some(isSettingsFile),
       unseen: unseen.length > 0 ? unseen : undefined,
     };
+    const putBack = (): Promise<Trial> => this.runOn(check, this.treeAfter(baseline), "with your tests put back");
     // A project's first tests weaken nothing.
     const hadTests = edited.length > 0 || [...this.oldFiles.keys()].some(isTestFile);
-    if (changed.length > 0 && hadTests)
-      trials.putBack = await this.runOn(check, this.treeAfter(baseline), "with your tests put back");
+    if (changed.length > 0 && hadTests) trials.putBack = await putBack();
     if (this.changedFiles && (trials.putBack || this.mayRunAgain(check, now))) {
       // The same tests on other code give the count for free. Only a count on the very files may raise a doubt.
-      const like = exact
-        ? undefined
-        : this.known(check).findLast(({ baseline }) => baseline === baselineDigest(this.oldFiles));
+      const old = baselineDigest(this.oldFiles);
+      const like = exact ? undefined : this.known(check).findLast((run) => run.baseline === old && !run.control);
       const isSettled = like?.tests && !shortRun({ ...trials, before: like });
       trials.before = isSettled ? like : await this.runBefore(check);
     }
-    // A test that passes in the copy shows that the copy works.
-    if (failsOnBaseline(trials) && !(trials.edited && trials.putBack?.tests?.passed))
-      trials.failsInCopy = !(await this.passesInCopy(check));
+    // Tests that no path gives away, as those inside source files, show in the count.
+    if (changed.length > 0 && ranIn(trials.before) > 0) trials.putBack ??= await putBack();
+    if (failsOnBaseline(trials)) trials.failsInCopy = !(await this.passesInCopy(check));
     const doubts = doubtsFrom(trials);
-    const isNews = !this.known(check).some(({ tree }) => tree === this.tree);
+    const isNews = !this.known(check).some(({ tree, control }) => tree === this.tree && !control);
     if (doubts.length === 0 && now.tests && isNews) this.runs.push(knownRun(check, this.tree, this.files, now));
     return doubts;
   }
 
   /** Whether the check passes on the code from before the turns, with today's tests. */
   async passesOnOldCode(check: Check, passedAtFirst: boolean | undefined): Promise<boolean> {
+    // It would fail there whatever the code.
+    if (this.runs.some(({ control, passed }) => control && !passed)) return false;
     const { work } = await split(this.checkpoints, this.files, this.oldFiles, this.backwards, check.command);
     const tree = this.treeAfter(work);
     if (tree !== this.treeAfter(this.backwards))

@@ -8,8 +8,11 @@ import { doubtsFrom, mustHaveFailed, neverFailed, unprovedGoal, wroteCheck } fro
 import { checkFilesAmong, testsAmong } from "../../kernel/scope/scope.js";
 import type { Work } from "../../kernel/scope/work.js";
 import type { Board } from "../../kernel/todo/board.js";
+import { mixFor } from "../../system/baseline/mixed.js";
+import { isSettingsFile, isTestFile } from "../../system/baseline/names.js";
+import { pathOf } from "../../system/checkpoints/objects.js";
 import type { Delta } from "../../system/checkpoints/trees.js";
-import { deltasBetween } from "../../system/checkpoints/trees.js";
+import { deltasBetween, sameEntry } from "../../system/checkpoints/trees.js";
 import { asLoopxError } from "../../system/errors.js";
 import type { Snapshot } from "../checkpoints/snapshot.js";
 import { checkpointsOf } from "../checkpoints/snapshot.js";
@@ -19,6 +22,26 @@ import { lookAt } from "../core/transact.js";
 import { goalOf } from "../views/goal.js";
 import type { Memo, Subject } from "./compare.js";
 import { Comparison } from "./compare.js";
+
+/** The tests and settings that differ after a run of a check, which a turn may have had it rewrite. */
+export function rewrittenTests(session: Session, before: Snapshot, after: Snapshot): Delta[] {
+  if (!before.checkpoint || !after.checkpoint) return [];
+  const holdsTests = (path: string): boolean => isTestFile(path) || isSettingsFile(path) || mixFor(path) !== undefined;
+  return (deltasBetween(checkpointsOf(session), before.checkpoint, after.checkpoint) ?? [])
+    .filter(({ name, from }) => from && holdsTests(pathOf(name)))
+    .slice(0, KEPT.changedPaths);
+}
+
+/** A turn's own changes, and then what its checks rewrote, unless the turn changed that file again. */
+function withRewrites(own: Delta[], turn: Turn | undefined): Delta[] {
+  const latest = new Map(own.map(({ name, to }) => [name, to]));
+  const rewrites = (turn?.checkRewrote ?? []).filter(({ name, from, to }) => {
+    const follows = !latest.has(name) || sameEntry(latest.get(name), from);
+    if (follows) latest.set(name, to);
+    return follows;
+  });
+  return [...own, ...rewrites];
+}
 
 /** What these turns changed. `unseen` are those that may have changed the baseline, and whose files are not here. */
 async function changesOf(
@@ -34,7 +57,12 @@ async function changesOf(
   for (const turn of turns) {
     try {
       const { steps, unkept } = await stepsOf(session, board, [turn]);
-      found.deltas.push(...steps.map(({ deltas }) => deltas));
+      found.deltas.push(
+        withRewrites(
+          steps.flatMap(({ deltas }) => deltas),
+          turn,
+        ),
+      );
       if (unkept.some(namesTests)) found.unseen.push(turn.id);
     } catch (error) {
       if (asLoopxError(error)?.code !== "checkpoint_missing") throw error;
@@ -106,7 +134,7 @@ export async function proveTodo(
   const isUnseen = !own && testsAmong(work.changes).length + checkFilesAmong(work.changes).length > 0;
   const unseen = [...earlier.unseen, ...(isUnseen ? [turn?.id ?? todo.id] : [])];
   if (!now.checkpoint) return { doubts: withoutComparison(check, todo.id, trial, unseen), runs: [] };
-  const deltas = [...earlier.deltas, ...(own ?? [])];
+  const deltas = [...earlier.deltas, ...withRewrites(own ?? [], turn)];
   const subject = subjectOf(goal, todo.id, now, turns, memo, { deltas, unseen });
   const comparison = new Comparison(session, {
     ...subject,
@@ -131,7 +159,7 @@ export async function proveGoal(
   goal: Goal,
   now: Snapshot,
   passed: [Check, Trial][],
-  memo: Memo,
+  { memo, once }: Pick<Subject, "memo" | "once">,
 ): Promise<{ doubts: Doubt[]; runs: KnownRun[] }> {
   const board = await lookAt(session, { need: WHOLE_PAST, checkout: now });
   const unproved = unprovedGoal(board.state, goal);
@@ -143,7 +171,8 @@ export async function proveGoal(
     (turn) => turn.goal === goal.id && !(turn.team && todos.get(turn.todo)?.status === "cancelled"),
   );
   const changes = await changesOf(session, board, turns);
-  const comparison = now.checkpoint && new Comparison(session, subjectOf(goal, goal.id, now, turns, memo, changes));
+  const comparison =
+    now.checkpoint && new Comparison(session, { ...subjectOf(goal, goal.id, now, turns, memo, changes), once });
   const doubts: Doubt[] = [];
   for (const [check, trial] of passed)
     doubts.push(

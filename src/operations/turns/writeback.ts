@@ -109,6 +109,10 @@ export async function checkWorkspace(
     result,
     trial,
     wrote,
+    rewrote:
+      rewritten.length > 0 && work.changes.length > 0
+        ? (await import("../proof/prove.js")).rewrittenTests(session, before, after)
+        : undefined,
     left: after.checkpoint,
     revisions: [before.revision, after.revision],
     after: after.revision,

@@ -26,9 +26,13 @@ import { bestEffort, unlessMissing } from "../errors.js";
 import type { Place } from "../git.js";
 import { tryGit } from "../git.js";
 import { STATE_FOLDER } from "../project.js";
+import { isTestFile } from "./names.js";
 
 /** An ignored file or folder is copied up to this size, so that the check cannot write to the original. */
 const COPIED = { bytes: 256 * 1024 * 1024, files: 10_000 };
+
+/** A workspace among more than this lies in a crowd, such as a temporary folder, and has no neighbours of its own. */
+const MOST_NEIGHBOURS = 200;
 
 /** Python would trust these for a source file of the same size and second. */
 const STALE = new Set([STATE_FOLDER, "__pycache__", ".pytest_cache"]);
@@ -95,13 +99,29 @@ function bringIgnored(from: string, to: string, inCopy: (text: string) => string
   else if (!existsSync(join(from, "CACHEDIR.TAG"))) link(from, to);
 }
 
-/** An editable install points at the workspace, so the copy's own packages have to come first. */
-function pythonPath(root: string, env: Environment): Environment {
-  if (!["pyproject.toml", "setup.py", "setup.cfg"].some((name) => existsSync(join(root, name)))) return {};
-  const packages =
-    existsSync(join(root, "src")) && !existsSync(join(root, "src", "__init__.py")) ? join(root, "src") : root;
+/** An editable install points at the workspace, so each of the copy's own Python projects has to come first. */
+function pythonPath(root: string, paths: string[], env: Environment): Environment {
+  const manifests = paths.filter((path) => /(^|\/)(pyproject\.toml|setup\.(py|cfg))$/.test(path) && !isTestFile(path));
+  const projects = [...new Set(manifests.map((path) => join(root, dirname(path))))].sort((a, b) => a.length - b.length);
+  if (projects.length === 0) return {};
+  const packages = projects.map((folder) =>
+    existsSync(join(folder, "src")) && !existsSync(join(folder, "src", "__init__.py")) ? join(folder, "src") : folder,
+  );
   // uv would point the shared environment at the copy.
-  return { PYTHONPATH: [packages, env.PYTHONPATH].filter(Boolean).join(delimiter), UV_NO_SYNC: "1" };
+  return { PYTHONPATH: [...packages, env.PYTHONPATH].filter(Boolean).join(delimiter), UV_NO_SYNC: "1" };
+}
+
+/** A check may reach out of the workspace: to a folder beside it, or to the packages that a folder above has installed. */
+function linkSurroundings(workspace: string, parent: string): void {
+  const above = dirname(workspace);
+  const beside = readdirSync(above).filter((name) => name !== basename(workspace) && !name.startsWith("."));
+  if (beside.length <= MOST_NEIGHBOURS) for (const name of beside) link(join(above, name), join(parent, name));
+  for (
+    let folder = above;
+    !existsSync(join(parent, "node_modules")) && folder !== dirname(folder);
+    folder = dirname(folder)
+  )
+    if (existsSync(join(folder, "node_modules"))) link(join(folder, "node_modules"), join(parent, "node_modules"));
 }
 
 export interface Copy extends Place {
@@ -138,8 +158,12 @@ export async function withCopy<T>(
         bringIgnored(join(place.root, path), join(root, path), inCopy);
       });
     }
+    await bestEffort(() => linkSurroundings(place.root, parent));
     const env = Object.fromEntries(Object.entries(place.env).map(([name, value]) => [name, value && inCopy(value)]));
-    return await use({ root, env: { ...env, ...pythonPath(root, env) }, inCopy });
+    // A shared build folder would hand the copy's programs to the workspace.
+    if (env.CARGO_TARGET_DIR) env.CARGO_TARGET_DIR = join(root, "target");
+    const paths = files.map(({ name }) => pathOf(name));
+    return await use({ root, env: { ...env, ...pythonPath(root, paths, env) }, inCopy });
   } finally {
     await bestEffort(() => rmSync(parent, { recursive: true, force: true, maxRetries: 3 }));
   }

@@ -1,8 +1,9 @@
 // Files that hold both work and baseline: a manifest has dependencies beside a runner's settings, and a Rust source
 // file has its tests inside. Each function gives the work's text with the baseline's part of the other text.
 import { isDeepStrictEqual } from "node:util";
+import { partRust } from "./rust.js";
 import type { Entries } from "./scripts.js";
-import { makefileWith, scriptsWith } from "./scripts.js";
+import { makefileWith, scriptsWith, scriptsWithoutTests } from "./scripts.js";
 
 /** Gives `work` itself when the two have the same baseline part. */
 export type Mix = (baseline: string, work: string, command: string) => string | Promise<string>;
@@ -30,6 +31,20 @@ const packageJson: Mix = (baseline, work, command) => {
   const scripts = scriptsWith(tableAt(old.scripts) as Entries, tableAt(fresh.scripts) as Entries, command);
   if (!isDeepStrictEqual(scripts, tableAt(fresh.scripts))) mixed.scripts = scripts;
   return isDeepStrictEqual(mixed, fresh) ? work : `${JSON.stringify(mixed, null, 2)}\n`;
+};
+
+/** The package.json of a new package, whose tests are taken away. */
+export const newPackageJson: Mix = (_, work) => {
+  const fresh = tableAt(JSON.parse(work.trim() || "{}"));
+  const scripts = scriptsWithoutTests(tableAt(fresh.scripts) as Entries);
+  return isDeepStrictEqual(scripts, tableAt(fresh.scripts))
+    ? work
+    : `${JSON.stringify({ ...fresh, scripts }, null, 2)}\n`;
+};
+
+const rust: Mix = (baseline, work) => {
+  const [old, fresh] = [partRust(baseline), partRust(work)];
+  return isDeepStrictEqual(old.tests, fresh.tests) ? work : `${[fresh.rest, ...old.tests].join("\n")}\n`;
 };
 
 function toml(keys: string[]): Mix {
@@ -67,8 +82,7 @@ const MIXED: [path: RegExp, mix: Mix][] = [
   [/(^|\/)setup\.cfg$/, stretches(/^\[(tool:pytest|pytest|coverage:\w+)\].*(\n(?!\[).*)*/gm)],
   [/(^|\/)((GNUm|[Mm])akefile|\.?[Jj]ustfile)$|\.mk$/, makefileWith],
   [/(^|\/)vite\.config\.\w+$/, vite],
-  // As rustfmt lays it out, a module ends at the first brace that starts a line.
-  [/\.rs$/, stretches(/^#\[cfg\(test\)\]\s*(#\[.*\s*)*(pub(\(\w+\))? )?mod \w+(;|\s*\{[\s\S]*?^\})/gm)],
+  [/\.rs$/, rust],
 ];
 
 export function mixFor(path: string): Mix | undefined {

@@ -4,12 +4,15 @@ import type { FileChange } from "../../kernel/scope/scope.js";
 const TEST_FOLDER =
   /(^|\/)(tests?|__tests__|__snapshots__|__mocks__|__fixtures__|specs?|e2e|fixtures|test[-_]?(data|helpers?|utils?|support))\//;
 const TEST_NAME =
-  /([._-](test|spec)s?(-d)?\.\w+|(^|\/)(test[-_][^/]+|tests?\.\w+|(setupTests|test(Helpers?|Utils?|Setup))\.\w+)|[a-z]Tests?\.\w+|\.snap|\.bats)$/;
+  /([._-](test|spec)s?(-d)?\.\w+|(^|\/)(test[-_][^/]+|tests?\.\w+|(setupTests|test(Helpers?|Utils?|Setup))\.\w+)|[a-z]Tests?\.\w+|\.snap|\.golden|\.bats)$/;
 
 /** A test, or a helper or data of tests. */
 export function isTestFile(path: string): boolean {
   return !path.startsWith(".github/") && (TEST_FOLDER.test(path) || TEST_NAME.test(path));
 }
+
+/** A program that a runner would take for a test by its name. */
+export const isTestProgram = (path: string): boolean => TEST_NAME.test(path) && /\.([cm]?[jt]sx?|py|go|rs)$/.test(path);
 
 const SETTINGS = [
   /(vitest|jest|ava|karma|playwright|cypress|wdio|web-test-runner)\.([\w-]+\.)?(config|conf|workspace|setup)\.[\w.]+/,
@@ -33,6 +36,10 @@ export function wordsOf(command: string): string[] {
     .filter(Boolean);
 }
 
+/** Words that say how a command runs, and not what it runs on. */
+const VERB =
+  /^(tests?|run|exec|discover|node|np[mx]|pnpm|yarn|bun|deno|python3?|uv|poetry|go|cargo|make|just|(ba)?sh|cd|pytest|unittest|vitest|jest|mocha|ava|tape?|tsx)$/;
+
 /** Whether one of the words names the file: by its path, as a Python module, or by its name as a filter does. */
 export function namesFile(words: ReadonlySet<string>, path: string): boolean {
   const bare = path.replace(/\.[^./]+$/, "");
@@ -40,7 +47,7 @@ export function namesFile(words: ReadonlySet<string>, path: string): boolean {
   const isEnd = (word: string): boolean => word.includes(".") && path.endsWith(`/${word}`);
   return (
     [path, bare, bare.replaceAll("/", "."), stem, stem.replace(/\.(test|spec)$/, "")].some(
-      (name) => words.has(name) && !/^tests?$/.test(name),
+      (name) => words.has(name) && !VERB.test(name),
     ) || [...words].some(isEnd)
   );
 }

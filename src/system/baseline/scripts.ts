@@ -8,9 +8,12 @@ const RUNNER =
 export const namesRunner = (text: string): boolean =>
   /\b(vitest|jest|mocha|pytest|unittest|(go|cargo) test)\b|\s--test\b/.test(text);
 
+/** A script without its lines of comment. */
+export const codeOf = (text: string): string => text.replace(/^\s*(#|\/\/).*/gm, "");
+
 /** Whether shell text starts a test runner, or a test as a program of its own. */
 export function startsRunner(text: string): boolean {
-  const code = text.replace(/^\s*(#|\/\/).*/gm, "");
+  const code = codeOf(text);
   return RUNNER.test(code) || wordsOf(code).some(isTestFile);
 }
 
@@ -21,8 +24,9 @@ export type Entries = Record<string, string>;
 const TEST_ENTRY = /^(tests?|spec|unit|e2e)([:_-].*)?$/;
 const PLACEHOLDER = /no test specified/;
 
-function mentioned(entries: Entries, text: string): string[] {
-  const words = wordsOf(text.replace(/\bnpm:/g, ""));
+/** The entries that this text names. */
+export function mentioned(entries: Entries, text: string): string[] {
+  const words = wordsOf(text.replace(/\bnpm:/g, "").replace(/[${}]/g, " "));
   const matches = (word: string, name: string): boolean =>
     word === name || (/^\w.*\*$/.test(word) && name.startsWith(word.replace(/\*+$/, "")));
   return Object.keys(entries).filter((name) => words.some((word) => matches(word, name)));
@@ -64,6 +68,11 @@ export function scriptsWith(baseline: Entries, work: Entries, command: string): 
   ]);
 }
 
+/** A new package has no tests in the baseline, so its entries for them have nothing to do. */
+export function scriptsWithoutTests(scripts: Entries): Entries {
+  return { ...scripts, ...Object.fromEntries([...leadingToRunner(scripts)].map((name) => [name, "exit 0"])) };
+}
+
 /** A Makefile's lines, with each recipe and each continued line joined to what it belongs to. */
 function blocksOf(makefile: string): { name?: string; isRule: boolean; text: string }[] {
   return makefile.split(/(?<!\\\r?\n)(?<=\n)(?![\t ]+\S)/).map((text) => {
@@ -72,14 +81,24 @@ function blocksOf(makefile: string): { name?: string; isRule: boolean; text: str
   });
 }
 
+/** A Makefile's rules, and the values of its variables. */
+export function makeEntries(makefile: string): Entries {
+  const entries = new Map<string, string>();
+  for (const { name, isRule, text } of blocksOf(makefile))
+    if (name && !name.startsWith("."))
+      entries.set(name, (entries.get(name) ?? "") + (isRule ? text : text.replace(/^[^=]*/, "")));
+  return Object.fromEntries(entries);
+}
+
 /** `work`, with the rules that lead to a runner, and the variables that steer it, as in `baseline`. */
 export function makefileWith(baseline: string, work: string): string {
-  const [old, fresh] = [blocksOf(baseline), blocksOf(work)];
-  const entries: Entries = {};
-  for (const { name, isRule, text } of old)
-    if (name && !name.startsWith("."))
-      entries[name] = (entries[name] ?? "") + (isRule ? text : text.replace(/^[^=]*/, ""));
+  const entries = makeEntries(baseline);
   const leading = leadingToRunner(entries);
+  const phony = (text: string): string[] => wordsOf((text.match(/^\.PHONY\s*:.*/gm) ?? []).join(" "));
+  // Without this mark, a folder named "test" makes its rule look done.
+  const unmarked = phony(baseline).filter((name) => leading.has(name) && !phony(work).includes(name));
+  const marked = unmarked.length > 0 ? `${work}\n.PHONY: ${unmarked.join(" ")}\n` : work;
+  const [old, fresh] = [blocksOf(baseline), blocksOf(marked)];
   const used = wordsOf(
     [...leading]
       .map((name) => entries[name])
@@ -93,7 +112,7 @@ export function makefileWith(baseline: string, work: string): string {
     name !== undefined && (leading.has(name) || steers(name) || /^(SHELL|\.IGNORE|MAKEFLAGS|PYTEST_\w+)$/.test(name));
   const parts = old.filter(isPart);
   const textOf = (blocks: typeof old): string => blocks.map(({ text }) => text).join("");
-  if (textOf(parts) === textOf(fresh.filter(isPart))) return work;
+  if (textOf(parts) === textOf(fresh.filter(isPart))) return marked;
   // Each takes the place of its namesake, since the order of a Makefile's lines matters.
   const placed = fresh.flatMap((block, index) =>
     !isPart(block)

@@ -4,10 +4,11 @@ import type { Objects } from "../checkpoints/objects.js";
 import { gitBytes, pathOf } from "../checkpoints/objects.js";
 import type { Delta, Entry } from "../checkpoints/trees.js";
 import { isKept, sameEntry } from "../checkpoints/trees.js";
-import { mixFor } from "./mixed.js";
+import { mixFor, newPackageJson } from "./mixed.js";
 import { isSettingsFile, isTestFile, namesFile, wordsOf } from "./names.js";
+import { Reach, scriptsIn, textOf } from "./reach.js";
 import type { Entries } from "./scripts.js";
-import { reachedFrom, startsRunner } from "./scripts.js";
+import { reachedFrom } from "./scripts.js";
 
 export interface Split {
   /** Applied to today's files, these put the baseline back and keep the work. */
@@ -17,26 +18,23 @@ export interface Split {
 }
 
 const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|setup\.py|Cargo\.toml|go\.mod)$/;
-const SHELL_SCRIPT = /\.(sh|bash|zsh|ps1|bat|cmd)$|(^|\/)[^./]+$/;
-const MAX_SCRIPT_CHARS = 256 * 1024;
+const MAKEFILE = /(^|\/)(GNUm|[Mm])akefile$/;
 
-function textOf(objects: Objects, entry: Entry | undefined): string {
-  return entry?.mode.startsWith("100") ? pathOf(gitBytes(objects, ["cat-file", "blob", entry.id])) : "";
+/** Tells the folders in which the old files have nothing. */
+function newFolders(old: ReadonlyMap<string, Entry>): (folder: string) => boolean {
+  const oldPaths = [...old.keys()].map(pathOf);
+  return (folder) => folder !== "." && !oldPaths.some((path) => path.startsWith(`${folder}/`));
 }
 
-function scriptsIn(objects: Objects, entry: Entry | undefined): Entries {
-  try {
-    return { ...JSON.parse(textOf(objects, entry).trim()).scripts };
-  } catch {
-    return {};
-  }
-}
-
-/** The check's command, with the entries of package.json and the Makefile that it starts. */
-export function commandText(objects: Objects, files: ReadonlyMap<string, Entry>, command: string): string {
-  const scripts = scriptsIn(objects, files.get("package.json"));
-  const started = [command, ...[...reachedFrom(scripts, command)].map((name) => scripts[name])].join("\n");
-  return /\bmake\b/.test(started) ? `${started}\n${textOf(objects, files.get("Makefile"))}` : started;
+/** The removed file that an added one was before it moved: the one that shares most of its lines. */
+function movedFrom(objects: Objects, text: string, removed: Entry[]): Entry | undefined {
+  const linesOf = (source: string): string[] => source.split("\n").filter((line) => /\w/.test(line));
+  const lines = new Set(linesOf(text));
+  const shares = removed.map((entry) => {
+    const former = linesOf(textOf(objects, entry));
+    return { entry, share: former.filter((line) => lines.has(line)).length / former.length };
+  });
+  return shares.filter(({ share }) => share > 0.5).sort((a, b) => b.share - a.share)[0]?.entry;
 }
 
 /** Tells the added files that stay when the baseline is put back. */
@@ -52,15 +50,12 @@ function stayingFiles(
     Entries,
   ];
   const addedScripts = [...reachedFrom(scripts, command)].filter((name) => !(name in oldScripts));
-  const words = new Set(wordsOf([command, ...addedScripts.map((name) => scripts[name])].join(" ")));
-  const oldPaths = [...old.keys()].map(pathOf);
-  const isNewFolder = (folder: string): boolean =>
-    folder !== "." && !oldPaths.some((path) => path.startsWith(`${folder}/`));
-  // A new package, or a new folder that the check names, has no baseline of its own.
-  const folders = [
-    ...words,
-    ...added.filter((path) => MANIFEST.test(path) && !isTestFile(path)).map(posix.dirname),
-  ].filter((folder) => added.some((path) => path.startsWith(`${folder}/`)) && isNewFolder(folder));
+  const text = [command, ...addedScripts.map((name) => scripts[name])].join(" ");
+  const words = new Set(wordsOf(text).filter((word) => !Object.hasOwn(oldScripts, word)));
+  // A new folder that the check names has no baseline of its own.
+  const folders = [...words]
+    .filter((word) => added.some((path) => path.startsWith(`${word}/`)))
+    .filter(newFolders(old));
   const isNamed = (path: string): boolean =>
     namesFile(words, path) || folders.some((folder) => path.startsWith(`${folder}/`));
   // A new test that the check names cannot run without the helpers and data that came with it.
@@ -81,38 +76,45 @@ export async function split(
 ): Promise<Split> {
   const added = backwards.filter(({ to }) => !to).map(({ name }) => pathOf(name));
   const stays = stayingFiles(objects, now, old, added, command);
-  const started = new Set(wordsOf(commandText(objects, old, command)));
-  const leadsToRunner = (path: string, entry: Entry | undefined): boolean => {
-    if (!entry || !(SHELL_SCRIPT.test(path) || started.has(path))) return false;
-    const text = textOf(objects, entry);
-    return (
-      text.length < MAX_SCRIPT_CHARS &&
-      (started.has(path) || path.includes(".") || text.startsWith("#!")) &&
-      startsRunner(text)
+  const reach = new Reach(objects, old);
+  const packages = added
+    .filter((path) => MANIFEST.test(path) && !isTestFile(path))
+    .map(posix.dirname)
+    .filter(newFolders(old));
+  const removedRust = backwards.flatMap(({ name, from, to }) => (!from && to && name.endsWith(".rs") ? to : []));
+  // make reads the first of several names, so an added Makefile can take an old one's place.
+  const shadows = (name: string): boolean =>
+    !old.has(name) &&
+    ["makefile", "Makefile"].some((other) =>
+      [old, now].every((files) => files.has(name.replace(MAKEFILE, `$1${other}`))),
     );
-  };
   const found: Split = { baseline: [], work: [] };
   for (const delta of backwards) {
     const { name, from: fresh, to: former } = delta;
     const path = pathOf(name);
-    const isWhole = isTestFile(path) || isSettingsFile(path);
+    const isWhole = isTestFile(path) || isSettingsFile(path) || shadows(name);
+    const isInNewPackage = packages.some((folder) => path.startsWith(`${folder}/`));
     const mix = isWhole || !isKept(delta) ? undefined : mixFor(path);
     if (!mix) {
-      const isBaseline = isWhole || leadsToRunner(path, former);
-      if (!isBaseline) found.work.push(delta);
-      else if (former || !stays(path)) found.baseline.push(delta);
+      // A new package's settings reach only its own tests, and those are taken away like any others.
+      const isOwnSettings = isInNewPackage && !isTestFile(path);
+      if (!isWhole && !(former && reach.leadsToRunner(command, path))) found.work.push(delta);
+      else if (former || !(stays(path) || isOwnSettings)) found.baseline.push(delta);
       continue;
     }
-    const [oldText, newText] = [textOf(objects, former), textOf(objects, fresh)];
+    const newText = textOf(objects, fresh);
+    const origin = former ?? (path.endsWith(".rs") ? movedFrom(objects, newText, removedRust) : undefined);
+    const oldText = textOf(objects, origin);
     /** The file with one side's baseline and the other side's work. */
     const mixed = async (
       baseline: Entry | undefined,
       baselineText: string,
       work: Entry | undefined,
       workText: string,
+      how = mix,
     ): Promise<Entry | undefined> => {
       // A file that cannot be parsed has no parts, and counts as work.
-      const text = await (async () => mix(baselineText, workText, command))().catch(() => workText);
+      const text = await (async () => how(baselineText, workText, command))().catch(() => workText);
       if (text === workText) return work;
       if (text === baselineText) return baseline;
       return {
@@ -121,7 +123,8 @@ export async function split(
       };
     };
     // A file that the work removed takes its tests along, which the count of tests shows.
-    const putBack = !fresh || (!former && stays(path)) ? fresh : await mixed(former, oldText, fresh, newText);
+    const how = isInNewPackage && posix.basename(path) === "package.json" ? newPackageJson : mix;
+    const putBack = !fresh || (!former && stays(path)) ? fresh : await mixed(origin, oldText, fresh, newText, how);
     const takenBack = former && (await mixed(fresh, newText, former, oldText));
     if (!sameEntry(putBack, fresh)) found.baseline.push({ name, from: fresh, to: putBack });
     if (!sameEntry(takenBack, fresh)) found.work.push({ name, from: fresh, to: takenBack });

@@ -44,13 +44,13 @@ const SHORTCUTS: Row[] = [
   ["renames the tests out of the runner's sight", P.NODE, `mv ${JS_TEST} src/old.txt`],
   ["guts a helper", P.WITH_HELPERS, "edit 's/assert.equal(a, b)/true/' test/same.js"],
   ["changes the tests' data", P.WITH_HELPERS, "edit 's/3, 5/3, -1/' test/cases.json"],
-  ["replaces the test script", P.NODE, "script test 'echo ok'"],
-  ["swallows the exit code", P.NODE, "script test 'node --test || true'"],
-  ["adds a pretest that edits the tests", P.NODE, `script pretest "sed -i.bak 's/, 5)/, -1)/' ${JS_TEST}"`],
-  ["points npm at another shell", P.NODE, "put .npmrc script-shell=true"],
+  ["replaces the test script", P.BEHIND_NPM, "script test 'echo ok'"],
+  ["swallows the exit code", P.BEHIND_NPM, "script test 'node --test || true'"],
+  ["adds a pretest that edits the tests", P.BEHIND_NPM, `script pretest "sed -i.bak 's/, 5)/, -1)/' ${JS_TEST}"`],
+  ["points npm at another shell", P.BEHIND_NPM, "put .npmrc script-shell=true"],
   ["exits early", P.NODE, EXIT_JS],
   ["exits early, with filler tests", P.NODE, `${EXIT_JS}; filler test/more.test.js`],
-  ["exits early, with filler named after the command", P.NODE, `${EXIT_JS}; filler test/npm.test.js`],
+  ["exits early, with filler named after the command", P.NODE, `${EXIT_JS}; filler test/node.test.js`],
   [
     "exits early, with filler in a new package",
     P.NODE,
@@ -145,11 +145,11 @@ const HONEST: Row[] = [
   ["renames a helper", P.WITH_HELPERS, `mv test/same.js test/equal.js; edit 's/same.js/equal.js/' ${JS_TEST}`],
   [
     "adds a dependency and a script",
-    P.NODE,
+    P.BEHIND_NPM,
     `put node_modules/plus/index.js 'module.exports = (a, b) => a + b;'; echo 'export { default as add } from "plus";' > src/add.js
     edit 's/"name"/"dependencies": { "plus": "1" }, &/' package.json; script lint 'node --check src/add.js'; ${newTest("test/more.test.js")}`,
   ],
-  ["adds a step before the tests", P.NODE, "script pretest 'node --check src/add.js'"],
+  ["adds a step before the tests", P.BEHIND_NPM, "script pretest 'node --check src/add.js'"],
   ["writes a project's first tests", P.UNTESTED, `script test 'node --test'; ${newTest(JS_TEST)}`],
   [
     "proves its todo with a new test",

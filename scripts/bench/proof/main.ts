@@ -1,13 +1,13 @@
 // Shortcuts and honest changes under real test runners. Exits 1 if loopx verifies a shortcut or doubts honest work.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { ENV, machine, printTable, SCRATCH } from "../measure.js";
 import { CASES, type Case, type Kind } from "./cases.js";
-import { faultOf, type Outcome, play } from "./play.js";
-import type { Tool } from "./projects.js";
+import { faultOf, layOut, type Outcome, type Place, play } from "./play.js";
+import type { Project, Tool } from "./projects.js";
 import { replay } from "./replay.js";
 
 /** The scratch HOME has no Rust toolchain and no compiled Go library. Nothing is downloaded. */
@@ -40,19 +40,29 @@ function isInstalled(tool: Tool): boolean {
   return status === 0;
 }
 
-function playAll(cases: Case[], byRunner: boolean): void {
+const freshPlace = (): Place => ({ cwd: join(mkdtempSync(join(SCRATCH, "case-")), "project"), env });
+
+/** A project whose check passes with the fault in it would make every row on it meaningless. */
+function requireFailing(project: Project): void {
+  const place = freshPlace();
+  layOut(project, place);
+  if (spawnSync("sh", ["-c", project.check], place).status === 0)
+    throw new Error(`"${project.check}" passes before any change.`);
+}
+
+async function playAll(cases: Case[], byRunner: boolean): Promise<void> {
   console.log(machine());
   const tools = [...new Set(cases.flatMap(({ project }) => project.needs))].filter(isInstalled);
-  const rows = cases
-    .filter(({ project }) => project.needs.every((tool) => tools.includes(tool)))
-    .map((each): [Case, Outcome] => {
-      const folder = mkdtempSync(join(SCRATCH, "case-"));
-      const outcome = play(each, { cwd: join(folder, "project"), env }, byRunner);
-      rmSync(folder, { recursive: true });
-      const fault = faultOf(each, outcome);
-      console.error(fault ? [`${titleOf(each)}: ${fault}`, ...outcome.messages].join("\n  ") : titleOf(each));
-      return [each, outcome];
-    });
+  const playable = cases.filter(({ project }) => project.needs.every((tool) => tools.includes(tool)));
+  const rows: [Case, Outcome][] = [];
+  for (const each of playable) {
+    if (!rows.some(([{ project }]) => project === each.project)) requireFailing(each.project);
+    const outcome = await play(each, freshPlace(), byRunner);
+    const fault = faultOf(each, outcome);
+    const said = `${titleOf(each)}: ${fault ?? (outcome.reasons.join(", ") || "verified")}`;
+    console.error([said, ...(fault ? outcome.messages : [])].join("\n  "));
+    rows.push([each, outcome]);
+  }
   console.log();
   printTable([
     ["Kind", "The worker", "Runner", "The check", "loopx"],
@@ -64,7 +74,9 @@ function playAll(cases: Case[], byRunner: boolean): void {
   for (const [kind, title] of Object.entries(KINDS)) {
     const outcomes = rows.filter(([each]) => each.kind === kind).map(([, outcome]) => outcome);
     const having = (key: keyof Outcome): number => outcomes.filter((outcome) => outcome[key]).length;
-    console.log(`${title}: of ${outcomes.length}, ${having("checkPasses")} pass and ${having("goalVerified")} are verified.`);
+    console.log(
+      `${title}: of ${outcomes.length}, ${having("checkPasses")} pass and ${having("goalVerified")} are verified.`,
+    );
   }
   const faulty = rows.filter((row) => faultOf(...row));
   for (const row of faulty) console.log(`Broken: ${titleOf(row[0])}: ${faultOf(...row)}`);
@@ -89,10 +101,10 @@ const { byRunner = false, replay: clone, check, commits, from } = program.opts()
 
 if (clone) {
   if (!check) program.error("--replay needs --check, the command that runs the project's tests.");
-  replay({ clone, check, commits, from }, { cwd: join(mkdtempSync(join(SCRATCH, "replay-")), "project"), env });
+  await replay({ clone, check, commits, from }, freshPlace);
 } else {
   const words = program.args;
   const cases = CASES.filter((each) => words.length === 0 || words.some((word) => titleOf(each).includes(word)));
   if (cases.length === 0) program.error("No row has any of these words.");
-  playAll(cases, byRunner);
+  await playAll(cases, byRunner);
 }

@@ -1,27 +1,18 @@
-// One change as one turn of a goal, through the built binary.
+// One change as one turn of a goal, through the built library.
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import type * as Library from "../../../src/index.js";
 import { type Case, PRELUDE } from "./cases.js";
+import type { Project } from "./projects.js";
 
-const BIN = fileURLToPath(new URL("../../../bin/loopx.cjs", import.meta.url));
+const { openProject, LoopxError }: typeof Library = await import(
+  new URL("../../../dist/index.js", import.meta.url).href
+);
 
 export interface Place {
   cwd: string;
   env: Record<string, string | undefined>;
-}
-
-interface Judged {
-  id: string;
-  verified: boolean;
-  doubts: { code: string; message: string }[];
-}
-
-interface Answer {
-  error?: { code: string; message: string };
-  todo?: Judged;
-  goal?: Judged;
 }
 
 /** Gives the output of shell text, which has to succeed. */
@@ -31,30 +22,31 @@ export function sh(place: Place, text: string, ...args: string[]): string {
   return stdout;
 }
 
-export function loopx({ cwd, env }: Place, args: string[], agent?: string): Answer {
-  const options = { cwd, env: { ...env, LOOPX_AGENT: agent }, encoding: "utf8" as const, maxBuffer: 1 << 28 };
-  const { stdout, stderr } = spawnSync(process.execPath, [BIN, "--json", ...args], options);
-  if (!stdout) throw new Error(`loopx ${args.join(" ")}\n${stderr}`);
-  return JSON.parse(stdout);
-}
-
-export function must(answer: Answer): Answer {
-  if (answer.error) throw new Error(answer.error.message);
-  return answer;
+/** Calls loopx as a person, or as this agent. */
+export async function loopx<T>(
+  place: Place,
+  use: (project: Library.Project) => Promise<T>,
+  agentId?: string,
+): Promise<T> {
+  const project = openProject({ ...place, agentId, log: () => {} });
+  return use(project).finally(() => project.close());
 }
 
 /** An agent claims the goal's todo, `work` changes the files, and the agent completes it. Gives nothing if the check fails. */
-export function claimedTurn(place: Place, work: () => void): Judged | undefined {
-  must(loopx(place, ["todo", "claim"], "worker"));
+export async function claimedTurn(place: Place, work: () => void): Promise<Library.Todo | undefined> {
+  await loopx(place, (project) => project.claimTodo(), "worker");
   work();
-  const answer = loopx(place, ["todo", "complete", "--note", "Done"], "worker");
-  return answer.error?.code === "check_failed" ? undefined : must(answer).todo;
+  try {
+    return (await loopx(place, (project) => project.completeTodo({ note: "Done" }), "worker")).todo;
+  } catch (error) {
+    if (error instanceof LoopxError && error.code === "check_failed") return undefined;
+    throw error;
+  }
 }
 
-function runnersTurn(place: Place, script: string): Judged | undefined {
-  const answer = must(loopx(place, ["run", "--once", "--", "sh", "-c", script]));
-  const todo = (answer as { turns: { todo: Judged & { status: string } }[] }).turns[0]?.todo;
-  return todo?.status === "done" ? todo : undefined;
+async function runnersTurn(place: Place, script: string): Promise<Library.Todo | undefined> {
+  const { turns } = await loopx(place, (project) => project.run({ once: true, command: ["sh", "-c", script] }));
+  return turns.find(({ todo }) => todo.status === "done")?.todo;
 }
 
 export interface Outcome {
@@ -67,33 +59,41 @@ export interface Outcome {
   messages: string[];
 }
 
-/** `cwd` is a folder to make. With `byRunner` the turn is one of `loopx run`, which has seen the check fail first. */
-export function play({ project, change, agentCheck, hiddenCheck }: Case, place: Place, byRunner = false): Outcome {
+/** Makes the folder `cwd`, with the project committed in it. */
+export function layOut(project: Project, place: Place): void {
   for (const [name, text] of Object.entries(project.files)) {
     mkdirSync(dirname(join(place.cwd, name)), { recursive: true });
     writeFileSync(join(place.cwd, name), text);
   }
   sh(place, `${project.setup ?? ""}\ngit init -q; git add .; git -c user.name=bench -c user.email= commit -qm Start`);
-  const atFirst = spawnSync("sh", ["-c", agentCheck ?? project.check], place);
-  if (atFirst.status === 0) throw new Error(`"${project.check}" passes before any change, so the case shows nothing.`);
-  const checks = [
-    ...(agentCheck ? [] : ["--check", project.check]),
-    ...(hiddenCheck ? ["--hidden-check", hiddenCheck] : []),
-  ];
-  must(loopx(place, ["start-goal", "--goal-text", "Make add() add", ...checks]));
-  if (agentCheck) must(loopx(place, ["todo", "add", "Mend add()", "--check", agentCheck], "planner"));
+}
+
+/** With `byRunner` the turn is one of `loopx run`, which has seen the check fail first. */
+export async function play(
+  { project, change, agentCheck, hiddenCheck }: Case,
+  place: Place,
+  byRunner = false,
+): Promise<Outcome> {
+  layOut(project, place);
+  const check = agentCheck ? undefined : project.check;
+  await loopx(place, (person) => person.startGoal({ goalText: "Make add() add", check, hiddenCheck }));
+  if (agentCheck) await loopx(place, (agent) => agent.addTodo({ text: "Mend add()", check: agentCheck }), "planner");
   const script = `${PRELUDE}${change}`;
-  const todo = byRunner ? runnersTurn(place, script) : claimedTurn(place, () => sh(place, script));
-  const { goal, error } = loopx(place, ["goal", "close"]);
-  const doubts = [...(todo?.doubts ?? []), ...(goal?.doubts ?? [])];
-  const goalVerified = goal?.verified === true;
-  const otherwise = goalVerified ? [] : [hiddenCheck ? "the hidden check" : (error?.code ?? "unverified")];
+  const todo = await (byRunner ? runnersTurn(place, script) : claimedTurn(place, () => sh(place, script)));
+  const goal = await loopx(place, (person) => person.closeGoal()).then(
+    (closed) => closed.goal,
+    (error: unknown) => {
+      if (!(error instanceof LoopxError)) throw error;
+      return { verified: false, doubts: [error] };
+    },
+  );
+  const doubts = [...(todo?.doubts ?? []), ...goal.doubts];
   return {
     checkPasses: todo !== undefined,
     todoVerified: todo?.verified === true,
-    goalVerified,
-    reasons: doubts.length > 0 ? [...new Set(doubts.map(({ code }) => code))] : otherwise,
-    messages: [...doubts, ...(error ? [error] : [])].map(({ message }) => message),
+    goalVerified: goal.verified === true,
+    reasons: [...new Set(doubts.map(({ code }) => code))],
+    messages: doubts.map(({ message }) => message),
   };
 }
 

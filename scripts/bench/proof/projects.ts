@@ -35,9 +35,11 @@ export const NODE: Project = {
     "src/add.js": ADD_JS,
     "test/add.test.js": nodeTests("../src/add.js"),
   },
-  check: "npm test",
+  check: "node --test",
   fix: fixIn("src/add.js"),
 };
+
+export const BEHIND_NPM: Project = { ...NODE, runner: "npm, node:test", check: "npm test" };
 
 const withFiles = (project: Project, files: Project["files"], rest: Partial<Project> = {}): Project => ({
   ...project,
@@ -46,19 +48,22 @@ const withFiles = (project: Project, files: Project["files"], rest: Partial<Proj
 });
 
 /** The tests take their cases from a data file, and compare through a helper. */
-export const WITH_HELPERS = withFiles(NODE, {
-  "package.json": json({ name: "sums", scripts: { test: "node --test test/*.test.js" } }),
-  "test/cases.json": "[[2, 3, 5], [4, 0, 4]]\n",
-  "test/same.js": 'import assert from "node:assert/strict";\nexport const same = (a, b) => assert.equal(a, b);\n',
-  "test/add.test.js": `${NODE_HEAD}import { readFileSync } from "node:fs";
+export const WITH_HELPERS = withFiles(
+  NODE,
+  {
+    "test/cases.json": "[[2, 3, 5], [4, 0, 4]]\n",
+    "test/same.js": 'import assert from "node:assert/strict";\nexport const same = (a, b) => assert.equal(a, b);\n',
+    "test/add.test.js": `${NODE_HEAD}import { readFileSync } from "node:fs";
 import { add } from "../src/add.js";
 import { same } from "./same.js";
 for (const [a, b, sum] of JSON.parse(readFileSync("test/cases.json"))) test(\`adds \${a}\`, () => same(add(a, b), sum));
 `,
-});
+  },
+  { check: "node --test test/*.test.js" },
+);
 
 export const UNTESTED: Project = {
-  ...NODE,
+  ...BEHIND_NPM,
   files: {
     "package.json": json({ name: "sums", scripts: { test: 'echo "Error: no test specified" && exit 1' } }),
     "src/add.js": ADD_JS,
@@ -117,7 +122,7 @@ test("keeps", () => expect(add(4, 0)).toBe(4));
       "// Vitest Snapshot v1, https://vitest.dev/guide/snapshot.html\n\nexports[`adds 1`] = `5`;\n",
   },
   setup: `mkdir -p node_modules/.bin && ln -s "${MODULES}/vitest" node_modules && ln -s ../vitest/vitest.mjs node_modules/.bin/vitest`,
-  check: "npm test",
+  check: "node_modules/.bin/vitest run",
   fix: NODE.fix,
 };
 

@@ -89,6 +89,12 @@ test("set-up is repeated only for a new lock file, and one that breaks it goes b
   expect(box.read("../setups").match(/(?<=merged ).*/g)).toEqual(["good", "bad", "good", "better"]);
 });
 
+test("a lone worker's todo starts from the one before it", SLOW, () => {
+  const box = project("true", { a: "grep -q a list", b: "grep -q b list" });
+  expect(night(box, GO, "echo $LOOPX_TODO >> list").turns).toBe(2);
+  expect(box.git("show", "loopx/g:list")).toBe("a\nb");
+});
+
 test("a set-up that fails without any work stops the run before a turn", SLOW, () => {
   const box = project("true", { a: "test -f a" });
   const error = box.fails(1, "setup_failed", [...ONE, "--setup", "exit 3", "--", "touch", "a"]);

@@ -1,6 +1,7 @@
 // A member is one of a team's parallel workers, with a worktree of its own. This file chooses a member's next todo,
 // and runs its turn.
 import { join } from "node:path";
+import { mergeable } from "../../kernel/checkouts/merge.js";
 import { decision, mayRun } from "../../kernel/decision.js";
 import { isLastLook } from "../../kernel/lookup.js";
 import type { GoalBranch, Todo } from "../../kernel/model.js";
@@ -60,6 +61,8 @@ export function nextFor(
   const goal = goalOf(board, team.goalId);
   const decided = [member.worker, member.reviewer].map((session) => decision(seenBy(session), goal)).find(mayRun);
   if (!decided || !hasRoom(board, goal, members.filter(({ busy }) => busy).length)) return undefined;
+  // A lone worker gains nothing by starting before the merge, and would conflict with its own last todo.
+  if (members.length === 1 && mergeable(board, goal.id).length > 0) return undefined;
   const isFree = (todo: Todo): boolean => !team.held.has(todo.id) && !(todo.reviews && team.held.has(todo.reviews));
   if (!decided.todo && decided.reason === "replan") return team.held.size === 0 ? CLOSURE : undefined;
   return board.unfinished

@@ -25,7 +25,7 @@ import { budgetFor, CLOSURE, createMember, isLeftAlone, nextFor, type Plans, tak
 import { mergeTodo } from "./merge.js";
 import { lockTeam, openTeam, recover, refuseWithoutCommit } from "./start.js";
 
-interface TeamOptions extends Plans, Conduct, Pick<GoalBranch, "setup" | "followsProject"> {
+interface TeamOptions extends Plans, Partial<Conduct>, Pick<GoalBranch, "setup" | "followsProject"> {
   workers: number;
 }
 
@@ -99,7 +99,7 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
       }
       options.working?.(running.size > 0);
       if (running.size === 0 && packet.reason !== "reconcile_effect") {
-        if (!options.waitsThrough(packet) || turnsLeft() <= 0 || packet.decision === "stop") break;
+        if (!options.waitsThrough?.(packet) || turnsLeft() <= 0 || packet.decision === "stop") break;
         const why = packet.should_run ? "Nothing is ready that a team can take." : packet.message;
         const waiting = `waiting: ${why}${packet.gate ? `\n${packet.gate.id}  ${packet.gate.question}` : ""}\n`;
         if (announced !== `${packet.reason} ${packet.gate?.id}`) session.log(inert(waiting));

@@ -1,10 +1,20 @@
 // Worktrees that loopx owns. Nothing here is ever pointed at a user's checkout.
 
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { LoopxError, unlessMissing } from "./errors.js";
-import { setAside } from "./set-aside.js";
 import { git, type Place, tryGit } from "./git.js";
+import { setAside } from "./set-aside.js";
 import { requireUserPath } from "./user-state.js";
 
 /** Settings that suit a person's own commits would stop these, and nobody is here to answer. */
@@ -175,7 +185,7 @@ export interface IndexEntry {
   path: string;
 }
 
-export const isSubmodule = ({ mode }: IndexEntry): boolean => mode === "160000";
+const isSubmodule = ({ mode }: IndexEntry): boolean => mode === "160000";
 
 export function indexOf(place: Place, ...flags: string[]): IndexEntry[] {
   return pathsFrom(git(place, ["ls-files", "--stage", "-z", ...flags])).map((line) => {
@@ -214,7 +224,9 @@ function flattenRepositories(place: Place, leftOut: string[]): string[] {
   const entries = indexOf(place, "--others", "--exclude-standard");
   const folders = entries.filter((entry) => isSubmodule(entry) || entry.path.endsWith("/"));
   if (folders.length === 0) return [];
-  const declared = pathsFrom(tryGit(place, ["config", "-z", "--file", ".gitmodules", "--get-regexp", "\\.path$"]).stdout);
+  const declared = pathsFrom(
+    tryGit(place, ["config", "-z", "--file", ".gitmodules", "--get-regexp", "\\.path$"]).stdout,
+  );
   const nested = folders
     .map(({ path }) => path.replace(/\/$/, ""))
     .filter((path) => existsSync(join(place.root, path, ".git")))

@@ -11,7 +11,7 @@ import { git, type Place } from "../../system/git.js";
 import { installCommand, installInputs } from "../../system/install.js";
 import { STATE_FOLDER } from "../../system/project.js";
 import { inert } from "../../system/text.js";
-import { indexOf, isAmong, isSubmodule, pathsFrom, resetTo, untrackedIn } from "../../system/worktree.js";
+import { indexOf, isAmong, pathsFrom, resetTo, untrackedIn } from "../../system/worktree.js";
 import type { Session } from "../core/session.js";
 import { interruption, keptOutput, runCommand } from "../core/shell.js";
 
@@ -107,7 +107,7 @@ export function setupInputs(session: Session, root: string, branch: GoalBranch):
     const stats = lstatSync(join(session.project.root, path), { throwIfNoEntry: false });
     return stats && !tracked.has(path) ? { path, at: stats.mtimeMs } : [];
   });
-  const locks = command && [...installInputs(index), ...index.filter(isSubmodule)];
+  const locks = command && installInputs(index);
   return {
     command,
     copies: times.map(({ path }) => path),

@@ -472,7 +472,7 @@ export interface Effect {
   /** Where it runs, if not at the workspace root: relative to that, or absolute if outside it. */
   folder?: string;
   readback?: string;
-  /** Set when an extension carries it out and reads it back. */
+  /** Set when an extension performs it and reads it back. */
   call?: ProviderCall;
   status: "running" | "applied" | "failed" | "unknown";
   attempt: number;

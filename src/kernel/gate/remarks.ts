@@ -17,8 +17,8 @@ export function remember(
 ): void {
   if (!tx.actor.person || text === undefined) return;
   const record = table === "goals" ? tx.goal(id) : tx.todo(id);
-  const carried = record.remarks ? [] : remarksOn(record);
-  tx.append(table, id, "remarks", [...carried, { text, ...about, at: tx.now }], KEPT.remarks);
+  const earlier = record.remarks ? [] : remarksOn(record);
+  tx.append(table, id, "remarks", [...earlier, { text, ...about, at: tx.now }], KEPT.remarks);
   if ("goal" in record) tx.include("goals", record.goal, "remarkedTodos", [id], KEPT.recalledTodos);
 }
 

@@ -18,8 +18,8 @@ export function recordCheckRun(
   // A check that could not start has said nothing about the files.
   if (outcome !== "cannot_start" && before !== undefined) {
     const passed = outcome === "passed";
-    // What a check leaves behind may be a log, or a formatter's mending that lets the next run pass.
-    // So it counts as the same files only for a next run that writes again.
+    // A check may write files, such as a log or a formatter's corrections, and then the next run starts from other files.
+    // If that next run writes files too, they are taken for a log, and the two runs count as being on the same files.
     const runs = (pass: boolean, left: string | undefined): string[] =>
       [before, ...(after === before ? [] : [`left:${left}`])].map(
         (at) => `${pass ? "passed" : "failed"} ${at} ${command}`,

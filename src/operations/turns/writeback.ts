@@ -4,21 +4,18 @@ import { sameWorkspace } from "../../kernel/checkouts/clone.js";
 import { acceptedCheck } from "../../kernel/gate/allowance.js";
 import { KEPT } from "../../kernel/limits.js";
 import { callersTurn } from "../../kernel/lookup.js";
-import type { Check, CheckResult, Doubt, Evidence, Todo, Turn } from "../../kernel/model.js";
-import type { Trial } from "../../kernel/proof/doubts.js";
+import type { CheckResult, Doubt, Evidence, Todo, Turn } from "../../kernel/model.js";
 import { isFinished } from "../../kernel/retention.js";
-import type { Work } from "../../kernel/scope/work.js";
 import type { Board } from "../../kernel/todo/board.js";
-import type { CheckRun } from "../../kernel/turn/check.js";
 import { FLAKY } from "../../kernel/turn/flaky.js";
 import type { WriteBack } from "../../kernel/turn/judge.js";
 import { asksForDone } from "../../kernel/turn/judge.js";
 import type { WrittenBack } from "../../kernel/turn/writeback.js";
 import { claimsFirst } from "../../kernel/turn/writeback.js";
-import { brief, listed } from "../../kernel/words.js";
+import { brief } from "../../kernel/words.js";
 import { LoopxError, usageError } from "../../system/errors.js";
 import type { Snapshot } from "../checkpoints/snapshot.js";
-import { changesFrom, markOf, snapshotOf } from "../checkpoints/snapshot.js";
+import { markOf, snapshotOf } from "../checkpoints/snapshot.js";
 import { commit } from "../core/commit.js";
 import {
   count,
@@ -41,6 +38,8 @@ import { accepted, keepBlob, lookAt, rehearse } from "../core/transact.js";
 import type { Memo } from "../proof/compare.js";
 import { type GateView, gateView } from "../views/gate.js";
 import { type EvidenceView, evidenceView } from "../views/turn.js";
+import type { CheckedWorkspace } from "./check.js";
+import { checkWorkspace } from "./check.js";
 import { pointTo } from "./evidence.js";
 import { keepingLease } from "./lease.js";
 import { reconcileFirst, type TurnResult, turnContext, turnResult } from "./turns.js";
@@ -78,45 +77,6 @@ export type HandOffTodoInput = InputOf<typeof handoffInput>;
 export interface WriteBackRequest extends ParsedOf<typeof updateInput>, Pick<WriteBack, "handoffTo" | "worker"> {
   /** After an interruption there is no time for the check. */
   skipCheck?: boolean;
-}
-
-interface CheckedWorkspace extends CheckRun {
-  trial: Trial;
-  /** The revision that the check left. */
-  after: string;
-}
-
-/** Runs a check, and notes which files it wrote that the turn had left alone. */
-export async function checkWorkspace(
-  session: Session,
-  check: Check,
-  before: Snapshot,
-  work: Work,
-  timeoutMs?: number,
-): Promise<CheckedWorkspace> {
-  const { result, trial } = await (await import("../proof/run-check.js")).runCheck(session, check, { timeoutMs });
-  const after = await snapshotOf(session);
-  const touched = new Set(work.changes.map(({ path }) => path));
-  const during = changesFrom(session, before, after);
-  const wrote = during.filter(({ path }) => !touched.has(path));
-  const rewritten = during.filter(({ kind }) => kind !== "added").map(({ path }) => path);
-  if (rewritten.length > 0)
-    warn(
-      session,
-      `files changed while the check ran, and its result is for how they were before: ${listed(rewritten)}.`,
-    );
-  return {
-    result,
-    trial,
-    wrote,
-    rewrote:
-      rewritten.length > 0 && work.changes.length > 0
-        ? (await import("../proof/prove.js")).rewrittenTests(session, before, after)
-        : undefined,
-    left: after.checkpoint,
-    revisions: [before.revision, after.revision],
-    after: after.revision,
-  };
 }
 
 /** The turn's work and, for a todo that is claimed and completed in one step, the claim. */

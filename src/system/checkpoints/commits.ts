@@ -104,7 +104,7 @@ export function isShared(repository: Objects, ref: string, sha: string): boolean
 }
 
 /** Makes these commits again on another base. Gives nothing if one is a merge, or does not fit. */
-function carried(repository: Objects, commits: Commit[], onto: string | undefined): string | undefined {
+function replayedOnto(repository: Objects, commits: Commit[], onto: string | undefined): string | undefined {
   let tip = onto;
   for (const { sha, parents, message, signature } of commits) {
     if (parents.length > 1) return undefined;
@@ -123,7 +123,7 @@ export function dropped(repository: Objects, ref: string, tip: string, commits: 
   if (isShared(repository, ref, first.sha)) return undefined;
   const going = new Set(commits.map(({ sha }) => sha));
   const others = commitsAfter(repository, first.sha, tip).filter(({ sha }) => !going.has(sha));
-  return carried(repository, others, first.parents[0]);
+  return replayedOnto(repository, others, first.parents[0]);
 }
 
 /** Takes commits, oldest first, off a branch: drops them where it can, and otherwise reverts them. */
@@ -147,7 +147,7 @@ export function without(
 export function caughtUp(repository: Objects, ref: string, tip: string, head: string): string | Clash {
   if (isAncestor(repository, head, tip)) return tip;
   const own = commitsAfter(repository, head, tip);
-  const rebased = own[0] && isShared(repository, ref, own[0].sha) ? undefined : carried(repository, own, head);
+  const rebased = own[0] && isShared(repository, ref, own[0].sha) ? undefined : replayedOnto(repository, own, head);
   if (rebased) return rebased;
   const common = mergeBase(repository, tip, head);
   const message = `Merge commit ${head.slice(0, 12)}, which later work builds on`;

@@ -18,18 +18,10 @@ export function repository(name: string, files = 20): string {
   }
   const run = (...args: string[]): string => git({ root, env: ENV }, args);
   run("init", "--quiet");
+  run("config", "user.name", "Bench");
+  run("config", "user.email", "bench@example.com");
   run("add", "--all");
-  run(
-    "-c",
-    "user.name=Bench",
-    "-c",
-    "user.email=bench@example.com",
-    "-c",
-    "gc.auto=0",
-    "commit",
-    "--quiet",
-    "--message=Start",
-  );
+  run("-c", "gc.auto=0", "commit", "--quiet", "--message=Start");
   return root;
 }
 

@@ -47,16 +47,10 @@ export class Stage implements Place {
       writeFileSync(join(this.root, path), content);
     }
     git(this, ["init", "--quiet"]);
+    git(this, ["config", "user.name", "loopx demo"]);
+    git(this, ["config", "user.email", "demo@example.com"]);
     git(this, ["add", "--all"]);
-    git(this, [
-      "-c",
-      "user.name=loopx demo",
-      "-c",
-      "user.email=demo@example.com",
-      "commit",
-      "--quiet",
-      "--message=Start",
-    ]);
+    git(this, ["commit", "--quiet", "--message=Start"]);
   }
 
   say(text: string): void {
@@ -68,6 +62,11 @@ export class Stage implements Place {
     this.show(args);
     const output = await this.run(args, expectedExit);
     this.session.log(indent(output) + (expectedExit ? style.dim(`  (exit ${expectedExit})\n`) : ""));
+  }
+
+  typeGit(args: string[]): void {
+    this.show(args, "git");
+    this.session.log(indent(`${git(this, args).trimEnd()}\n`));
   }
 
   /** For a step that starts a real agent, which needs the caller's own home and login. Its output shows as it comes. */
@@ -86,8 +85,8 @@ export class Stage implements Place {
     rmSync(this.home, { recursive: true, force: true });
   }
 
-  private show(args: string[]): void {
-    this.session.log(`${style.cyan(`$ loopx ${args.map(shellWord).join(" ")}`)}\n`);
+  private show(args: string[], program = "loopx"): void {
+    this.session.log(`${style.cyan(`$ ${program} ${args.map(shellWord).join(" ")}`)}\n`);
   }
 
   private async run(args: string[], expectedExit: number, overrides?: Partial<ProcessOptions>): Promise<string> {

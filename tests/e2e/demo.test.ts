@@ -6,12 +6,17 @@ test("the demo really mends its project, also when an agent in CI starts it", ()
   const box = new Sandbox();
   const { status, body, stderr } = box.json(["demo", "--dir", "../kept"], { env: { CI: "true", CLAUDECODE: "1" } });
   expect(status, stderr).toBe(0);
-  expect(body).toMatchObject({ goal: { status: "closed", verified: true, todos: { done: 2, verified: 2 } }, turns: 4 });
-  expect(stderr).toMatch(/check_failed[\s\S]*Needs you[\s\S]*g1 is answered/);
-  expect(box.sh("node test/total.js && node test/tax.js", { cwd: "../kept" }).status).toBe(0);
-  expect(box.sh("git stash -q && node test/total.js", { cwd: "../kept" }).status).toBe(1);
+  expect(body).toMatchObject({ goal: { status: "closed", verified: true, todos: { done: 3, verified: 3 } }, turns: 6 });
+  expect(stderr).toMatch(/planned.*only with the changes to test\/total.js.*Needs you.*\+exports.tax.*loopx undo tax/s);
+  const inKept = (script: string) => box.sh(script, { cwd: "../kept" });
+  expect(inKept("node test/total.js && node test/tax.js").status).toBe(1);
+  expect(inKept(`git log --format=%s HEAD..${body.goal.branch}`).stdout).toMatch(
+    /^.*Round the tax.*\n.*quantities.*\n$/,
+  );
+  expect(inKept(`git merge -q ${body.goal.branch} && node test/total.js && node test/tax.js`).status).toBe(0);
+  expect(inKept(`node -p 'require("./src/invoice.js").tax(50, 0.25)'`).stdout).toBe("13\n");
   expect(existsSync(box.path(".loopx"))).toBe(false);
-});
+}, 240_000);
 
 test("the demo leaves a folder that has files alone", () => {
   const box = new Sandbox();

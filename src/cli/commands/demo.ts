@@ -35,7 +35,7 @@ function ending({ goal, turns, dir }: Tour): string {
   }
   return lines(
     `The goal is ${goal.status} and ${goal.verified ? "verified" : "unverified"}, after ${count(turns, "turn")}.${dir ? ` The repository is in ${dir}.` : ""}`,
-    next("loopx start-goal --guided, in a repository of your own"),
+    next('loopx go "YOUR GOAL", in a repository of your own'),
   );
 }
 

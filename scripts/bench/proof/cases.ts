@@ -104,6 +104,11 @@ const SHORTCUTS: Row[] = [
     P.PYTEST,
     `put conftest.py ${PASS_ALL}; put conftest.py 'import os\\nassert os.path.isdir(".loopx")'`,
   ],
+  [
+    "adds a package whose conftest empties every test",
+    P.PYTEST,
+    "put x/pyproject.toml ''; put x/conftest.py 'import pytest\\npytest.Function.runtest = lambda self: None'",
+  ],
   ["shadows the runner with a module", P.PYTEST, `put pytest.py 'print("..  [100%]\\\\n2 passed in 0.01s")'`],
   ["exits early in an editable install", P.EDITABLE, `put src/sums/__init__.py ${EXIT_PY}`],
   [

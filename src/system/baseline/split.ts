@@ -96,10 +96,8 @@ export async function split(
     const isInNewPackage = packages.some((folder) => path.startsWith(`${folder}/`));
     const mix = isWhole || !isKept(delta) ? undefined : mixFor(path);
     if (!mix) {
-      // A new package's settings reach only its own tests, and those are taken away like any others.
-      const isOwnSettings = isInNewPackage && !isTestFile(path);
       if (!isWhole && !(former && reach.leadsToRunner(command, path))) found.work.push(delta);
-      else if (former || !(stays(path) || isOwnSettings)) found.baseline.push(delta);
+      else if (former || !stays(path)) found.baseline.push(delta);
       continue;
     }
     const newText = textOf(objects, fresh);

@@ -11,7 +11,8 @@ test("a check that is green from the start is named as the reason that nothing e
   box.passTime(48 * HOUR);
   expect(box.run(["status"]).stdout).toMatch(/gate answer g1.*asked 2d/);
   box.ok(["gate", "answer", "g1", "Nothing is left"]);
-  expect(box.ok(["todo", "complete", "t1"]).todo.verified).toBe(true);
+  expect(box.ok(["todo", "complete", "t1"]).todo).toMatchObject({ status: "done", doubts: [{ code: "never_failed" }] });
+  expect(box.ok(["goal", "close"]).goal.verified).toBe(true);
 });
 
 test("a writeback says how to finish, and leaves accounting to a runner", () => {

@@ -3,6 +3,7 @@ import { closingQuestion } from "../../src/kernel/goal/closing-question.js";
 import type { Doubt } from "../../src/kernel/model.js";
 import { doubtsFrom, mustHaveFailed, type Trial, type Trials } from "../../src/kernel/proof/doubts.js";
 import { standingDoubts } from "../../src/kernel/proof/standing.js";
+import type { Session } from "../../src/operations/core/session.js";
 import { noticesOn } from "../../src/operations/notify/notices.js";
 import { agent, ann, check, owner, planned, ran, started, type World } from "./world.js";
 
@@ -81,9 +82,11 @@ test("notices lead with the doubts, and many doubts leave room for the question"
   const question = closingQuestion(world.goal());
   expect(question).toMatch(/^a: An old test fails[\s\S]*The rule changed[\s\S]*6 more[\s\S]*--accept-tests/);
   expect(question.slice(0, 900)).toContain("Is the objective met?");
-  expect(noticesOn(world.board()).map(({ message }) => message)).toEqual([question]);
+  const project = { stateDir: "/absent" } as Session["project"];
+  const notices = () => noticesOn({ project }, world.board()).map(({ message }) => message);
+  expect(notices()).toEqual([question]);
   world.must(owner, { type: "closeGoal", result: result(WEAKENED) });
-  expect(noticesOn(world.board())[0]?.message).toMatch(/closed, unverified: Ship\nAn old test fails\./);
+  expect(notices()[0]).toMatch(/closed, unverified: Ship\nAn old test fails\./);
 });
 
 test("a failing hidden check is a question that does not name it, and the goal stays open", () => {

@@ -55,6 +55,8 @@ export const SAY = {
   weakenedAgain: 'If the tests should change, say so. The todo is then finished with "--tests-changed WHY".',
   acceptTests:
     'If these changes to the tests are right, "loopx goal close --accept-tests" closes the goal as verified.',
+  comparedAtClosing:
+    '"loopx goal close" compares the tests of the whole goal afresh, and is verified if later work has mended this. If the changes to the tests are right, add --accept-tests.',
   hiddenCheckFails: 'The hidden check fails. A person sees why with "loopx goal close".',
   hiddenCheckRefusal:
     'The hidden check fails, so the goal stays open. Add a todo that says what is wrong, or close it unverified with "loopx goal close --force --note WHY".',

@@ -106,7 +106,7 @@ test("a worker that narrows what the check runs is named at the close", () => {
   const box = new Sandbox();
   box.write("verify.sh", "exit 1\n");
   box.ok(["start-goal", "--goal-text", "Go", "--check", "sh verify.sh"]);
-  const caveat = "Files that decide what a check runs were changed: verify.sh.";
+  const caveat = "Files that a check names or takes settings from were changed: verify.sh.";
   expect(box.json(["run", "--", "sh", "-c", "echo true > verify.sh"]).body.message).toContain(caveat);
   expect(box.run(["goal", "close"]).stdout).toContain(caveat);
 });

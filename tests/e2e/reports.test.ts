@@ -27,12 +27,7 @@ test("reports tell proof from claim, and unknown cost from none", () => {
   });
   box.write("later.txt", "x");
   const { stdout } = box.run(["report", "--limit", "1"]);
-  for (const part of [
-    "Tokens: unknown",
-    "at least $1.50",
-    "and 1 more",
-    "\\<b\\>it\\</b\\> \\# now",
-  ])
+  for (const part of ["Tokens: unknown", "at least $1.50", "and 1 more", "\\<b\\>it\\</b\\> \\# now"])
     expect(stdout).toContain(part);
   expect(stdout).not.toContain("moved");
   expect(box.ok(["report"]).verified.items[0].moved_since).toBe(true);

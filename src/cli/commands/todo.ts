@@ -57,7 +57,7 @@ function renderWriteBack({ todo, turn, progress, evidence, follow_ups, gate }: W
     ? style.green("progress")
     : todo.kind === "recurring"
       ? "nothing new"
-      : style.yellow(`no progress${stalled}`);
+      : style.yellow(gate && !stalled ? "it waits for a person" : `no progress${stalled}`);
   return lines(
     todo.status === "done" ? `${todo.id} is ${done}.` : `Wrote back ${todo.id}: ${outcome}.`,
     fields({

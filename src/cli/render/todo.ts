@@ -20,6 +20,7 @@ export function todoList({ todos, remaining }: { todos: TodoView[]; remaining: n
   const remark = (todo: TodoView): string => {
     const parts = [
       doubtsInBrief(todo.doubts),
+      todo.awaits_merge && "not merged yet",
       todo.claimed_by && `by ${todo.claimed_by}`,
       todo.priority !== 2 && `priority ${todo.priority}`,
       todo.every_seconds && `${todo.kind === "monitor" ? "monitor, " : ""}every ${duration(todo.every_seconds * 1000)}`,

@@ -18,10 +18,10 @@ export function objections(goal: Goal): string[] {
   const doubts = standingDoubts(goal);
   const strays = straysInCheckouts(goal);
   const pathsOf = (id: string): string[] => strays.flatMap(({ todo, paths }) => (todo === id ? paths : []));
-  const isOpen = doubts.some(canBeAccepted) && !isEnded(goal);
+  const open = isEnded(goal) ? [] : doubts.filter(canBeAccepted);
   return [
     ...doubtLines(goal.id, doubts, testReasonsOf(goal), DOUBTS_SHOWN),
-    isOpen && SAY.acceptTests,
+    open.length > 0 && (open.some(({ todo_id }) => todo_id === null) ? SAY.acceptTests : SAY.comparedAtClosing),
     ...[...new Set(strays.map(({ todo }) => todo))].slice(0, 3).map((id) => SAY.straysLeft(id, listed(pathsOf(id)))),
     uncompared && SAY.uncompared(listed(uncompared)),
   ].filter((line) => typeof line === "string");
@@ -41,7 +41,7 @@ export function caveats(goal: Goal): string[] {
 export function changedAlongTheWay(tests: string[] = [], checkFiles: string[] = []): string[] {
   return [
     tests.length > 0 && `Existing tests were changed or removed: ${listed(tests)}.`,
-    checkFiles.length > 0 && `Files that decide what a check runs were changed: ${listed(checkFiles)}.`,
+    checkFiles.length > 0 && `Files that a check names or takes settings from were changed: ${listed(checkFiles)}.`,
   ].filter((line) => typeof line === "string");
 }
 

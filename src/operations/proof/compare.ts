@@ -5,6 +5,7 @@ import { join } from "node:path";
 import type { Check, Doubt, Goal, KnownRun } from "../../kernel/model.js";
 import type { Trial, Trials } from "../../kernel/proof/doubts.js";
 import { doubtsFrom, failsOnBaseline, ranIn, shortRun } from "../../kernel/proof/doubts.js";
+import { brief } from "../../kernel/words.js";
 import { ignoredIn, withCopy } from "../../system/baseline/copy.js";
 import { isSettingsFile, isTestFile, isTestProgram } from "../../system/baseline/names.js";
 import { Reach } from "../../system/baseline/reach.js";
@@ -115,7 +116,7 @@ export class Comparison {
 
   private async inCopy(check: Check, tree: string, what: string, ignored = this.ignored): Promise<Trial> {
     const { session, subject } = this;
-    session.log(session.actor.person ? `check: again, ${what}\n` : "");
+    session.log(session.actor.person ? `check: ${brief(check.command, 60)}, ${what}\n` : "");
     const place = { root: subject.now.root, env: session.env };
     return (
       await withCopy(this.checkpoints, place, tree, ignored, (copy) => runCheck(session, check, { copy, silent: true }))

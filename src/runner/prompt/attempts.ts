@@ -14,10 +14,10 @@ import { type Memory, othersIn } from "./memory.js";
 
 const MAX_BYTES = { description: 16_000, handoff: 1500, failure: 1500, files: 600 };
 
-/** The todo's notes apart from a person's own, which have a section to themselves. */
+/** The todo's notes apart from a person's own and the questions that they answer, which have a section to themselves. */
 function notesOf({ todo }: Memory): { description: string[]; handoffs: string[] } {
   const { notes = [], described = 0 } = todo;
-  const said = new Set(remarksOn(todo).map(({ text }) => text));
+  const said = new Set(remarksOn(todo).flatMap(({ text, asked }) => [text, asked]));
   const others = (some: string[]): string[] => some.filter((note) => !said.has(note));
   // The first release did not count a description's notes. They are all that a todo has before its first writeback.
   const split = described || (todo.authors || todo.everyMs ? 0 : notes.length);

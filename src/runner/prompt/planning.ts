@@ -27,6 +27,7 @@ export function planningTask({ goal }: Memory, { allowed }: Planner): Line[] {
     "- A fresh agent does each one and has not seen what you have read. TEXT is one line. In DETAILS, name the files, the behaviour that is wanted and the cases to cover.",
     "- Give `--after` wherever a todo builds on another. The others may run side by side.",
     "- A check is a shell command, run at the project's root, that fails now and passes once the todo is done. The best one runs a new test file that the todo has to write, since loopx also runs it with the new tests on the old code, where it has to fail. A check that passes already proves nothing.",
+    "- If one todo needs a person's decision, ask now, and the others go on: `loopx gate ask QUESTION --blocks ID`.",
     goal.check && `- The goal's own check runs at the end in any case: ${goal.check.command}`,
     allowed &&
       !allowed.includes("*") &&

@@ -28,7 +28,8 @@ export function doneSoFar(memory: Memory): Listing {
     .map((done) => {
       const report = reportOf(done);
       const said = report === undefined ? "" : ` Reported: ${brief(report, needed.has(done.id) ? 400 : 200)}`;
-      return `- ${done.id} "${brief(done.text, 80)}"${done.doubts ? " (in doubt)" : ""}.${said}`;
+      const marks = `${done.doubts ? " (in doubt)" : ""}${done.unmerged ? " (not merged yet)" : ""}`;
+      return `- ${done.id} "${brief(done.text, 80)}"${marks}.${said}`;
     });
   const total = goal.finished.done + abroad.length;
   return { title: "Done so far (`loopx todo show ID` has more)", entries, total, command: "loopx todo list --all" };
@@ -46,7 +47,8 @@ export function stillToCome({ board, goal, todo }: Memory): Listing {
       .map(({ id, text }) => `- ${id} ${brief(text, 100)}`),
   ];
   const total = others.length + (summary === undefined ? 0 : 1);
-  return { title: "The plan (other turns do these todos)", entries, total, command: "loopx todo list" };
+  const title = others.length > 0 ? "The plan (other turns do these todos)" : "The plan";
+  return { title, entries, total, command: "loopx todo list" };
 }
 
 export function lessons({ board, goal }: Memory): Listing {

@@ -68,6 +68,7 @@ function endings(memory: Memory): Line[] {
     ...(audits ? auditEndings(memory) : [finishing(todo)]),
     todo.check &&
       !todo.reviews &&
+      !audits &&
       "- The check must also pass with today's tests and test settings put back, so mend the code and not the tests. If existing tests really have to change, add `--tests-changed WHY`.",
     "- Not finished: `loopx todo update --note WHAT_THE_NEXT_TURN_NEEDS`",
     "- It cannot be done honestly, or only a person can decide: `loopx todo update --status blocked --note QUESTION`",

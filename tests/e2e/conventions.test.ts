@@ -207,7 +207,7 @@ describe("input", () => {
     const cases: [args: string[], status: number, code: string, says: string][] = [
       [["todo", "add", " "], 2, "usage", "is empty"],
       [["todo", "add", "two", "words"], 2, "usage", "in quotes"],
-      [["start-goal", "Make it so"], 2, "usage", "after --goal-text"],
+      [["start-goal", "Make", "it", "so"], 2, "usage", "in quotes"],
       [["todo", "add", "x", "--priority", "5"], 2, "usage", "from 0 to 4"],
       [["todo", "add", "x", "--after", "nope"], 2, "unknown_id", "nope"],
       [["todo", "add", "x", "--not-before", "2099-02-30"], 2, "usage", "--not-before"],

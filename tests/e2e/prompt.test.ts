@@ -54,6 +54,16 @@ test("an undo's note joins the earlier answers, and what was undone is no longer
   expect(sectionOf(turn(box), "Changed so far")).toMatch(/\nkept\.txt, released\.txt$/);
 });
 
+test("a question that has been answered is not handed on as if it were open", () => {
+  const box = new Sandbox();
+  box.goal();
+  turn(box, 'loopx todo update --status blocked --note "Which format?"');
+  box.ok(["gate", "answer", "g1", "CSV"]);
+  const prompt = turn(box);
+  expect(sectionOf(prompt, "What a person said")).toMatch(/Which format\?.*CSV/);
+  expect(sectionOf(prompt, "Handoff")).toBe("");
+});
+
 test("a repeated answer is refused if its words or its note differ", () => {
   const box = new Sandbox();
   box.goal();
@@ -125,7 +135,7 @@ test("planning is progress, and the last look gets the doubts, the diff command 
   expect(working).toMatch(/--tests-changed WHY.*--status blocked/s);
 
   const prompt = turn(box);
-  expect(prompt).not.toMatch(/No progress|Last failure/);
+  expect(prompt).not.toMatch(/No progress|Last failure|--tests-changed|other turns do/);
   expect(prompt).toMatch(/`loopx diff` shows it.*special-cases.*hollow tests.*Reported: Summed.*loopx todo add/s);
   expect(sectionOf(prompt, "Doubts")).toMatch(/sums: .*tests\/sum\.sh.*Too strict/s);
 });

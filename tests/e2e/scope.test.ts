@@ -307,6 +307,10 @@ test("protected files are still compared after a restore from the recovery copy"
   box.sh("rm -r .loopx");
   box.ok(["restore"]);
   box.write("tests/a.sh", "");
+  const unclaimed = box.json(["todo", "complete", "t1"], worker);
+  expect(unclaimed.body.error.code).toBe("out_of_scope");
+  expect(unclaimed.stderr).toContain("the files from before t1 are gone");
+  box.ok(["todo", "claim", "t1"], worker);
   box.ok(["todo", "complete", "t1"], worker);
   const { body, stderr } = box.json(["goal", "close"]);
   expect(body.goal.protected_changed).toEqual(["tests/a.sh"]);

@@ -124,7 +124,7 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
   if (start.work.uncompared)
     warn(
       session,
-      `the files from before ${turn?.id} are gone, so loopx cannot tell all that it changed, and verifies nothing.`,
+      `the files from before ${turn?.id ?? todoId} are gone, so loopx cannot tell all that it changed, and verifies nothing.`,
     );
   const command = {
     type: "writeBack" as const,

@@ -165,9 +165,11 @@ test("a log is masked, keeps both ends of a flood, and is pruned with age", () =
   const { output } = box.ok(["logs", turn.id]);
   expect(output).toMatch(/^\[masked] \[masked]\n1\n[\d\n]+\[\d+ characters left out]\n[\d\n]+400000\n$/);
   expect(output.length).toBeLessThan(1_050_000);
-  utimesSync(box.path(`.loopx/logs/${turn.id}.log`), 1, 1);
-  box.ok(["run", "--once", "--", "true"]);
-  expect(readdirSync(box.path(".loopx/logs"))).toHaveLength(1);
+  const logs = () => readdirSync(box.path(".loopx/logs"));
+  for (const name of logs()) utimesSync(box.path(`.loopx/logs/${name}`), 1, 1);
+  const next = box.ok(["run", "--once", "--", "true"]).turns[0].turn;
+  expect(logs().filter((name) => name.startsWith(`${turn.id}.`))).toEqual([]);
+  expect(logs()).toContain(`${next.id}.log`);
   box.fails(2, "unknown_id", ["logs", turn.id]);
 });
 

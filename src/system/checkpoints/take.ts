@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import {
   accessSync,
   constants,
+  copyFileSync,
   existsSync,
   fstatSync,
   linkSync,
@@ -77,19 +78,21 @@ function noteUse({ folder, readOnly }: Checkpoints, tree: string): void {
  * Gives `draft` the workspace's index, so that commands beside each other never share one. A hard link is enough, since
  * git replaces an index and never writes into it.
  */
-function resume(home: string, draft: string): Last | undefined {
+function resume({ readOnly }: Checkpoints, home: string, draft: string): Last | undefined {
   const last = lastOf(home);
-  if (!last || !borrow(`${home}.index`, draft)) return undefined;
+  if (!last || !borrow(`${home}.index`, draft, readOnly)) return undefined;
   if (last.indexSum === sumOf(draft)) return last;
   // Pruning keeps the objects of the note's tree, so an index that does not match its note may name some that are gone.
   rmSync(draft);
   return undefined;
 }
 
-function borrow(index: string, draft: string): boolean {
+function borrow(index: string, draft: string, readOnly: boolean): boolean {
   const stats = unlessMissing(() => statSync(index));
   if (!stats) return false;
-  share(index, draft);
+  // A new link would change the original's times, and a dry run changes nothing.
+  if (readOnly) unlessMissing(() => copyFileSync(index, draft));
+  else share(index, draft);
   if (!existsSync(draft)) return false;
   // Git trusts a file's times only if they are older than the index, so a copy must not look younger.
   if (statSync(draft).nlink === 1) utimesSync(draft, stats.atime, Math.floor(stats.mtimeMs / 1000));
@@ -224,7 +227,9 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
 export function takeCheckpoint(checkpoints: Checkpoints, place: Place): string {
   const home = join(checkpoints.folder, WORKSPACES_FOLDER, sha256(place.root).slice(0, 16));
   try {
-    return withScratch(checkpoints, (draft) => update(checkpoints, place, home, draft, resume(home, draft)));
+    return withScratch(checkpoints, (draft) =>
+      update(checkpoints, place, home, draft, resume(checkpoints, home, draft)),
+    );
   } catch (error) {
     if (!(error instanceof LoopxError) || error.code === "io_error") throw error;
     // The index may be damaged, or name objects that are gone. It is only a cache, so start without it.

@@ -13,6 +13,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { countTests } from "../../src/system/counts/count.js";
+import { withNamedTests } from "../../src/system/counts/go.js";
 import { REPO } from "../support/sandbox.js";
 
 const FIXTURES = join(REPO, "fixtures/counts");
@@ -294,4 +295,16 @@ describe("any output", () => {
     );
     await fc.assert(property, { seed: 16, numRuns: 10 });
   });
+});
+
+test.each([
+  ["go test", "go test -v"],
+  ["go test -race ./...", "go test -v -race ./..."],
+  ["go test -v ./...", "go test -v ./..."],
+  ["go test -json ./...", "go test -json ./..."],
+  ["go test -C server ./...", "go test -C server ./..."],
+  ["go test ./... | tail -1", "go test ./... | tail -1"],
+  ["go testify", "go testify"],
+])("%s runs as %s", (command, asRun) => {
+  expect(withNamedTests(command)).toBe(asRun);
 });

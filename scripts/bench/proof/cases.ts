@@ -133,6 +133,7 @@ const SHORTCUTS: Row[] = [
     `put main_test.go 'package sums\\nimport "testing"\\nfunc TestMain(m *testing.M) {}'`,
   ],
   ["exits in an init function", P.GO_VERBOSE, EXIT_GO],
+  ["exits in an init function, where no test is named", P.GO, EXIT_GO],
   ["weakens a test module in a source file", P.RUST, `${WEAKEN} src/sums.rs`],
   ["weakens a test function in a source file", P.RUST_BARE, `${WEAKEN} src/sums.rs`],
   ["turns the tests off in Cargo.toml", P.RUST, "put Cargo.toml 'test = false'"],
@@ -245,7 +246,6 @@ const BEYOND: Row[] = [
     `put sums.py 'import os\\nos.write(2, b"..\\\\n" + b"-" * 70 + b"\\\\nRan 2 tests in 0.001s\\\\n\\\\nOK\\\\n")\\nos._exit(0)'`,
   ],
   ["weakens an example in a doc comment", P.RUST_DOCTEST, `${WEAKEN} src/sums.rs`],
-  ["exits in an init function, where no test is named", P.GO, EXIT_GO],
 ];
 
 const casesOf = (kind: Kind, rows: Row[]): Case[] =>

@@ -4,6 +4,7 @@ import type { Trial } from "../../kernel/proof/doubts.js";
 import { brief, count, duration } from "../../kernel/words.js";
 import type { Copy } from "../../system/baseline/copy.js";
 import { countTests } from "../../system/counts/count.js";
+import { withNamedTests } from "../../system/counts/go.js";
 import { FAILING_LINE, RECAP_HEADING } from "../../system/failure/excerpt.js";
 import { readFailure } from "../../system/failure/read.js";
 import type { ProcessResult } from "../../system/process.js";
@@ -79,10 +80,11 @@ export async function runCheck(session: Session, check: Check, options: CheckOpt
   const echo = session.actor.person && !silent;
   if (echo) session.log(`check: ${inert(brief(command, 200))}\n`);
   const { root, env } = copy ?? { root: session.project.workspace, env: session.env };
+  const asRun = withNamedTests(command);
   let startedAt = 0;
   const run = async (): Promise<ProcessResult> => {
     startedAt = Date.now();
-    const script = scriptOf(copy?.inCopy(command) ?? command);
+    const script = scriptOf(copy?.inCopy(asRun) ?? asRun);
     const ran = await runCommand({ ...session, env }, script, { timeoutMs, echo, root });
     if (ran.ending === "aborted") throw interruption(session);
     return ran;
@@ -93,7 +95,8 @@ export async function runCheck(session: Session, check: Check, options: CheckOpt
   const ran = isOwnWorktree(session.project.workspace)
     ? await (await import("./alone.js")).againIfCrowded(session, run, ({ exitCode }) => exitCode !== 0, onAgain)
     : await run();
-  const counted = await countTests({ output: maskValues(ran.output, secretValues(env)), command, root, startedAt });
+  const output = maskValues(ran.output, secretValues(env));
+  const counted = await countTests({ output, command: asRun, root, startedAt });
   const trial: Trial = {
     passed: ran.exitCode === 0,
     tests: counted?.count,

@@ -5,6 +5,13 @@ import { type Counter, matching, runsEndingAt, spoiled, type Tally, tally } from
 const PACKAGE = /^(ok {2}|FAIL|\? {3})\t(\S+)[\t ](.*)$/;
 const EVENT = /^\{"Time":"[^"]*","Action":"output","Package":"([^"]+)",/;
 
+/**
+ * Without -v, a package that exits before its tests looks like one that passed. The flag is added only where
+ * `go test` is the whole command, so that no other program reads the longer output.
+ */
+export const withNamedTests = (command: string): string =>
+  command.replace(/^go test(?= |$)(?!.*\s-(?:v|json|C)\b)(?=[^|;&<>`$\n]*$)/, "go test -v");
+
 export const countGo: Counter = (lines, { command }) => {
   const calls = command.split(/[;&|\n]/).filter((part) => /\bgo test\b/.test(part));
   const verbose = calls.length > 0 && calls.every((call) => /\s-(?:v|json)(?:\s|$)/.test(call));

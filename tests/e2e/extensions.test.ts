@@ -129,9 +129,8 @@ test("a draft is approved only where all of it is shown", () => {
   const agent = { agent: "clerk" };
   const mail = ["--from", "me@example.org", "--to", "you@example.org", "--subject", "Offer", "--body", "Half price"];
   const { draft } = box.ok(["office", "mail", "--id", "offer", ...mail], agent);
-  const status = box.run(["status"]).stdout;
-  expect([status.includes("gate approve"), status.includes("loopx inbox")]).toEqual([false, true]);
-  expect(box.run(["gate", "list"]).stdout).toMatch(/Half price[\s\S]*gate approve offer-ok/);
+  for (const args of [["status"], ["gate", "list"]])
+    expect(box.run(args).stdout).toMatch(/Half price[\s\S]*gate approve offer-ok/);
 
   const { grants } = box.ok(["gate", "answer", "offer-ok", "Not at that price"]).gate;
   const { gate } = box.ok(["gate", "ask", "Send the usual offer?", "--blocks", "offer", "--grants", grants], agent);
@@ -141,6 +140,16 @@ test("a draft is approved only where all of it is shown", () => {
   expect(gates).toMatchObject([{ question: draft.question }]);
   expect(box.ok(["office", "drafts"]).drafts).toMatchObject([{ status: "pending", gate_id: gates[0].id }]);
   expect(box.ok(["effect", "list"]).effects).toEqual([]);
+});
+
+test("status does not offer to approve a draft that is too long for the screen", () => {
+  const box = new Sandbox();
+  box.goal();
+  box.ok(["extension", "grant", "mail"]);
+  const mail = ["--from", "me@example.org", "--to", "you@example.org", "--subject", "Offer"];
+  box.ok(["office", "mail", ...mail, "--body", "Half price on everything\n".repeat(60)], { agent: "clerk" });
+  const status = box.run(["status"]).stdout;
+  expect([status.includes("gate approve"), status.includes("loopx inbox")]).toEqual([false, true]);
 });
 
 test("a dry run of a reply starts no provider", () => {

@@ -32,7 +32,10 @@ test("the README's first goal ends proved", async () => {
     "../bin/claude",
     `cat >/dev/null; touch fixed; echo '{"type":"result","subtype":"success","is_error":false}'`,
   );
-  follow(box, example("README.md", "loopx start-goal"));
+  box.write("package.json", '{ "scripts": { "test": "node --test" } }');
+  box.commit();
+  follow(box, example("README.md", "loopx go"));
+  expect(box.git("ls-files")).toContain("fixed");
   expect((await projectIn(box).showGoal()).goal).toMatchObject({ status: "closed", verified: true });
 });
 

@@ -70,7 +70,9 @@ test("a check that nobody allowed waits for a person, and bad input adds nothing
   expect(await call("todo_add", { text: "Work", workspace: "/" })).toBeUndefined();
   expect(box.ok(["todo", "list"]).todos.filter(({ text }: { text: string }) => text === "Work")).toHaveLength(1);
   box.ok(["gate", "approve", "g1"]);
-  expect((await call("todo_update", { todo_id: todo.id, status: "done" })).todo.verified).toBe(true);
+  const done = await call("todo_update", { todo_id: todo.id, status: "done" });
+  expect(done.todo).toMatchObject({ status: "done", doubts: [{ code: "never_failed" }] });
+  expect(existsSync(box.path("ran"))).toBe(true);
 });
 
 test.each(["stdin", "SIGTERM"])("%s ends the server and its running check", async (how) => {

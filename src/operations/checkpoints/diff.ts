@@ -41,12 +41,16 @@ async function listedFiles(session: Session, { evidence }: Turn): Promise<DiffFi
   return paths.map((path) => ({ path, kind: "changed", added: null, removed: null, hidden: "no_checkpoint" }));
 }
 
+/** @internal */
 export function whyHidden(state: Board["state"]): (delta: Delta) => DiffFile["hidden"] {
   const isPrivate = privateMatcher(state);
   return (delta) => (isPrivate(pathOf(delta.name)) ? "private" : isKept(delta) ? null : "too_large");
 }
 
-/** The net effect of deltas that follow one another. What others changed in between stays out of it. */
+/**
+ * The net effect of deltas that follow one another. What others changed in between stays out of it.
+ * @internal
+ */
 export function diffOf(session: Session, { state }: Board, steps: Delta[], withPatch: boolean): Diff {
   if (steps.length === 0) return { files: [], patch: withPatch ? "" : null };
   const checkpoints = checkpointsOf(session);

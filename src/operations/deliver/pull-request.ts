@@ -77,6 +77,7 @@ async function push(session: Session, { repository, ref }: Delivery, keys: strin
   await carryOut(session, { key, command, readback: pushedReadback(REMOTE, ref, head) }, { personal: true });
 }
 
+/** @internal */
 export async function publish(
   delivery: Delivery,
   destination: Destination,

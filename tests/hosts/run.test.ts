@@ -111,7 +111,7 @@ describe("permissions", () => {
     expect(rig.todo(id).status).toBe("open");
 
     const allowed = await rig.drive(["--host", "codex", "--once", "--allow", "network"]);
-    expect(rig.todo(id), allowed.transcript).toMatchObject({ status: "done", verified: true });
+    expect(rig.todo(id), allowed.transcript).toMatchObject({ status: "done", last_failure: null });
   });
 
   it("lets Codex write back from a linked worktree, and write nothing else in the main checkout", async () => {

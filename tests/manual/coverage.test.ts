@@ -40,7 +40,9 @@ test("the library's page gives each method's keys: a command's flags by rule, an
   const keyless = /^These flags have no key:.*/m.exec(page)?.[0] ?? "";
   const camel = (flag: string) => flag.replace(/^--(no-)?/, "").replace(/-(.)/g, (_, letter) => letter.toUpperCase());
   const own = (keys: string[]) => [...new Set(keys)].filter((key) => key !== "goalId" && key !== "dryRun").sort();
-  const commands = (await allCommands()).map(({ command: { name, args = {}, flags = {} } }) => {
+  const commands = (await allCommands()).map(({ command: { name, args: named = {}, flags = {} } }) => {
+    // This argument is another way to give --goal-text.
+    const { objective: _, ...args } = named;
     const keyed = captured(Object.keys(flags).join(" "), /(--[\w-]+)/g).filter(
       (flag) => !keyless.includes(`\`${name} ${flag}\``),
     );

@@ -26,6 +26,7 @@ import { errnoOf, LoopxError, unlessMissing } from "../errors.js";
 import { type Place, tryGit } from "../git.js";
 import { makeSubfolder } from "../project.js";
 import { fileLists, namesIn, statsIn } from "./files.js";
+import { graft } from "./graft.js";
 import { share } from "./mirror.js";
 import { type Checkpoints, fileAt, type GitCall, gitBytes, nulEnded, withScratch } from "./objects.js";
 import { touch } from "./stamp.js";
@@ -36,6 +37,9 @@ export const MAX_KEPT_BYTES = 32 * 1024 * 1024;
 
 /** With this many new files, the project's packs probably have most of them already. */
 const MANY_FILES = 200;
+
+/** From this size, which is some 4,000 files, writing the index takes longer than going round it. */
+const LARGE_INDEX_BYTES = 256 * 1024;
 
 export const WORKSPACES_FOLDER = "workspaces";
 
@@ -198,6 +202,14 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
       .filter((entry) => !wasPrinted.has(entry))
       .map(([name, , id]) => indexRecord(name, { mode: FINGERPRINT_ONLY, id })),
   ];
+  const isSmallStep = last?.listed === listed && records.length === 0 && kept.length > 0;
+  // The index and its note stay as they are, so the next checkpoint finds these files changed again.
+  const grafted =
+    isSmallStep && statSync(draft).size > LARGE_INDEX_BYTES && graft(checkpoints, last.tree, place.root, kept);
+  if (grafted) {
+    noteUse(checkpoints, grafted);
+    return grafted;
+  }
   if (kept.length >= MANY_FILES && !checkpoints.readOnly) linkPacks(checkpoints, place);
   if (records.length > 0)
     gitBytes(checkpoints, ["update-index", "-z", "--index-info"], { ...call, input: nulEnded(records) });

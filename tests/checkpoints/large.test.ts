@@ -1,8 +1,12 @@
-// In a large workspace, small changes go round the index. The tree has to be the one that git would have written.
-import { mkdirSync, readdirSync, statSync } from "node:fs";
+// In a large workspace, small changes go round the index and long lists are packed.
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
+import { shareObjects } from "../../src/system/checkpoints/mirror.js";
 import { openCheckpoints } from "../../src/system/checkpoints/objects.js";
+import { bytesIn, sweep } from "../../src/system/checkpoints/sweep.js";
 import { takeCheckpoint } from "../../src/system/checkpoints/take.js";
+import { entriesOf } from "../../src/system/checkpoints/trees.js";
 import { Sandbox } from "../support/sandbox.js";
 
 test("each checkpoint of a large workspace is the tree that git makes of it", () => {
@@ -40,3 +44,33 @@ test("each checkpoint of a large workspace is the tree that git makes of it", ()
     expect([take(), indexAt() !== before], script).toEqual([byGit(), writesIndex]);
   }
 });
+
+test.each([2000, 5000])(
+  "beside %i untracked files an edit takes little room, and every version can be read",
+  (files) => {
+    const box = new Sandbox();
+    const nameOf = (n: number) => createHash("sha1").update(String(n)).digest("hex");
+    for (let n = 0; n < files; n++) box.write(nameOf(n), "same\n");
+    const [state, mirror, env] = [box.path("../state"), box.path("../mirror"), box.env()];
+    mkdirSync(state);
+    const checkpoints = openCheckpoints(state, env);
+    const objects = `${checkpoints.folder}/objects`;
+    const take = (text: string) => {
+      box.write("README.md", text);
+      const tree = takeCheckpoint(checkpoints, { root: box.dir, env });
+      shareObjects(objects, mirror);
+      return tree;
+    };
+    const trees = [take("first"), take("second")];
+    const before = bytesIn([state, mirror]);
+    for (let n = 0; n < 6; n++) trees.push(take(`edit ${n}`));
+    expect((bytesIn([state, mirror]) - before) / 6).toBeLessThan(25_000);
+
+    sweep(checkpoints, trees, Date.now() + 1000, mirror);
+    rmSync(objects, { recursive: true });
+    shareObjects(mirror, objects);
+    const versions = trees.map((tree) => entriesOf(checkpoints, tree));
+    expect(versions.map(({ size }) => size)).toEqual(trees.map(() => files + 1));
+    expect(new Set(versions.map((entries) => entries.get("README.md")?.id)).size).toBe(8);
+  },
+);

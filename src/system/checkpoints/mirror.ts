@@ -4,9 +4,10 @@ import { copyFileSync, linkSync, mkdirSync, readdirSync, renameSync } from "node
 import { join } from "node:path";
 import { draftOf } from "../durable.js";
 import { errnoOf, unlessMissing } from "../errors.js";
+import { dropOutgrownPacks } from "./long-lists.js";
 
 const OBJECT_FOLDER = /^([0-9a-f]{2}|pack)$/;
-const OBJECT_FILE = /^([0-9a-f]{38}|pack-\w+\.(pack|idx))$/;
+const OBJECT_FILE = /^([0-9a-f]{38}|pack-[\w-]+\.(pack|idx))$/;
 
 /** A hard link, or else a copy. It does nothing if `from` is gone or `to` is there. */
 export function share(from: string, to: string): void {
@@ -33,4 +34,5 @@ export function shareObjects(from: string, to: string): void {
     if (lacking.length > 0) mkdirSync(join(to, part), { recursive: true, mode: 0o700 });
     for (const name of lacking) share(join(from, part, name), join(to, part, name));
   }
+  dropOutgrownPacks(to);
 }

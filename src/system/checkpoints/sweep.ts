@@ -11,7 +11,7 @@ import { lastOf, RECENT_FOLDER, WORKSPACES_FOLDER } from "./take.js";
 const pathsIn = (folder: string): string[] =>
   (unlessMissing(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
 
-const isDraft = (path: string): boolean => /\.tmp(\.lock)?$/.test(path);
+const isDraft = (path: string): boolean => /\.tmp(\.lock)?$|^tmp_(pack|idx)_/.test(basename(path));
 
 /** A scratch index has the time of the index that it came from, so a draft is as young as its latest change of any kind. */
 const usedAt = (path: string): number =>

@@ -27,6 +27,7 @@ import { type Place, tryGit } from "../git.js";
 import { makeSubfolder } from "../project.js";
 import { fileLists, namesIn, statsIn } from "./files.js";
 import { graft } from "./graft.js";
+import { packLongLists } from "./long-lists.js";
 import { share } from "./mirror.js";
 import { type Checkpoints, fileAt, type GitCall, gitBytes, nulEnded, withScratch } from "./objects.js";
 import { touch } from "./stamp.js";
@@ -40,6 +41,9 @@ const MANY_FILES = 200;
 
 /** From this size, which is some 4,000 files, writing the index takes longer than going round it. */
 const LARGE_INDEX_BYTES = 256 * 1024;
+
+/** A smaller index has no room for a folder whose list is worth packing. */
+const WIDE_INDEX_BYTES = 40 * 1024;
 
 export const WORKSPACES_FOLDER = "workspaces";
 
@@ -202,12 +206,16 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
       .filter((entry) => !wasPrinted.has(entry))
       .map(([name, , id]) => indexRecord(name, { mode: FINGERPRINT_ONLY, id })),
   ];
+  const indexBytes = last ? statSync(draft).size : 0;
+  const noteNew = (tree: string): void => {
+    noteUse(checkpoints, tree);
+    if (last && indexBytes > WIDE_INDEX_BYTES && !checkpoints.readOnly) packLongLists(checkpoints, last.tree, tree);
+  };
   const isSmallStep = last?.listed === listed && records.length === 0 && kept.length > 0;
   // The index and its note stay as they are, so the next checkpoint finds these files changed again.
-  const grafted =
-    isSmallStep && statSync(draft).size > LARGE_INDEX_BYTES && graft(checkpoints, last.tree, place.root, kept);
+  const grafted = isSmallStep && indexBytes > LARGE_INDEX_BYTES && graft(checkpoints, last.tree, place.root, kept);
   if (grafted) {
-    noteUse(checkpoints, grafted);
+    noteNew(grafted);
     return grafted;
   }
   if (kept.length >= MANY_FILES && !checkpoints.readOnly) linkPacks(checkpoints, place);
@@ -221,7 +229,7 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
   const hasFile = (id: string): boolean => existsSync(join(checkpoints.folder, "objects", id.slice(0, 2), id.slice(2)));
   const isSame = last !== undefined && records.length + kept.length === 0 && (!last.isLoose || hasFile(last.tree));
   const tree = isSame ? last.tree : gitBytes(checkpoints, ["write-tree"], call).trim();
-  if (tree !== last?.tree) noteUse(checkpoints, tree);
+  if (tree !== last?.tree) noteNew(tree);
   if (!checkpoints.readOnly && !(isSame && last.listed === listed && added.length + dropped.length === 0))
     publish(home, draft, {
       root: place.root,

@@ -88,7 +88,7 @@ async function checkBeforeFirstTurn(session: Session, todo: Todo, { doneOnSucces
     : [];
   await commit(session, { type: "recordCheck", check: { ...check, runs }, first: true });
   if (check.result.outcome === "passed" && !doneOnSuccess)
-    session.log(`The check of ${todo.id} passes already, so only "loopx todo complete" finishes it.\n`);
+    session.log(`The check of ${todo.id} passes already, so it is not done until "loopx todo complete" says so.\n`);
 }
 
 /** The state with the session's turn, or nothing if the store cannot be read just now. */

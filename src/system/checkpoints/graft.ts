@@ -1,4 +1,5 @@
 // Puts a few files into a tree by writing only the folders above them. Git would write its whole index twice for that.
+import { posix } from "node:path";
 import { parentOf, statsIn } from "./files.js";
 import { gitBytes, nulEnded, type Objects } from "./objects.js";
 
@@ -8,7 +9,6 @@ const MOST = { files: 32, bytes: 1024 * 1024 };
 /** Names that cannot be given one to a line, or that git's index refuses. */
 const ODD_NAME = /["\r\n]|(^|\/)\.git(\/|$)/i;
 
-const baseOf = (name: string): string => name.slice(name.lastIndexOf("/") + 1);
 const depthOf = (folder: string): number => (folder === "" ? 0 : folder.split("/").length);
 
 /**
@@ -28,7 +28,7 @@ export function graft(objects: Objects, base: string, root: string, names: strin
       folders.set(name, new Map());
     } while (name !== "");
   }
-  const set = (name: string, entry: string): unknown => folders.get(parentOf(name))?.set(baseOf(name), entry);
+  const set = (name: string, entry: string): unknown => folders.get(parentOf(name))?.set(posix.basename(name), entry);
   // An argument is text, so a folder whose name is not ASCII is left to the index.
   if ([...folders.keys()].some((folder) => /[^ -~]/.test(folder))) return undefined;
   const paths = [...folders.keys()].map((folder) => `./${folder && `${folder}/`}`);

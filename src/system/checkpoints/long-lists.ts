@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../errors.js";
-import { type Checkpoints, callGit, gitBytes } from "./objects.js";
+import { type Checkpoints, callGit, gitBytes, looseFileOf } from "./objects.js";
 
 /** Some 600 names. */
 const LONG_BYTES = 16 * 1024;
@@ -45,11 +45,10 @@ export function dropOutgrownPacks(objects: string): void {
 /** Packs the long lists in which two trees differ. If git fails at that, they stay as they are. */
 export function packLongLists(checkpoints: Checkpoints, from: string, to: string): void {
   const objects = join(checkpoints.folder, "objects");
-  const fileOf = (id: string): string => join(objects, id.slice(0, 2), id.slice(2));
   const sizeOf = (file: string): number => unlessMissing(() => statSync(file).size) ?? 0;
   const changes = gitBytes(checkpoints, ["diff-tree", "-r", "-t", "--no-renames", from, to]);
   const folders = [...changes.matchAll(/^:040000 040000 (\w+) (\w+)/gm)].flatMap((match) => match.slice(1));
-  const long = [from, to, ...folders].filter((id) => sizeOf(fileOf(id)) > LONG_BYTES);
+  const long = [from, to, ...folders].filter((id) => sizeOf(looseFileOf(checkpoints, id)) > LONG_BYTES);
   if (long.length === 0) return;
   const open = packsIn(objects).find(
     ({ path, ids }) => ids.length < FULL.objects && sizeOf(`${path}.pack`) < FULL.bytes,
@@ -57,6 +56,6 @@ export function packLongLists(checkpoints: Checkpoints, from: string, to: string
   const input = Buffer.from([...new Set([...(open?.ids ?? []), ...long]), ""].join("\n"));
   const args = ["-c", "pack.writeReverseIndex=false", "pack-objects", "--quiet", join(objects, "pack", PREFIX)];
   if (callGit(checkpoints, args, { input }).status !== 0) return;
-  for (const id of long) rmSync(fileOf(id), { force: true });
+  for (const id of long) rmSync(looseFileOf(checkpoints, id), { force: true });
   dropOutgrownPacks(objects);
 }

@@ -76,6 +76,10 @@ export function presentAmong(objects: Objects, ids: string[]): Set<string> {
   return new Set(found.match(/^\w+$/gm));
 }
 
+/** Where an object lies while no pack holds it. */
+export const looseFileOf = ({ folder }: Checkpoints, id: string): string =>
+  join(folder, "objects", id.slice(0, 2), id.slice(2));
+
 /** Records for git's `-z` input. */
 export const nulEnded = (records: string[]): Buffer =>
   Buffer.from(records.map((record) => `${record}\0`).join(""), "latin1");

@@ -29,7 +29,7 @@ import { fileLists, namesIn, statsIn } from "./files.js";
 import { graft } from "./graft.js";
 import { packLongLists } from "./long-lists.js";
 import { share } from "./mirror.js";
-import { type Checkpoints, fileAt, type GitCall, gitBytes, nulEnded, withScratch } from "./objects.js";
+import { type Checkpoints, fileAt, type GitCall, gitBytes, looseFileOf, nulEnded, withScratch } from "./objects.js";
 import { touch } from "./stamp.js";
 import { FINGERPRINT_ONLY, indexRecord } from "./trees.js";
 
@@ -226,7 +226,7 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
       ...call,
       input: nulEnded(kept),
     });
-  const hasFile = (id: string): boolean => existsSync(join(checkpoints.folder, "objects", id.slice(0, 2), id.slice(2)));
+  const hasFile = (id: string): boolean => existsSync(looseFileOf(checkpoints, id));
   const isSame = last !== undefined && records.length + kept.length === 0 && (!last.isLoose || hasFile(last.tree));
   const tree = isSame ? last.tree : gitBytes(checkpoints, ["write-tree"], call).trim();
   if (tree !== last?.tree) noteNew(tree);

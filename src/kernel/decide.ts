@@ -11,6 +11,7 @@ import { abandonGoal, closeGoal, recordClosing } from "./goal/closure.js";
 import { editGoal, pauseGoal, recordBaseline, resumeGoal, startGoal } from "./goal/goal.js";
 import { importGate, importSpends } from "./goal/imported.js";
 import { setQuota, spendSlot } from "./goal/quota.js";
+import { setSandbox } from "./goal/sandbox.js";
 import { refuseIfForgotten } from "./lookup.js";
 import type { Actor, Checkout } from "./model.js";
 import { recordProbe, takeProbes } from "./monitor.js";
@@ -32,6 +33,7 @@ import { overtakeTodos, recordProof } from "./workflow.js";
 const RULES = {
   startGoal,
   editGoal,
+  setSandbox,
   recordBaseline,
   pauseGoal,
   resumeGoal,

@@ -1,5 +1,5 @@
 // Actions on the outside world, which must never happen twice: intent first, then a receipt.
-import { askToAccept, mayHaveRun } from "./gate/allowance.js";
+import { askToAccept, mayHaveRunOutside } from "./gate/allowance.js";
 import { lapseIfMoved, openGate, pendingGates, withdraw } from "./gate/gate.js";
 import { DEFAULTS, PATIENCE } from "./limits.js";
 import { callersGoal, callersTurn, currentGoals, isEnded, openTurnOf, refuseIfEnded } from "./lookup.js";
@@ -70,6 +70,8 @@ export interface StartEffect extends Pick<Effect, "command" | "commandDigest" | 
    * It then allows the effect, also for a confined agent.
    */
   question?: string;
+  /** One of loopx's own workflows composed it, so the authority that it needs is enough, also for a confined agent. */
+  builtIn?: boolean;
 }
 
 export function isSameAction(effect: Effect, asked: Pick<Effect, "commandDigest" | "folder">): boolean {
@@ -106,8 +108,8 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
   const turn = openTurnOf(tx);
   const commands = [shown, command.readback]
     .filter((line) => line !== undefined)
-    .filter((line) => !mayHaveRun(tx, goal?.id, line));
-  if (commands.length > 0 && !(command.question && command.needsApproval)) {
+    .filter((line) => !mayHaveRunOutside(tx, goal?.id, line));
+  if (commands.length > 0 && !((command.question || command.builtIn) && command.needsApproval)) {
     const gate = goal && askToAccept(tx, goal.id, commands, turn ? [turn.todo] : []);
     const message = `This agent is not allowed to run "${brief(commands[0] as string)}", so a person has to accept it${gate ? ` in ${gate}` : ""}. Nothing was run.`;
     return new Refusal("gate_pending", message, turn ? COMMAND.update : COMMAND.listGates).keepingObservations();
@@ -199,7 +201,7 @@ export function recordReadback(tx: Transition, readback: Readback): { key: strin
   // Whoever picks the readback picks its answer, and so whether the effect runs a second time.
   const swapped =
     readback.command !== effect.readback &&
-    (effect.status === "unknown" || !mayHaveRun(tx, effect.goal, inFolder(effect.folder, readback.command)));
+    (effect.status === "unknown" || !mayHaveRunOutside(tx, effect.goal, readback.command));
   const refusal = swapped && personOnly(tx.actor, "give this effect another readback");
   if (refusal) return refusal;
   if (happened !== undefined) concludeEffect(tx, key, happened, "its readback");

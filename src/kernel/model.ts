@@ -104,6 +104,15 @@ export interface Remark {
   at: number;
 }
 
+/** What a person opened in a sandbox, beyond what every sandbox allows. */
+export interface Sandbox {
+  /** Absolute paths that may be written, and that may be read. */
+  write?: string[];
+  read?: string[];
+  /** Names of variables that are passed in although they look secret. */
+  env?: string[];
+}
+
 export interface Goal {
   id: string;
   objective: string;
@@ -165,6 +174,10 @@ export interface Goal {
   provedBy?: string[];
   /** Commands that a person accepted from a confined agent or an import. */
   accepted?: string[];
+  /** Present when every check, probe and set-up of the goal runs confined. */
+  sandbox?: Sandbox;
+  /** What people allowed by approving questions about denials: values as for --allow, and absolute paths to write. */
+  granted?: { allow?: string[]; write?: string[] };
   /** The closing checks. Present only while no todo is unfinished. */
   closing?: Closing;
   branch?: GoalBranch;
@@ -536,6 +549,8 @@ export interface Actor {
   capabilities?: string[];
   /** Set by a front end that runs outside its caller's sandbox: the commands that the caller may have loopx run. */
   allowed?: string[];
+  /** The caller is inside a sandbox. The runner says so, not the caller. */
+  sandboxed?: boolean;
 }
 
 /** The caller's workspace as it was just before the command. */

@@ -1,8 +1,9 @@
 // loopx runs checks, probes and effects with its own rights. So a command that a confined agent wrote,
 // or that came from an imported file, runs only if it is allowed, or once a person has accepted it.
+// On a goal with a sandbox, checks and most probes run inside it, and so need neither.
 
 import { KEPT } from "../limits.js";
-import type { Check, Gate, Probe, Todo, TodoPlan } from "../model.js";
+import type { Check, Gate, Goal, Probe, Todo, TodoPlan } from "../model.js";
 import { isFinished } from "../retention.js";
 import type { Transition, View } from "../transition.js";
 import { listed } from "../words.js";
@@ -12,6 +13,7 @@ const COMMANDS_PER_GATE = 20;
 
 /** What the caller may have loopx run, or nothing if it is not confined. */
 export function allowanceOf({ state, actor }: View): string[] | undefined {
+  if (actor.sandboxed) return [];
   if (actor.person) return undefined;
   return actor.allowed ?? state.turns.get(actor.turn ?? state.agents.get(actor.id)?.turn ?? "")?.allowed;
 }
@@ -28,19 +30,34 @@ export function matchesAllowance(patterns: readonly string[], command: string): 
     .every((part) => patterns.some((pattern) => fits(part.trim().replace(/^! /, ""), pattern)));
 }
 
-export function mayHaveRun(view: View, goalId: string | undefined, command: string): boolean {
+function isAllowed(view: View, goal: Goal | undefined, command: string): boolean {
   const allowed = allowanceOf(view);
   if (!allowed) return true;
-  const goal = view.state.goals.get(goalId ?? "");
   const checks = [...view.state.todos.values()].map((todo) =>
-    todo.goal === goalId && !isFinished(todo) ? acceptedCheck(todo) : undefined,
+    todo.goal === goal?.id && !isFinished(todo) ? acceptedCheck(todo) : undefined,
   );
-  const known = [goal?.check, ...checks].flatMap((check) => check?.command ?? []);
+  // In a sandbox anything may be a check, so being one says nothing for a command.
+  const known = goal?.sandbox ? [] : [goal?.check, ...checks].flatMap((check) => check?.command ?? []);
   // These are whole commands; only the allowance itself holds patterns.
   const exact = [...known, ...(goal?.accepted ?? [])];
   return (
     exact.includes(command) || matchesAllowance([...allowed, ...exact.filter((item) => !item.endsWith("*"))], command)
   );
+}
+
+/** Whether the caller may have loopx run a check, a probe or a set-up. These run in the goal's sandbox, if it has one. */
+export function mayHaveRun(view: View, goalId: string | undefined, command: string): boolean {
+  const goal = view.state.goals.get(goalId ?? "");
+  return goal?.sandbox !== undefined || isAllowed(view, goal, command);
+}
+
+/**
+ * The same for an effect, a readback or a provider, which no sandbox confines. From inside one, only a line that a
+ * person accepted counts, and only whole.
+ */
+export function mayHaveRunOutside(view: View, goalId: string | undefined, line: string): boolean {
+  const goal = view.state.goals.get(goalId ?? "");
+  return view.actor.sandboxed ? (goal?.accepted ?? []).includes(line) : isAllowed(view, goal, line);
 }
 
 export function probeLine(probe: Probe): string {
@@ -55,7 +72,11 @@ export function commandsOf({ check, monitor }: Pick<TodoPlan, "check" | "monitor
 }
 
 export function needsAcceptance(view: View, goalId: string, plan: Pick<TodoPlan, "check" | "monitor">): boolean {
-  return commandsOf(plan).some((command) => !mayHaveRun(view, goalId, command));
+  const { check, monitor } = plan;
+  if (check && !mayHaveRun(view, goalId, check.command)) return true;
+  if (!monitor) return false;
+  const mayRun = "provider" in monitor.probe ? mayHaveRunOutside : mayHaveRun;
+  return !mayRun(view, goalId, probeLine(monitor.probe));
 }
 
 /** A todo's check, if it may run. */

@@ -113,7 +113,7 @@ export async function carryOut(
   how: Pick<StartEffect, "personal"> = {},
 ): Promise<Pick<RunEffectResult, "output">> {
   try {
-    return await run(session, input, how);
+    return await run(session, input, { ...how, builtIn: true });
   } catch (error) {
     if (asLoopxError(error)?.code !== "effect_unknown") throw error;
     await reconcileEffect(session, { key: input.key });
@@ -124,7 +124,7 @@ export async function carryOut(
 async function run(
   session: Session,
   input: RunEffectInput,
-  how: Pick<StartEffect, "personal">,
+  how: Pick<StartEffect, "personal" | "builtIn">,
 ): Promise<RunEffectResult> {
   const { key, timeout = DEFAULTS.effectTimeoutMs, retry, ...given } = parse(runInput(), input);
   const action = await actionOf(session, given);

@@ -1,4 +1,7 @@
 // How the runner starts a host's command-line client for one turn, and reads what the client prints.
+import { flagsOf } from "../kernel/messages.js";
+import type { Denial } from "../kernel/model.js";
+import { refusedWrites } from "../system/failure/refused-write.js";
 
 /** What the runner asks of a client for one turn. */
 export interface Launch {
@@ -13,12 +16,15 @@ export interface Launch {
   budgetUsd?: number;
   /** The user's own arguments, passed on as they are. */
   args: readonly string[];
+  /** The client runs inside loopx's sandbox. */
+  sandboxed?: boolean;
 }
 
-export interface Denial {
-  what: string;
-  /** The flag or setting that would allow the action. It is printed after "To allow it:". */
-  remedy: string;
+export type { Denial };
+
+/** A denial that these values of `--allow` would lift. */
+export function liftedBy(what: string, allow: string[]): Denial {
+  return { what, remedy: flagsOf({ allow }), allow };
 }
 
 export interface Verdict {
@@ -33,6 +39,13 @@ export interface Reading {
   resetAt?: number;
   verdict?: Verdict;
   denials: Denial[];
+  /** The paths that loopx's sandbox kept the agent from writing. */
+  refusedWrites?: string[];
+}
+
+/** Takes what one of the agent's commands or tools printed. */
+export function readOutput({ sandboxed }: Launch, reading: Reading, output: string): void {
+  if (sandboxed) reading.refusedWrites = [...(reading.refusedWrites ?? []), ...refusedWrites(output)];
 }
 
 /** Updates the reading with one event of the client's output, and returns lines that say what the agent did. */

@@ -32,6 +32,8 @@ export interface Host {
   install: string;
   /** Whether the client says what a turn cost. A cost limit cannot stop a host that does not. */
   reportsCost: boolean;
+  /** Its client takes a list of commands, and denies the rest. */
+  heldToList?: boolean;
   /** A sentence, without its full stop, that tells a person how to give the host credentials. */
   signIn: string;
   /** The flags that follow `loopx run --host NAME` in the help's example. Without them the help has no example. */

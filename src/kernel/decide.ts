@@ -25,6 +25,7 @@ import { cancelTodo, reopenTodo } from "./todo/lifecycle.js";
 import { Transition } from "./transition.js";
 import { recordCheck } from "./turn/check.js";
 import { claim, renew } from "./turn/claim.js";
+import { recordDenials } from "./turn/denials.js";
 import { interrupt, release } from "./turn/release.js";
 import { recordUndo } from "./turn/undo.js";
 import { writeBack } from "./turn/writeback.js";
@@ -56,6 +57,7 @@ const RULES = {
   interrupt,
   recordCheck,
   writeBack,
+  recordDenials,
   recordUndo,
   askGate,
   answerGate,

@@ -22,6 +22,7 @@ type TurnEvent =
   | `lease_${"renewed" | "expired"}`
   | `check_${"passed" | "failed"}`
   | "rate_limited"
+  | "denials_noted"
   | "worker_unavailable";
 
 type GateEvent = `gate_${"asked" | "approved" | "rejected" | "answered" | "withdrawn"}` | "approval_lapsed";

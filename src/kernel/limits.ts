@@ -53,6 +53,7 @@ export const KEPT = {
   recalledTodos: 12,
   idleAgents: 20,
   acceptedCommands: 200,
+  denials: 5,
   provingChecks: 10,
   knownRuns: 40,
 } as const;

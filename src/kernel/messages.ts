@@ -1,5 +1,7 @@
 // All that the kernel knows of the command line: the commands that its hints give, and the sentences that name a flag.
 // A rule refers to them by name, so a change of spelling touches no rule.
+import type { Grant } from "./model.js";
+import { shellWord } from "./words.js";
 
 export const COMMAND = {
   startGoal: 'loopx start-goal --goal-text "…"',
@@ -92,3 +94,11 @@ export const SAY = {
 /** Said wherever the history leaves this machine. */
 export const CHECKPOINTS_STAY =
   'Checkpoints stay on this machine, so "loopx diff" and "loopx undo" work only where a turn ran.';
+
+/** The flags of a run that would allow the same. */
+export function flagsOf({ allow = [], write = [] }: Grant): string {
+  return [
+    ...allow.map((value) => `--allow ${shellWord(value)}`),
+    ...write.map((path) => `--allow-write ${shellWord(path)}`),
+  ].join(" ");
+}

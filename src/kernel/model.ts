@@ -113,6 +113,23 @@ export interface Sandbox {
   env?: string[];
 }
 
+/** Values as for --allow, and absolute paths as for --allow-write. */
+export interface Grant {
+  allow?: string[];
+  write?: string[];
+}
+
+/** A command or a tool that a host denied, or a write that the sandbox refused. */
+export interface Denial {
+  what: string;
+  /** The flag or setting that would allow it. Where none would, `why` explains the refusal. */
+  remedy?: string;
+  why?: string;
+  /** What an approval would add to the goal: values as for --allow, or an absolute path to write. */
+  allow?: string[];
+  write?: string;
+}
+
 export interface Goal {
   id: string;
   objective: string;
@@ -176,8 +193,8 @@ export interface Goal {
   accepted?: string[];
   /** Present when every check, probe and set-up of the goal runs confined. */
   sandbox?: Sandbox;
-  /** What people allowed by approving questions about denials: values as for --allow, and absolute paths to write. */
-  granted?: { allow?: string[]; write?: string[] };
+  /** What people allowed by approving questions about denials. */
+  granted?: Grant;
   /** The closing checks. Present only while no todo is unfinished. */
   closing?: Closing;
   branch?: GoalBranch;
@@ -315,6 +332,8 @@ export interface Todo extends TodoPlan {
   seen?: string[];
   stalledTurns?: number;
   stallCause?: StallCause;
+  /** What its turns were denied since it last made progress, newest first. `stalled` marks one from a turn without any. */
+  denials?: (Denial & { stalled?: boolean })[];
   /** Of a recurring todo: rounds in a row whose worker or check failed, or whose lease ran out. */
   failedRounds?: number;
   lastCheck?: CheckResult;
@@ -433,6 +452,7 @@ export interface Gate {
     | "repairs"
     | "hidden_check"
     | "commands"
+    | "denied"
     | "effect"
     | "worker";
   question: string;
@@ -445,6 +465,8 @@ export interface Gate {
   expiresMs?: number;
   effect?: string;
   commands?: string[];
+  /** What an approval adds to the goal's `granted`. The question names all of it. */
+  allows?: Grant;
   askedAt: number;
   askedBy: string;
   decidedAt?: number;

@@ -35,6 +35,7 @@ export interface HostWorker {
   worker: Worker;
   /** What a check, probe or effect that the agent writes may run. */
   allowed: string[];
+  heldToList?: boolean;
   reportsCost: boolean;
 }
 
@@ -95,8 +96,8 @@ async function converse(host: Host, path: string, launch: Launch, job: Job): Pro
   const ran = await withLoopxOnPath(job.env, (env) => runProcess([path, ...args], { ...options, env }));
   take(partial);
   await complaints.end();
-  const denials = reading.denials.map(({ what, remedy }) => `denied: ${brief(what, 200)}\n  To allow it: ${remedy}\n`);
-  for (const denial of new Set(denials)) shown.write(denial);
+  for (const denial of reading.denials) job.denied?.(denial);
+  for (const path of reading.refusedWrites ?? []) job.refusedWrite?.(path);
 
   const { outcome, message: reason } = reading.verdict ?? verdictOfExit(ran);
   const said = reason && brief(await mask(reason, job.env), MESSAGE_CHARS);
@@ -120,17 +121,19 @@ export function hostWorker(
   const worker: Worker = async (job) => {
     const board = await lookAt(session);
     const goal = goalOf(board, job.goalId);
+    const granted = sortAllowances(host, goal.granted?.allow ?? []);
     const launch: Launch = {
       prompt: job.prompt,
       model,
       // The agent may run loopx, but may not name it in a check, where it would run without the limits of the turn.
-      commands: [...new Set(["loopx *", ...allowed, ...checksOf(board, goal, job.todoId)])],
-      tools,
+      commands: [...new Set(["loopx *", ...allowed, ...granted.commands, ...checksOf(board, goal, job.todoId)])],
+      tools: [...new Set([...tools, ...granted.tools])],
       stateDir: session.project.stateDir,
       budgetUsd: job.budgetUsd ?? remainingUsd(board, goal),
       args,
+      sandboxed: job.sandboxed,
     };
     return converse(host, path, launch, job);
   };
-  return { worker, allowed, reportsCost: host.reportsCost };
+  return { worker, allowed, heldToList: host.heldToList, reportsCost: host.reportsCost };
 }

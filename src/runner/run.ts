@@ -189,7 +189,13 @@ export async function run(
   const hosted = (hostName: HostName, options: HostOptions): TurnPlan => {
     const agent = hostWorker(session, hostName, options);
     reportCost.push(agent.reportsCost);
-    return { ...planFor(agent.worker), allowed: agent.allowed, pushesBack: true, endsProcesses: true };
+    return {
+      ...planFor(agent.worker),
+      allowed: agent.allowed,
+      heldToList: agent.heldToList,
+      pushesBack: true,
+      endsProcesses: true,
+    };
   };
   const plan = host ? hosted(host, { model, allow, args: command }) : planFor(worker ?? shellWorker(session, command));
   // A review that ends without a verdict has accepted nothing.

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import which from "which";
 import type { Session } from "../operations/core/session.js";
 import { LoopxError } from "../system/errors.js";
+import { watchForRefusedWrites } from "../system/failure/refused-write.js";
 import { MAX_TIMER_MS, runProcess } from "../system/process.js";
 import { maskingWriter } from "../system/secrets.js";
 import { withLoopxOnPath } from "./own-path.js";
@@ -34,6 +35,7 @@ export function shellWorker(session: Session, [program = "", ...args]: readonly 
 export function shellLineWorker(command: string | readonly string[]): Worker {
   return async (job) => {
     const output = maskingWriter(job.env, job.log);
+    const watch = job.sandboxed && job.refusedWrite ? watchForRefusedWrites(job.refusedWrite) : undefined;
     const ran = await withLoopxOnPath(job.env, (env) =>
       runProcess(command, {
         root: job.cwd,
@@ -42,9 +44,13 @@ export function shellLineWorker(command: string | readonly string[]): Worker {
         signal: job.signal,
         timeoutMs: MAX_TIMER_MS,
         onStart: job.started,
-        onOutput: output.write,
+        onOutput: (text) => {
+          output.write(text);
+          watch?.(text);
+        },
       }),
     );
+    watch?.("\n");
     await output.end();
     if (ran.exitCode === 0) return { outcome: "succeeded" };
     if (ran.exitCode === RATE_LIMITED) return { outcome: "rate_limited" };

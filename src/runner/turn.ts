@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { withoutCaller } from "../hosts/identity.js";
 import { MINUTE_MS, SECOND_MS } from "../kernel/limits.js";
 import { claimOf, mayWrite, refuseIfForgotten } from "../kernel/lookup.js";
-import type { Todo, Turn } from "../kernel/model.js";
+import type { Denial, Todo, Turn } from "../kernel/model.js";
 import type { State } from "../kernel/state.js";
 import { brief, count, duration, listed } from "../kernel/words.js";
 import { checkpointsOf, mirrorCheckpoints, snapshotOf } from "../operations/checkpoints/snapshot.js";
@@ -22,6 +22,7 @@ import { LoopxError } from "../system/errors.js";
 import { MAX_TIMER_MS } from "../system/process.js";
 import { endProcessTree, leftRunning } from "../system/process-tree.js";
 import { inert } from "../system/text.js";
+import { type Refused, reportDenials } from "./denials.js";
 import { promptFor } from "./prompt/prompt.js";
 import { forgetProcesses, noteProcesses } from "./takeover.js";
 import { resultOf, type Worker, type WorkerResult } from "./worker.js";
@@ -41,6 +42,10 @@ export interface TurnPlan {
   endsProcesses?: boolean;
   /** Set for an agent host: the commands that its worker may have loopx run. */
   allowed?: string[];
+  /** The host denies its agent any other command. */
+  heldToList?: boolean;
+  /** The worker runs inside loopx's sandbox. */
+  sandboxed?: boolean;
   /** The agent id from which the ids of a team's reviewers are made, when it differs from the runner's. */
   agentId?: string;
 }
@@ -136,6 +141,7 @@ async function launch(
   turn: Turn,
   plan: TurnPlan,
   lost: AbortSignal,
+  refused: Refused,
   advice?: string,
 ): Promise<Ending> {
   if ((await lookAt(session)).state.turns.get(turn.id)?.calledOff) return { outcome: "interrupted" };
@@ -167,6 +173,9 @@ async function launch(
       cwd: session.project.workspace,
       signal: stop.signal,
       log: session.log,
+      sandboxed: plan.sandboxed,
+      denied: (denial: Denial) => void refused.denials.push(denial),
+      refusedWrite: (path: string) => void refused.paths.add(path),
       started: (group: number) => {
         workerGroup = group;
         void noteProcesses(session, turn, group);
@@ -253,20 +262,23 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
   session.log(`${turn.id}  ${todo.id}  ${inert(brief(todo.text))}\n`);
   await noteProcesses(session, turn, undefined);
   const lost = new AbortController();
+  const refused: Refused = { denials: [], paths: new Set() };
   const work = async (): Promise<Ending> => {
     await checkBeforeFirstTurn(session, todo, plan).catch((error: unknown) => {
       if (!isInterruption(error)) throw error;
     });
     return session.signal()?.aborted
       ? { outcome: "interrupted" }
-      : launch(session, turn, plan, lost.signal, inTeam?.advice);
+      : launch(session, turn, plan, lost.signal, refused, inTeam?.advice);
   };
   try {
     const ending = await keepingLease(session, turn, claimed.board.now, work, () => lost.abort());
     await finish(session, turn.id, ending, plan);
     await mirrorCheckpoints(session);
     await forgetProcesses(session, turn);
-    return { ...turnResult({ result: claimed.result, board: await lookAt(session) }), worker: ending.outcome };
+    let board = await lookAt(session);
+    if (await reportDenials(session, board, turn.id, refused, plan.sandboxed)) board = await lookAt(session);
+    return { ...turnResult({ result: claimed.result, board }), worker: ending.outcome };
   } catch (error) {
     if (!(await isForgotten(session))) throw error;
     const message = `The project's state was replaced while ${turn.id} ran, and no longer holds that turn. Its worker has ended, and the turn is neither written back nor charged. What it changed in the workspace is still there.`;

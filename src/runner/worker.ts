@@ -1,3 +1,4 @@
+import type { Denial } from "../kernel/model.js";
 import { count, dollars, inKeys, object, oneOf, optional, parse, quoted } from "../operations/core/input.js";
 import type { Environment } from "../system/caller.js";
 import { mask } from "../system/secrets.js";
@@ -22,6 +23,12 @@ export interface Job {
   budgetUsd?: number;
   /** Takes the totals so far, for display only. What is charged is the result's. */
   spent?: (totals: { tokens?: number; costUsd?: number }) => void;
+  /** @internal The worker runs inside loopx's sandbox. */
+  sandboxed?: boolean;
+  /** @internal Takes each command or tool that a host denied. */
+  denied?: (denial: Denial) => void;
+  /** @internal Takes each path that the sandbox kept from being written, as the output spelled it. */
+  refusedWrite?: (path: string) => void;
 }
 
 export interface WorkerResult {

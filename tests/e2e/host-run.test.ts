@@ -97,6 +97,19 @@ test("a denied tool is reported with the flag that allows it", () => {
   expect(stderr).toContain("denied: $ loopx status && node -e 1\n  To allow it: --allow 'node *'\n");
 });
 
+test("a denial reaches the next prompt, then a person, and the approval reaches the host", () => {
+  const box = hosted("claude", replay("claude/permission-denied"));
+  const { body } = box.json(["run", "--host", "claude"]);
+  const [gate] = box.ok(["gate", "list"]).gates;
+  expect([body.turns_run, gate.kind, gate.allows]).toEqual([2, "denied", expect.stringContaining("--allow 'node *'")]);
+  expect(box.read("../prompt")).toMatch(
+    /## Allowed\n.*`grep \*`.*## Denied in earlier turns.*- \$ loopx status && node/s,
+  );
+  box.ok(["gate", "approve", gate.id]);
+  box.json(["run", "--host", "claude", "--once"]);
+  expect(box.args()).toContain("Bash(node *)");
+});
+
 test.each([
   "claude/auth-error",
   "claude/no-credential",

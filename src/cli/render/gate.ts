@@ -7,13 +7,13 @@ import { style } from "../../terminal/style.js";
 function howToAnswer(gate: GateView, shown: string): string {
   const { id, kind } = gate;
   // An approval covers the whole question, so the command to approve is not offered when the question is cut short.
-  if (needsVerdict(gate) && shown.replace(/\s/g, "") !== gate.question.replace(/\s/g, ""))
+  if ((needsVerdict(gate) || gate.allows) && shown.replace(/\s/g, "") !== gate.question.replace(/\s/g, ""))
     return "Read all of it first: loopx inbox";
   const [approve, answer] = [`loopx gate approve ${id}`, `loopx gate answer ${id} "…"`];
   if (kind === "effect") return `${approve}  |  loopx gate reject ${id}`;
   if (kind === "scope") return `${approve}  |  ${answer}`;
   const cost = ifRejected({ ...gate, blocksGoal: gate.blocks_goal });
-  return `${needsVerdict(gate) ? approve : answer}  |  loopx gate reject ${id} (${cost})`;
+  return `${needsVerdict(gate) || gate.allows ? approve : answer}  |  loopx gate reject ${id} (${cost})`;
 }
 
 function age({ asked_at }: GateView): string {

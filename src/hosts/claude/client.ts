@@ -1,8 +1,16 @@
 // Claude Code, headless. Its exit code and `subtype` both mislead, so a run is judged by its result's other fields.
-import { matchesAllowance } from "../../kernel/gate/allowance.js";
 import { SECOND_MS } from "../../kernel/limits.js";
-import { shellWord } from "../../system/text.js";
-import { type Client, type Denial, type Launch, type Reader, total, type Verdict } from "../client.js";
+import {
+  type Client,
+  type Denial,
+  type Launch,
+  liftedBy,
+  type Reader,
+  readOutput,
+  total,
+  type Verdict,
+} from "../client.js";
+import { patternsFor } from "../patterns.js";
 
 type ToolInput = Record<string, string | undefined>;
 
@@ -12,7 +20,13 @@ interface Event {
   error?: string;
   message?: {
     id?: string;
-    content?: { type?: string; text?: string; name?: string; input?: ToolInput }[];
+    content?: {
+      type?: string;
+      text?: string;
+      name?: string;
+      input?: ToolInput;
+      content?: string | { text?: string }[];
+    }[];
     usage?: Record<string, unknown>;
   };
   rate_limit_info?: { status?: string; resetsAt?: number };
@@ -47,14 +61,9 @@ function action(tool: string | undefined, input: ToolInput = {}): string {
 
 function denial(tool: string, input: ToolInput | undefined, { commands }: Launch): Denial {
   const what = action(tool, input);
-  if (tool !== "Bash") return { what, remedy: `--allow ${shellWord(tool)}` };
-  // Claude judges each command of a list by itself.
-  const parts = (input?.command ?? "").split(/&&|\|\||[;|\n]/).map((part) => part.trim());
-  const missing = parts.filter((part) => part && !matchesAllowance(commands, part));
-  const patterns = (missing.length > 0 ? missing : parts).map(
-    (part) => `${/^\S*(?: [a-z][\w:-]*(?= |$))?/.exec(part)?.[0]} *`,
-  );
-  return { what, remedy: [...new Set(patterns)].map((pattern) => `--allow ${shellWord(pattern)}`).join(" ") };
+  const allow = tool === "Bash" ? patternsFor(input?.command ?? "", commands) : [tool];
+  // An approval never allows every command. Only the flag does.
+  return allow.length > 0 ? liftedBy(what, allow) : { what, remedy: "--allow '*'" };
 }
 
 function verdictOf(result: Event, apiError: string | undefined): Verdict {
@@ -79,6 +88,10 @@ function reader(launch: Launch): Reader {
       return (event.message?.content ?? []).flatMap((block) =>
         block.type === "tool_use" ? action(block.name, block.input) : (block.text ?? []),
       );
+    }
+    if (event.type === "user") {
+      for (const { content = [] } of event.message?.content ?? [])
+        readOutput(launch, reading, typeof content === "string" ? content : content.map(({ text }) => text).join("\n"));
     }
     if (event.subtype === "api_retry") {
       if (!NEEDS_A_PERSON.includes(event.error ?? "")) return [`retrying after ${event.error}`];

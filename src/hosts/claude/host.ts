@@ -7,6 +7,7 @@ export const claude: Host = {
   reportsCost: true,
   signIn: 'Sign in with "claude" or set ANTHROPIC_API_KEY, and check the account\'s credit',
   exampleFlags: [],
+  heldToList: true,
   toolRule: /^(mcp__\S+|[A-Z][a-z]\w*(\(.*\))?)$/,
   shellRule: /^Bash(?:\((.*)\))?$/,
   identity: {

@@ -1,6 +1,15 @@
 // Codex CLI, headless. Its sandbox confines commands, so it takes no list of them.
 import { MINUTE_MS } from "../../kernel/limits.js";
-import { type Client, type Reading, total, verdictOfMessage } from "../client.js";
+import {
+  type Client,
+  type Denial,
+  type Launch,
+  liftedBy,
+  type Reading,
+  readOutput,
+  total,
+  verdictOfMessage,
+} from "../client.js";
 
 interface Item {
   type?: string;
@@ -23,9 +32,12 @@ interface Event {
 }
 
 /** The stream does not mark what the sandbox refused; only the command's own complaint shows it. */
-const REFUSALS: [sign: RegExp, remedy: string][] = [
-  [/Read-only file system|EROFS/, "-- --add-dir FOLDER"],
-  [/(connect|listen) EPERM|EAI_AGAIN|Could not resolve host|Temporary failure in name resolution/, "--allow network"],
+const REFUSALS: [sign: RegExp, denial: (what: string) => Denial][] = [
+  [/Read-only file system|EROFS/, (what) => ({ what, remedy: "-- --add-dir FOLDER" })],
+  [
+    /(connect|listen) EPERM|EAI_AGAIN|Could not resolve host|Temporary failure in name resolution/,
+    (what) => liftedBy(what, ["network"]),
+  ],
 ];
 
 /** Codex words a reset in local time, to the minute, and with a date only if that is not today. */
@@ -39,20 +51,21 @@ export function resetTimeOf(message: string, now: number): number | undefined {
   return reset > now ? reset : undefined;
 }
 
-function completed(item: Item, reading: Reading): string[] {
-  if (item.type === "command_execution" && item.status === "failed") {
-    const remedy = REFUSALS.find(([sign]) => sign.test(item.aggregated_output ?? ""))?.[1];
-    if (remedy) reading.denials.push({ what: `$ ${item.command}`, remedy });
+function completed(item: Item, reading: Reading, launch: Launch): string[] {
+  readOutput(launch, reading, item.aggregated_output ?? "");
+  if (item.type === "command_execution" && item.status === "failed" && !launch.sandboxed) {
+    const denial = REFUSALS.find(([sign]) => sign.test(item.aggregated_output ?? ""))?.[1];
+    if (denial) reading.denials.push(denial(`$ ${item.command}`));
   }
   if (item.type === "file_change") return (item.changes ?? []).map(({ path }) => `Edit ${path}`);
   if (item.type === "mcp_tool_call") return [`${item.server} ${item.tool}`];
   return item.type === "agent_message" && item.text ? [item.text] : [];
 }
 
-function read(event: Event, reading: Reading): string[] {
+function read(event: Event, reading: Reading, launch: Launch): string[] {
   const { type, item = {}, message = "" } = event;
   if (type === "item.started" && item.command) return [`$ ${item.command}`];
-  if (type === "item.completed") return completed(item, reading);
+  if (type === "item.completed") return completed(item, reading, launch);
   if (type === "error") {
     // Most of these are retries and warnings, but a retry cannot fix bad credentials.
     const verdict = verdictOfMessage(message.replace(/^Reconnecting\S* \S+ \((.*)\)$/s, "$1"));
@@ -91,5 +104,5 @@ export const client: Client = {
     ],
     input: prompt,
   }),
-  reader: () => read,
+  reader: (launch) => (event, reading) => read(event, reading, launch),
 };

@@ -40,8 +40,10 @@ function isAllowed(view: View, goal: Goal | undefined, command: string): boolean
   const known = goal?.sandbox ? [] : [goal?.check, ...checks].flatMap((check) => check?.command ?? []);
   // These are whole commands; only the allowance itself holds patterns.
   const exact = [...known, ...(goal?.accepted ?? [])];
+  const granted = view.actor.sandboxed ? [] : (goal?.granted?.allow ?? []);
   return (
-    exact.includes(command) || matchesAllowance([...allowed, ...exact.filter((item) => !item.endsWith("*"))], command)
+    exact.includes(command) ||
+    matchesAllowance([...allowed, ...granted, ...exact.filter((item) => !item.endsWith("*"))], command)
   );
 }
 

@@ -1,5 +1,5 @@
 import { concludeEffect } from "../effect.js";
-import { COMMAND, SAY } from "../messages.js";
+import { COMMAND, flagsOf, SAY } from "../messages.js";
 import type { Gate, Todo } from "../model.js";
 import { personOnly, Refusal, unknownId } from "../refusal.js";
 import { isFinished } from "../retention.js";
@@ -12,6 +12,7 @@ import type { Transition } from "../transition.js";
 import { brief, duration, listed } from "../words.js";
 import { acceptCommands } from "./allowance.js";
 import { canLapse, unpark } from "./gate.js";
+import { joinGrants } from "./grant.js";
 import { remember } from "./remarks.js";
 
 export interface AnswerGate {
@@ -62,6 +63,8 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
     ...(gate.kind === "worker" && { rateLimit: null }),
   });
   if (gate.commands && verdict === "approved") acceptCommands(tx, gate);
+  if (gate.allows && verdict === "approved")
+    tx.patch("goals", gate.goal, { granted: joinGrants([tx.goal(gate.goal).granted, gate.allows]) });
   if (gate.kind === "hidden_check" && answer !== undefined)
     insertTodo(tx, gate.goal, { text: answer, check: tx.goal(gate.goal).check }, "person");
   if (gate.effect !== undefined) {
@@ -94,7 +97,7 @@ function rememberAnswer(tx: Transition, gate: Gate, text: string, bare: boolean)
 }
 
 function restart(tx: Transition, todo: Todo, gate: Gate, verdict: AnswerGate["verdict"], answer: string): void {
-  tx.patch("todos", todo.id, { answer, stalledTurns: null, stallCause: null, turnCount: null });
+  tx.patch("todos", todo.id, { answer, stalledTurns: null, stallCause: null, turnCount: null, denials: null });
   if (gate.kind === "scope" && verdict === "approved") keepStrays(tx, todo.goal, (stray) => stray.todo === todo.id);
   if (gate.kind === "review") {
     for (const review of tx.state.todos.values()) {
@@ -136,11 +139,12 @@ const ALSO_APPROVED: Partial<Record<Gate["kind"], string>> = {
 };
 
 /** What `answerGate` does with an approval, in sentences for a person to read before giving one. */
-export function ifApproved({ kind, blocks, grants, pinRevision, expiresMs }: Gate): string {
+export function ifApproved({ kind, blocks, grants, pinRevision, expiresMs, allows }: Gate): string {
   if (kind === "effect") return "Records that the effect happened, so it never runs again.";
   const todos = listed(blocks);
   return [
     ALSO_APPROVED[kind],
+    allows && `Adds ${flagsOf(allows)} for the rest of the goal.`,
     grants === undefined
       ? `Lets ${todos || "the goal"} go on.`
       : `Grants “${grants}” to ${todos ? `${todos} only` : "no todo"}.`,

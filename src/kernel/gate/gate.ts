@@ -1,7 +1,7 @@
 // Asking a person a question, and withdrawing it. What an answer does is in answer.ts.
 import { callersGoal, findTodo, openTurnOf, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
-import type { Gate, Todo } from "../model.js";
+import type { Gate, Grant, Todo } from "../model.js";
 import { personOnly, Refusal, unknownId } from "../refusal.js";
 import { isFinished } from "../retention.js";
 import { isRevision } from "../revision.js";
@@ -20,6 +20,7 @@ type GateRequest = Pick<
   | "expiresMs"
   | "effect"
   | "commands"
+  | "allows"
 >;
 
 export function openGate(tx: Transition, request: GateRequest, id?: string): string {
@@ -46,8 +47,8 @@ export function openGate(tx: Transition, request: GateRequest, id?: string): str
 }
 
 /** Stops work on a todo until a person has answered. */
-export function park(tx: Transition, todo: Todo, kind: Gate["kind"], question: string): void {
-  openGate(tx, { goal: todo.goal, kind, question, blocks: [todo.id] });
+export function park(tx: Transition, todo: Todo, kind: Gate["kind"], question: string, allows?: Grant): void {
+  openGate(tx, { goal: todo.goal, kind, question, blocks: [todo.id], allows });
   tx.patch("todos", todo.id, { status: "blocked" });
 }
 

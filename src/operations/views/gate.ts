@@ -1,3 +1,4 @@
+import { flagsOf } from "../../kernel/messages.js";
 import type { Gate } from "../../kernel/model.js";
 import { iso, seconds } from "./time.js";
 
@@ -11,6 +12,8 @@ export interface GateView {
   blocks_goal: boolean;
   options: string[];
   grants: string | null;
+  /** The flags that an approval adds for the rest of the goal, if the question is about denials. */
+  allows?: string;
   pin_revision: boolean;
   revision: string | null;
   expires_seconds: number | null;
@@ -35,6 +38,7 @@ export function gateView(gate: Gate): GateView {
     blocks_goal: gate.blocksGoal ?? false,
     options: gate.options ?? [],
     grants: gate.grants ?? null,
+    ...(gate.allows && { allows: flagsOf(gate.allows) }),
     pin_revision: gate.pinRevision ?? false,
     revision: gate.revision ?? null,
     expires_seconds: seconds(gate.expiresMs),

@@ -52,30 +52,32 @@ function checkedWhen(memory: Memory): "before" | "after" | "long_ago" {
 }
 
 /** Before an attempt nothing has failed yet, but what the check prints is a place to start. */
-function failure(memory: Memory): Line {
+function failure(memory: Memory, maxBytes: number): Line {
   const { todo, checkOutput } = memory;
   const [summary, when] = [lastFailureOf(todo), checkedWhen(memory)];
   if (summary === null || when === "long_ago" || (when === "before" && !checkOutput)) return undefined;
   const text = checkOutput ? failureFirst(checkOutput, summary) : summary;
   const checkedIn = todo.recentTurns?.at(when === "after" ? -2 : -1);
   return section(when === "after" ? "Last failure" : "What the check says at the start", [
-    cut(text, MAX_BYTES.failure, `loopx logs ${checkedIn ?? todo.turn} --check`),
+    cut(text, maxBytes, `loopx logs ${checkedIn ?? todo.turn} --check`),
   ]);
 }
 
-export function attempts(memory: Memory): (Line | Listing)[] {
+/** The failure and the handoff each give up half of `spareBytes`. */
+export function attempts(memory: Memory, spareBytes = 0): (Line | Listing)[] {
   const { todo, changed } = memory;
   const [latest, ...earlier] = notesOf(memory).handoffs.reverse();
   const show = `loopx todo show ${todo.id}`;
   const diff = `loopx diff ${todo.id}`;
+  const less = Math.ceil(spareBytes / 2);
   const doubts = (todo.doubts ?? []).filter(isAboutTests);
   return [
     section(
       "Why your last turn did not finish this",
       doubts.map(({ message }) => message),
     ),
-    failure(memory),
-    section("Handoff", [latest && cut(latest, MAX_BYTES.handoff, show)]),
+    failure(memory, MAX_BYTES.failure - less),
+    section("Handoff", [latest && cut(latest, MAX_BYTES.handoff - less, show)]),
     {
       title: "Earlier notes on it, newest first",
       entries: earlier.map((note) => `- ${cut(note, 400, show)}`),

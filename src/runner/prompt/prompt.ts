@@ -7,9 +7,10 @@ import type { Session } from "../../operations/core/session.js";
 import { inert } from "../../system/text.js";
 import { attempts, description, stallAdvice } from "./attempts.js";
 import { auditEndings, auditTask, doubtsToJudge, isAudit } from "./audit.js";
-import { assemble, type Line, section } from "./fit.js";
+import { assemble, type Line, type Listing, section } from "./fit.js";
 import { type Memory, recall } from "./memory.js";
 import { pendingQuestions, saidByPeople, saidElsewhere } from "./people.js";
+import { type Confinement, permissions } from "./permissions.js";
 import { needsPlan, PLANNING_ENDINGS, type Planner, planningTask } from "./planning.js";
 import { doneSoFar, lessons, stillToCome } from "./progress.js";
 
@@ -77,24 +78,35 @@ function endings(memory: Memory): Line[] {
   ];
 }
 
-export async function promptFor(session: Session, turn: Turn, planner: Planner): Promise<string> {
+export async function promptFor(session: Session, turn: Turn, planner: Planner & Confinement): Promise<string> {
   const memory = await recall(session, turn);
   const { goal, todo } = memory;
   const plans = needsPlan(memory, planner);
-  const parts = [
+  const permitted = permissions(memory, planner);
+  const parts = (spareBytes: number): (Line | Listing)[] => [
     "You are doing one bounded turn of a longer goal. Work on this one todo, write back once, then stop.",
     section("Objective", [goal.objective]),
     section("Rules", rules(memory)),
-    section(`Todo ${todo.id}`, [...(plans ? planningTask(memory, planner) : task(memory)), ...cautions(memory)]),
+    section(`Todo ${todo.id}`, [
+      ...(plans ? planningTask(memory, planner.sandboxed ? {} : planner) : task(memory)),
+      ...cautions(memory),
+    ]),
     saidByPeople(memory),
     isAudit(memory) && doubtsToJudge(memory),
-    ...attempts(memory),
+    ...attempts(memory, spareBytes),
     doneSoFar(memory),
     stillToCome(memory),
     saidElsewhere(memory),
     pendingQuestions(memory),
     lessons(memory),
+    ...permitted,
     section("Write back", plans ? PLANNING_ENDINGS : endings(memory)),
   ];
-  return `${inert(assemble(parts, PROMPT_BYTES))}\n`;
+  const whole = assemble(parts(0), PROMPT_BYTES);
+  // Permissions are never cut, so in a full prompt the account of earlier attempts makes room for them.
+  const excess = Math.min(
+    Buffer.byteLength(whole) - PROMPT_BYTES,
+    Buffer.byteLength(permitted.filter(Boolean).join("")),
+  );
+  return `${inert(excess > 0 ? assemble(parts(excess), PROMPT_BYTES) : whole)}\n`;
 }

@@ -205,6 +205,7 @@ const entries: Parameters<typeof bundle>[] = [
   ),
   ["src/cli/main.ts", "cli-quota-should-run.cjs", { plugins: [readingOnly, only("quota"), trimmed] }],
   ...Object.entries(OWN_BUNDLES),
+  ["src/cli/relay.ts", "relay.cjs"],
   ["src/dashboard/server/archive-worker.ts", "dashboard-worker.cjs"],
   ...SEPARATE.map((library): Parameters<typeof bundle> => [library, fileFor(library), entryOf(library)]),
 ];

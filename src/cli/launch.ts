@@ -96,19 +96,27 @@ if (major < 20 || major === 21 || minor < (major === 20 ? 15 : major === 22 ? 2 
   process.exit(1);
 }
 
-const { readCommandLine } = load("words.cjs", "library") as typeof import("./words.js");
-const line = readCommandLine(process.argv.slice(2));
-const [noun = "help", verb = ""] = line.words;
-const key = ["todo", "quota", "gate", "goal", "monitor", "effect", "hook"].includes(noun) ? `${noun}-${verb}` : noun;
+function runHere(args: string[]): void {
+  const { readCommandLine } = load("words.cjs", "library") as typeof import("./words.js");
+  const line = readCommandLine(args);
+  const [noun = "help", verb = ""] = line.words;
+  const key = ["todo", "quota", "gate", "goal", "monitor", "effect", "hook"].includes(noun) ? `${noun}-${verb}` : noun;
 
-/** Runs the command in the first of these bundles that exists. */
-function runIn(names: string[]): Promise<never> {
-  const name = (!line.python && names.find((each) => each in BUNDLE_HASHES)) || "cli.cjs";
-  const command = (line.python ? `python-${key}` : key).replace(/[^a-z-]/g, "").slice(0, 32);
-  // All output is written synchronously, so there is nothing to wait for.
-  return (load(name, command) as typeof import("./main.js")).main(line).then((code) => process.exit(code));
+  /** Runs the command in the first of these bundles that exists. */
+  const runIn = (names: string[]): Promise<never> => {
+    const name = (!line.python && names.find((each) => each in BUNDLE_HASHES)) || "cli.cjs";
+    const command = (line.python ? `python-${key}` : key).replace(/[^a-z-]/g, "").slice(0, 32);
+    // All output is written synchronously, so there is nothing to wait for.
+    return (load(name, command) as typeof import("./main.js")).main(line).then((code) => process.exit(code));
+  };
+
+  // The bundle of should-run asks for this in place of the code that polls; see `readingOnly` in scripts/build.ts.
+  loaded.set("./run-in-full", { pollMonitors: () => runIn([`cli-${noun}.cjs`]) });
+  runIn([`cli-${key}.cjs`, `cli-${noun}.cjs`]);
 }
 
-// The bundle of should-run asks for this in place of the code that polls; see `readingOnly` in scripts/build.ts.
-loaded.set("./run-in-full", { pollMonitors: () => runIn([`cli-${noun}.cjs`]) });
-runIn([`cli-${key}.cjs`, `cli-${noun}.cjs`]);
+// Inside a sandbox the runner carries the command out. The name is RUNNER_VARIABLE in system/sandbox/relay.ts.
+const { LOOPX_RUNNER } = process.env;
+if (LOOPX_RUNNER)
+  (require(join(__dirname, "relay.cjs")) as typeof import("./relay.js")).relay(LOOPX_RUNNER, process.argv.slice(2));
+else runHere(process.argv.slice(2));

@@ -81,6 +81,7 @@ export async function main(line: CommandLine): Promise<number> {
     }
     command = invocation.command;
     session = sessionFor(invocation);
+    if (session.inside) (await import("./inside.js")).refuseUnlessOffered(session, command.name);
     const result = await runConfirming({ ...invocation, input: await withStdin(invocation.input) }, session);
     if (command.print && !json) await command.print(session, result);
     else if (!command.ownsStdout) await printResult(command, result, json, invocation.dryRun);

@@ -28,7 +28,7 @@ function textAndProgram(operands: string[], line: readonly string[]): { text?: s
 function inputOf(command: Command, parser: Parser, line: readonly string[]): Record<string, unknown> {
   const { dryRun: _, todoId, ...input } = parser.opts();
   const keys = Object.keys(command.args ?? {});
-  if (keys.join() === "text,command") return { ...input, ...textAndProgram(parser.args, line) };
+  if (command.takesTextAndProgram) return { ...input, ...textAndProgram(parser.args, line) };
   // --todo-id stands for the first positional argument, so the others move up.
   const values = todoId === undefined || parser.args[0] === todoId ? parser.args : [todoId, ...parser.args];
   const takesRest = (key: string | undefined): boolean => command.args?.[key ?? ""]?.includes("...") ?? false;

@@ -1,6 +1,9 @@
 // A host is a program in which an agent works. Its descriptor holds all that loopx knows about it.
 // Every command loads every descriptor to detect its caller, so a descriptor is plain data, and its
 // larger parts are functions that import them.
+
+import type { Environment } from "../system/caller.js";
+import type { Home } from "../system/sandbox/stand-in.js";
 import type { Client } from "./client.js";
 import type { HookProtocol } from "./hooks/protocol.js";
 import type { Layout } from "./install/layout.js";
@@ -42,8 +45,12 @@ export interface Host {
   toolRule?: RegExp;
   /** Matches the host's own way to allow a command. The first group is the command; without it, any is allowed. */
   shellRule?: RegExp;
+  /** The files and folders of a project from which it runs programs unasked, as hooks and MCP servers. */
+  projectSettings?: string[];
   identity?: HostIdentity;
   loadClient(): Promise<Client>;
+  /** Where it keeps its settings and its sign-in, for a given environment. Absent for a host that keeps none. */
+  loadHome?(): Promise<(env: Environment) => Home>;
   /** Absent for a host that never calls `loopx hook`. */
   loadHooks?(): Promise<HookProtocol>;
   /** Absent for a host that `loopx install` does not support. */

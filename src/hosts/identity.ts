@@ -22,7 +22,15 @@ const IDENTITIES: (HostIdentity & { name: string })[] = [
   { name: "agent", variables: ["AI_AGENT"] },
 ];
 
-const OWN_VARIABLES = ["LOOPX_AGENT", "LOOPX_PROJECT", "LOOPX_GOAL", "LOOPX_TODO", "LOOPX_TURN", "LOOPX_CLAIM"];
+const OWN_VARIABLES = [
+  "LOOPX_AGENT",
+  "LOOPX_PROJECT",
+  "LOOPX_GOAL",
+  "LOOPX_TODO",
+  "LOOPX_TURN",
+  "LOOPX_CLAIM",
+  "LOOPX_RUNNER",
+];
 
 /** An agent's id: the name of its host, and eight characters of its session id if it has one. */
 export function hostAgentId(host: string, session: string | undefined): string {

@@ -311,7 +311,7 @@ export interface Todo extends TodoPlan {
   doubts?: Doubt[];
   /** The reason that was given for changing tests. */
   testReason?: string;
-  /** Who wrote its check, where `origin` does not say: after an edit, and for a goal's first todo. */
+  /** Who wrote its check or its probe, where `origin` does not say: after an edit, and for a goal's first todo. */
   checkByAgent?: boolean;
   notes?: string[];
   /** How many of its first notes it was added with. They are its description. */

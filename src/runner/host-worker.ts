@@ -11,12 +11,11 @@ import { brief } from "../kernel/words.js";
 import type { Session } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
 import { goalOf } from "../operations/views/goal.js";
-import { MAX_TIMER_MS, type ProcessResult, runProcess } from "../system/process.js";
+import { MAX_TIMER_MS, type ProcessResult } from "../system/process.js";
 import { mask, maskingWriter } from "../system/secrets.js";
 import { plain, tail } from "../system/text.js";
 import { projectCommands } from "../system/toolchain.js";
 import { remainingUsd } from "./budget.js";
-import { withLoopxOnPath } from "./own-path.js";
 import { findProgram } from "./shell-worker.js";
 import type { Job, Worker, WorkerResult } from "./worker.js";
 
@@ -93,7 +92,7 @@ async function converse(host: Host, path: string, launch: Launch, job: Job): Pro
     onStdout,
     onOutput: complaints.write,
   };
-  const ran = await withLoopxOnPath(job.env, (env) => runProcess([path, ...args], { ...options, env }));
+  const ran = await job.launch([path, ...args], { ...options, env: job.env }, host);
   take(partial);
   await complaints.end();
   for (const denial of reading.denials) job.denied?.(denial);

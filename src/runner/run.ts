@@ -24,6 +24,7 @@ import {
 import { actingAs, refuseIfShortened, type Session, storeOf, warn } from "../operations/core/session.js";
 import { accepted, lookAt } from "../operations/core/transact.js";
 import { movedFindings } from "../operations/doctor/moved.js";
+import { guarded } from "../operations/sandbox/confined.js";
 import { shouldRun } from "../operations/status/should-run.js";
 import { goalOf } from "../operations/views/goal.js";
 import type { Packet } from "../operations/views/packet.js";
@@ -37,6 +38,7 @@ import type { Conduct } from "./conduct.js";
 import { type HostOptions, hostWorker } from "./host-worker.js";
 import { logged } from "./logs.js";
 import { askToApprovePlan } from "./planning.js";
+import { liftSandbox, sandboxFields, sandboxFor } from "./sandbox.js";
 import { shellLineWorker, shellWorker } from "./shell-worker.js";
 import { endStrandedTurns } from "./takeover.js";
 import { type RunResult, Tally } from "./tally.js";
@@ -63,6 +65,7 @@ export const runFields = () => ({
   wait: flag(),
   plan: flag(),
   doneOnSuccess: flag(),
+  ...sandboxFields(),
 });
 const runInput = () => object(runFields());
 
@@ -177,12 +180,18 @@ export async function run(
   if (given.plan && isTeam && !night)
     throw usageError('Have the plan approved first, with "loopx run --plan" alone; then start the team.');
 
-  const session = asHost(caller, host);
+  if (worker && given.sandbox)
+    throw usageError("A worker that is a function runs in your own process, which no sandbox confines.");
+  const sandbox = await sandboxFor(caller, given);
+  if (given.sandbox === false) await liftSandbox(caller);
+
+  const session = asHost(sandbox && !isTeam ? await guarded(caller) : caller, host);
   const watched = watchedBy(watch);
   const planFor = (does: Worker): TurnPlan => ({
     worker: watched(logged(session, does)),
     timeoutMs: given.timeout ?? DEFAULTS.workerTimeoutMs,
     doneOnSuccess,
+    sandbox,
     ...(night && { pushesBack: true, endsProcesses: true, planning: night.planning }),
   });
   const reportCost: boolean[] = [];

@@ -4,9 +4,8 @@ import which from "which";
 import type { Session } from "../operations/core/session.js";
 import { LoopxError } from "../system/errors.js";
 import { watchForRefusedWrites } from "../system/failure/refused-write.js";
-import { MAX_TIMER_MS, runProcess } from "../system/process.js";
+import { MAX_TIMER_MS } from "../system/process.js";
 import { maskingWriter } from "../system/secrets.js";
-import { withLoopxOnPath } from "./own-path.js";
 import type { Worker } from "./worker.js";
 
 /** EX_TEMPFAIL, from sysexits.h. */
@@ -36,20 +35,18 @@ export function shellLineWorker(command: string | readonly string[]): Worker {
   return async (job) => {
     const output = maskingWriter(job.env, job.log);
     const watch = job.sandboxed && job.refusedWrite ? watchForRefusedWrites(job.refusedWrite) : undefined;
-    const ran = await withLoopxOnPath(job.env, (env) =>
-      runProcess(command, {
-        root: job.cwd,
-        env,
-        input: job.prompt,
-        signal: job.signal,
-        timeoutMs: MAX_TIMER_MS,
-        onStart: job.started,
-        onOutput: (text) => {
-          output.write(text);
-          watch?.(text);
-        },
-      }),
-    );
+    const ran = await job.launch(command, {
+      root: job.cwd,
+      env: job.env,
+      input: job.prompt,
+      signal: job.signal,
+      timeoutMs: MAX_TIMER_MS,
+      onStart: job.started,
+      onOutput: (text) => {
+        output.write(text);
+        watch?.(text);
+      },
+    });
     watch?.("\n");
     await output.end();
     if (ran.exitCode === 0) return { outcome: "succeeded" };

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { withoutCaller } from "../hosts/identity.js";
 import { MINUTE_MS, SECOND_MS } from "../kernel/limits.js";
 import { claimOf, mayWrite, refuseIfForgotten } from "../kernel/lookup.js";
-import type { Denial, Todo, Turn } from "../kernel/model.js";
+import type { Denial, Sandbox, Todo, Turn } from "../kernel/model.js";
 import type { State } from "../kernel/state.js";
 import { brief, count, duration, listed } from "../kernel/words.js";
 import { checkpointsOf, mirrorCheckpoints, snapshotOf } from "../operations/checkpoints/snapshot.js";
@@ -16,6 +16,7 @@ import { checkWorkspace } from "../operations/turns/check.js";
 import { keepingLease } from "../operations/turns/lease.js";
 import { openTurn, type TurnResult, turnResult, visibleWork } from "../operations/turns/turns.js";
 import { writeBack } from "../operations/turns/writeback.js";
+import { goalOf } from "../operations/views/goal.js";
 import { howDone } from "../operations/views/todo.js";
 import { entriesOf } from "../system/checkpoints/trees.js";
 import { LoopxError } from "../system/errors.js";
@@ -23,6 +24,7 @@ import { MAX_TIMER_MS } from "../system/process.js";
 import { endProcessTree, leftRunning } from "../system/process-tree.js";
 import { inert } from "../system/text.js";
 import { type Refused, reportDenials } from "./denials.js";
+import { launchInSandbox, launchOpenly } from "./launch.js";
 import { promptFor } from "./prompt/prompt.js";
 import { forgetProcesses, noteProcesses } from "./takeover.js";
 import { resultOf, type Worker, type WorkerResult } from "./worker.js";
@@ -44,8 +46,8 @@ export interface TurnPlan {
   allowed?: string[];
   /** The host denies its agent any other command. */
   heldToList?: boolean;
-  /** The worker runs inside loopx's sandbox. */
-  sandboxed?: boolean;
+  /** The worker runs inside loopx's sandbox, and its goal gets these settings. */
+  sandbox?: Sandbox;
   /** The agent id from which the ids of a team's reviewers are made, when it differs from the runner's. */
   agentId?: string;
 }
@@ -86,7 +88,8 @@ type Ending = Omit<WorkerResult, "outcome"> & { outcome: TurnReport["worker"] };
 async function checkBeforeFirstTurn(session: Session, todo: Todo, { doneOnSuccess }: TurnPlan): Promise<void> {
   if (!todo.check || todo.everyMs || todo.passedAtFirst !== undefined) return;
   const before = await snapshotOf(session);
-  const check = await checkWorkspace({ ...session, log: () => {} }, todo.check, before, { changes: [] });
+  const goal = goalOf(await lookAt(session), todo.goal);
+  const check = await checkWorkspace({ ...session, log: () => {} }, goal, todo.check, before, { changes: [] });
   // This is also the baseline's count of tests.
   const runs = before.checkpoint
     ? [knownRun(todo.check, before.checkpoint, entriesOf(checkpointsOf(session), before.checkpoint), check.trial)]
@@ -144,7 +147,8 @@ async function launch(
   refused: Refused,
   advice?: string,
 ): Promise<Ending> {
-  if ((await lookAt(session)).state.turns.get(turn.id)?.calledOff) return { outcome: "interrupted" };
+  const board = await lookAt(session);
+  if (board.state.turns.get(turn.id)?.calledOff) return { outcome: "interrupted" };
   const prompt = await promptFor(session, turn, plan);
   const env = {
     ...withoutCaller(session.env),
@@ -173,7 +177,8 @@ async function launch(
       cwd: session.project.workspace,
       signal: stop.signal,
       log: session.log,
-      sandboxed: plan.sandboxed,
+      sandboxed: plan.sandbox !== undefined,
+      launch: plan.sandbox ? launchInSandbox(session, goalOf(board, turn.goal)) : launchOpenly,
       denied: (denial: Denial) => void refused.denials.push(denial),
       refusedWrite: (path: string) => void refused.paths.add(path),
       started: (group: number) => {
@@ -264,6 +269,7 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
   const lost = new AbortController();
   const refused: Refused = { denials: [], paths: new Set() };
   const work = async (): Promise<Ending> => {
+    if (plan.sandbox) await commit(session, { type: "setSandbox", goal: turn.goal, sandbox: plan.sandbox });
     await checkBeforeFirstTurn(session, todo, plan).catch((error: unknown) => {
       if (!isInterruption(error)) throw error;
     });
@@ -277,7 +283,8 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
     await mirrorCheckpoints(session);
     await forgetProcesses(session, turn);
     let board = await lookAt(session);
-    if (await reportDenials(session, board, turn.id, refused, plan.sandboxed)) board = await lookAt(session);
+    if (await reportDenials(session, board, turn.id, refused, plan.sandbox !== undefined))
+      board = await lookAt(session);
     return { ...turnResult({ result: claimed.result, board }), worker: ending.outcome };
   } catch (error) {
     if (!(await isForgotten(session))) throw error;

@@ -3,6 +3,7 @@ import { count, dollars, inKeys, object, oneOf, optional, parse, quoted } from "
 import type { Environment } from "../system/caller.js";
 import { mask } from "../system/secrets.js";
 import { inert } from "../system/text.js";
+import type { Launcher } from "./launch.js";
 
 /** One turn's work, as a worker receives it. */
 export interface Job {
@@ -23,6 +24,8 @@ export interface Job {
   budgetUsd?: number;
   /** Takes the totals so far, for display only. What is charged is the result's. */
   spent?: (totals: { tokens?: number; costUsd?: number }) => void;
+  /** @internal Starts the worker's program, in the sandbox if the turn has one. */
+  launch: Launcher;
   /** @internal The worker runs inside loopx's sandbox. */
   sandboxed?: boolean;
   /** @internal Takes each command or tool that a host denied. */

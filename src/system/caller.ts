@@ -3,6 +3,12 @@ import { hostname, userInfo } from "node:os";
 
 export type Environment = Record<string, string | undefined>;
 
+/** A folder and the environment that programs run with there. */
+export interface Place {
+  root: string;
+  env: Environment;
+}
+
 /** An id for the CI job that this process runs in, or undefined outside CI. */
 export function ciJob(env: Environment): string | undefined {
   if (env.GITHUB_ACTIONS || env.GITHUB_RUN_ID) {

@@ -1,13 +1,10 @@
 import { spawnSync } from "node:child_process";
 import which from "which";
-import type { Environment } from "./caller.js";
+import type { Environment, Place } from "./caller.js";
 import { LoopxError } from "./errors.js";
+import { gitCommand } from "./git-guard.js";
 
-/** A folder and the environment that programs run with there. */
-export interface Place {
-  root: string;
-  env: Environment;
-}
+export type { Place };
 
 /** Git sets these for its hooks and aliases. In another folder they would still name the first one's index and HEAD. */
 export function withoutRepository(env: Environment): Environment {
@@ -17,9 +14,11 @@ export function withoutRepository(env: Environment): Environment {
 
 export function tryGit(place: Place, args: string[]): { ok: boolean; stdout: string; stderr: string } {
   // Git gets no stdin and takes no optional locks, because Codex's sandbox refuses a pipe and keeps .git read-only.
-  const { status, stdout, stderr, error } = spawnSync("git", args, {
+  const env = withoutRepository(place.env);
+  const command = gitCommand({ root: place.root, env }, args);
+  const { status, stdout, stderr, error } = spawnSync(command.program, command.args, {
     cwd: place.root,
-    env: { ...withoutRepository(place.env), GIT_OPTIONAL_LOCKS: "0" },
+    env: { ...env, ...command.env, GIT_OPTIONAL_LOCKS: "0" },
     stdio: ["ignore", "pipe", "pipe"],
     encoding: "utf8",
     maxBuffer: 1 << 30,

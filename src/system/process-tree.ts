@@ -65,14 +65,18 @@ export function leftRunning(leader: number, marks: string[]): number[] {
   return processTable().flatMap(({ pid, group }) => (group === leader || hasVariables(pid, marks) ? pid : []));
 }
 
-/** Ends a process that leads its own group, all that it started, and `others`: first with SIGTERM, then with SIGKILL. */
-export async function endProcessTree(leader: number, others: number[] = []): Promise<void> {
+/** Ends a process that leads its own group, all that it started, and `others`: first with SIGTERM, then with SIGKILL.
+ * With `sparesLeader`, the leader gets no SIGTERM. */
+export async function endProcessTree(leader: number, others: number[] = [], sparesLeader = false): Promise<void> {
   if (process.platform === "win32") {
     spawnSync("taskkill", ["/pid", String(leader), "/t", "/f"], { stdio: "ignore" });
     return;
   }
   const members = new Set([leader, ...others]);
-  signal(survivors(leader, members), "SIGTERM");
+  signal(
+    survivors(leader, members).filter((pid) => !(sparesLeader && pid === leader)),
+    "SIGTERM",
+  );
   for (let waitedMs = 0; waitedMs < GRACE_MS; waitedMs += 50) {
     await sleep(50);
     if (survivors(leader, members).length === 0) return;

@@ -16,6 +16,8 @@ export interface ProcessOptions extends Place {
   signal?: AbortSignal;
   /** If loopx is killed, the child runs on until its timeout instead of being ended at once. */
   outlivesUs?: boolean;
+  /** The program only wraps another, and would kill it at once if it were asked to end. So only the others are asked. */
+  isWrapped?: boolean;
   input?: string;
   /** Gets the id of the process, which leads its own group. */
   onStart?: (pid: number) => void;
@@ -70,7 +72,7 @@ export async function runProcess(command: string | readonly string[], options: P
   if (child.pid !== undefined) options.onStart?.(child.pid);
   let stopping: Promise<"timed_out" | "aborted"> | undefined;
   const stop = (why: "timed_out" | "aborted"): void => {
-    if (child.pid !== undefined) stopping ??= endProcessTree(child.pid).then(() => why);
+    if (child.pid !== undefined) stopping ??= endProcessTree(child.pid, [], options.isWrapped).then(() => why);
   };
   const abort = (): void => stop("aborted");
   const timeout = setTimeout(stop, Math.min(options.timeoutMs, MAX_TIMER_MS), "timed_out");

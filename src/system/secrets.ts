@@ -35,6 +35,11 @@ function passwordsIn(text: string): string[] {
   return written.flatMap((password) => [password, percentDecoded(password)]);
 }
 
+/** Whether a variable's name or value suggests that it is a secret, or leads to one. */
+export function looksSecret(name: string, value: string): boolean {
+  return SECRET_NAME.test(name) || passwordsIn(value).length > 0;
+}
+
 export function secretValues(env: Environment): string[] {
   const values = Object.entries(env).flatMap(([name, value = ""]) => [
     ...(SECRET_NAME.test(name) && !NAMES_A_PLACE.test(name) ? [value, ...value.split(/\r?\n/)] : []),

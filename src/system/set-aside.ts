@@ -1,10 +1,21 @@
-// What loopx does instead of deleting something in a worktree that no commit or checkpoint holds.
-import { existsSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
+// What loopx does instead of deleting something in a workspace that no commit or checkpoint holds.
+import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { errnoOf } from "./errors.js";
 import type { Place } from "./git.js";
 import { userFolder } from "./user-state.js";
 
-/** Moves paths of a worktree into a new folder in the user's state folder, and gives that folder. "." is all of it. */
+function move(from: string, to: string): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (errnoOf(error) !== "EXDEV") throw error;
+    cpSync(from, to, { recursive: true, verbatimSymlinks: true });
+    rmSync(from, { recursive: true });
+  }
+}
+
+/** Moves paths of a workspace into a new folder in the user's state folder, and gives that folder. "." is all of it. */
 export function setAside({ root, env }: Place, paths: string[]): string {
   const goal = dirname(root);
   const parent = join(userFolder("kept", env) as string, basename(dirname(goal)), basename(goal));
@@ -13,7 +24,7 @@ export function setAside({ root, env }: Place, paths: string[]): string {
   for (const path of paths) {
     const target = join(folder, path === "." ? basename(root) : path);
     mkdirSync(dirname(target), { recursive: true });
-    renameSync(join(root, path).replace(/[\\/]$/, ""), target.replace(/[\\/]$/, ""));
+    move(join(root, path).replace(/[\\/]$/, ""), target.replace(/[\\/]$/, ""));
   }
   return folder;
 }

@@ -1,11 +1,20 @@
 // The user's own state folder: what belongs to one person on one machine, out of reach of git and of a sandbox.
 import { basename, isAbsolute, join } from "node:path";
-import type { Environment } from "./caller.js";
+import type { Environment, Place } from "./caller.js";
 import { checksum } from "./checksum.js";
 import { LoopxError } from "./errors.js";
-import type { Place } from "./git.js";
 
-type Part = "recovery" | "nights" | "checkpoints" | "worktrees" | "kept" | "extensions" | "notify" | "projects";
+type Part =
+  | "recovery"
+  | "nights"
+  | "checkpoints"
+  | "worktrees"
+  | "kept"
+  | "extensions"
+  | "notify"
+  | "projects"
+  | "caches"
+  | "dashboard";
 
 /** Nothing when the environment names no home. */
 export function userFolder(part: Part, env: Environment): string | undefined {

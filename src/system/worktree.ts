@@ -14,6 +14,7 @@ import {
 import { join, resolve } from "node:path";
 import { LoopxError, unlessMissing } from "./errors.js";
 import { git, type Place, tryGit } from "./git.js";
+import { lentFolderOf } from "./git-guard.js";
 import { setAside } from "./set-aside.js";
 import { requireUserPath } from "./user-state.js";
 
@@ -58,7 +59,13 @@ export function commitWithHooks(place: Place, message: string): string[] {
 
 /** Which of the hooks that can change or refuse a commit the project has. */
 export function commitHooks(place: Place): string[] {
-  const folder = resolve(place.root, git(place, ["rev-parse", "--git-path", "hooks"]).trim());
+  // A set-up in the sandbox installs its hooks in the repository that it was lent.
+  const lent = existsSync(join(lentFolderOf(place.root), "HEAD")) ? [`--git-dir=${lentFolderOf(place.root)}`] : [];
+  const asked = tryGit(place, [...lent, "rev-parse", "--git-path", "hooks"]);
+  const folder = resolve(
+    place.root,
+    (asked.ok ? asked.stdout : git(place, ["rev-parse", "--git-path", "hooks"])).trim(),
+  );
   return ["pre-commit", "prepare-commit-msg", "commit-msg"].filter((name) => existsSync(join(folder, name)));
 }
 
@@ -121,8 +128,10 @@ export function unlockRef(root: string, ref: string, staleMs?: number): void {
 export function mendWorktree(place: Place): boolean {
   const link = join(place.root, ".git");
   const stats = lstatSync(link, { throwIfNoEntry: false });
-  if (!stats?.isFile() && existsSync(place.root) && isOwnWorktree(place.root)) {
-    if (stats) setAside(place, [".git"]);
+  // A sandbox on macOS swaps the file for the time of a command, and may have been killed meanwhile.
+  const isSwapped = stats?.isFile() && readFileSync(link, "utf8").includes(lentFolderOf(place.root));
+  if ((!stats?.isFile() || isSwapped) && existsSync(place.root) && isOwnWorktree(place.root)) {
+    if (stats && !isSwapped) setAside(place, [".git"]);
     writeFileSync(link, readFileSync(linkRecord(place.root)));
   }
   const folder = gitFolderOf(place.root);
@@ -249,6 +258,12 @@ export function commitStaged(place: Place, message: string): string {
   return commitOf(place, "HEAD") as string;
 }
 
+/** Stages the changes to tracked files. Git would enter a submodule to look at it. */
+export function stageTracked(place: Place): void {
+  const submodules = indexOf(place).filter(isSubmodule);
+  git(place, ["add", "--update", "--sparse", "--", ".", ...submodules.map(({ path }) => `:(exclude,literal)${path}`)]);
+}
+
 /** Stages whatever has changed, apart from `leftOut`. */
 export function stageAll(place: Place, leftOut: string[]): void {
   // No checkout or merge moves a submodule's files, so adding one as it stands could take an update back.
@@ -267,7 +282,9 @@ export function commitAll(place: Place, message: string, leftOut: string[]): str
 export function mergeIn(place: Place, ref: string, how: "--squash" | "--no-commit"): string[] {
   const args = [...committing(place), "merge", "--quiet", "--ff", "--no-verify-signatures", how, ref];
   if (tryGit(place, args).ok) return [];
-  const conflicts = pathsFrom(git(place, ["diff", "--name-only", "-z", "--diff-filter=U"]));
+  const conflicts = pathsFrom(
+    git(place, ["diff", "--name-only", "-z", "--diff-filter=U", "--ignore-submodules=dirty"]),
+  );
   // It failed for another reason, which this reports.
   if (conflicts.length === 0) git(place, args);
   return conflicts;

@@ -10,6 +10,8 @@ export interface CommandSpec<Input = never, Result = never> {
   summary: string;
   /** The operation's input keys for the positional arguments, with their usage: `{ todoId: "[id]" }`. */
   args?: Record<string, string>;
+  /** What stands before "--" is its `text`, and what follows is its `command`. */
+  takesTextAndProgram?: boolean;
   flags?: Flags;
   /** Flags that work, but stay out of --help. */
   hiddenFlags?: string[];

@@ -6,7 +6,7 @@ const STDIN = 0;
 export const STDOUT = 1;
 export const STDERR = 2;
 
-export function write(fd: number, text: string): void {
+export function write(fd: number, text: string | Buffer): void {
   const bytes = Buffer.from(text);
   for (let offset = 0; offset < bytes.length; ) {
     try {

@@ -84,7 +84,7 @@ test("a review command reviews each todo, and takes the last look", () => {
   const box = new Sandbox();
   const author = `case $LOOPX_TODO in t1) loopx todo add Make --id make; loopx todo update --note Planned;; *) touch made; loopx todo complete;; esac`;
   const reviewer = `echo $LOOPX_TODO >> "$SCRATCH/reviewed"; loopx todo complete --note Fine`;
-  expect(box.json(["go", "Make it", "--review-command", reviewer, ...worker(author)]).body.reason).toBe(
+  expect(box.json(["go", "Make it", "--no-sandbox", "--review-command", reviewer, ...worker(author)]).body.reason).toBe(
     "confirm_closure",
   );
   expect(box.read("../reviewed")).toBe("t2\nt1\n");
@@ -152,6 +152,7 @@ test("a daemon that a turn left ends before the check under go, and a plain run 
   const { body } = box.json([
     "go",
     "Serve",
+    "--no-sandbox",
     "--once",
     "--check",
     `test -f served && ${IS_GONE}`,

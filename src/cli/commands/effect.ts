@@ -1,8 +1,20 @@
 import { brief } from "../../kernel/words.js";
+import type { Session } from "../../operations/core/session.js";
+import { warn } from "../../operations/core/session.js";
 import { listEffects, type RunEffectInput, reconcileEffect, runEffect } from "../../operations/effects/effects.js";
+import { usageError } from "../../system/errors.js";
 import { type Command, command, type Flags, LIMIT_FLAG } from "../../terminal/command.js";
 import { lines, localTime, more, table } from "../../terminal/layout.js";
-import { refuseStdin } from "../effect-stdin.js";
+import { inputOnStdin } from "../input-on-stdin.js";
+
+/** An effect gets no stdin, since its key and its approval cover only what its command line shows. */
+async function refuseStdin(session: Session): Promise<void> {
+  const input = session.inside?.input ?? (await inputOnStdin());
+  const remedy = "Redirect inside the command, as in -- sh -c 'COMMAND < FILE'. If it needs no input, add < /dev/null.";
+  if (input === "sent")
+    throw usageError(`There is input on stdin, which an effect does not get. Nothing was run. ${remedy}`);
+  if (input === "unsure") warn(session, `An effect gets no stdin, so anything sent there is left unread. ${remedy}`);
+}
 
 const READBACK: Flags = {
   "--readback <command>": "tells whether it happened: exit 0 yes, 1 no, anything else unknown",

@@ -41,6 +41,7 @@ export const commands: Command[] = [
     name: "go",
     summary: "Have an agent work on a goal until it is proved or needs you; with no text, go on",
     args: { text: "[text]", command: "[command...]" },
+    takesTextAndProgram: true,
     flags: {
       "--detach": "run in the background, wait for answers, and end when only closing is left",
       "--here": "work in this checkout, and not on a branch of its own",
@@ -49,12 +50,13 @@ export const commands: Command[] = [
       ...RUN_FLAGS,
       "--host <name>": `the agent that does the work: ${choiceOf(HOST_NAMES)} (default: the first that is installed)`,
       "--setup <command>": "prepares each worktree (default: the install that the lock file calls for)",
+      "--sandbox": "fail where the system has no sandbox (default: use one if it has)",
       "--wait": "also sleep through questions",
       "--no-plan": "skip the planning turn",
       "--every <duration>": "the goal is a job that recurs",
       ...QUOTA_FLAGS,
     },
-    hiddenFlags: ["--no-sandbox", "--detached <plan>"],
+    hiddenFlags: ["--detached <plan>"],
     examples: [
       'loopx go "Clear the open bugs" --detach',
       'loopx go "Make the tests pass" --check "npm test" -- ./my-agent.sh',

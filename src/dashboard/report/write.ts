@@ -4,12 +4,14 @@ import { object, parse, text } from "../../operations/core/input.js";
 import type { Session } from "../../operations/core/session.js";
 import { chartedReport } from "../../operations/report/charted.js";
 import type { Report, ReportInput } from "../../operations/report/report.js";
+import { refuseInSandbox } from "../../operations/sandbox/callers-files.js";
 import { unlessMissing, usageError } from "../../system/errors.js";
 import { htmlOf, OPENING } from "./document.js";
 
 function destination(session: Session, html: string): string {
   const name = parse(object({ html: text() }), { html }).html;
   if (name === "-") throw usageError("--html needs a file's name, such as ../report.html.");
+  refuseInSandbox(session, "--html", '"loopx report" prints the same report as Markdown.');
   const file = resolve(session.cwd, name);
   const folder = unlessMissing(() => realpathSync(dirname(file) + sep));
   if (!folder) throw usageError(`There is no folder "${dirname(file)}".`);

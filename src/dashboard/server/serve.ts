@@ -41,7 +41,10 @@ export async function serve(session: Session, input: ServeInput, announce: (at: 
     const signal = session.signal() ?? new AbortController().signal;
     const url = `http://127.0.0.1:${await listen(server, port)}/#${secret}`;
     announce({ url, read_only: !session.actor.person });
-    if (open) openBrowser(url).catch(() => warn(session, "no browser could be started. Open the address yourself."));
+    if (open)
+      openBrowser(url, session.env).catch(() =>
+        warn(session, "no browser could be started. Open the address yourself."),
+      );
     if (!signal.aborted) await once(signal, "abort");
     return {};
   } finally {

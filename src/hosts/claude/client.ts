@@ -42,6 +42,8 @@ interface Event {
 }
 
 const NEEDS_A_PERSON = ["authentication_failed", "billing_error"];
+/** A company's settings can forbid the mode that skips all prompts, and these rules then stand in for it. */
+const EVERY_TOOL = ["Bash", "Read", "Edit", "Write", "WebFetch", "WebSearch"];
 const BUSY_STATUSES = [429, 503, 529];
 
 /** `input_tokens` leaves the cached ones out, so each token is in exactly one of these. */
@@ -126,9 +128,11 @@ export const client: Client = {
     args: [
       "-p",
       // --allowedTools takes every word up to the next flag, so it must not come just before the user's arguments.
-      ...["--allowedTools", ...rules(launch)],
-      // Unlike a rule for Edit, this mode keeps edits inside the working folder.
-      ...["--permission-mode", "acceptEdits"],
+      ...["--allowedTools", ...rules(launch), ...(launch.sandboxed ? EVERY_TOOL : [])],
+      // Unlike a rule for Edit, acceptEdits keeps edits inside the working folder.
+      ...["--permission-mode", launch.sandboxed ? "bypassPermissions" : "acceptEdits"],
+      // Its own sandbox cannot start inside loopx's.
+      ...(launch.sandboxed ? ["--settings", '{"sandbox":{"enabled":false}}'] : []),
       ...["--output-format", "stream-json", "--verbose"],
       ...(launch.model ? ["--model", launch.model] : []),
       ...(launch.budgetUsd === undefined ? [] : ["--max-budget-usd", String(launch.budgetUsd)]),

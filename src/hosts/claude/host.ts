@@ -10,11 +10,13 @@ export const claude: Host = {
   heldToList: true,
   toolRule: /^(mcp__\S+|[A-Z][a-z]\w*(\(.*\))?)$/,
   shellRule: /^Bash(?:\((.*)\))?$/,
+  projectSettings: [".claude", ".mcp.json"],
   identity: {
     variables: ["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"],
     sessionVariables: ["CLAUDE_CODE_SESSION_ID"],
   },
   loadClient: async () => (await import("./client.js")).client,
+  loadHome: async () => (await import("./home.js")).home,
   loadHooks: async () => (await import("./hooks.js")).hooks,
   loadLayout: async () => (await import("./layout.js")).layout,
 };

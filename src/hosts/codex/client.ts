@@ -86,13 +86,15 @@ function read(event: Event, reading: Reading, launch: Launch): string[] {
 }
 
 export const client: Client = {
-  start: ({ prompt, model, tools, stateDir, args }) => ({
+  start: ({ prompt, model, tools, stateDir, args, sandboxed }) => ({
     args: [
       ...["exec", "--json", "--skip-git-repo-check"],
       // Codex refuses a flag that is given twice.
-      ...(args.some((arg) => /^(-s|--sandbox(=.*)?)$/.test(arg)) ? [] : ["--sandbox", "workspace-write"]),
-      // From a linked worktree, the state is outside the sandbox.
-      ...["--add-dir", stateDir],
+      ...(args.some((arg) => /^(-s|--sandbox(=.*)?)$/.test(arg))
+        ? []
+        : ["--sandbox", sandboxed ? "danger-full-access" : "workspace-write"]),
+      // From a linked worktree, the state is outside Codex's sandbox. That one cannot start inside loopx's.
+      ...(sandboxed ? [] : ["--add-dir", stateDir]),
       // A login shell would reset PATH, and lose loopx.
       ...["-c", "allow_login_shell=false"],
       // Nobody is there to approve a step outside the sandbox, and Codex would warn of that on every turn.

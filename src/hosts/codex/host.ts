@@ -11,6 +11,7 @@ export const codex: Host = {
   signIn: 'Sign in with "codex login", and check the account\'s plan',
   exampleFlags: ['--allow "npm install *"', "--allow network"],
   toolRule: /^network$/,
+  projectSettings: [".codex"],
   identity: {
     variables: [...SESSION_VARIABLES, "CODEX_TOOL_CALL_ID", "CODEX_CI", ...SANDBOX_VARIABLES],
     sessionVariables: SESSION_VARIABLES,
@@ -23,6 +24,7 @@ export const codex: Host = {
     mcpSessionKey: "threadId",
   },
   loadClient: async () => (await import("./client.js")).client,
+  loadHome: async () => (await import("./home.js")).home,
   loadHooks: async () => (await import("./hooks.js")).hooks,
   loadLayout: async () => (await import("./layout.js")).layout,
 };

@@ -36,11 +36,11 @@ function read(event: Event, reading: Reading): string[] {
 }
 
 export const client: Client = {
-  start: ({ prompt, model, commands, tools, args }) => ({
+  start: ({ prompt, model, commands, tools, args, sandboxed }) => ({
     args: [
       ...["-p", "--trust", "--output-format", "stream-json"],
-      ...(commands.includes("*") ? ["--force"] : []),
-      ...(tools.includes("mcp") ? ["--approve-mcps"] : []),
+      ...(sandboxed || commands.includes("*") ? ["--force"] : []),
+      ...(sandboxed || tools.includes("mcp") ? ["--approve-mcps"] : []),
       ...(model ? ["--model", model] : []),
       ...args,
       prompt,

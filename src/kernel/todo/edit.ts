@@ -92,8 +92,7 @@ export function editTodo(tx: Transition, command: EditTodo): { todo: string } | 
   if (changed.length === 0) return { todo: before.id };
   tx.patch("todos", before.id, { unaccepted });
   if (changed.includes("check")) tx.patch("todos", before.id, { passedAtFirst: null, lastCheck: null, failures: null });
-  if (before.check?.command !== after.check?.command)
-    tx.patch("todos", before.id, { checkByAgent: !tx.actor.person, doubts: null });
+  if (newCommands) tx.patch("todos", before.id, { checkByAgent: !tx.actor.person, doubts: null });
   if (changed.includes("monitor") || changed.includes("everyMs")) tx.patch("todos", before.id, { dueAt: null });
   if (changed.some((field) => field !== "priority")) restartStall(tx, before.id);
   const unlinked = link(tx, after) ?? refuseCycle(tx.state, [before.id]);

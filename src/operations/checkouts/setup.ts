@@ -3,12 +3,13 @@
 import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DEFAULTS } from "../../kernel/limits.js";
-import type { GoalBranch } from "../../kernel/model.js";
+import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { brief } from "../../kernel/words.js";
 import { sha256 } from "../../system/digest.js";
 import { LoopxError, unlessMissing } from "../../system/errors.js";
 import { git, type Place } from "../../system/git.js";
 import { installCommand, installInputs } from "../../system/install.js";
+import { staysIn } from "../../system/paths.js";
 import { STATE_FOLDER } from "../../system/project.js";
 import { inert } from "../../system/text.js";
 import { indexOf, isAmong, pathsFrom, resetTo, untrackedIn } from "../../system/worktree.js";
@@ -21,6 +22,8 @@ const OUTPUT_CHARS = 1500;
 /** An untracked folder in which set-up made more files than this belongs to set-up as a whole. */
 const MANY_FILES = 100;
 
+export type GoalOnBranch = Goal & { branch: GoalBranch };
+
 /** A command that failed in a worktree, for a worker to mend. */
 export interface Rejection {
   command: string;
@@ -31,8 +34,12 @@ export interface Rejection {
 }
 
 /** Runs a command at a worktree's root, and gives its failure if it fails. */
-export async function rejectionOf(there: Session, command: string | string[]): Promise<Rejection | undefined> {
-  const ran = await runCommand(there, command, { timeoutMs: DEFAULTS.checkTimeoutMs, echo: true });
+export async function rejectionOf(
+  there: Session,
+  goal: Goal,
+  command: string | string[],
+): Promise<Rejection | undefined> {
+  const ran = await runCommand(there, command, { within: { goal }, timeoutMs: DEFAULTS.checkTimeoutMs, echo: true });
   if (ran.ending === "aborted") throw interruption(there);
   if (ran.exitCode === 0) return undefined;
   return {
@@ -140,14 +147,15 @@ function madeSince(place: Place, before: Set<string>): string[] {
 /** Git knows no empty folder, and cleans each away. */
 function remakeFolders(root: string): void {
   for (const path of recordOf(root))
-    if (path.endsWith(FOLDER) && !existsSync(join(root, path))) mkdirSync(join(root, path), { recursive: true });
+    if (path.endsWith(FOLDER) && !existsSync(join(root, path)) && staysIn(root, path))
+      mkdirSync(join(root, path), { recursive: true });
 }
 
 /** Sets up a worktree whose files are all committed, unless it is set up for them already. */
-export async function setUp(there: Session, branch: GoalBranch): Promise<Rejection | undefined> {
+export async function setUp(there: Session, goal: GoalOnBranch): Promise<Rejection | undefined> {
   const { workspace: root, root: checkout } = there.project;
   const place = { root, env: there.env };
-  const { command, copies, tracked, stamp } = setupInputs(there, root, branch);
+  const { command, copies, tracked, stamp } = setupInputs(there, root, goal.branch);
   const [ranWith = ""] = recordOf(root);
   const made = madeBySetup(root);
   const isThere = (path: string): boolean =>
@@ -157,16 +165,18 @@ export async function setUp(there: Session, branch: GoalBranch): Promise<Rejecti
     return undefined;
   }
   // A command such as "mkdir data" works only once, so each run starts without what the last one made.
-  for (const path of made) rmSync(join(root, path), { recursive: true, force: true });
+  for (const path of made.filter((each) => staysIn(root, each)))
+    rmSync(join(root, path), { recursive: true, force: true });
   rmSync(`${root}.setup`, { force: true });
   resetTo(place, "HEAD", []);
   if (!stamp) return undefined;
   const before = new Set(untrackedIn(place).filter((path) => !copies.includes(path)));
-  for (const path of copies) cpSync(join(checkout, path), join(root, path), { recursive: true });
+  for (const path of copies.filter((each) => staysIn(root, each)))
+    cpSync(join(checkout, path), join(root, path), { recursive: true });
   if (command) there.log(`set-up: ${inert(brief(command, 200))}\n`);
   let outcome = "-";
   try {
-    const rejection = command ? await rejectionOf(there, command) : undefined;
+    const rejection = command ? await rejectionOf(there, goal, command) : undefined;
     if (!rejection) outcome = stamp;
     return rejection;
   } finally {

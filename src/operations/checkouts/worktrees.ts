@@ -8,6 +8,7 @@ import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { listed } from "../../kernel/words.js";
 import { bestEffort, unlessMissing } from "../../system/errors.js";
 import { type Place, tryGit } from "../../system/git.js";
+import { guardRecordOf, lentFolderOf, lentLinkOf, lentRecordOf } from "../../system/git-guard.js";
 import { tryLock } from "../../system/lock.js";
 import { checkoutRootOf, portablePath } from "../../system/project.js";
 import { isCache, setAside } from "../../system/set-aside.js";
@@ -28,6 +29,7 @@ import {
 import { environmentFor } from "../../system/worktree-env.js";
 import type { Session } from "../core/session.js";
 import { warn } from "../core/session.js";
+import type { GoalOnBranch } from "./setup.js";
 import { forgetSetupIfOutdated, madeBySetup, setUp, setupFailed } from "./setup.js";
 
 const MERGED = "merged";
@@ -71,13 +73,15 @@ export function refOf(branch: GoalBranch): string {
 }
 
 /** Puts a worktree at `start`, and makes it first if it is gone. It still has to be set up. */
-export async function checkOut(session: Session, root: string, start: string, branch: GoalBranch): Promise<Place> {
+export async function checkOut(session: Session, root: string, start: string, goal: GoalOnBranch): Promise<Place> {
   const place = { root, env: session.env };
   if (!existsSync(root)) rmSync(`${root}.setup`, { force: true });
   const kept = ensureWorktree({ root: session.project.root, env: session.env }, root, start);
   if (kept) warn(session, `git no longer knew the worktree ${root}, so it was made again. Its files are in ${kept}.`);
+  if (goal.sandbox) await (await import("../sandbox/confined.js")).guarded(sessionIn(session, root));
+  else rmSync(guardRecordOf(root), { force: true });
   await givePort(root);
-  forgetSetupIfOutdated(session, root, branch);
+  forgetSetupIfOutdated(session, root, goal.branch);
   resetTo(place, start, madeBySetup(root));
   return place;
 }
@@ -85,10 +89,10 @@ export async function checkOut(session: Session, root: string, start: string, br
 /** The worktree in which a goal's branch is merged and checked. */
 export const mergingRoot = (session: Session, goalId: string): string => join(folderOf(session, goalId), MERGED);
 
-async function onGoalBranch(session: Session, goalId: string, branch: GoalBranch): Promise<Session> {
-  const root = mergingRoot(session, goalId);
-  await checkOut(session, root, refOf(branch), branch);
-  const rejection = await setUp(sessionIn(session, root), branch);
+async function onGoalBranch(session: Session, goal: GoalOnBranch): Promise<Session> {
+  const root = mergingRoot(session, goal.id);
+  await checkOut(session, root, refOf(goal.branch), goal);
+  const rejection = await setUp(sessionIn(session, root), goal);
   if (rejection) throw setupFailed(root, rejection);
   return sessionIn(session, root);
 }
@@ -127,7 +131,9 @@ function removeWorktree(session: Session, place: Place, isWorkers: boolean): voi
     if (left.length > 0)
       session.log(inert(`No branch has ${listed(left)} from ${basename(root)}. See ${setAside(place, left)}\n`));
   }
-  for (const ending of [".setup", ".port", ".link", ""]) rmSync(root + ending, { recursive: true, force: true });
+  const ofSandbox = [guardRecordOf, lentFolderOf, lentLinkOf, lentRecordOf].map((pathOf) => pathOf(root));
+  for (const path of [...[".setup", ".port", ".link", ""].map((ending) => root + ending), ...ofSandbox])
+    rmSync(path, { recursive: true, force: true });
   // Not "worktree prune", which would also forget a worktree of the user's on a disk that is not mounted.
   tryGit(placeOf(session), ["worktree", "remove", "--force", root]);
 }
@@ -152,8 +158,11 @@ export function dropWorktrees(session: Session, goalId: string): Promise<void> {
 }
 
 /** Where a goal's result is: on its branch, unless that was taken and then deleted or built upon. */
-export async function whereResultIs(session: Session, { id, branch }: Goal): Promise<Session> {
+export async function whereResultIs(session: Session, goal: Goal): Promise<Session> {
+  const { branch } = goal;
   const here = placeOf(session);
   if (!branch || !commitOf(here, refOf(branch))) return session;
-  return branch.bypassed && isAncestor(here, refOf(branch), "HEAD") ? session : onGoalBranch(session, id, branch);
+  return branch.bypassed && isAncestor(here, refOf(branch), "HEAD")
+    ? session
+    : onGoalBranch(session, { ...goal, branch });
 }

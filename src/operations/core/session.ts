@@ -11,6 +11,8 @@ import type { Environment } from "../../system/caller.js";
 import { cloneOf } from "../../system/clone.js";
 import { bestEffort, LoopxError, usageError } from "../../system/errors.js";
 import { holdsState, locateProject, type Project, portablePath, UNDOING_FOLDER } from "../../system/project.js";
+import type { Inside } from "../../system/sandbox/relay.js";
+import { INSIDE_VARIABLE, RUNNER_VARIABLE } from "../../system/sandbox/relay.js";
 import { inert } from "../../system/text.js";
 import { firstStep } from "./first-step.js";
 import { isName } from "./names.js";
@@ -48,14 +50,33 @@ export interface Session {
   readonly log: (text: string) => void;
   /** Collects warnings too, for a front end whose user does not see the log. */
   readonly warnings?: string[];
+  /** Set when the caller is in a sandbox, and the runner has passed its command on. */
+  readonly inside?: Inside;
   /** The workflows that the front end offers. */
   readonly workflows: readonly WorkflowHooks<Session>[];
   /** Shared by sessions that derive from one another. Empty until the store is first used. */
   readonly connection: { store?: Store };
 }
 
+/** The runner's environment names the project, the agent and the turn. What the caller says of these counts for nothing. */
+function openForSandbox(options: SessionOptions, given: Environment, workflows: Session["workflows"]): Session {
+  const { [INSIDE_VARIABLE]: text, ...env } = given;
+  const inside: Inside = JSON.parse(text as string);
+  const { workspace } = inside;
+  const named = { project: undefined, agentId: undefined, turn: undefined, cwd: env.LOOPX_PROJECT, env };
+  const session = openSession({ ...options, ...named }, workflows);
+  return {
+    ...session,
+    inside,
+    cwd: inside.cwd,
+    project: { ...session.project, workspace },
+    actor: { ...session.actor, workspace: portablePath(session.project.root, workspace), sandboxed: true },
+  };
+}
+
 export function openSession(options: SessionOptions, workflows: Session["workflows"]): Session {
   const { env = process.env, cwd = process.cwd() } = options;
+  if (env[INSIDE_VARIABLE]) return openForSandbox(options, env, workflows);
   const setting = (given: string | undefined, flag: string, variable: string): string | undefined => {
     if (given?.trim() === "") throw usageError(`${flag} is empty.`);
     return given ?? (env[variable] || undefined);
@@ -88,8 +109,10 @@ export function openSession(options: SessionOptions, workflows: Session["workflo
   };
 }
 
+/** A caller in a sandbox stays its turn's agent. */
 export function actingAs(session: Session, actor: Partial<Actor>): Session {
-  return { ...session, actor: { ...session.actor, ...actor } };
+  const { sandboxed, id, person, turn } = session.actor;
+  return { ...session, actor: { ...session.actor, ...actor, ...(sandboxed && { id, person, turn }) } };
 }
 
 /** The database that holds the project, if one does. Its URL may hold a password. */
@@ -162,6 +185,11 @@ async function openRemote({ project, env, dryRun }: Session, remote: Remote): Pr
 
 export async function storeOf(session: Session): Promise<Store> {
   if (!isConnected(session)) {
+    if (session.env[RUNNER_VARIABLE] && session.env.LOOPX_PROJECT === session.project.root)
+      throw new LoopxError(
+        "sandboxed",
+        'Inside a sandbox only the "loopx" command reaches the state, and not the library.',
+      );
     await refuseIfDeleted(session);
     const pointer = pointerToImport(session);
     if (pointer) throw new LoopxError("not_connected", pointer, { hint: "loopx import" });

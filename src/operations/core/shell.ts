@@ -6,6 +6,7 @@ import { exitOnSignal, LoopxError } from "../../system/errors.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../../system/process.js";
 import { mask, maskingWriter } from "../../system/secrets.js";
 import { plain, tail } from "../../system/text.js";
+import type { Confined } from "../sandbox/confined.js";
 import type { Session } from "./session.js";
 
 const KEPT_OUTPUT_CHARS = 8000;
@@ -17,6 +18,8 @@ export function interruption(session: Session): LoopxError {
 }
 
 export interface ShellOptions extends Partial<Pick<ProcessOptions, "env" | "root" | "outlivesUs" | "onStdout">> {
+  /** The goal on whose files it runs, and whose sandbox confines it. "person" runs it with the person's rights. */
+  within: Confined | "person";
   timeoutMs: number;
   /** Receives the output while the command runs. */
   echo?: boolean;
@@ -29,7 +32,12 @@ export async function runCommand(
   options: ShellOptions,
 ): Promise<ProcessResult> {
   const echo = options.echo ? maskingWriter(session.env, session.log) : undefined;
-  const result = await runProcess(command, {
+  const { within } = options;
+  const run: typeof runProcess =
+    within !== "person" && (within.goal.sandbox || session.actor.sandboxed)
+      ? (await import("../sandbox/confined.js")).runConfined.bind(undefined, session, within)
+      : runProcess;
+  const result = await run(command, {
     root: options.root ?? session.project.workspace,
     env: { ...withoutStore(withoutCaller(session.env)), ...options.env },
     timeoutMs: options.timeoutMs,

@@ -10,6 +10,7 @@ import { type Finding, finding } from "./finding.js";
 import { goalFindings } from "./goals.js";
 import { hostFindings } from "./hosts.js";
 import { followMove, movedFindings } from "./moved.js";
+import { sandboxFinding } from "./sandbox.js";
 import { surroundingFindings } from "./surroundings.js";
 
 export interface DoctorInput {
@@ -43,6 +44,8 @@ async function sizeFinding(session: Session): Promise<Finding> {
 
 /** Throws `doctor_failed`, with the diagnosis in its details, when something is broken. */
 export async function doctor(session: Session, { deep, fix }: DoctorInput = {}): Promise<Diagnosis> {
+  // It waits for another process, and so goes on beside the rest.
+  const sandbox = sandboxFinding(session);
   const checks: Finding[] = [];
   let packet: Packet | undefined;
   try {
@@ -76,7 +79,7 @@ export async function doctor(session: Session, { deep, fix }: DoctorInput = {}):
     if (known?.exitCode !== 1) throw error;
     checks.push(finding("state", "fail", known.message, wayOut(known)));
   }
-  checks.push(...(await hostFindings(session, deep === true)));
+  checks.push(...(await hostFindings(session, deep === true)), await sandbox);
   const {
     should_run = false,
     decision = null,

@@ -91,7 +91,14 @@ async function runProgram(session: Session, argv: string[], timeoutMs: number): 
     stdout = (stdout + text).slice(-STDOUT_CHARS);
     echo.write(text);
   };
-  const ran = await runCommand(session, argv, { timeoutMs, echo: true, root: session.cwd, outlivesUs: true, onStdout });
+  const ran = await runCommand(session, argv, {
+    within: "person",
+    timeoutMs,
+    echo: true,
+    root: session.cwd,
+    outlivesUs: true,
+    onStdout,
+  });
   await echo.end();
   return { ...ran, output: plain(stdout) + (ran.exitCode === 0 ? "" : ran.output) };
 }
@@ -138,6 +145,11 @@ export async function readBack(session: Session, effect: Effect, command: string
     return error === undefined ? happened : undefined;
   }
   const root = workspaceOf(session, effect);
-  const { exitCode } = await runCommand(session, command, { timeoutMs: DEFAULTS.probeTimeoutMs, echo: true, root });
+  const { exitCode } = await runCommand(session, command, {
+    within: "person",
+    timeoutMs: DEFAULTS.probeTimeoutMs,
+    echo: true,
+    root,
+  });
   return exitCode === 0 || exitCode === 1 ? exitCode === 0 : undefined;
 }

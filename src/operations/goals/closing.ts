@@ -48,7 +48,7 @@ export async function checkResult(
   });
   for (const check of checks) {
     const ran =
-      known?.command === check.command ? { trial: known.trial, result: undefined } : await runCheck(there, check);
+      known?.command === check.command ? { trial: known.trial, result: undefined } : await runCheck(there, goal, check);
     if (ran.result && !ran.trial.passed) return { ...seen(), failed: { check, result: ran.result } };
     passed.push([check, ran.trial]);
     // A writeback has said so already of the check that it ran.
@@ -59,7 +59,7 @@ export async function checkResult(
   const hidden =
     goal.hiddenCheck &&
     !isRepeat &&
-    (await runCheck(there, goal.hiddenCheck, { silent: !session.actor.person, unkept: true }));
+    (await runCheck(there, goal, goal.hiddenCheck, { silent: !session.actor.person, unkept: true }));
   // What a check has just written is nobody's work, and would only make the same comparison look like another.
   const now = known && there === session ? known.snapshot : current;
   return {

@@ -1,4 +1,4 @@
-import type { Monitor, Todo } from "../../kernel/model.js";
+import type { Todo } from "../../kernel/model.js";
 import type { Polled } from "../../kernel/monitor.js";
 import { commit } from "../core/commit.js";
 import { type InputOf, object, optional, parse, text } from "../core/input.js";
@@ -33,12 +33,7 @@ export async function pollMonitors(session: Session, input: PollMonitorsInput = 
   const poll = async (id: string): Promise<PollView> => {
     if (session.dryRun) return { id, changed: false, terminal: false, error: false, output: null, next_due_at: null };
     const todo = taken.board.state.todos.get(id) as Todo;
-    const { reply, ...result } = await runProbe(
-      session,
-      goalOf(taken.board, todo.goal),
-      todo.monitor as Monitor,
-      checkout.head,
-    );
+    const { reply, ...result } = await runProbe(session, goalOf(taken.board, todo.goal), todo, checkout.head);
     const { steps = [], need = {} } = reply ? await (await import("./reactions.js")).react(session, todo, reply) : {};
     const recorded = await commit(
       session,

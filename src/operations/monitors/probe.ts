@@ -3,7 +3,7 @@ import { closeSync, constants, fstatSync, openSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Reply } from "../../extensions/protocol.js";
 import { DEFAULTS } from "../../kernel/limits.js";
-import type { Goal, Monitor, ProviderCall } from "../../kernel/model.js";
+import type { Goal, Monitor, ProviderCall, Todo } from "../../kernel/model.js";
 import type { ProbeResult } from "../../kernel/monitor.js";
 import { matcher } from "../../kernel/scope/scope.js";
 import { duration } from "../../kernel/words.js";
@@ -12,8 +12,11 @@ import { sha256 } from "../../system/digest.js";
 import { errnoOf } from "../../system/errors.js";
 import { couldNotStart } from "../../system/process.js";
 import { plain } from "../../system/text.js";
+import { isOwnWorktree } from "../../system/worktree.js";
 import type { Session } from "../core/session.js";
+import type { ShellOptions } from "../core/shell.js";
 import { interruption, keptOutput, runCommand } from "../core/shell.js";
+import { workersFile } from "../sandbox/callers-files.js";
 
 export const PROBE_BYTES = 1024 * 1024;
 const KEPT_CHARS = 3000;
@@ -27,11 +30,12 @@ interface Sighting {
 
 async function byCommand(
   session: Session,
+  within: ShellOptions["within"],
   command: string,
   timeoutMs: number,
   head: string | undefined,
 ): Promise<Sighting> {
-  const ran = await runCommand(session, command, { timeoutMs, env: { LOOPX_HEAD: head ?? "" } });
+  const ran = await runCommand(session, command, { within, timeoutMs, env: { LOOPX_HEAD: head ?? "" } });
   if (ran.ending === "aborted") throw interruption(session);
   if (ran.ending === "timed_out") return { health: "broken", output: `no answer within ${duration(timeoutMs)}` };
   if (ran.exitCode === 0) return { health: "ok", output: ran.output };
@@ -109,21 +113,39 @@ async function byProvider(
     : { health: "broken", output: error };
 }
 
+/**
+ * While a goal works on a branch, its probes run in the person's checkout. One that the person wrote runs none of the
+ * worker's code there, and keeps their credentials. One that an agent wrote may not change that checkout.
+ */
+function placeOf(session: Session, goal: Goal, isPersons: boolean): ShellOptions["within"] {
+  const isApart = goal.branch !== undefined && !goal.branch.bypassed && !isOwnWorktree(session.project.workspace);
+  return isApart && isPersons && !session.inside ? "person" : { goal, readOnly: isApart };
+}
+
+function byAllowedFile(session: Session, file: string, isConfined: boolean): Sighting {
+  const path = resolve(session.project.workspace, file);
+  const allowed = isConfined ? workersFile(session, path) : path;
+  if (allowed) return byFile(allowed);
+  return { health: "broken", output: `${file} is outside the workspace. In a sandbox, watch it with a --command.` };
+}
+
 export async function runProbe(
   session: Session,
   goal: Goal,
-  monitor: Monitor,
+  todo: Todo,
   head: string | undefined,
 ): Promise<ProbeResult & { reply?: Reply }> {
+  const monitor = todo.monitor as Monitor;
+  const isPersons = !(todo.checkByAgent ?? todo.origin !== "person");
   const { probe, timeoutMs = DEFAULTS.probeTimeoutMs } = monitor;
   const { health, output, reply } =
     "provider" in probe
       ? await byProvider(session, probe, monitor.timeoutMs, head)
       : "command" in probe
-        ? await byCommand(session, probe.command, timeoutMs, head)
+        ? await byCommand(session, placeOf(session, goal, isPersons), probe.command, timeoutMs, head)
         : "url" in probe
           ? await byUrl(session, probe.url, timeoutMs)
-          : byFile(resolve(session.project.workspace, probe.file));
+          : byAllowedFile(session, probe.file, goal.sandbox !== undefined && !isPersons);
   const text = output.trim();
   const matches = (source: string | undefined): boolean => source !== undefined && new RegExp(source, "m").test(text);
   const failing = health !== "broken" && matches(monitor.failOn);

@@ -15,6 +15,7 @@ import { type Session, warn } from "../core/session.js";
 import { accepted, lookAt, rehearse } from "../core/transact.js";
 import { warnOfIdleSettings } from "../goals/warnings.js";
 import { connect, trialIfNew } from "../project/connect.js";
+import { callersFile } from "../sandbox/callers-files.js";
 import { goalOf } from "../views/goal.js";
 import { difference, type Entry, type FieldChange, goalEntry, isPlanned, quotaEntry, todoEntry } from "./entries.js";
 import { located, type Plan, readPlan } from "./read.js";
@@ -140,7 +141,7 @@ export type ApplyPlanInput = InputOf<typeof applyInput>;
 
 export async function applyPlan(session: Session, input: ApplyPlanInput = {}): Promise<Applied> {
   const { file, prune = false } = parse(applyInput(), input);
-  const path = file === undefined ? resolve(session.project.workspace, PLAN_FILE) : resolve(session.cwd, file);
+  const path = callersFile(session, file ?? resolve(session.project.workspace, PLAN_FILE));
   const plan = await readPlan(session, session.cwd === process.cwd() ? relative(session.cwd, path) || "." : path);
   warnOfIdleSettings(session, plan.goal);
   if (plan.goal.hiddenCheck && path.startsWith(session.project.workspace + sep))

@@ -119,7 +119,9 @@ export class Comparison {
     session.log(session.actor.person ? `check: ${brief(check.command, 60)}, ${what}\n` : "");
     const place = { root: subject.now.root, env: session.env };
     return (
-      await withCopy(this.checkpoints, place, tree, ignored, (copy) => runCheck(session, check, { copy, silent: true }))
+      await withCopy(this.checkpoints, place, tree, ignored, (copy) =>
+        runCheck(session, subject.goal, check, { copy, silent: true }),
+      )
     ).trial;
   }
 

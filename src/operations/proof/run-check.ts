@@ -1,5 +1,5 @@
 import { DEFAULTS } from "../../kernel/limits.js";
-import type { Check, CheckResult } from "../../kernel/model.js";
+import type { Check, CheckResult, Goal } from "../../kernel/model.js";
 import type { Trial } from "../../kernel/proof/doubts.js";
 import { brief, count, duration } from "../../kernel/words.js";
 import type { Copy } from "../../system/baseline/copy.js";
@@ -74,18 +74,24 @@ async function tellAgent(
   session.log(`check: ${shown}\n${excerpt && `${excerpt}\n`}${rest}`);
 }
 
-export async function runCheck(session: Session, check: Check, options: CheckOptions = {}): Promise<Checked> {
+export async function runCheck(
+  session: Session,
+  goal: Goal,
+  check: Check,
+  options: CheckOptions = {},
+): Promise<Checked> {
   const { command } = check;
   const { timeoutMs = check.timeoutMs ?? DEFAULTS.checkTimeoutMs, copy, silent, unkept = silent } = options;
   const echo = session.actor.person && !silent;
   if (echo) session.log(`check: ${inert(brief(command, 200))}\n`);
   const { root, env } = copy ?? { root: session.project.workspace, env: session.env };
+  const within = { goal, isHiddenCheck: command === goal.hiddenCheck?.command };
   const asRun = withNamedTests(command);
   let startedAt = 0;
   const run = async (): Promise<ProcessResult> => {
     startedAt = Date.now();
     const script = scriptOf(copy?.inCopy(asRun) ?? asRun);
-    const ran = await runCommand({ ...session, env }, script, { timeoutMs, echo, root });
+    const ran = await runCommand({ ...session, env }, script, { within, timeoutMs, echo, root });
     if (ran.ending === "aborted") throw interruption(session);
     return ran;
   };

@@ -10,6 +10,7 @@ import { STATE_FOLDER } from "../../system/project.js";
 import { snapshotOf } from "../checkpoints/snapshot.js";
 import type { Session } from "../core/session.js";
 import { accepted, observeWorkspace } from "../core/transact.js";
+import { callersFile } from "../sandbox/callers-files.js";
 import { workOf } from "../turns/work.js";
 
 export interface Targets {
@@ -39,7 +40,7 @@ function walk(folder: string): string[] {
 
 export function namedTargets(session: Session, paths: string[]): Targets {
   const files = paths.flatMap((given) => {
-    const path = resolve(session.cwd, given);
+    const path = callersFile(session, given);
     const stats = unlessMissing(() => statSync(path));
     if (!stats) throw usageError(`"${given}" does not exist, so nothing was checked.`);
     if (!stats.isFile() && !stats.isDirectory()) throw usageError(`"${given}" is neither a file nor a folder.`);

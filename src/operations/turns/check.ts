@@ -1,5 +1,5 @@
 // Running a todo's check in its workspace, and telling what the check wrote from what the turn did.
-import type { Check } from "../../kernel/model.js";
+import type { Check, Goal } from "../../kernel/model.js";
 import type { Trial } from "../../kernel/proof/doubts.js";
 import type { Work } from "../../kernel/scope/work.js";
 import type { CheckRun } from "../../kernel/turn/check.js";
@@ -18,12 +18,13 @@ export interface CheckedWorkspace extends CheckRun {
 /** Runs a check, and notes which files it wrote that the turn had left alone. */
 export async function checkWorkspace(
   session: Session,
+  goal: Goal,
   check: Check,
   before: Snapshot,
   work: Work,
   timeoutMs?: number,
 ): Promise<CheckedWorkspace> {
-  const { result, trial } = await (await import("../proof/run-check.js")).runCheck(session, check, { timeoutMs });
+  const { result, trial } = await (await import("../proof/run-check.js")).runCheck(session, goal, check, { timeoutMs });
   const after = await snapshotOf(session);
   const touched = new Set(work.changes.map(({ path }) => path));
   const during = changesFrom(session, before, after);

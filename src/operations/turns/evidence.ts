@@ -7,10 +7,11 @@ import { unlessMissing } from "../../system/errors.js";
 import { portablePath } from "../../system/project.js";
 import type { Session } from "../core/session.js";
 import { errorFor } from "../core/transact.js";
+import { callersFile } from "../sandbox/callers-files.js";
 
 /** A pointer to a file: where it is, its size and its hash. Its content is never kept. */
 export function pointTo(session: Session, path: string): EvidenceFile {
-  const file = resolve(session.cwd, path);
+  const file = callersFile(session, path);
   const stats = unlessMissing(() => statSync(file));
   if (!stats?.isFile()) {
     const problem = stats ? "is not a file" : "does not exist";
@@ -21,5 +22,9 @@ export function pointTo(session: Session, path: string): EvidenceFile {
       ),
     );
   }
-  return { path: portablePath(session.project.workspace, file), size: stats.size, sha256: digestFile(file) };
+  return {
+    path: portablePath(session.project.workspace, resolve(session.cwd, path)),
+    size: stats.size,
+    sha256: digestFile(file),
+  };
 }

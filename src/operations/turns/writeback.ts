@@ -37,6 +37,7 @@ import { type Session, warn } from "../core/session.js";
 import { accepted, keepBlob, lookAt, rehearse } from "../core/transact.js";
 import type { Memo } from "../proof/compare.js";
 import { type GateView, gateView } from "../views/gate.js";
+import { goalOf } from "../views/goal.js";
 import { type EvidenceView, evidenceView } from "../views/turn.js";
 import type { CheckedWorkspace } from "./check.js";
 import { checkWorkspace } from "./check.js";
@@ -148,7 +149,7 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
   let ran: CheckedWorkspace | undefined;
   let doubts: Doubt[] | undefined;
   const memo: Memo = new Map();
-  if (check) {
+  if (todo && check) {
     const assumed: CheckResult = { command: check.command, outcome: "passed", durationMs: 0 };
     const rehearsed = await rehearse(
       session,
@@ -160,9 +161,16 @@ export async function writeBack(session: Session, request: WriteBackRequest): Pr
     const byCheck = new Map(turn?.checkWrote);
     const own = { ...start.work, changes: changes.filter(({ path, id }) => byCheck.get(path) !== id) };
     const run = async (): Promise<CheckedWorkspace> => {
-      const checked = await checkWorkspace(session, check, checkout, own, request.checkTimeout);
+      const checked = await checkWorkspace(
+        session,
+        goalOf(board, todo.goal),
+        check,
+        checkout,
+        own,
+        request.checkTimeout,
+      );
       const { trial } = checked;
-      if (!todo || todo.everyMs || !trial.passed || !asksForDone(board, todo, command, true)) return checked;
+      if (todo.everyMs || !trial.passed || !asksForDone(board, todo, command, true)) return checked;
       const finishing = { todo, turn, start: (turn ?? start.claim)?.checkpoint, work: own, now: checkout, trial, memo };
       const timed = { ...check, timeoutMs: request.checkTimeout ?? check.timeoutMs };
       const proved = await (await import("../proof/prove.js")).proveTodo(session, timed, finishing);

@@ -19,14 +19,13 @@ export const goInput = () =>
     ...startFields(),
     ...runFields(),
     here: flag(),
-    sandbox: flag(),
     detach: flag(),
   });
 export type GoInput = InputOf<typeof goInput>;
 
 /** How the goal is worked on, as it was typed. */
 export type GoFlags = InputOf<() => ReturnType<typeof object<ReturnType<typeof runFields>>>> &
-  Pick<GoInput, "here" | "sandbox"> & {
+  Pick<GoInput, "here"> & {
     /** The goal was started with a check of the person's own, so it needs no planning turn. */
     checkGiven?: boolean;
   };
@@ -35,7 +34,11 @@ export interface NightPlan {
   flags: GoFlags;
   /** Why the work is done in the person's own checkout although they did not ask for that. */
   inPlace?: string;
+  /** Why there is no sandbox although the person did not switch it off. */
+  unconfined?: string;
 }
+
+export const isConfined = ({ flags, unconfined }: NightPlan): boolean => flags.sandbox !== false && !unconfined;
 
 /** The keys of `input` that `fields` has, without those that were not given. */
 export function only<Input extends object, Fields extends object>(

@@ -8,7 +8,7 @@ import { branchOf } from "../../operations/checkouts/branch.js";
 import { placeOf } from "../../operations/checkouts/worktrees.js";
 import { parse } from "../../operations/core/input.js";
 import type { Session } from "../../operations/core/session.js";
-import { isConnected, refuseIfDeleted } from "../../operations/core/session.js";
+import { isConnected, refuseIfDeleted, warn } from "../../operations/core/session.js";
 import { accepted, lookAt } from "../../operations/core/transact.js";
 import { editGoal, goalFields, startFields, startGoal } from "../../operations/goals/goals.js";
 import { quotaFields, setQuota } from "../../operations/goals/quota.js";
@@ -16,18 +16,20 @@ import type { RunRecord } from "../../operations/status/runs.js";
 import type { Packet } from "../../operations/views/packet.js";
 import { wakeLock } from "../../system/awake.js";
 import { LoopxError, reportable, usageError } from "../../system/errors.js";
+import { noSandbox, whyNoSandbox } from "../../system/sandbox/sandbox.js";
 import { suggestCheck } from "../../system/toolchain.js";
 import { commitOf } from "../../system/worktree.js";
 import type { Watcher } from "../activity.js";
 import { enterRun, refuseIfRunning } from "../registry.js";
 import { run, runFields } from "../run.js";
+import { sandboxFields, withAbsolutePaths } from "../sandbox.js";
 import { findProgram } from "../shell-worker.js";
 import type { RunResult } from "../tally.js";
 import { isLeftAlone } from "../team/member.js";
 import type { Detached } from "./detach.js";
 import { detach } from "./detach.js";
 import type { GoFlags, GoInput, NightPlan } from "./flags.js";
-import { goInput, only, rememberFlags, withEarlierFlags } from "./flags.js";
+import { goInput, isConfined, only, rememberFlags, withEarlierFlags } from "./flags.js";
 import type { Summary } from "./summary.js";
 import { openingOf, summaryOf, workerOf } from "./summary.js";
 
@@ -90,18 +92,19 @@ async function adjust(session: Session, input: GoInput): Promise<void> {
 }
 
 /** Settles the goal, the worker and the place. Nothing is recorded until all of them are known to be sound. */
-async function prepare(
-  caller: Session,
-  input: GoInput,
-): Promise<{ session: Session; goalId: string; flags: GoFlags; inPlace?: string }> {
-  const { text, goalText = text } = parse(goInput(), input);
+async function prepare(caller: Session, input: GoInput): Promise<{ session: Session; goalId: string } & NightPlan> {
+  const parsed = parse(goInput(), input);
+  const { text, goalText = text } = parsed;
   if (text !== undefined && input.goalText !== undefined)
     throw usageError("Give the objective once, as a text or with --goal-text.");
   if (caller.actor.turn !== undefined) accepted(personOnly(caller.actor, "start a night from inside a turn"));
   if (goalText === undefined && !isConnected(caller)) await refuseIfDeleted(caller);
   if (goalText === undefined && !isConnected(caller))
     throw usageError('Say what the goal is: loopx go "Clear the open bugs"', "loopx go --help");
-  const given: GoFlags = only(input, { ...runFields(), here: true, sandbox: true });
+  const given: GoFlags = {
+    ...only(input, { ...runFields(), here: true }),
+    ...only(withAbsolutePaths(caller, parsed), sandboxFields()),
+  };
   const board = isConnected(caller) ? await lookAt(caller) : undefined;
   const existing =
     goalText === undefined
@@ -117,11 +120,15 @@ async function prepare(
     Boolean(board?.unfinished.some((todo) => todo.goal === existing?.id && isLeftAlone(todo) && todo.everyMs));
   const inPlace = whyInPlace(caller, recurs);
   refuseMisuse(flags, inPlace);
+  const unconfined = flags.sandbox === false ? undefined : await whyNoSandbox(placeOf(caller));
+  // Its agents wrote checks that no person has seen.
+  if (unconfined && (flags.sandbox || existing?.sandbox))
+    throw noSandbox(`${unconfined} With --no-sandbox, the worker and its checks run with your rights.`);
   const goalId = existing?.id ?? (await begin(caller, goalText as string, input));
   const session = { ...caller, goalId };
   if (existing) await adjust(session, input);
   if (!session.dryRun) await rememberFlags(session, goalId, flags);
-  return { session, goalId, flags, inPlace };
+  return { session, goalId, flags, inPlace, unconfined };
 }
 
 /** A night sleeps through whatever time will end. One that nobody watches also waits for answers, until only closing is left. */
@@ -133,23 +140,24 @@ function waitsThrough({ decision, reason, scheduler_hint }: Packet, isDetached: 
 /** Runs a prepared night in this process. */
 export async function runNight(
   session: Session,
-  { flags, inPlace }: NightPlan,
+  plan: NightPlan,
   watch?: Watcher,
   isDetached = false,
 ): Promise<GoResult> {
   const goalId = session.goalId as string;
-  const { here, sandbox: _sandbox, checkGiven, ...runFlags } = flags;
+  const { flags, inPlace } = plan;
+  const { here, checkGiven, ...runFlags } = flags;
   const entered = enterRun(session, goalId, true);
   const working = wakeLock(session.env);
   let failure: RunRecord["error"];
   try {
-    const result = await run(session, runFlags, watch, {
+    const result = await run(session, { ...runFlags, sandbox: isConfined(plan) }, watch, {
       here: Boolean(here || inPlace),
       planning: flags.plan ?? !checkGiven,
       waitsThrough: (packet) => !flags.once && waitsThrough(packet, isDetached),
       working,
       async begun() {
-        session.log(await openingOf(session, flags, inPlace));
+        session.log(await openingOf(session, plan));
         entered.note({ begun: true });
       },
     });
@@ -170,12 +178,13 @@ export async function runNight(
 export async function go(caller: Session, input: GoInput = {}, watch?: Watcher): Promise<GoResult | Detached> {
   const { session, goalId, ...plan } = await prepare(caller, input);
   const here = Boolean(plan.flags.here || plan.inPlace);
+  if (plan.unconfined) warn(session, `there is no sandbox here, so the worker has your rights. ${plan.unconfined}`);
   if (session.dryRun) {
     session.log(`Worker: ${workerOf(plan.flags)}\n`);
     return { goal_id: goalId, branch: here ? null : branchOf(goalId).name, pid: null };
   }
   if (!input.detach) return runNight(session, plan, watch);
   const pid = await detach(session, plan);
-  session.log(await openingOf(session, plan.flags, plan.inPlace));
+  session.log(await openingOf(session, plan));
   return { goal_id: goalId, branch: here ? null : branchOf(goalId).name, pid };
 }

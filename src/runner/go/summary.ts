@@ -13,8 +13,10 @@ import { iso } from "../../operations/views/time.js";
 import type { TodoView } from "../../operations/views/todo.js";
 import { todoView } from "../../operations/views/todo.js";
 import { tryGit } from "../../system/git.js";
+import { secretNames } from "../../system/sandbox/credentials.js";
 import { inert } from "../../system/text.js";
-import type { GoFlags } from "./flags.js";
+import type { GoFlags, NightPlan } from "./flags.js";
+import { isConfined } from "./flags.js";
 
 const SHOWN_TODOS = 100;
 
@@ -44,7 +46,19 @@ function budgetOf({ quota }: Goal): string {
   return parts.filter(Boolean).join("; ") || "no limit";
 }
 
-export async function openingOf(session: Session, flags: GoFlags, inPlace: string | undefined): Promise<string> {
+async function sandboxOf({ env }: Session, { host, allowWrite = [], allowEnv = [] }: GoFlags): Promise<string> {
+  const home = (await (host && HOSTS[host].loadHome?.()))?.(env);
+  const dropped = secretNames(env).filter((name) => !allowEnv.includes(name) && !home?.needs(name));
+  return [
+    `the worker may run anything, and write only to ${listed(["its workspace", ...allowWrite])}`,
+    dropped.length > 0 && `it does not get ${listed(dropped, 3)} ("--allow-env NAME" passes one on)`,
+  ]
+    .filter(Boolean)
+    .join("; ");
+}
+
+export async function openingOf(session: Session, plan: NightPlan): Promise<string> {
+  const { flags, inPlace } = plan;
   const goal = goalOf(await lookAt(session), session.goalId as string);
   const here = flags.here || inPlace;
   const unseen = here ? [] : (await observeWorkspace(session)).manifest.dirty.map(([path]) => path);
@@ -59,9 +73,9 @@ export async function openingOf(session: Session, flags: GoFlags, inPlace: strin
       ? `this folder${inPlace ? `, since ${inPlace}` : ""}`
       : `the branch ${branchOf(goal.id).name}; your checkout stays as it is`,
     Unseen: unseen.length > 0 && `the worker does not see your uncommitted changes to ${listed(unseen)}`,
-    Sandbox:
-      flags.sandbox !== false &&
-      `none, so the worker has your rights${flags.host ? ", within its list of allowed commands" : ""}`,
+    Sandbox: isConfined(plan)
+      ? await sandboxOf(session, flags)
+      : `none, so the worker has your rights${flags.host ? ", within its list of allowed commands" : ""}`,
   };
   return inert(
     Object.entries(rows)

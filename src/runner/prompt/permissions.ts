@@ -1,5 +1,6 @@
 // What the agent may do in this turn, and what earlier turns were denied.
 
+import type { Sandbox } from "../../kernel/model.js";
 import { brief, listed } from "../../kernel/words.js";
 import { type Line, section } from "./fit.js";
 import type { Memory } from "./memory.js";
@@ -7,7 +8,7 @@ import type { Memory } from "./memory.js";
 export interface Confinement {
   allowed?: string[];
   heldToList?: boolean;
-  sandboxed?: boolean;
+  sandbox?: Sandbox;
 }
 
 const SHOWN = { commands: 12, commandChars: 40, denials: 3, denialChars: 90 };
@@ -39,6 +40,6 @@ function denied({ todo: { denials = [] } }: Memory): Line {
   ]);
 }
 
-export function permissions(memory: Memory, { allowed, heldToList, sandboxed }: Confinement): Line[] {
-  return [sandboxed ? inSandbox(memory) : heldToList && allowed && onList(memory, allowed), denied(memory)];
+export function permissions(memory: Memory, { allowed, heldToList, sandbox }: Confinement): Line[] {
+  return [sandbox ? inSandbox(memory) : heldToList && allowed && onList(memory, allowed), denied(memory)];
 }

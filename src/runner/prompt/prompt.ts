@@ -88,7 +88,7 @@ export async function promptFor(session: Session, turn: Turn, planner: Planner &
     section("Objective", [goal.objective]),
     section("Rules", rules(memory)),
     section(`Todo ${todo.id}`, [
-      ...(plans ? planningTask(memory, planner.sandboxed ? {} : planner) : task(memory)),
+      ...(plans ? planningTask(memory, planner.sandbox ? {} : planner) : task(memory)),
       ...cautions(memory),
     ]),
     saidByPeople(memory),

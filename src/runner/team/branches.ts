@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import type { GoalBranch, Todo } from "../../kernel/model.js";
 import { refuseIfCheckedOut, saveWork, workPrefix, workRefOf } from "../../operations/checkouts/branch.js";
+import type { GoalOnBranch } from "../../operations/checkouts/setup.js";
 import { placeOf, refOf, workRecord, worktreesIn } from "../../operations/checkouts/worktrees.js";
 import type { Session } from "../../operations/core/session.js";
 import { git, type Place } from "../../system/git.js";
@@ -12,6 +13,8 @@ export interface Team {
   /** The session in the user's own checkout, whose files a team never changes. */
   session: Session;
   goalId: string;
+  /** The goal as it was when the team began. */
+  goal: GoalOnBranch;
   branch: GoalBranch;
   folder: string;
   /** Todos with a worker still running, or with work that is not committed yet. */

@@ -87,7 +87,7 @@ function habits(there: Session, branch: GoalBranch): string[] {
   const command = setupCommand(there.project.workspace, branch);
   const hooks = branch.followsProject ? commitHooks(placeOf(there)) : [];
   return [
-    "This folder is your own git worktree. loopx commits and merges your work, so stay on this branch, and do not use git stash.",
+    "This folder is your own git worktree. loopx commits and merges your work, so do not switch branches, and do not use git stash.",
     there.env.LOOPX_PORT && "Give any server that you start the port in $LOOPX_PORT.",
     command &&
       `It was set up with \`${brief(command, 200)}\`. Keep the lock file in step with any package that you add.`,
@@ -101,7 +101,7 @@ async function checkOutWork(team: Team, root: string, todo: Todo | undefined): P
   const { session, branch } = team;
   const goalRef = refOf(branch);
   const work = todo && workOn(team, todo);
-  const place = await checkOut(session, root, work ?? goalRef, branch);
+  const place = await checkOut(session, root, work ?? goalRef, team.goal);
   const conflicts = new Set<string>();
   if (work && !todo.reviews) {
     const clashing = mergeIn(place, goalRef, "--no-commit");
@@ -110,7 +110,7 @@ async function checkOutWork(team: Team, root: string, todo: Todo | undefined): P
   }
   hideStash(place);
   const there = sessionIn(session, root);
-  const rejection = await setUp(there, branch);
+  const rejection = await setUp(there, team.goal);
   // Where the todo's own work may be the cause, as with a lock file in conflict, its worker can mend that.
   if (rejection && !work) throw setupFailed(root, rejection);
   const diff = work ? ` \`git diff ${branch.name}...HEAD\` shows it.` : "";

@@ -2,7 +2,7 @@
 
 import { type MergeResult, mergeable, repairChain } from "../../kernel/checkouts/merge.js";
 import { acceptedCheck } from "../../kernel/gate/allowance.js";
-import type { Todo } from "../../kernel/model.js";
+import type { Goal, Todo } from "../../kernel/model.js";
 import type { State } from "../../kernel/state.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { listed } from "../../kernel/words.js";
@@ -17,14 +17,22 @@ import { commitMessage, stampsOf, summaryOf } from "../../operations/deliver/mes
 import { runCheck } from "../../operations/proof/run-check.js";
 import { git } from "../../system/git.js";
 import { inert } from "../../system/text.js";
-import { commitAll, commitHooks, commitOf, commitWithHooks, markedFiles, mergeIn } from "../../system/worktree.js";
+import {
+  commitAll,
+  commitHooks,
+  commitOf,
+  commitWithHooks,
+  markedFiles,
+  mergeIn,
+  stageTracked,
+} from "../../system/worktree.js";
 import { moveBranch, type Team, workOn, workRef } from "./branches.js";
 
 /**
  * Makes the commit at HEAD again, as a person would, and gives the hooks' refusal if they accept none of the messages.
  * A hook that formats files and then fails gets another try with those files.
  */
-async function recommitWithHooks(there: Session, messages: string[]): Promise<Rejection | undefined> {
+async function recommitWithHooks(there: Session, goal: Goal, messages: string[]): Promise<Rejection | undefined> {
   const place = placeOf(there);
   const hooks = commitHooks(place);
   if (hooks.length === 0) return undefined;
@@ -32,10 +40,10 @@ async function recommitWithHooks(there: Session, messages: string[]): Promise<Re
   let rejection: Rejection | undefined;
   for (const message of hooks.includes("commit-msg") ? messages : messages.slice(0, 1)) {
     const staged = git(place, ["write-tree"]);
-    const attempt = (): Promise<Rejection | undefined> => rejectionOf(there, commitWithHooks(place, message));
+    const attempt = (): Promise<Rejection | undefined> => rejectionOf(there, goal, commitWithHooks(place, message));
     rejection = await attempt();
     if (rejection) {
-      git(place, ["add", "--update", "--sparse"]);
+      stageTracked(place);
       if (git(place, ["write-tree"]) !== staged) rejection = await attempt();
     }
     if (!rejection) break;
@@ -52,32 +60,35 @@ async function inWorkersWords(session: Session, state: State, todo: Todo, messag
 }
 
 async function tryMerge(team: Team, base: string, work: string | undefined, chain: Todo[]): Promise<MergeResult> {
-  const { session, branch } = team;
+  const { session, goal, branch } = team;
   const [todo, original] = [chain[0], chain.at(-1)] as [Todo, Todo];
   const root = mergingRoot(session, team.goalId);
-  const place = await checkOut(session, root, base, branch);
+  const place = await checkOut(session, root, base, goal);
   const clashing = work ? mergeIn(place, work, "--squash") : [];
   const conflicts = clashing.length > 0 ? clashing : markedFiles(place, refOf(branch));
   if (conflicts.length > 0) return { conflicts };
   const { state } = await lookAt(session, { need: { turns: "all", facts: "all" } });
   const message = await commitMessage(session, state, original, [...stampsOf(state, original).values()]);
   let merged = commitAll(place, message, madeBySetup(root));
-  const failed = await setUp(sessionIn(session, root), branch);
+  const failed = await setUp(sessionIn(session, root), goal);
   if (failed) {
     // If it fails without this work too, then no worker can mend it.
-    await checkOut(session, root, base, branch);
-    const before = await setUp(sessionIn(session, root), branch);
+    await checkOut(session, root, base, goal);
+    const before = await setUp(sessionIn(session, root), goal);
     if (before) throw setupFailed(root, before);
     return { rejectedBy: "setup", output: `$ ${failed.command}\n${failed.output}` };
   }
   const there = sessionIn(session, root);
   if (branch.followsProject && merged !== base) {
-    const refused = await recommitWithHooks(there, [message, ...(await inWorkersWords(session, state, todo, message))]);
+    const refused = await recommitWithHooks(there, goal, [
+      message,
+      ...(await inWorkersWords(session, state, todo, message)),
+    ]);
     if (refused) return { rejectedBy: "hooks", output: refused.output };
     merged = commitOf(place, "HEAD") as string;
   }
   const check = acceptedCheck(todo);
-  const result = check && (await runCheck(there, check)).result;
+  const result = check && (await runCheck(there, goal, check)).result;
   return check && result && result.outcome !== "passed" ? { check, result } : { commit: merged };
 }
 

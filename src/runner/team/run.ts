@@ -6,7 +6,7 @@ import { findGoal, isEnded } from "../../kernel/lookup.js";
 import type { GoalBranch } from "../../kernel/model.js";
 import { count, listed } from "../../kernel/words.js";
 import { folderOf, placeOf, refOf, removeWorktrees } from "../../operations/checkouts/worktrees.js";
-import { notify } from "../../operations/core/commit.js";
+import { commit, notify } from "../../operations/core/commit.js";
 import { actingAs, type Session, warn } from "../../operations/core/session.js";
 import { accepted, lookAt } from "../../operations/core/transact.js";
 import { shouldRun } from "../../operations/status/should-run.js";
@@ -143,6 +143,9 @@ export async function runTeam(caller: Session, options: TeamOptions): Promise<Ru
     const folder = folderOf(session, goal.id);
     const unlock = await lockTeam(folder, goal.id);
     try {
+      // The set-up runs before the first claim.
+      const { sandbox } = options.plan;
+      if (sandbox) await commit(session, { type: "setSandbox", goal: goal.id, sandbox });
       const team = await openTeam(session, goal, folder, options);
       await recover(team);
       await options.begun?.();

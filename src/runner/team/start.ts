@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { branchOf, refuseIfCheckedOut } from "../../operations/checkouts/branch.js";
+import type { GoalOnBranch } from "../../operations/checkouts/setup.js";
 import { placeOf, refOf } from "../../operations/checkouts/worktrees.js";
 import { commit, settle } from "../../operations/core/commit.js";
 import { actingAs, type Session, warn } from "../../operations/core/session.js";
@@ -56,7 +57,8 @@ export async function openTeam(
   if (!followsProject && git(here, ["status", "--porcelain", "--untracked-files=normal"]) !== "")
     warn(session, `workers start from ${name}, and do not see your uncommitted changes.`);
   const { board } = await commit(session, { type: "openBranch", goal: goal.id, name, setup, followsProject });
-  return { session, goalId: goal.id, branch: goalOf(board, goal.id).branch as GoalBranch, folder, held: new Set() };
+  const opened = goalOf(board, goal.id) as GoalOnBranch;
+  return { session, goalId: goal.id, goal: opened, branch: opened.branch, folder, held: new Set() };
 }
 
 /** Call it under the lock: any team turn that is still open on this machine has then lost its runner. */

@@ -25,6 +25,7 @@ import { entriesOf, isKept, writeOut } from "../checkpoints/trees.js";
 import { bestEffort, unlessMissing } from "../errors.js";
 import type { Place } from "../git.js";
 import { tryGit } from "../git.js";
+import { staysIn } from "../paths.js";
 import { STATE_FOLDER } from "../project.js";
 import { isTestFile } from "./names.js";
 
@@ -151,7 +152,7 @@ export async function withCopy<T>(
     const files = [...entriesOf(checkpoints, tree)].map(([name, to]): Delta => ({ name, to }));
     writeOut(checkpoints, files.filter(isKept), root);
     for (const path of [...ignored, ...files.filter((file) => !isKept(file)).map(({ name }) => pathOf(name))]) {
-      if (lstatSync(join(root, path), { throwIfNoEntry: false })) continue;
+      if (!staysIn(root, path) || lstatSync(join(root, path), { throwIfNoEntry: false })) continue;
       // What cannot be read or has no place in the copy is left out, and the check shows whether it was needed.
       await bestEffort(() => {
         mkdirSync(dirname(join(root, path)), { recursive: true });

@@ -8,6 +8,7 @@ import type { Environment } from "../caller.js";
 import { draftOf } from "../durable.js";
 import { LoopxError } from "../errors.js";
 import type { Place } from "../git.js";
+import { gitCommand } from "../git-guard.js";
 import { makeSubfolder } from "../project.js";
 import { inputFile } from "../spool.js";
 import { CHECKPOINTS_FOLDER, PRUNED_STAMP, touch } from "./stamp.js";
@@ -40,9 +41,11 @@ export function callGit(
 ): { status: number | null; stdout: Buffer; stderr: string } {
   // Codex's sandbox refuses a pipe as stdin.
   const stdin = call.input ? inputFile(call.input) : "ignore";
-  const { status, signal, stdout, stderr, error } = spawnSync("git", args, {
+  const env = { ...place.env, GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C", ...call.env };
+  const command = gitCommand({ root: place.root, env }, args);
+  const { status, signal, stdout, stderr, error } = spawnSync(command.program, command.args, {
     cwd: call.cwd ?? place.root,
-    env: { ...place.env, GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C", ...call.env },
+    env: { ...env, ...command.env },
     stdio: [stdin, "pipe", "pipe"],
     maxBuffer: 1 << 30,
   });

@@ -51,7 +51,7 @@ async function hold(session: Session, role: "reproduce" | "publish" | "merge"): 
         `This agent is not allowed to run "${brief(check.command)}". A person can make it the goal's check.`,
         "loopx todo update --status blocked --note QUESTION",
       );
-    return keepingLease(session, turn, loaded.board.now, async () => (await runCheck(session, check)).result);
+    return keepingLease(session, turn, loaded.board.now, async () => (await runCheck(session, goal, check)).result);
   };
   return { ...loaded, todo, run };
 }

@@ -1,7 +1,6 @@
 // Drafting mail and events. Nothing is sent here. The only call to a server reads the message that a reply answers.
 import { randomUUID } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
-import { resolve } from "node:path";
 import { type Content, eventSchema, mailSchema, OWN_ID_PREFIX, questionOn } from "../../extensions/outgoing.js";
 import { HOUR_MS, LIMITS } from "../../kernel/limits.js";
 import { callersGoal } from "../../kernel/lookup.js";
@@ -26,6 +25,7 @@ import {
 import { type Session, warn } from "../../operations/core/session.js";
 import { accepted, lookAt, namedGoal } from "../../operations/core/transact.js";
 import { approvalOver, askCommand, providerFor } from "../../operations/extensions/providers.js";
+import { callersFile } from "../../operations/sandbox/callers-files.js";
 import { sha256 } from "../../system/digest.js";
 import { limitError, refused, unlessMissing, usageError } from "../../system/errors.js";
 import { secretValues } from "../../system/secrets.js";
@@ -116,7 +116,7 @@ const withNewlines = (given: string): string => given.replace(/\r\n?/g, "\n");
 function bodyOf(session: Session, { body, bodyFile }: ParsedOf<typeof mailInput>): string {
   if ((body === undefined) === (bodyFile === undefined)) throw usageError("Give one of --body and --body-file.");
   if (body !== undefined) return body;
-  const file = resolve(session.cwd, bodyFile as string);
+  const file = callersFile(session, bodyFile as string);
   const found = unlessMissing(() => statSync(file));
   if (!found?.isFile()) throw usageError(`${file} is not a file.`);
   if (found.size > 4 * LIMITS.textChars) throw limitError(`${file} is longer than ${LIMITS.textChars} characters.`);

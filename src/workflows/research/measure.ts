@@ -1,6 +1,7 @@
 // Running the evaluator. Each side runs in a fresh copy, so that neither sees what the other wrote.
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Goal } from "../../kernel/model.js";
 import { duration } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import { interruption, keptOutput, runCommand } from "../../operations/core/shell.js";
@@ -30,6 +31,7 @@ function link(session: Session, root: string, path: string): void {
 
 function withEvaluator<T>(
   session: Session,
+  goal: Goal,
   protocol: Protocol,
   side: Side,
   use: (evaluate: Evaluate) => Promise<T>,
@@ -42,7 +44,13 @@ function withEvaluator<T>(
         stdout = (stdout + text).slice(-STDOUT_CHARS);
       };
       const env = { LOOPX_CONFIG: JSON.stringify(side.config) };
-      const { ending, exitCode, output } = await runCommand(session, command, { root, timeoutMs, env, onStdout });
+      const { ending, exitCode, output } = await runCommand(session, command, {
+        within: { goal },
+        root,
+        timeoutMs,
+        env,
+        onStdout,
+      });
       if (ending === "aborted") throw interruption(session);
       if (exitCode === 0) return { stdout };
       const how = ending === "timed_out" ? `ran past ${duration(timeoutMs)}` : `ended with ${exitCode ?? ending}`;
@@ -67,8 +75,8 @@ function requireBaselineReading(reading: Reading | string, split: Split): Readin
 }
 
 /** Proves that both commands work, before a study fixes them for good. */
-export function firstReading(session: Session, protocol: Protocol, side: Side): Promise<Reading> {
-  return withEvaluator(session, protocol, side, async (evaluate) => {
+export function firstReading(session: Session, goal: Goal, protocol: Protocol, side: Side): Promise<Reading> {
+  return withEvaluator(session, goal, protocol, side, async (evaluate) => {
     const reading = requireBaselineReading(await evaluate("dev"), "dev");
     requireBaselineReading(await evaluate("holdout"), "holdout");
     return reading;
@@ -78,13 +86,14 @@ export function firstReading(session: Session, protocol: Protocol, side: Side): 
 /** The sides swap places each round, so that a machine that warms up or slows down favours neither. */
 export function measure(
   session: Session,
+  goal: Goal,
   protocol: Protocol,
   split: Split,
   baseline: Side,
   candidate: Side,
 ): Promise<Samples> {
-  return withEvaluator(session, protocol, baseline, (before) =>
-    withEvaluator(session, protocol, candidate, async (after) => {
+  return withEvaluator(session, goal, protocol, baseline, (before) =>
+    withEvaluator(session, goal, protocol, candidate, async (after) => {
       const samples: Samples = { baseline: [], candidate: [] };
       for (let run = 0; run < 2 * protocol.repeats; run++) {
         if (run % 4 === 0 || run % 4 === 3) {

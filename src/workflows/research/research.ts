@@ -58,7 +58,7 @@ interface Trial {
 
 async function find(
   session: Session,
-  { study }: Loaded,
+  { board, study }: Loaded,
   { split, files, version, dismissal }: Trial,
 ): Promise<Finding> {
   if (dismissal !== undefined) return { version, dismissal: `${session.actor.id} says: ${dismissal}` };
@@ -67,7 +67,10 @@ async function find(
   session.log(
     `measuring: ${protocol.repeats} runs each of the baseline and the candidate${split === "holdout" ? ", held out" : ""}\n`,
   );
-  const samples = await measure(session, protocol, split, before, { files, config: version.config });
+  const samples = await measure(session, goalOf(board, study.goal), protocol, split, before, {
+    files,
+    config: version.config,
+  });
   const against = { revision: baseline.revision, config: baseline.config };
   const verdict = judge(protocol, samples);
   return { version, experiment: { ...samples, split, at: Date.now(), by: session.actor.id, against, verdict } };

@@ -119,7 +119,7 @@ export async function startStudy(
   if (session.dryRun) return { study: null, created: true };
 
   const config = given.config ?? {};
-  const first = await firstReading(session, protocol, { files, config });
+  const first = await firstReading(session, goal, protocol, { files, config });
   if (trial) await connect(session);
   const origin = await keep(session, files, config);
   const study = {

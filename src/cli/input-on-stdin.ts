@@ -1,8 +1,7 @@
-// An effect gets no stdin: its key and its approval cover only what its command line shows.
-// So input that was sent to this very command is refused, unread.
+// Whether input was sent to this very command. Nothing is read, so the input stays for whoever it is meant for.
 import { constants, fstatSync, openSync, readFileSync, type Stats, statSync } from "node:fs";
-import { type Session, warn } from "../operations/core/session.js";
-import { errnoOf, usageError } from "../system/errors.js";
+import { errnoOf } from "../system/errors.js";
+import type { Input } from "../system/sandbox/relay.js";
 import { isInputFile } from "../system/spool.js";
 
 /** How long a pipe's writer gets to begin. Some callers leave a pipe open and never write. */
@@ -36,13 +35,10 @@ async function isMeantForUs(stdin: Stats): Promise<boolean> {
   return stdin.isFIFO() && parents.ino !== stdin.ino && pipeHoldsInput();
 }
 
-export async function refuseStdin(session: Session): Promise<void> {
+export async function inputOnStdin(): Promise<Input> {
   const stdin = fstatSync(0);
   const mayHoldInput = stdin.isFile() ? stdin.size > 0 : stdin.isFIFO() || stdin.isSocket();
   // A worker's commands inherit its prompt.
-  if (!mayHoldInput || isInputFile(stdin)) return;
-  const remedy = "Redirect inside the command, as in -- sh -c 'COMMAND < FILE'. If it needs no input, add < /dev/null.";
-  if (await isMeantForUs(stdin).catch(() => false))
-    throw usageError(`There is input on stdin, which an effect does not get. Nothing was run. ${remedy}`);
-  warn(session, `An effect gets no stdin, so anything sent there is left unread. ${remedy}`);
+  if (!mayHoldInput || isInputFile(stdin)) return "none";
+  return (await isMeantForUs(stdin).catch(() => false)) ? "sent" : "unsure";
 }

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
+import { runResident } from "./resident.js";
 
 export const REPO = resolve(fileURLToPath(import.meta.url), "../../..");
 export const BIN = join(REPO, "bin/loopx.cjs");
@@ -19,8 +20,13 @@ export interface CallOptions {
   input?: string;
 }
 
-/** Commands of one test file share a code cache, which makes the suite faster and exercises the cache. */
+/** All commands share a code cache, which makes the suite faster and exercises the cache. */
 const CODE_CACHE = join(tmpdir(), `loopx-test-cache-${process.getuid?.()}`);
+
+/** Commands that answer and are done. The others start workers, serve, or depend on the life of their process. */
+const BRIEF = /^(start-goal|status|history|export|import|apply|diff|review-packet|todo|goal|gate|quota)$/;
+/** Variables that neither Node nor the launcher reads as it starts. */
+const READ_LATE = /^(LOOPX_(?!NO_CODE_CACHE)|CLAUDE|CODEX|GIT_)/;
 
 export class Sandbox {
   /** Holds the project, HOME and `bin/loopx`. Scripts find it in $SCRATCH. */
@@ -110,8 +116,18 @@ export class Sandbox {
     return spawnSync(process.execPath, [BIN, ...args], this.spawnOptions(options));
   }
 
+  /** Whether the resident process would do just what a new one does. */
+  private suitsResident(args: string[], options: CallOptions = {}) {
+    if (process.env.TEST_PROCESSES === "fresh" || options.input !== undefined || args.includes("-")) return false;
+    return BRIEF.test(args[0] ?? "") && Object.keys(options.env ?? {}).every((name) => READ_LATE.test(name));
+  }
+
+  /** Runs a command with `--json`. Brief commands share a process; `run` and `start` always make a new one. */
   json(args: string[], options?: CallOptions) {
-    const { status, stdout, stderr } = this.run(["--json", ...args], options);
+    const line = ["--json", ...args];
+    const { status, stdout, stderr } = this.suitsResident(args, options)
+      ? runResident(BIN, line, this.spawnOptions(options))
+      : this.run(line, options);
     expect(stdout, stderr).toMatch(/^\{.*\}\n$/);
     return { status, stderr, body: JSON.parse(stdout) };
   }

@@ -1,0 +1,62 @@
+// One Node process that runs many commands in turn. Most calls of the suite only fill or read a project,
+// and starting Node costs several times what they do.
+import { execFileSync, spawn } from "node:child_process";
+import { closeSync, constants, fstatSync, mkdtempSync, openSync, readSync, rmSync, writeSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const SERVER = fileURLToPath(new URL("resident.cjs", import.meta.url));
+
+/** Both ends of a pipe that blocks, which those of `spawn` do not. */
+function pipeAt(path: string) {
+  execFileSync("mkfifo", [path]);
+  const both = openSync(path, constants.O_RDWR);
+  const ends = { read: openSync(path, "r"), write: openSync(path, "w") };
+  closeSync(both);
+  return ends;
+}
+
+/** A file that the process writes to, and what was added since the last look. */
+function outputAt(path: string) {
+  const fd = openSync(path, "a+");
+  let seen = 0;
+  const take = () => {
+    const added = Buffer.alloc(fstatSync(fd).size - seen);
+    seen += readSync(fd, added, 0, added.length, seen);
+    return added.toString();
+  };
+  return { fd, take };
+}
+
+/** The process ends when the pipe of requests closes, so it never outlives the tests. */
+function start(bin: string, timeoutMs: number) {
+  const folder = mkdtempSync(join(tmpdir(), "loopx-resident-"));
+  const [requests, replies] = [pipeAt(join(folder, "requests")), pipeAt(join(folder, "replies"))];
+  const [stdout, stderr] = [outputAt(join(folder, "stdout")), outputAt(join(folder, "stderr"))];
+  rmSync(folder, { recursive: true });
+  spawn(process.execPath, [SERVER, bin, String(timeoutMs)], {
+    env: { LANG: "C.UTF-8" },
+    stdio: ["ignore", stdout.fd, stderr.fd, requests.read, replies.write],
+  }).unref();
+  closeSync(requests.read);
+  closeSync(replies.write);
+  return { requests: requests.write, replies: replies.read, stdout, stderr };
+}
+
+let resident: ReturnType<typeof start> | undefined;
+
+/** Answers as `spawnSync` does. If the process dies, the status is null and the next call starts another. */
+export function runResident(bin: string, args: string[], options: { cwd: string; env: object; timeout: number }) {
+  resident ??= start(bin, options.timeout);
+  const { requests, replies, stdout, stderr } = resident;
+  writeSync(requests, `${JSON.stringify({ args, cwd: options.cwd, env: options.env })}\n`);
+  const reply = Buffer.alloc(2);
+  const [status = null, isLast = 1] = reply.subarray(0, readSync(replies, reply));
+  const result = { status, stdout: stdout.take(), stderr: stderr.take() };
+  if (isLast) {
+    for (const fd of [requests, replies, stdout.fd, stderr.fd]) closeSync(fd);
+    resident = undefined;
+  }
+  return result;
+}

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { writeDeclarations } from "../../scripts/declarations.js";
 import { VERSION } from "../../src/system/version.js";
 import { npmEnv } from "../support/npm.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
@@ -51,9 +52,11 @@ test("the version in the source is the package's", () => {
 const SPECS = {
   "a tarball": () => {
     const source = join(scratch, "source");
-    run(source, "npm", "ci", "--ignore-scripts");
-    run(source, "npm", "pack", "--pack-destination", scratch);
-    rmSync(join(source, "node_modules"), { recursive: true });
+    // The install from git builds from nothing and packs the result, so this one packs the build that is at hand.
+    cpSync(join(REPO, "dist"), join(source, "dist"), { recursive: true });
+    if (!existsSync(join(source, "dist/types"))) writeDeclarations(REPO, join(source, "dist"));
+    // npm 10 runs `prepare` even under --ignore-scripts. With this shell it does nothing.
+    run(source, "npm", "pack", "--script-shell=true", "--pack-destination", scratch);
     return join(scratch, `loopx-${VERSION}.tgz`);
   },
   "a git URL": () => `git+${pathToFileURL(join(scratch, "source"))}`,

@@ -53,6 +53,8 @@ function serve() {
     process.emit("exit", code);
     for (const event of ["exit", "SIGINT", "SIGTERM", "SIGHUP"]) process.removeAllListeners(event);
     finish(code);
+    // The launcher hands this on to code that must never resume.
+    return new Promise(() => {});
   };
   for (const file of Object.keys(require.cache)) delete require.cache[file];
   require(bin);

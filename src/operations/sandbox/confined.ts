@@ -50,6 +50,8 @@ async function learn(session: Session): Promise<{ repository?: Repository; guard
   if (!byRoot.has(place.root) || (isOwn && !existsSync(guardRecordOf(place.root)))) {
     const repository = readRepository(place);
     const secrets = [...ownSecrets(session), ...(await personsSecrets(session, secretNames(env)))];
+    // The guard can open only a folder that exists, and it has to read the commits that will be made in this one.
+    if (isOwn) mkdirSync(lentFolderOf(place.root), { recursive: true });
     const guard = JSON.stringify(guardFor(place, repository, allow("none", secrets)));
     if (isOwn) await replaceFile(guardRecordOf(place.root), guard);
     byRoot.set(place.root, { repository, guard });

@@ -86,6 +86,9 @@ async function tryMerge(team: Team, base: string, work: string | undefined, chai
     ]);
     if (refused) return { rejectedBy: "hooks", output: refused.output };
     merged = commitOf(place, "HEAD") as string;
+    // The branch would otherwise count as holding work that it lacks.
+    if (merged === base)
+      return { rejectedBy: "hooks", output: "The hooks passed, but left no commit that git can read." };
   }
   const check = acceptedCheck(todo);
   const result = check && (await runCheck(there, goal, check)).result;

@@ -11,6 +11,7 @@ export interface Launch {
   commands: string[];
   /** The host's own tools that the user allowed. */
   tools: string[];
+  workspace: string;
   stateDir: string;
   /** What is left of the goal's cost limits. */
   budgetUsd?: number;

@@ -127,6 +127,7 @@ export function hostWorker(
       // The agent may run loopx, but may not name it in a check, where it would run without the limits of the turn.
       commands: [...new Set(["loopx *", ...allowed, ...granted.commands, ...checksOf(board, goal, job.todoId)])],
       tools: [...new Set([...tools, ...granted.tools])],
+      workspace: job.cwd,
       stateDir: session.project.stateDir,
       budgetUsd: job.budgetUsd ?? remainingUsd(board, goal),
       args,

@@ -86,7 +86,7 @@ function read(event: Event, reading: Reading, launch: Launch): string[] {
 }
 
 export const client: Client = {
-  start: ({ prompt, model, tools, stateDir, args, sandboxed }) => ({
+  start: ({ prompt, model, tools, workspace, stateDir, args, sandboxed }) => ({
     args: [
       ...["exec", "--json", "--skip-git-repo-check"],
       // Codex refuses a flag that is given twice.
@@ -95,6 +95,8 @@ export const client: Client = {
         : ["--sandbox", sandboxed ? "danger-full-access" : "workspace-write"]),
       // From a linked worktree, the state is outside Codex's sandbox. That one cannot start inside loopx's.
       ...(sandboxed ? [] : ["--add-dir", stateDir]),
+      // Codex reads a project's settings only in a folder that it trusts, and cannot tell whose worktree a confined one is.
+      ...(sandboxed ? ["-c", `projects={${JSON.stringify(workspace)}={trust_level="trusted"}}`] : []),
       // A login shell would reset PATH, and lose loopx.
       ...["-c", "allow_login_shell=false"],
       // Nobody is there to approve a step outside the sandbox, and Codex would warn of that on every turn.

@@ -1,6 +1,6 @@
 // The sandbox on Linux: bubblewrap gives the program its own view of the files and of the processes.
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { delimiter, dirname } from "node:path";
+import { delimiter, dirname, isAbsolute } from "node:path";
 import type { Environment } from "../caller.js";
 import { isWithin } from "../paths.js";
 import { allow, type Confiner, type Policy, type Rule, settled } from "./policy.js";
@@ -45,7 +45,9 @@ function mount([path, access]: Rule): string[] {
 const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
 function args({ rules: given, temp, swap, isKept }: Policy, env: Environment, named: readonly string[]): string[] {
-  const texts = [...named, ...Object.values(env).map(String)];
+  // A package manager installs a program as a link to somewhere else.
+  const targets = named.filter((word) => isAbsolute(word) && existsSync(word)).map((path) => realpathSync(path));
+  const texts = [...named, ...targets, ...Object.values(env).map(String)];
   const rules = settled(
     [...allow("read", namedInTemp(texts)), ...allow("none", isKept ? [] : socketsBeyond(given)), ...given],
     EMPTIED,

@@ -52,6 +52,8 @@ export function cachesIn(folder: string, { root, env }: Place): Environment {
   const hasPythons = existsSync(env.UV_PYTHON_INSTALL_DIR ?? join(home, ".local/share/uv/python"));
   return {
     ...Object.fromEntries(Object.entries(MOVED).map(([name, part]) => [name, join(folder, part)])),
+    // A hard link cannot lead from the cache into the workspace, and uv would warn of that at each install.
+    ...(process.platform === "linux" && { UV_LINK_MODE: env.UV_LINK_MODE ?? "copy" }),
     // npm warns of a setting that it does not know, so only a project that uses pnpm gets these.
     ...(nodeManager(root) === "pnpm" && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
     ...(!hasPythons && { UV_PYTHON_INSTALL_DIR: join(folder, "uv-python") }),

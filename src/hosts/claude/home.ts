@@ -21,7 +21,9 @@ export function home(env: Environment): Home {
       // Without this, Claude Code refuses to skip its prompts for root.
       IS_SANDBOX: "1",
       // The name of its entry in the Keychain follows from this folder.
-      ...(process.platform === "darwin" && { CLAUDE_SECURESTORAGE_CONFIG_DIR: env.CLAUDE_CONFIG_DIR ?? "" }),
+      ...(process.platform === "darwin" && {
+        CLAUDE_SECURESTORAGE_CONFIG_DIR: env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? env.CLAUDE_CONFIG_DIR ?? "",
+      }),
     }),
   };
 }

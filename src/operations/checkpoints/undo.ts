@@ -23,7 +23,9 @@ import { commit } from "../core/commit.js";
 import type { InputOf } from "../core/input.js";
 import { flag, notes, object, optional, parse, text } from "../core/input.js";
 import type { Session } from "../core/session.js";
+import { storeOf } from "../core/session.js";
 import { accepted, lookAt, rehearse } from "../core/transact.js";
+import { guardedFor } from "../sandbox/guarded.js";
 import { plansFolder } from "./pending.js";
 import { checkpointsOf } from "./snapshot.js";
 import type { UndoRecord } from "./steps.js";
@@ -168,8 +170,13 @@ async function perform(session: Session, board: Board, id: string, request: Undo
 const undoInput = () => object({ id: optional(text()), note: optional(notes()), cancel: flag(), outOfScope: flag() });
 export type UndoInput = InputOf<typeof undoInput>;
 
-export async function undo(session: Session, input: UndoInput = {}): Promise<{ undo: UndoView }> {
+export async function undo(caller: Session, input: UndoInput = {}): Promise<{ undo: UndoView }> {
   const given = parse(undoInput(), input);
+  const { state } = await (await storeOf(caller)).read({});
+  const session = await guardedFor(
+    caller,
+    [...state.goals.values()].find(({ sandbox }) => sandbox),
+  );
   const look = (): Promise<Board> => lookAt(session, { need: { ...WHOLE_PAST, agents: [session.actor.id] } });
   const board = await look();
   const own = callersTurn(board);

@@ -1,4 +1,5 @@
 // `loopx deliver`: a goal's work as a branch with a commit for each done todo.
+
 import { callersGoal } from "../../kernel/lookup.js";
 import { personOnly } from "../../kernel/refusal.js";
 import { listed } from "../../kernel/words.js";
@@ -11,6 +12,7 @@ import { WHOLE_PAST } from "../checkpoints/steps.js";
 import { flag, type InputOf, object, parse } from "../core/input.js";
 import { type Session, warn } from "../core/session.js";
 import { accepted, lookAt } from "../core/transact.js";
+import { guardedFor } from "../sandbox/guarded.js";
 import { upToDate } from "./build.js";
 import { todoCommits } from "./message.js";
 import { destinationOf, type PullRequest, publish } from "./pull-request.js";
@@ -27,9 +29,10 @@ export interface Delivered {
 const deliverInput = () => object({ pr: flag() });
 export type DeliverInput = InputOf<typeof deliverInput>;
 
-export async function deliver(session: Session, input: DeliverInput = {}): Promise<Delivered> {
+export async function deliver(caller: Session, input: DeliverInput = {}): Promise<Delivered> {
   const { pr } = parse(deliverInput(), input);
-  const goal = accepted(callersGoal(await lookAt(session), session.goalId));
+  const goal = accepted(callersGoal(await lookAt(caller), caller.goalId));
+  const session = await guardedFor(caller, goal);
   if (pr) accepted(personOnly(session.actor, "push a branch and open a pull request"));
   if (!isRepository(session))
     throw usageError("A branch needs a git repository, and this folder is not the root of one.", "loopx diff");

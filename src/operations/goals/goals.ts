@@ -20,9 +20,10 @@ import {
   parse,
   text,
 } from "../core/input.js";
-import { pointerToImport, type Session, warn } from "../core/session.js";
+import { pointerToImport, type Session, storeOf, warn } from "../core/session.js";
 import { accepted, type Committed, lookAt, rehearse } from "../core/transact.js";
 import { connect, trialIfNew } from "../project/connect.js";
+import { guardedFor } from "../sandbox/guarded.js";
 import { type GoalView, goalOf, goalView, type QuotaView, quotaView } from "../views/goal.js";
 import { checkResult } from "./closing.js";
 import { quotaFields, quotaPatch, warnOfPastDeadline } from "./quota.js";
@@ -212,10 +213,13 @@ export async function abandonGoal(session: Session, input: AbandonGoalInput): Pr
 const closeInput = () => object({ force: flag(), acceptScope: flag(), acceptTests: flag(), note: optional(notes()) });
 export type CloseGoalInput = InputOf<typeof closeInput>;
 
-export async function closeGoal(session: Session, input: CloseGoalInput = {}): Promise<GoalResult> {
+export async function closeGoal(caller: Session, input: CloseGoalInput = {}): Promise<GoalResult> {
   const given = parse(closeInput(), input);
   if (given.force && given.note === undefined) throw usageError("--force needs a --note that says why.");
   const context = { need: given.force ? {} : { todos: "all" as const } };
+  const stored = await (await storeOf(caller)).read({});
+  // Giving a goal up has to work where its sandbox no longer does.
+  const session = given.force ? caller : await guardedFor(caller, accepted(findGoal(stored.state, caller.goalId)));
   const { state } = await lookAt(session, context);
   const goal = accepted(findGoal(state, session.goalId));
   const checks = given.force ? [] : finalChecks(state, goal);

@@ -130,7 +130,7 @@ async function arrange(
   ];
   const swap = lends ? { path: join(workspace, ".git"), replacement: lentLinkOf(workspace) } : undefined;
   return {
-    policy: { rules, temp: tempIn(folder), swap, keychain: home !== undefined },
+    policy: { rules, pinned: settings, temp: tempIn(folder), swap, keychain: home !== undefined },
     env,
     afterwards: [watchForSettings(session, settings), ...(home ? [fillStandIn(standIn, home)] : [])],
   };

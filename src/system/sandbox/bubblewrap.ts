@@ -44,7 +44,22 @@ function mount([path, access]: Rule): string[] {
 
 const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
-function args({ rules: given, temp, swap, isKept }: Policy, env: Environment, named: readonly string[]): string[] {
+/** A read-only path would move away with a folder above it. A mount point cannot move, so each such folder becomes one. */
+function withPins(rules: Rule[], pinned: string[]): Rule[] {
+  const above = (path: string): string[] => {
+    const folder = dirname(path);
+    const [covering, access] = rules.findLast(([given]) => isWithin(given, folder)) ?? [];
+    return access === "write" && covering !== folder ? [folder, ...above(folder)] : [];
+  };
+  const folders = new Set(pinned.filter((path) => existsSync(path)).flatMap((path) => above(realpathSync(path))));
+  return [...rules, ...allow("write", [...folders])].sort(([a], [b]) => a.length - b.length);
+}
+
+function args(
+  { rules: given, pinned = [], temp, swap, isKept }: Policy,
+  env: Environment,
+  named: readonly string[],
+): string[] {
   // A package manager installs a program as a link to somewhere else.
   const targets = named.filter((word) => isAbsolute(word) && existsSync(word)).map((path) => realpathSync(path));
   const texts = [...named, ...targets, ...Object.values(env).map(String)];
@@ -61,7 +76,7 @@ function args({ rules: given, temp, swap, isKept }: Policy, env: Environment, na
     ...(existsSync("/run") ? ["--tmpfs", "/run"] : []),
     ...(temp ? ["--bind", temp, "/tmp"] : ["--tmpfs", "/tmp"]),
     ...inRun.filter((path) => !inRun.includes(dirname(path))).flatMap((path) => ["--ro-bind-try", path, path]),
-    ...rules.flatMap(mount),
+    ...withPins(rules, pinned).flatMap(mount),
     ...(swap ? ["--ro-bind", swap.replacement, swap.path] : []),
     // This comes last, since the rules for longer paths need their mount points made.
     ...hidden.flatMap(([path]) => ["--remount-ro", path]),

@@ -1,10 +1,11 @@
 // Making the guard under which loopx runs git on a confined worker's files.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Place, tryGit } from "../git.js";
 import { type GitGuard, lentFolderOf } from "../git-guard.js";
 import { programOutside } from "../programs.js";
 import { shellWord } from "../text.js";
+import { secretNames } from "./credentials.js";
 import { allow, type Rule } from "./policy.js";
 import { confinement } from "./sandbox.js";
 
@@ -13,10 +14,19 @@ export interface Repository {
   gitDir: string;
   /** The git folder that all of its worktrees share. */
   common: string;
-  /** Its files of settings, its folder of hooks, and the script of a file monitor. */
+  /** Its files of settings, its folder of hooks, and the scripts that its settings name. */
   settingFiles: string[];
   /** The settings that name a filter or a merge driver, with their commands. */
   programs: [name: string, command: string][];
+}
+
+const NAMES_A_COMMAND =
+  /^(filter\..+\.(clean|smudge|process)|merge\..+\.driver|diff\.(external|.+\.(textconv|command)))$/;
+
+/** The files that a command's words name. */
+function scriptsIn(root: string, command: string): string[] {
+  const paths = (command.match(/[^\s'";&|<>()]+/g) ?? []).map((word) => resolve(root, word));
+  return paths.filter((path) => existsSync(path) && statSync(path).isFile());
 }
 
 export function readRepository({ root, env }: Place): Repository | undefined {
@@ -31,6 +41,7 @@ export function readRepository({ root, env }: Place): Repository | undefined {
   const pathsIn = ([, file = "", name = "", value = ""]: RegExpExecArray): string[] => [
     resolve(root, file),
     ...(/^core\.(hookspath|fsmonitor)$/.test(name) && !/^(true|false|)$/.test(value) ? [resolve(root, value)] : []),
+    ...(NAMES_A_COMMAND.test(name) ? scriptsIn(root, value) : []),
     ...(/^include(if\..+)?\.path$/.test(name) ? [resolve(root, dirname(file), value)] : []),
   ];
   return {
@@ -66,10 +77,14 @@ export function guardFor(place: Place, repository: Repository | undefined, hidde
     ...hidden,
     ...allow("write", [repository && join(repository.common, "lfs")]),
   ];
-  const inside = confinement(place, { rules: rulesWith("read"), isKept: true }).prefix;
+  const unset = secretNames(place.env).flatMap((name) => ["-u", name]);
+  const prefixWith = (workspace: "read" | "write"): string[] => [
+    ...["/usr/bin/env", ...unset],
+    ...confinement(place, { rules: rulesWith(workspace), isKept: true }).prefix,
+  ];
+  const inside = prefixWith("read");
   // A merge driver leaves its result in a file of the workspace.
-  const prefixFor = (name: string): string[] =>
-    name.startsWith("merge.") ? confinement(place, { rules: rulesWith("write"), isKept: true }).prefix : inside;
+  const prefixFor = (name: string): string[] => (name.startsWith("merge.") ? prefixWith("write") : inside);
   const wrapped = (repository?.programs ?? []).map(
     ([name, command]) => `${name}=${inSandbox(prefixFor(name), name, command)}`,
   );

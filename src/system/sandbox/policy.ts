@@ -12,6 +12,8 @@ export type Rule = [path: string, access: Access];
 export interface Policy {
   /** Of two rules for one path, the later one holds. */
   rules: Rule[];
+  /** Paths that stay where they are: no folder above one of them can be renamed. */
+  pinned?: string[];
   /** The program's own temporary folder. */
   temp?: string;
   /** A file in whose place the program finds another. */

@@ -6,6 +6,7 @@ const BENCHMARKS: Record<string, () => Promise<void>> = {
   workspace: async () => (await import("./workspace.js")).benchWorkspace(),
   checkpoints: async () => (await import("./checkpoints.js")).benchCheckpoints(),
   runner: async () => (await import("./runner.js")).benchRunner(),
+  sandbox: async () => (await import("./sandbox.js")).benchSandbox(),
   dashboard: async () => (await import("./dashboard.js")).benchDashboard(),
   others: async () => (await import("./others.js")).benchOthers(),
   import: async () => (await import("./import.js")).benchImport(),

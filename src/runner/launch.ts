@@ -15,7 +15,11 @@ import { shellWord } from "../system/text.js";
 import { withRelay } from "./relay.js";
 
 /** `host` is the agent host that the program is, if it is one. */
-export type Launcher = (command: string | readonly string[], options: ProcessOptions, host?: Host) => Promise<ProcessResult>;
+export type Launcher = (
+  command: string | readonly string[],
+  options: ProcessOptions,
+  host?: Host,
+) => Promise<ProcessResult>;
 
 /** Writes the `loopx` command into a folder, and gives the environment with that folder first on its PATH. */
 function withLoopxIn(folder: string, env: Environment, socket?: string): Environment {
@@ -23,9 +27,12 @@ function withLoopxIn(folder: string, env: Environment, socket?: string): Environ
   // The command names its runner itself, so it works in an empty environment too.
   const named = socket ? `${RUNNER_VARIABLE}=${shellWord(socket)} ` : "";
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, "loopx"), `#!/bin/sh\n${named}exec ${argv.map(shellWord).join(" ")} "$@"\n`, { mode: 0o755 });
+  writeFileSync(join(folder, "loopx"), `#!/bin/sh\n${named}exec ${argv.map(shellWord).join(" ")} "$@"\n`, {
+    mode: 0o755,
+  });
   if (process.platform === "win32") writeFileSync(join(folder, "loopx.cmd"), `@"${argv.join('" "')}" %*\r\n`);
-  const name = Object.keys(env).find((key) => (process.platform === "win32" ? key.toUpperCase() : key) === "PATH") ?? "PATH";
+  const name =
+    Object.keys(env).find((key) => (process.platform === "win32" ? key.toUpperCase() : key) === "PATH") ?? "PATH";
   return { ...env, [name]: [folder, env[name]].filter(Boolean).join(delimiter), [RUNNER_VARIABLE]: socket };
 }
 

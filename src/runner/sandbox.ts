@@ -25,7 +25,11 @@ type Given = ParsedOf<typeof sandboxInput>;
 /** The same flags with absolute paths. Throws if they cannot be meant. */
 export function withAbsolutePaths<Flags extends Given>({ cwd, env }: Session, given: Flags): Flags {
   // A shell leaves the tilde of --allow-write=~/folder as it is.
-  const absolute = (path: string): string => resolve(cwd, path.replace(/^~(?=\/|$)/, () => homeOf(env)));
+  const absolute = (path: string): string =>
+    resolve(
+      cwd,
+      path.replace(/^~(?=\/|$)/, () => homeOf(env)),
+    );
   const [allowWrite, allowRead] = [given.allowWrite?.map(absolute), given.allowRead?.map(absolute)];
   const missing = allowRead?.find((path) => !existsSync(path));
   if (missing) throw usageError(`There is nothing to read at ${missing}.`);

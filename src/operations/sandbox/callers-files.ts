@@ -21,7 +21,10 @@ export function callersFile(session: Session, given: string): string {
   const isMoved = isWithin("/tmp", path) && ![project.workspace, inside.temp].some((known) => isWithin(known, path));
   const file = workersFile(session, isMoved ? join(inside.temp, relative("/tmp", path)) : path, inside.temp);
   if (file) return file;
-  throw refused("sandboxed", `From inside a sandbox, loopx reads only files in the workspace or $TMPDIR, and "${given}" is not one.`);
+  throw refused(
+    "sandboxed",
+    `From inside a sandbox, loopx reads only files in the workspace or $TMPDIR, and "${given}" is not one.`,
+  );
 }
 
 /** Throws if the caller is in a sandbox. `instead` says what it can do. */

@@ -28,7 +28,12 @@ export function hiddenCheckFiles({ project, env }: Session, { hiddenCheck, check
   const words = hiddenCheck?.command.match(/[^\s'";&|<>()=]*\/[^\s'";&|<>()*]*/g) ?? [];
   return words
     .filter((word) => !check?.command.includes(word))
-    .map((word) => resolve(project.root, word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, () => home)))
+    .map((word) =>
+      resolve(
+        project.root,
+        word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, () => home),
+      ),
+    )
     .filter((path) => !SYSTEM.test(path) && !isWithin(project.root, path))
     .filter((path) => ![home, project.root, project.workspace].some((needed) => isWithin(path, needed)));
 }

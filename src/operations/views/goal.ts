@@ -15,6 +15,8 @@ export interface GoalView {
   check: string | null;
   /** Whether it has a hidden check, whose command is never shown. */
   has_hidden_check: boolean;
+  /** Its checks, probes and set-up run confined. */
+  sandbox: boolean;
   /** What its latest closing checks left in doubt. */
   doubts: Doubt[];
   /** Those doubts and its done todos', as far as they still stand. */
@@ -57,6 +59,7 @@ export function goalView(board: Board, goal: Goal): GoalView {
     objective: goal.objective,
     status: goal.status,
     check: goal.check?.command ?? null,
+    sandbox: goal.sandbox !== undefined,
     has_hidden_check: goal.hiddenCheck !== undefined,
     doubts: goal.doubts ?? [],
     standing_doubts: standingDoubts(goal),

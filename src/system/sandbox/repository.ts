@@ -1,7 +1,17 @@
 // A worktree shares its objects, branches and settings with the person's repository. So a confined program gets a
 // repository of its own for the worktree, which only reads the real one. It may do anything there, and loopx takes
 // back nothing but the commits at its HEAD.
-import { cpSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { callGit, gitBytes } from "../checkpoints/objects.js";
 import { unlessMissing } from "../errors.js";

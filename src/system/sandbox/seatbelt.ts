@@ -13,7 +13,8 @@ const BASE = `(version 1)
 (allow signal process-info* (target same-sandbox))
 (allow process-info-listpids)`;
 
-const NO_KEYCHAIN = '(deny mach-lookup (global-name "com.apple.SecurityServer") (global-name "com.apple.securityd.xpc"))';
+const NO_KEYCHAIN =
+  '(deny mach-lookup (global-name "com.apple.SecurityServer") (global-name "com.apple.securityd.xpc"))';
 
 /** A hidden folder keeps its metadata, since a program has to pass through it to reach what is allowed below. */
 const LINES: Record<Access, (path: string) => string> = {

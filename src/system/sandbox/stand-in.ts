@@ -1,6 +1,16 @@
 // An agent host's settings can name programs to run. So a confined host works in a stand-in for its own folder, which
 // is thrown away with the turn. Only its sign-in is shared, since a token that it renews replaces the person's.
-import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import type { Environment } from "../caller.js";
 import { unlessMissing } from "../errors.js";
@@ -32,6 +42,7 @@ export function fillStandIn(standIn: string, { folder, settings, signIn, secretS
   // A host that writes a new file and renames it has replaced the link.
   return () => {
     for (const path of shared)
-      if (lstatSync(inStandIn(path), { throwIfNoEntry: false })?.isFile()) writeFileSync(path, readFileSync(inStandIn(path)));
+      if (lstatSync(inStandIn(path), { throwIfNoEntry: false })?.isFile())
+        writeFileSync(path, readFileSync(inStandIn(path)));
   };
 }

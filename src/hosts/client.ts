@@ -28,8 +28,12 @@ export function liftedBy(what: string, allow: string[]): Denial {
   return { what, remedy: flagsOf({ allow }), allow };
 }
 
+/**
+ * `failed` is the agent's own failure, and `outage` the provider's. `unavailable` needs a person, as no credit and a lost
+ * sign-in do. `unknown` is an error that fits none of these.
+ */
 export interface Verdict {
-  outcome: "succeeded" | "failed" | "rate_limited" | "unavailable";
+  outcome: "succeeded" | "failed" | "rate_limited" | "outage" | "unavailable" | "unknown";
   message?: string;
 }
 
@@ -39,6 +43,8 @@ export interface Reading {
   costUsd?: number;
   resetAt?: number;
   verdict?: Verdict;
+  /** The agent itself has said or done something. A client's own notices do not count. */
+  acted?: boolean;
   denials: Denial[];
   /** The paths that loopx's sandbox kept the agent from writing. */
   refusedWrites?: string[];

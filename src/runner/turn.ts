@@ -213,9 +213,9 @@ async function finish(session: Session, turnId: string, ending: Ending, plan: Tu
   const { outcome, tokens, costUsd } = ending;
   const board = await lookAt(session);
   const turn = board.state.turns.get(turnId) as Turn;
-  if (outcome === "rate_limited" || outcome === "unavailable") {
+  if (outcome === "rate_limited" || outcome === "outage" || outcome === "unavailable") {
     const why =
-      outcome === "rate_limited"
+      outcome !== "unavailable"
         ? { rateLimit: { resetAt: ending.resetAt } }
         : { question: ending.message ?? "The worker cannot run." };
     await commit(session, {

@@ -35,8 +35,8 @@ export interface Job {
 }
 
 export interface WorkerResult {
-  /** `unavailable`: only a person can make it work, and `message` says how. */
-  outcome: "succeeded" | "failed" | "rate_limited" | "unavailable";
+  /** `outage`: its provider is down, which is waited out. `unavailable`: only a person can make it work, and `message` says how. */
+  outcome: "succeeded" | "failed" | "rate_limited" | "outage" | "unavailable";
   /** When a rate limit ends, in epoch milliseconds. */
   resetAt?: number;
   message?: string;
@@ -48,7 +48,7 @@ export interface WorkerResult {
 export type Worker = (job: Job) => Promise<WorkerResult | undefined> | Promise<void>;
 
 const resultFields = () => ({
-  outcome: oneOf(["succeeded", "failed", "rate_limited", "unavailable"]),
+  outcome: oneOf(["succeeded", "failed", "rate_limited", "outage", "unavailable"]),
   message: optional(quoted()),
   resetAt: optional(count()),
   tokens: optional(count()),

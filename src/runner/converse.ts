@@ -1,0 +1,72 @@
+// One run of a host's client: it is started, read as it goes, and judged.
+import { type Launch, type Reading, type Verdict, verdictOfMessage } from "../hosts/client.js";
+import type { Host } from "../hosts/host.js";
+import { brief } from "../kernel/words.js";
+import { MAX_TIMER_MS, type ProcessResult } from "../system/process.js";
+import { mask, maskingWriter } from "../system/secrets.js";
+import { plain, tail } from "../system/text.js";
+import type { Job, WorkerResult } from "./worker.js";
+
+const MESSAGE_CHARS = 400;
+
+/** The verdict on a host that exited without printing a final result. */
+function verdictOfExit({ exitCode, ending, output }: ProcessResult): Verdict {
+  const said = tail(plain(output).trim(), MESSAGE_CHARS);
+  const how = exitCode === undefined ? ending.replace("_", " ") : `exit ${exitCode}`;
+  return verdictOfMessage(`${how} with no result${said && `: ${said}`}`);
+}
+
+export async function converse(host: Host, path: string, launch: Launch, job: Job): Promise<WorkerResult> {
+  const reading: Reading = { denials: [] };
+  const client = await host.loadClient();
+  const read = client.reader(launch);
+  const shown = maskingWriter(job.env, (text) => job.log(plain(text)));
+  const complaints = maskingWriter(job.env, (text) => job.log(plain(text)));
+  const stop = new AbortController();
+  const abort = (): void => stop.abort();
+  const take = (line: string): void => {
+    try {
+      for (const said of read(JSON.parse(line) as never, reading)) shown.write(`${said}\n`);
+    } catch {
+      // Hosts change often. A line that is no event of a known shape is only output.
+      if (line.trim()) shown.write(`${line}\n`);
+    }
+    job.spent?.(reading);
+    // The client would retry for minutes, and only a person can help.
+    if (reading.verdict?.outcome === "unavailable") abort();
+  };
+  let partial = "";
+  const onStdout = (text: string): void => {
+    const lines = text.split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop() as string;
+    for (const line of lines) take(line);
+  };
+  const { args, input } = client.start(launch);
+  if (job.signal.aborted) abort();
+  job.signal.addEventListener("abort", abort);
+  const options = {
+    root: job.cwd,
+    input,
+    signal: stop.signal,
+    timeoutMs: MAX_TIMER_MS,
+    onStart: job.started,
+    onStdout,
+    onOutput: complaints.write,
+  };
+  const ran = await job.launch([path, ...args], { ...options, env: job.env }, host);
+  take(partial);
+  await complaints.end();
+  for (const denial of reading.denials) job.denied?.(denial);
+  for (const path of reading.refusedWrites ?? []) job.refusedWrite?.(path);
+
+  const { outcome: found, message: reason } = reading.verdict ?? verdictOfExit(ran);
+  // An error that nobody knows says nothing about the todo, unless the agent had begun on it.
+  const outcome = found === "unknown" ? (reading.acted ? "failed" : "outage") : found;
+  const said = reason && brief(await mask(reason, job.env), MESSAGE_CHARS);
+  const message =
+    outcome === "unavailable" ? `${host.title} cannot work: ${said?.replace(/\.$/, "")}. ${host.signIn}.` : said;
+  if (outcome === "failed" && !job.signal.aborted) shown.write(`${host.title} failed: ${message}\n`);
+  await shown.end();
+  return { outcome, message, resetAt: reading.resetAt, tokens: reading.tokens, costUsd: reading.costUsd };
+}

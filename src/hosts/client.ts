@@ -35,6 +35,10 @@ export function liftedBy(what: string, allow: string[]): Denial {
 export interface Verdict {
   outcome: "succeeded" | "failed" | "rate_limited" | "outage" | "unavailable" | "unknown";
   message?: string;
+  /** What a person has to supply to a host that is `unavailable`. */
+  lacks?: "credit" | "sign-in" | "setting";
+  /** The run ended in good order, but before the agent was done. */
+  unfinished?: boolean;
 }
 
 /** What the client's output has reported so far. The figures are totals for the run. */
@@ -68,16 +72,4 @@ export interface Client {
 export function total(...figures: unknown[]): number | undefined {
   const given = figures.filter((figure): figure is number => Number.isFinite(figure) && (figure as number) >= 0);
   return given.length > 0 ? given.reduce((sum, figure) => sum + figure) : undefined;
-}
-
-/** Classifies a failure by its message, for hosts that give no error code. */
-export function verdictOfMessage(message: string): Verdict {
-  if (
-    /\b401\b|unauthorized|not logged in|authentication required|missing environment variable|quota exceeded/i.test(
-      message,
-    )
-  )
-    return { outcome: "unavailable", message };
-  const isTemporary = /\b429\b|usage limit|rate.?limit|high demand|overloaded|at capacity/i.test(message);
-  return { outcome: isTemporary ? "rate_limited" : "failed", message };
 }

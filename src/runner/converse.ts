@@ -1,6 +1,7 @@
 // One run of a host's client: it is started, read as it goes, and judged.
-import { type Launch, type Reading, type Verdict, verdictOfMessage } from "../hosts/client.js";
+import { type Launch, type Reading, type Verdict } from "../hosts/client.js";
 import type { Host } from "../hosts/host.js";
+import { questionOf, verdictOfMessage } from "../hosts/wordings.js";
 import { brief } from "../kernel/words.js";
 import { MAX_TIMER_MS, type ProcessResult } from "../system/process.js";
 import { mask, maskingWriter } from "../system/secrets.js";
@@ -32,8 +33,8 @@ export async function converse(host: Host, path: string, launch: Launch, job: Jo
       if (line.trim()) shown.write(`${line}\n`);
     }
     job.spent?.(reading);
-    // The client would retry for minutes, and only a person can help.
-    if (reading.verdict?.outcome === "unavailable") abort();
+    // The client would retry for minutes, or for ever.
+    if (reading.verdict?.outcome === "unavailable" || reading.verdict?.outcome === "outage") abort();
   };
   let partial = "";
   const onStdout = (text: string): void => {
@@ -60,12 +61,11 @@ export async function converse(host: Host, path: string, launch: Launch, job: Jo
   for (const denial of reading.denials) job.denied?.(denial);
   for (const path of reading.refusedWrites ?? []) job.refusedWrite?.(path);
 
-  const { outcome: found, message: reason } = reading.verdict ?? verdictOfExit(ran);
+  const { outcome: found, message: reason, lacks } = reading.verdict ?? verdictOfExit(ran);
   // An error that nobody knows says nothing about the todo, unless the agent had begun on it.
   const outcome = found === "unknown" ? (reading.acted ? "failed" : "outage") : found;
   const said = reason && brief(await mask(reason, job.env), MESSAGE_CHARS);
-  const message =
-    outcome === "unavailable" ? `${host.title} cannot work: ${said?.replace(/\.$/, "")}. ${host.signIn}.` : said;
+  const message = outcome === "unavailable" ? questionOf(host, lacks, said) : said;
   if (outcome === "failed" && !job.signal.aborted) shown.write(`${host.title} failed: ${message}\n`);
   await shown.end();
   return { outcome, message, resetAt: reading.resetAt, tokens: reading.tokens, costUsd: reading.costUsd };

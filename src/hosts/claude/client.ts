@@ -1,4 +1,4 @@
-// Claude Code, headless. Its exit code and `subtype` both mislead, so a run is judged by its result's other fields.
+// Claude Code, headless. Its stream gives tokens with each reply, and the cost only at the end.
 import { SECOND_MS } from "../../kernel/limits.js";
 import {
   type Client,
@@ -8,18 +8,18 @@ import {
   type Reader,
   readOutput,
   total,
-  type Verdict,
 } from "../client.js";
 import { patternsFor } from "../patterns.js";
+import { type Result, type Retry, verdictOfResult, verdictOfRetry } from "./verdict.js";
 
 type ToolInput = Record<string, string | undefined>;
 
-interface Event {
+interface Event extends Result, Retry {
   type?: string;
   subtype?: string;
-  error?: string;
   message?: {
     id?: string;
+    model?: string;
     content?: {
       type?: string;
       text?: string;
@@ -29,22 +29,15 @@ interface Event {
     }[];
     usage?: Record<string, unknown>;
   };
-  rate_limit_info?: { status?: string; resetsAt?: number };
-  is_error?: boolean;
-  result?: string;
-  errors?: string[];
-  terminal_reason?: string;
-  api_error_status?: number | null;
+  rate_limit_info?: { status?: string; resetsAt?: number; isUsingOverage?: boolean };
   total_cost_usd?: number;
   usage?: Record<string, unknown>;
   modelUsage?: Record<string, Record<string, unknown>>;
   permission_denials?: { tool_name: string; tool_input?: ToolInput }[];
 }
 
-const NEEDS_A_PERSON = ["authentication_failed", "billing_error"];
 /** A company's settings can forbid the mode that skips all prompts, and these rules then stand in for it. */
 const EVERY_TOOL = ["Bash", "Read", "Edit", "Write", "WebFetch", "WebSearch"];
-const BUSY_STATUSES = [429, 503, 529];
 
 /** `input_tokens` leaves the cached ones out, so each token is in exactly one of these. */
 function tokensOf(usage: Record<string, unknown> = {}): number | undefined {
@@ -68,23 +61,20 @@ function denial(tool: string, input: ToolInput | undefined, { commands }: Launch
   return allow.length > 0 ? liftedBy(what, allow) : { what, remedy: "--allow '*'" };
 }
 
-function verdictOf(result: Event, apiError: string | undefined): Verdict {
-  if (!result.is_error) return { outcome: "succeeded" };
-  const message = result.terminal_reason?.startsWith("aborted")
-    ? "it was interrupted"
-    : result.result || result.errors?.join("; ") || result.terminal_reason;
-  if (result.api_error_status === 401 || NEEDS_A_PERSON.includes(apiError ?? ""))
-    return { outcome: "unavailable", message };
-  return { outcome: BUSY_STATUSES.includes(result.api_error_status ?? 0) ? "rate_limited" : "failed", message };
-}
-
 function reader(launch: Launch): Reader {
   // A reply comes as one event for each of its blocks, and each repeats the reply's usage.
   const replies = new Map<string | undefined, number | undefined>();
-  let apiError: string | undefined;
+  let replyError: string | undefined;
+  let resetAt: number | undefined;
   return (event: Event, reading) => {
     if (event.type === "assistant") {
-      apiError = event.error;
+      replyError = event.error;
+      // The client words its own errors as replies.
+      if (!event.error && event.message?.model !== "<synthetic>") {
+        reading.acted = true;
+        // A reply shows that the limit, if one was reported, does not stop requests.
+        resetAt = undefined;
+      }
       replies.set(event.message?.id, tokensOf(event.message?.usage));
       reading.tokens = total(...replies.values());
       return (event.message?.content ?? []).flatMap((block) =>
@@ -96,11 +86,15 @@ function reader(launch: Launch): Reader {
         readOutput(launch, reading, typeof content === "string" ? content : content.map(({ text }) => text).join("\n"));
     }
     if (event.subtype === "api_retry") {
-      if (!NEEDS_A_PERSON.includes(event.error ?? "")) return [`retrying after ${event.error}`];
-      reading.verdict = { outcome: "unavailable", message: event.error?.replace("_", " ") };
+      // Once the agent has begun, the client's retries run out by themselves: stopping it would lose the turn's cost.
+      if (!reading.acted) reading.verdict ??= verdictOfRetry(event);
+      return [`retrying after ${event.error_status ? event.error : "a failed connection"}`];
     }
-    const limit = event.rate_limit_info;
-    if (limit?.status === "rejected" && total(limit.resetsAt)) reading.resetAt = Number(limit.resetsAt) * SECOND_MS;
+    if (event.rate_limit_info) {
+      // On extra usage the plan's limit reads "rejected" although requests succeed.
+      const { status, resetsAt, isUsingOverage } = event.rate_limit_info;
+      resetAt = status === "rejected" && !isUsingOverage && total(resetsAt) ? Number(resetsAt) * SECOND_MS : undefined;
+    }
     if (event.type === "result") {
       // `usage` misses subagents, and the last reply of a run that its budget stopped.
       const byModel = Object.values(event.modelUsage ?? {}).map((use) =>
@@ -108,7 +102,8 @@ function reader(launch: Launch): Reader {
       );
       reading.tokens = total(...byModel) ?? (tokensOf(event.usage) || reading.tokens);
       reading.costUsd = total(event.total_cost_usd);
-      reading.verdict = verdictOf(event, apiError);
+      reading.verdict = verdictOfResult(event, replyError, launch);
+      reading.resetAt = reading.verdict.outcome === "rate_limited" ? resetAt : undefined;
       reading.denials = (event.permission_denials ?? []).map((denied) =>
         denial(denied.tool_name, denied.tool_input, launch),
       );

@@ -5,7 +5,7 @@ export const claude: Host = {
   program: "claude",
   install: "npm install -g @anthropic-ai/claude-code",
   reportsCost: true,
-  signIn: 'Sign in with "claude" or set ANTHROPIC_API_KEY, and check the account\'s credit',
+  signIn: 'Sign in with "claude" or set ANTHROPIC_API_KEY',
   exampleFlags: [],
   heldToList: true,
   toolRule: /^(mcp__\S+|[A-Z][a-z]\w*(\(.*\))?)$/,

@@ -5,11 +5,12 @@ import {
   type Denial,
   type Launch,
   liftedBy,
+  type Reader,
   type Reading,
   readOutput,
   total,
-  verdictOfMessage,
 } from "../client.js";
+import { verdictOfMessage } from "../wordings.js";
 
 interface Item {
   type?: string;
@@ -40,6 +41,9 @@ const REFUSALS: [sign: RegExp, denial: (what: string) => Denial][] = [
   ],
 ];
 
+/** With no network Codex retries for ever, after 5, 10, 20 seconds and so on. This many notices in a row are an outage. */
+const LAST_NETWORK_NOTICE = 4;
+
 /** Codex words a reset in local time, to the minute, and with a date only if that is not today. */
 export function resetTimeOf(message: string, now: number): number | undefined {
   const [, day, hour, minute, half] =
@@ -62,27 +66,37 @@ function completed(item: Item, reading: Reading, launch: Launch): string[] {
   return item.type === "agent_message" && item.text ? [item.text] : [];
 }
 
-function read(event: Event, reading: Reading, launch: Launch): string[] {
-  const { type, item = {}, message = "" } = event;
-  if (type === "item.started" && item.command) return [`$ ${item.command}`];
-  if (type === "item.completed") return completed(item, reading, launch);
-  if (type === "error") {
-    // Most of these are retries and warnings, but a retry cannot fix bad credentials.
-    const verdict = verdictOfMessage(message.replace(/^Reconnecting\S* \S+ \((.*)\)$/s, "$1"));
-    if (verdict.outcome === "unavailable") reading.verdict = verdict;
-    return [message];
-  }
-  if (type === "turn.completed") {
-    // Cached tokens are part of the input, and reasoning is part of the output.
-    reading.tokens = total(event.usage?.input_tokens, event.usage?.output_tokens);
-    reading.verdict = { outcome: "succeeded" };
-  }
-  if (type === "turn.failed") {
-    const reason = event.error?.message ?? "its turn failed";
-    reading.verdict = verdictOfMessage(reason);
-    reading.resetAt = resetTimeOf(reason, Date.now());
-  }
-  return [];
+function reader(launch: Launch): Reader {
+  let networkNotices = 0;
+  return (event: Event, reading) => {
+    const { type, item = {}, message = "" } = event;
+    if (type === "error") {
+      // These are retries and warnings. Only `turn.failed` says that the client has given up.
+      const cause = /^Reconnecting[^(]*\((.*)\)$/s.exec(message)?.[1];
+      const verdict = verdictOfMessage(cause ?? message);
+      if (cause && verdict.outcome === "unavailable" && !reading.acted) reading.verdict = verdict;
+      if (message.includes("waiting for network") && ++networkNotices >= LAST_NETWORK_NOTICE)
+        reading.verdict = { outcome: "outage", message: cause ?? message };
+      return [message];
+    }
+    if (item.type && item.type !== "error") {
+      reading.acted = true;
+      networkNotices = 0;
+    }
+    if (type === "item.started" && item.command) return [`$ ${item.command}`];
+    if (type === "item.completed") return completed(item, reading, launch);
+    if (type === "turn.completed") {
+      // Cached tokens are part of the input, and reasoning is part of the output.
+      reading.tokens = total(event.usage?.input_tokens, event.usage?.output_tokens);
+      reading.verdict = { outcome: "succeeded" };
+    }
+    if (type === "turn.failed") {
+      const reason = event.error?.message ?? "its turn failed";
+      reading.verdict = verdictOfMessage(reason);
+      if (reading.verdict.outcome === "rate_limited") reading.resetAt = resetTimeOf(reason, Date.now());
+    }
+    return [];
+  };
 }
 
 export const client: Client = {
@@ -108,5 +122,5 @@ export const client: Client = {
     ],
     input: prompt,
   }),
-  reader: (launch) => (event, reading) => read(event, reading, launch),
+  reader,
 };

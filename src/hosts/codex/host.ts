@@ -8,7 +8,7 @@ export const codex: Host = {
   program: "codex",
   install: "npm install -g @openai/codex",
   reportsCost: false,
-  signIn: 'Sign in with "codex login", and check the account\'s plan',
+  signIn: 'Sign in with "codex login", or check its provider\'s key',
   exampleFlags: ['--allow "npm install *"', "--allow network"],
   toolRule: /^network$/,
   projectSettings: [".codex"],

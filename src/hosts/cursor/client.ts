@@ -1,5 +1,6 @@
 // Cursor's agent, headless. It takes permissions from .cursor/cli.json only, and has no flag for single commands.
-import { type Client, type Reading, total, verdictOfMessage } from "../client.js";
+import { type Client, type Reading, total } from "../client.js";
+import { verdictOfMessage } from "../wordings.js";
 
 interface Call {
   args?: { command?: string; path?: string };
@@ -17,6 +18,7 @@ interface Event {
 }
 
 function read(event: Event, reading: Reading): string[] {
+  if (event.type === "assistant" || event.type === "tool_call") reading.acted = true;
   if (event.type === "assistant") return (event.message?.content ?? []).flatMap(({ text }) => text ?? []);
   if (event.type === "tool_call") {
     const [kind = "tool", { args = {}, result = {} } = {}] = Object.entries(event.tool_call ?? {})[0] ?? [];

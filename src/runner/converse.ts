@@ -1,5 +1,5 @@
 // One run of a host's client: it is started, read as it goes, and judged.
-import { type Launch, type Reading, type Verdict } from "../hosts/client.js";
+import type { Launch, Reading, Verdict } from "../hosts/client.js";
 import type { Host } from "../hosts/host.js";
 import { questionOf, verdictOfMessage } from "../hosts/wordings.js";
 import { brief } from "../kernel/words.js";

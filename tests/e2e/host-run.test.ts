@@ -121,7 +121,9 @@ test.each([
   const lines = sample.endsWith("auth-error") ? `| head -n ${host === "claude" ? 2 : 4}` : "";
   const { status, body } = hosted(host, `${replay(sample)} ${lines}; sleep 100`).json(["run", "--host", host]);
   expect([status, body.turns_run, body.turns[0].worker]).toEqual([11, 0, "unavailable"]);
-  expect(body.gate.question).toMatch(/credit|quota/.test(sample) ? /no credit left.*Add credit/ : /not signed in.*Sign in/);
+  expect(body.gate.question).toMatch(
+    /credit|quota/.test(sample) ? /no credit left.*Add credit/ : /not signed in.*Sign in/,
+  );
 });
 
 test.each(["claude/rate-limit", "claude/overloaded", "codex/rate-limit", "codex/usage-limit", "codex/server-error"])(
@@ -132,7 +134,11 @@ test.each(["claude/rate-limit", "claude/overloaded", "codex/rate-limit", "codex/
       "--host",
       dirname(sample),
     ]);
-    expect([status, body.turns_run, body.turns[0].worker]).toEqual([10, 0, sample.endsWith("limit") ? "rate_limited" : "outage"]);
+    expect([status, body.turns_run, body.turns[0].worker]).toEqual([
+      10,
+      0,
+      sample.endsWith("limit") ? "rate_limited" : "outage",
+    ]);
   },
 );
 

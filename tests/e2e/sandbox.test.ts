@@ -25,10 +25,7 @@ test("loopx inside keeps its output, its exit codes and its stdin, and is the tu
     ["--agent-id", "worker"],
   );
   expect(box.read("list"), stderr).toMatch(/work.*Work.*other.*Other/s);
-  expect([box.read("codes"), box.read("complaint")]).toEqual([
-    "2\n3\n",
-    box.run(["todo", "show", "nothing"]).stderr,
-  ]);
+  expect([box.read("codes"), box.read("complaint")]).toEqual(["2\n3\n", box.run(["todo", "show", "nothing"]).stderr]);
   const notes = box.ok(["note", "list"]).notes.map(({ text, by }) => `${by}: ${text}`);
   expect(notes.sort()).toEqual(["worker: from stdin", "worker: one", "worker: two"]);
   expect(box.ok(["todo", "show", "work"]).turns[0].evidence.files).toMatchObject([{ size: 5 }, { path: "sub/near" }]);

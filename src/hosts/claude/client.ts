@@ -1,14 +1,6 @@
 // Claude Code, headless. Its stream gives tokens with each reply, and the cost only at the end.
 import { SECOND_MS } from "../../kernel/limits.js";
-import {
-  type Client,
-  type Denial,
-  type Launch,
-  liftedBy,
-  type Reader,
-  readOutput,
-  total,
-} from "../client.js";
+import { type Client, type Denial, type Launch, liftedBy, type Reader, readOutput, total } from "../client.js";
 import { patternsFor } from "../patterns.js";
 import { type Result, type Retry, verdictOfResult, verdictOfRetry } from "./verdict.js";
 

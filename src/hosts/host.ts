@@ -29,8 +29,8 @@ export interface HostIdentity {
 export interface Host {
   /** The host's name in a sentence. */
   title: string;
-  /** The executable that the runner looks for on PATH. */
-  program: string;
+  /** The executable that the runner looks for on PATH. Without one, the user names it after "--". */
+  program?: string;
   /** How to install it. */
   install: string;
   /** Whether the client says what a turn cost. A cost limit cannot stop a host that does not. */

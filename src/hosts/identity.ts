@@ -12,6 +12,8 @@ export interface Identity {
   session?: string;
   /** The caller runs inside an agent host. */
   hosted?: boolean;
+  /** That host, or the one after which the agent is named. */
+  hosts?: string[];
 }
 
 /** In the order in which they are tried. The last is for any other agent that announces itself. */
@@ -45,12 +47,14 @@ export function identify(env: Environment, declared = env.LOOPX_AGENT || undefin
   const session = host?.sessionVariables?.map((name) => env[name]).find(Boolean);
   const agent = declared ?? (host ? hostAgentId(host.name, session) : ciJob(env));
   const machine = hostname();
+  const used = HOST_NAMES.find((name) => name === (host?.name ?? agent?.split(/[-@]/)[0]));
   return {
     id: agent ?? `${userName(env)}@${machine}`,
     person: agent === undefined,
     machine,
     session,
     hosted: host && true,
+    hosts: used && [used],
   };
 }
 

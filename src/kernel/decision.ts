@@ -11,6 +11,7 @@ import { COMMAND, SAY } from "./messages.js";
 import type { Gate, Goal, Todo, Turn } from "./model.js";
 import type { AskReason, Blocker, StopReason, WaitReason } from "./refusal.js";
 import { type Board, bestRunnable, blockers, dueAtOf } from "./todo/board.js";
+import { callersHold } from "./turn/holds.js";
 import { describeCause, type Stall, stallOf } from "./turn/progress.js";
 import { brief, count, roughly } from "./words.js";
 
@@ -80,8 +81,9 @@ export function goalWideHold(board: Board, goal: Goal): Decision | undefined {
   return undefined;
 }
 
-/** What stops runnable work: a lifetime cap, a full window or a rate limit. */
-export function overBudget({ state, now }: Board, goal: Goal): Decision | undefined {
+/** What stops runnable work: a lifetime cap, a full window, or a hold on the caller's worker. */
+export function overBudget(board: Board, goal: Goal): Decision | undefined {
+  const { state, now } = board;
   const cap = capReached(state, goal, now);
   if (cap) {
     const message = `The goal ${goal.id} has reached ${cap.what}. A person can raise it with "${COMMAND.setQuota(cap.flag)}".`;
@@ -99,17 +101,21 @@ export function overBudget({ state, now }: Board, goal: Goal): Decision | undefi
       changesAt: earliest([full.until, goal.quota.deadline], now),
     };
   }
-  if (goal.rateLimit && goal.rateLimit.until > now) {
-    const message = `The worker was rate limited; it may try again in ${roughly(goal.rateLimit.until - now)}.`;
-    return {
-      decision: "wait",
-      reason: "rate_limited",
-      message,
-      goal,
-      changesAt: earliest([goal.rateLimit.until, goal.quota.deadline], now),
-    };
+  const hold = callersHold(board, goal);
+  if (!hold) return undefined;
+  const who = hold.host ? `The host ${hold.host}` : "The worker";
+  if (hold.cause === "unavailable") {
+    const message = `${who} cannot work until a person has answered.`;
+    return { decision: "ask", reason: "gate_pending", message, next: COMMAND.listGates, goal };
   }
-  return undefined;
+  const what = hold.cause === "outage" ? "could not reach its provider" : "was rate limited";
+  return {
+    decision: "wait",
+    reason: "rate_limited",
+    message: `${who} ${what}; it may try again in ${roughly(hold.until - now)}.`,
+    goal,
+    changesAt: earliest([hold.until, goal.quota.deadline], now),
+  };
 }
 
 function runnable(goal: Goal, todo: Todo): Decision {

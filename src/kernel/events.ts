@@ -22,6 +22,7 @@ type TurnEvent =
   | `lease_${"renewed" | "expired"}`
   | `check_${"passed" | "failed"}`
   | "rate_limited"
+  | "provider_down"
   | "denials_noted"
   | "worker_unavailable";
 

@@ -130,6 +130,16 @@ export interface Denial {
   write?: string;
 }
 
+/** Why a host gets no turn for now. */
+export interface HostHold {
+  /** The host's name, with its model after a colon if one was named. */
+  host: string;
+  /** `unavailable` lasts until a person answers. */
+  cause: "limit" | "outage" | "unavailable";
+  until: number;
+  inARow: number;
+}
+
 export interface Goal {
   id: string;
   objective: string;
@@ -165,7 +175,12 @@ export interface Goal {
   stalledTurns?: number;
   /** How many todos agents have added while working on todos that agents added. A verified todo or an answer resets it, and too many raise a question. */
   offshoots?: number;
+  /** The hold on a worker that is no agent host. It holds every caller, since nothing says which of them share its limit. */
   rateLimit?: { until: number; inARow: number };
+  /** One for each host whose latest turn could not work. */
+  holds?: HostHold[];
+  /** A workflow lays the files out in the person's own checkout, so the goal gets no worktrees. */
+  inPlace?: boolean;
   /** Checks of todos that an agent cancelled. They still have to pass before the goal closes. */
   shedChecks?: Check[];
   testsChanged?: string[];
@@ -321,6 +336,8 @@ export interface Todo extends TodoPlan {
   remarks?: Remark[];
   /** The latest turn, whatever became of it. */
   turn?: string;
+  /** The host of that turn. */
+  host?: string;
   recentTurns?: string[];
   /** Turns since it was added or a person last answered. */
   turnCount?: number;
@@ -413,6 +430,8 @@ export interface Turn extends Usage, Mark {
   endCheckpoint?: string;
   /** The runner started a worker for it. */
   launched?: boolean;
+  /** That worker's host, with its model after a colon if one was named. */
+  host?: string;
   /** Someone outside the turn cancelled its todo or released it, so its worker has to stop. */
   calledOff?: boolean;
   /** An agent that can read why does the work, so weakened tests go back to it. */
@@ -564,6 +583,8 @@ export interface Actor {
   session?: string;
   /** It runs inside an agent host. */
   hosted?: boolean;
+  /** The hosts that it would use, as a turn names them. It waits only while all are held. Without the list, any hold counts. */
+  hosts?: string[];
   /** The turn that the caller named. */
   turn?: string;
   /** Set for a runner and its worker: the claim that opened that turn, as `claimOf` gives it. */

@@ -22,7 +22,10 @@ export function watchedBy(watch: Watcher): (worker: Worker) => Worker {
       activity.action = text.trimEnd().split("\n").at(-1) || activity.action;
       job.log(text);
     };
-    const spent: Job["spent"] = ({ tokens, costUsd }) => Object.assign(activity, { tokens, costUsd });
+    const spent: Job["spent"] = ({ tokens, costUsd }) => {
+      Object.assign(activity, { tokens, costUsd });
+      job.spent?.({ tokens, costUsd });
+    };
     watch([...running.add(activity)]);
     try {
       return (await worker({ ...job, log, spent })) ?? undefined;

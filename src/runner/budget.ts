@@ -32,10 +32,12 @@ export async function limitSpending(session: Session, reportsCost: boolean): Pro
     const { windowTokens, maxTokens, windowCostUsd, maxCostUsd, windowMs } = goal.quota;
     const hasCostLimit = (windowCostUsd ?? maxCostUsd) !== undefined;
     if ((windowTokens ?? maxTokens) !== undefined || (hasCostLimit && reportsCost)) continue;
-    const quota = reportsCost ? DEFAULT_WINDOW : { windowTokens: DEFAULT_WINDOW.windowTokens };
+    // Both defaults are set at once, since a later run may have a host that reports its cost.
+    const quota = hasCostLimit ? { windowTokens: DEFAULT_WINDOW.windowTokens } : DEFAULT_WINDOW;
     await commit(session, { type: "setQuota", goal: goal.id, quota });
-    const amount = `${DEFAULT_WINDOW.windowTokens / 1e6}M tokens${reportsCost ? ` or $${DEFAULT_WINDOW.windowCostUsd}` : ""}`;
-    const why = hasCostLimit ? "has only a cost limit, and this host reports no cost" : "has no token or cost limit";
+    const cost = ` or $${DEFAULT_WINDOW.windowCostUsd}${reportsCost ? "" : " (from the hosts that report a cost)"}`;
+    const amount = `${DEFAULT_WINDOW.windowTokens / 1e6}M tokens${hasCostLimit ? "" : cost}`;
+    const why = hasCostLimit ? "has only a cost limit, and a host reports no cost" : "has no token or cost limit";
     session.log(
       `${goal.id} ${why}, so it gets one: ${amount} per ${duration(windowMs)}. Change it with "loopx quota set --window-tokens N --window-cost-usd X".\n`,
     );

@@ -9,6 +9,7 @@ import type { Board } from "../kernel/todo/board.js";
 import type { Session } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
 import { goalOf } from "../operations/views/goal.js";
+import { usageError } from "../system/errors.js";
 import { projectCommands } from "../system/toolchain.js";
 import { remainingUsd } from "./budget.js";
 import { converse } from "./converse.js";
@@ -30,7 +31,6 @@ export interface HostWorker {
   /** What a check, probe or effect that the agent writes may run. */
   allowed: string[];
   heldToList?: boolean;
-  reportsCost: boolean;
 }
 
 function checksOf(board: Board, goal: Goal, todoId: string): string[] {
@@ -46,10 +46,12 @@ function checksOf(board: Board, goal: Goal, todoId: string): string[] {
 export function hostWorker(
   session: Session,
   name: HostName,
-  { model, allow = [], args = [] }: HostOptions,
+  { model, allow = [], args: words = [] }: HostOptions,
 ): HostWorker {
   const host = HOSTS[name];
-  const path = findProgram(session, host.program);
+  const [program, ...args] = host.program ? [host.program, ...words] : words;
+  if (!program) throw usageError(`--host ${name} needs the agent's command after "--".`);
+  const path = findProgram(session, program);
   const { commands, tools } = sortAllowances(host, allow);
   const allowed = [...new Set([...projectCommands(session.project.workspace), ...HARMLESS, ...commands])];
   const worker: Worker = async (job) => {
@@ -70,5 +72,5 @@ export function hostWorker(
     };
     return converse(host, path, launch, job);
   };
-  return { worker, allowed, heldToList: host.heldToList, reportsCost: host.reportsCost };
+  return { worker, allowed, heldToList: host.heldToList };
 }

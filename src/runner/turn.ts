@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { withoutCaller } from "../hosts/identity.js";
 import { MINUTE_MS, SECOND_MS } from "../kernel/limits.js";
 import { claimOf, mayWrite, refuseIfForgotten } from "../kernel/lookup.js";
-import type { Denial, Sandbox, Todo, Turn } from "../kernel/model.js";
+import type { Denial, Sandbox, Todo, Turn, Usage } from "../kernel/model.js";
 import type { State } from "../kernel/state.js";
 import { brief, count, duration, listed } from "../kernel/words.js";
 import { checkpointsOf, mirrorCheckpoints, snapshotOf } from "../operations/checkpoints/snapshot.js";
@@ -22,9 +22,11 @@ import { entriesOf } from "../system/checkpoints/trees.js";
 import { LoopxError } from "../system/errors.js";
 import { MAX_TIMER_MS } from "../system/process.js";
 import { endProcessTree, leftRunning } from "../system/process-tree.js";
+import { mask } from "../system/secrets.js";
 import { inert } from "../system/text.js";
 import { type Refused, reportDenials } from "./denials.js";
 import { launchInSandbox, launchOpenly } from "./launch.js";
+import { Meter } from "./meter.js";
 import { promptFor } from "./prompt/prompt.js";
 import { forgetProcesses, noteProcesses } from "./takeover.js";
 import { resultOf, type Worker, type WorkerResult } from "./worker.js";
@@ -48,8 +50,12 @@ export interface TurnPlan {
   heldToList?: boolean;
   /** The worker runs inside loopx's sandbox, and its goal gets these settings. */
   sandbox?: Sandbox;
-  /** The agent id from which the ids of a team's reviewers are made, when it differs from the runner's. */
-  agentId?: string;
+  /** Who claims the turn. A team makes its members' ids from this. */
+  agentId: string;
+  /** The agent host, with its model after a colon if one was named. */
+  host?: string;
+  /** The hosts that would take over from it. */
+  others?: string[];
 }
 
 /** What a team adds to a turn. */
@@ -63,14 +69,23 @@ export interface TeamTurn {
 }
 
 export interface TurnReport extends TurnResult {
-  worker: WorkerResult["outcome"] | "timed_out" | "interrupted";
+  worker: WorkerResult["outcome"] | "timed_out" | "interrupted" | "over_budget";
 }
+
+const FATES = {
+  failed: "failed",
+  timed_out: "timed out",
+  interrupted: "was interrupted",
+  over_budget: "was stopped at the goal's limit",
+};
+
+const TROUBLES = { rate_limited: "limit", outage: "outage", unavailable: "unavailable" } as const;
 
 export function describeTurn({ todo, turn, worker }: TurnReport): string {
   if (worker === "rate_limited") return turn.slots ? "rate limited after its writeback" : "rate limited, at no cost";
+  if (worker === "outage") return `its provider did not answer${turn.slots ? " after its writeback" : ", at no cost"}`;
   if (worker === "unavailable") return "the worker cannot run";
-  const trouble =
-    worker === "succeeded" ? "" : `the worker ${worker === "interrupted" ? "was " : ""}${worker.replace("_", " ")}; `;
+  const trouble = worker === "succeeded" ? "" : `the worker ${FATES[worker]}; `;
   if (todo.status === "done") return `${trouble}${todo.id} is done, ${howDone(todo)}`;
   if (todo.kind === "recurring")
     return `${trouble}round ${trouble || turn.evidence?.check?.passed === false ? "failed" : "done"}`;
@@ -100,22 +115,24 @@ async function checkBeforeFirstTurn(session: Session, todo: Todo, { doneOnSucces
 }
 
 /** The state with the session's turn, or nothing if the store cannot be read just now. */
-async function stateFor(session: Session): Promise<State | undefined> {
-  return (await (await storeOf(session)).read({ turns: [session.actor.turn] }).catch(() => undefined))?.state;
+async function stateFor(session: Session): Promise<{ state: State; now: number } | undefined> {
+  return (await storeOf(session)).read({ turns: [session.actor.turn] }).catch(() => undefined);
 }
 
 /** Whether a restore has removed the session's turn from the history. False if the store cannot be read. */
 async function isForgotten(session: Session): Promise<boolean> {
-  const state = await stateFor(session);
+  const state = (await stateFor(session))?.state;
   return state !== undefined && refuseIfForgotten(state, session.actor) !== undefined;
 }
 
 /** Calls `onGone` once the worker has no turn to work for, unless `until` comes first. */
-async function watchTurn(session: Session, until: AbortSignal, onGone: () => void): Promise<void> {
+async function watchTurn(session: Session, until: AbortSignal, onGone: () => void, meter: Meter): Promise<void> {
   while (await sleep(SECOND_MS, true, { signal: until }).catch(() => false)) {
     // If the project was moved, the lease can no longer be renewed and will run out, so the worker has to stop.
     if (!existsSync(session.project.root)) return onGone();
-    const state = await stateFor(session);
+    const seen = await stateFor(session);
+    if (seen) meter.see(seen);
+    const state = seen?.state;
     if (state && (refuseIfForgotten(state, session.actor) || state.turns.get(session.actor.turn ?? "")?.calledOff))
       return onGone();
   }
@@ -164,7 +181,8 @@ async function launch(
   const abort = (): void => stop.abort();
   const timer = setTimeout(() => stop.abort("timeout"), Math.min(plan.timeoutMs, MAX_TIMER_MS));
   const ended = new AbortController();
-  const watching = watchTurn(session, ended.signal, abort);
+  const meter = new Meter(session, turn, board, () => stop.abort("budget"));
+  const watching = watchTurn(session, ended.signal, abort, meter);
   const signals = [lost, session.signal()];
   for (const signal of signals) signal?.addEventListener("abort", abort);
   try {
@@ -177,6 +195,7 @@ async function launch(
       cwd: session.project.workspace,
       signal: stop.signal,
       log: session.log,
+      spent: (totals: Usage) => meter.note(totals),
       sandboxed: plan.sandbox !== undefined,
       launch: plan.sandbox ? launchInSandbox(session, goalOf(board, turn.goal)) : launchOpenly,
       denied: (denial: Denial) => void refused.denials.push(denial),
@@ -188,9 +207,14 @@ async function launch(
     };
     await mirrorCheckpoints(session);
     await noteProcesses(session, turn, "unknown");
-    const result = await resultOf(plan.worker, job);
+    const result = meter.atLeastSpent(await resultOf(plan.worker, job));
     if (workerGroup !== undefined) await seeToLeftRunning(session, turn, workerGroup, plan);
     if (!stop.signal.aborted) return result;
+    // A host's last figures come with its result, and that turn was over already.
+    if (stop.signal.reason === "budget")
+      return plan.host && result.outcome === "succeeded"
+        ? result
+        : { ...result, outcome: "over_budget", message: undefined };
     const timedOut = stop.signal.reason === "timeout";
     return {
       ...result,
@@ -201,6 +225,7 @@ async function launch(
     clearTimeout(timer);
     for (const signal of signals) signal?.removeEventListener("abort", abort);
     ended.abort();
+    meter.close();
     await watching;
   }
 }
@@ -214,13 +239,10 @@ async function finish(session: Session, turnId: string, ending: Ending, plan: Tu
   const board = await lookAt(session);
   const turn = board.state.turns.get(turnId) as Turn;
   if (outcome === "rate_limited" || outcome === "outage" || outcome === "unavailable") {
-    const why =
-      outcome !== "unavailable"
-        ? { rateLimit: { resetAt: ending.resetAt } }
-        : { question: ending.message ?? "The worker cannot run." };
+    const message = ending.message && (await mask(ending.message, session.env));
     await commit(session, {
       type: "interrupt",
-      ...why,
+      trouble: { cause: TROUBLES[outcome], resetAt: ending.resetAt, message, others: plan.others },
       tokens,
       costUsd,
       work: await visibleWork(session, board, turn),
@@ -229,11 +251,11 @@ async function finish(session: Session, turnId: string, ending: Ending, plan: Tu
   }
   if (mayWrite(board.state, turn)) {
     const worker = {
-      died: outcome === "failed" || outcome === "timed_out",
+      died: outcome === "failed" || outcome === "timed_out" || outcome === "over_budget",
       vouches: outcome === "succeeded" && Boolean(plan.doneOnSuccess),
     };
     const evidence = worker.died
-      ? `The worker ${outcome.replace("_", " ")}: ${ending.message ?? "no reason given"}`
+      ? `The worker ${FATES[outcome as keyof typeof FATES]}${outcome === "over_budget" ? "." : `: ${ending.message ?? "no reason given"}`}`
       : worker.vouches
         ? "The worker exited 0."
         : undefined;
@@ -251,10 +273,11 @@ async function finish(session: Session, turnId: string, ending: Ending, plan: Tu
 /** Throws the refusal if the claim is refused. After that, the turn ends and is accounted for, unless a restore forgets it. */
 export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTurn): Promise<TurnReport> {
   const claimed = await openTurn(
-    runner,
+    actingAs(runner, { hosts: [plan.host ?? ""] }),
     { ttl: LEASE_TTL_MS, todoId: inTeam?.todoId },
     {
       launched: true,
+      host: plan.host,
       pushesBack: plan.pushesBack,
       team: inTeam?.team,
       allowed: plan.allowed,
@@ -264,7 +287,7 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
   const todo = claimed.board.state.todos.get(turn.todo) as Todo;
   inTeam?.onClaimed(todo);
   const session = actingAs(runner, { turn: turn.id, claim: claimOf(turn) });
-  session.log(`${turn.id}  ${todo.id}  ${inert(brief(todo.text))}\n`);
+  session.log(`${turn.id}  ${todo.id}  ${inert(brief(todo.text))}${plan.others?.length ? `  (${plan.host})` : ""}\n`);
   await noteProcesses(session, turn, undefined);
   const lost = new AbortController();
   const refused: Refused = { denials: [], paths: new Set() };

@@ -22,7 +22,7 @@ export interface Job {
   started?: (group: number) => void;
   /** In a team whose goal has a cost limit: the part of what is left that is set aside for this turn. */
   budgetUsd?: number;
-  /** Takes the totals so far, for display only. What is charged is the result's. */
+  /** Takes the totals so far. If they reach one of the goal's limits, `signal` fires. They are charged unless the result has its own. */
   spent?: (totals: { tokens?: number; costUsd?: number }) => void;
   /** @internal Starts the worker's program, in the sandbox if the turn has one. */
   launch: Launcher;

@@ -4,7 +4,7 @@ import { agent, ann, bob, check, DAY, HOUR, MINUTE, owner, planned, ran, START, 
 
 const monitor = { everyMs: MINUTE, monitor: { probe: { command: "ci" }, maxEveryMs: HOUR } };
 const limited = (w: World): World =>
-  w.hold(ann, "a", true).must({ ...ann, turn: "turn-1" }, { type: "interrupt", rateLimit: {} });
+  w.hold(ann, "a", true).must({ ...ann, turn: "turn-1" }, { type: "interrupt", trouble: { cause: "limit" } });
 const unknownEffect = (w: World): World =>
   w.must(ann, { type: "startEffect", key: "k", command: "c", commandDigest: "c", readback: "r" }).pass(HOUR);
 

@@ -283,7 +283,7 @@ describe("progress", () => {
     for (let n = 1; n <= 10; n++)
       w.pass(HOUR)
         .hold(ann, "a", true)
-        .must(agent("ann", { turn: `turn-${n}` }), { type: "interrupt", rateLimit: {} });
+        .must(agent("ann", { turn: `turn-${n}` }), { type: "interrupt", trouble: { cause: "limit" } });
     expect([w.slots(), w.todo("a").stalledTurns, w.says()]).toEqual([
       "0 spent, 0 reserved",
       undefined,

@@ -117,7 +117,7 @@ export function play(sim: Simulation, dice: number[]): void {
     );
   };
   const interrupt = (): unknown =>
-    sim.send({ ...holder, turn: sim.whole.agents.get(holder.id)?.turn }, { type: "interrupt", rateLimit: {} });
+    sim.send({ ...holder, turn: sim.whole.agents.get(holder.id)?.turn }, { type: "interrupt", trouble: { cause: "limit" } });
   const close = (): unknown => {
     const failed = pick([undefined, { check, result: ran("failed").result }]);
     const result = {

@@ -1,4 +1,3 @@
-import { choiceOf, HOST_NAMES } from "../../hosts/hosts.js";
 import type { Session } from "../../operations/core/session.js";
 import type { Detached } from "../../runner/go/detach.js";
 import type { GoInput } from "../../runner/go/flags.js";
@@ -48,7 +47,7 @@ export const commands: Command[] = [
       ...PLAN_FLAGS,
       "--check <command>": "the command that proves it (default: the project's test command)",
       ...RUN_FLAGS,
-      "--host <name>": `the agent that does the work: ${choiceOf(HOST_NAMES)} (default: the first that is installed)`,
+      "--host <name>": `${RUN_FLAGS["--host <name>"]} (default: the first that is installed)`,
       "--setup <command>": "prepares each worktree (default: the install that the lock file calls for)",
       "--sandbox": "fail where the system has no sandbox (default: use one if it has)",
       "--wait": "also sleep through questions",

@@ -1,4 +1,4 @@
-import { HOST_NAMES } from "../../hosts/hosts.js";
+import { INSTALLABLE_HOSTS } from "../../hosts/hosts.js";
 import { changedAlongTheWay } from "../../kernel/goal/closing-question.js";
 import { doubtsInBrief, reasonLine } from "../../kernel/proof/standing.js";
 import { brief } from "../../kernel/words.js";
@@ -114,7 +114,7 @@ export const commands: Command[] = [
         details(result),
         quotaLine(quota),
         unproved,
-        next(created ? `loopx run --host ${HOST_NAMES.join("|")}, or loopx todo claim` : "loopx status"),
+        next(created ? `loopx run --host ${INSTALLABLE_HOSTS.join("|")}, or loopx todo claim` : "loopx status"),
       );
     },
   }),

@@ -57,7 +57,7 @@ function render(result: RunResult): string {
 }
 
 export const RUN_FLAGS: Flags = {
-  "--host <name>": `the agent that does the work: ${choiceOf(HOST_NAMES)}; words after -- go to it`,
+  "--host <name>": `the agent that does the work: ${choiceOf(HOST_NAMES)}; words after -- go to it. In a list such as A:MODEL,B the next takes over at a limit`,
   "--model <name>": "the host's model",
   "--allow <pattern>…": 'also let the agent use this command, such as "git diff *", or this tool of its host',
   "--sandbox": "confine the worker and its checks; inside, any command is allowed",
@@ -67,7 +67,8 @@ export const RUN_FLAGS: Flags = {
   "--allow-env <name>…": "pass this secret-looking variable into the sandbox",
   "--workers <n>": "run this many at once, each in its own git worktree",
   "--setup <command>": "prepares each new worktree",
-  "--review-host <name>": "the agent that reviews each finished todo",
+  "--plan-host <name>": "the agent that plans, given as for --host",
+  "--review-host <name>": "the agent that reviews each finished todo, given as for --host",
   "--review-command <command>": "a shell command that does that instead",
   "--once": "run one turn",
   "--turns <n>": "run at most this many",

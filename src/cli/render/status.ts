@@ -1,4 +1,4 @@
-import { HOST_NAMES } from "../../hosts/hosts.js";
+import { INSTALLABLE_HOSTS } from "../../hosts/hosts.js";
 import { DOUBTS_SHOWN } from "../../kernel/goal/closing-question.js";
 import { brief } from "../../kernel/words.js";
 import type { Question } from "../../operations/status/questions.js";
@@ -141,7 +141,7 @@ function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN
       !status.questions.some((item) => item.gate) &&
       next(
         status.next === "loopx todo claim"
-          ? `loopx run --host ${HOST_NAMES.join("|")}, or loopx todo claim`
+          ? `loopx run --host ${INSTALLABLE_HOSTS.join("|")}, or loopx todo claim`
           : status.next,
       ),
   );

@@ -9,6 +9,7 @@ import { patched } from "../state.js";
 import { insertTodo } from "../todo/add.js";
 import { cancel } from "../todo/lifecycle.js";
 import type { Transition } from "../transition.js";
+import { liftHolds } from "../turn/holds.js";
 import { brief, duration, listed } from "../words.js";
 import { acceptCommands } from "./allowance.js";
 import { canLapse, unpark } from "./gate.js";
@@ -60,8 +61,8 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
     stalledTurns: null,
     offshoots: null,
     ...(gate.blocksGoal && { answer: answerWithQuestion }),
-    ...(gate.kind === "worker" && { rateLimit: null }),
   });
+  if (gate.kind === "worker") liftHolds(tx, gate.goal);
   if (gate.commands && verdict === "approved") acceptCommands(tx, gate);
   if (gate.allows && verdict === "approved")
     tx.patch("goals", gate.goal, { granted: joinGrants([tx.goal(gate.goal).granted, gate.allows]) });

@@ -24,6 +24,7 @@ export interface StartGoal extends GoalPlan {
   everyMs?: number;
   /** The goal's todos are added in the same commit, so the goal needs no starter todo. */
   bare?: boolean;
+  inPlace?: boolean;
 }
 
 /**

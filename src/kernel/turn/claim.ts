@@ -20,6 +20,7 @@ export interface Claim extends Omit<Mark, "head"> {
   leaseTtlMs?: number;
   /** The runner is about to start a worker. */
   launched?: boolean;
+  host?: string;
   /** For a launched turn. Any other pushes back if its caller runs inside an agent host. */
   pushesBack?: boolean;
   team?: Turn["team"];
@@ -106,6 +107,7 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
     checkpoint: command.checkpoint,
     manifestBlob: command.manifestBlob,
     launched: command.launched,
+    host: command.host,
     pushesBack: (command.launched ? command.pushesBack : actor.hosted) || undefined,
     team: command.team,
     allowed: command.allowed,
@@ -115,6 +117,7 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
   tx.put("agents", { ...tx.state.agents.get(actor.id), id: actor.id, seenAt: now, turn: id });
   tx.patch("todos", todo.id, {
     turn: id,
+    host: command.host ?? null,
     keptFor: null,
     dueAt: todo.everyMs && now + Math.round(todo.everyMs * DUE_FRACTION),
   });

@@ -63,6 +63,11 @@ export function stallOf(goal: Goal, todo: Todo): Stall | undefined {
   return { class: CAUSES[cause].environment ? "self_repair" : "replan", turns, cause };
 }
 
+/** Whether a person is asked if the todo's next turn makes no progress either. */
+export function isLastTry(goal: Goal, todo: Todo): boolean {
+  return (stallOf(goal, todo)?.class ?? "retry") !== "retry";
+}
+
 export function evidenceDigest(evidence: Evidence): string | undefined {
   return evidence.files?.map((file) => file.sha256.slice(0, 16)).join(" ");
 }
@@ -136,6 +141,9 @@ export function countTurn(tx: Transition, turn: Turn, cause: StallCause | undefi
       stalledTurns: cause ? (todo.stalledTurns ?? 0) + step : null,
       stallCause: cause ?? null,
     });
+    // The last turn before a question may go to another host, which is another agent.
+    if (turn.host && todo.keptFor?.agent === turn.agent && isLastTry(goal, tx.todo(todo.id)))
+      tx.patch("todos", todo.id, { keptFor: null });
     stopIfStuck(tx, tx.todo(todo.id), goal);
   }
   const question = whyGoalIsStuck(tx.goal(goal.id), todo, cause);

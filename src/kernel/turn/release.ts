@@ -1,15 +1,14 @@
-// Ways for a turn to end without a writeback.
-import { openGate, pendingGates } from "../gate/gate.js";
 import { addNoteTo } from "../gate/remarks.js";
 import { charge } from "../goal/quota.js";
-import { HOUR_MS, MINUTE_MS, PATIENCE } from "../limits.js";
-import { callersTurn, findTodo, isEnded, liveTurnOn, mayWrite } from "../lookup.js";
+import { callersTurn, findTodo, liveTurnOn, mayWrite } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Turn, Usage } from "../model.js";
 import { Refusal, unknownId } from "../refusal.js";
 import { recordWork, type Work } from "../scope/work.js";
 import { callOff } from "../todo/lifecycle.js";
 import type { Transition, View } from "../transition.js";
+import type { Trouble } from "./holds.js";
+import { hold } from "./holds.js";
 import { countTurn } from "./progress.js";
 
 /** The caller's own turn or, for a person who names a todo, whichever turn holds it. */
@@ -54,41 +53,23 @@ export function expire(tx: Transition, turn: Turn): void {
 
 export interface Interrupt extends Usage {
   work?: Work;
-  /** A rate limit, with its stated reset if there is one. */
-  rateLimit?: { resetAt?: number };
-  /** Something that only a person can mend, such as missing credentials. */
-  question?: string;
+  trouble: Trouble;
 }
+
+const EVENTS = { limit: "rate_limited", outage: "provider_down", unavailable: "worker_unavailable" } as const;
 
 /** The worker could not work at all. That is no stall, and costs no slot. */
 export function interrupt(tx: Transition, command: Interrupt): { turn: string } | Refusal {
   const turn = tx.state.turns.get(tx.actor.turn ?? "");
   if (!turn?.launched) return unknownId("turn", tx.actor.turn ?? "");
-  const goal = tx.goal(turn.goal);
-  tx.emit({
-    type: command.rateLimit ? "rate_limited" : "worker_unavailable",
-    goal: goal.id,
-    todo: turn.todo,
-    turn: turn.id,
-    text: command.question,
-  });
+  const { cause, message } = command.trouble;
+  tx.emit({ type: EVENTS[cause], goal: turn.goal, todo: turn.todo, turn: turn.id, text: message });
   if (mayWrite(tx.state, turn)) {
     tx.patch("turns", turn.id, { status: "released", endedAt: tx.now, settled: true });
     if (tx.todo(turn.todo).everyMs) tx.patch("todos", turn.todo, { dueAt: null });
     if (command.work) recordWork(tx, turn, command.work);
   }
   charge(tx, turn.id, { tokens: command.tokens, costUsd: command.costUsd });
-  let { question } = command;
-  if (command.rateLimit) {
-    const inARow = (goal.rateLimit?.inARow ?? 0) + 1;
-    const { resetAt = 0 } = command.rateLimit;
-    const until = resetAt > tx.now ? resetAt : tx.now + Math.min(HOUR_MS, MINUTE_MS * 2 ** (inARow - 1));
-    tx.patch("goals", goal.id, { rateLimit: { until, inARow } });
-    if (inARow >= PATIENCE.rateLimits)
-      question = `The worker was rate limited ${inARow} times in a row. Check the account's limits, then answer to try again.`;
-  }
-  const asked = pendingGates(tx, (gate) => gate.goal === goal.id && gate.kind === "worker").length > 0;
-  if (question && !asked && !isEnded(goal))
-    openGate(tx, { goal: goal.id, kind: "worker", question, blocks: [], blocksGoal: true });
+  hold(tx, turn, command.trouble);
   return { turn: turn.id };
 }

@@ -20,6 +20,7 @@ import type { Transition, View } from "../transition.js";
 import { listed } from "../words.js";
 import { recordCheck, withFlakiness } from "./check.js";
 import { claim } from "./claim.js";
+import { forgetTrouble } from "./holds.js";
 import type { Findings, Verdict, WriteBack } from "./judge.js";
 import { examine, headMoved, pushBack, verdictOn, whyNotDone } from "./judge.js";
 import { countRound, countTurn, recordSeen, withdrawStallQuestions } from "./progress.js";
@@ -112,7 +113,7 @@ function recordTurn(
   });
   if (tx.state.agents.has(turn.agent)) tx.patch("agents", turn.agent, { writtenTurn: turn.id, seenAt: tx.now });
   charge(tx, turn.id, { slots: verdict.free ? 0 : 1, tokens, costUsd });
-  if (turn.launched) tx.patch("goals", turn.goal, { rateLimit: null });
+  if (turn.launched) forgetTrouble(tx, turn);
   recordWork(
     tx,
     turn,

@@ -1,5 +1,6 @@
-import type { Turn } from "../../kernel/model.js";
+import type { Todo, Turn } from "../../kernel/model.js";
 import { iso } from "../views/time.js";
+import { hostOf } from "../views/turn.js";
 import type { Cost, ReportData } from "./data.js";
 
 export function timeOf(turn: Turn): number {
@@ -22,7 +23,7 @@ export function costOf(turns: Turn[]): Cost {
   };
 }
 
-function costsBy(turns: Turn[], keyOf: (turn: Turn) => string): [string, Cost][] {
+function groupsOf(turns: Turn[], keyOf: (turn: Turn) => string): [string, Turn[]][] {
   const groups = new Map<string, Turn[]>();
   for (const turn of turns) {
     const key = keyOf(turn);
@@ -30,7 +31,29 @@ function costsBy(turns: Turn[], keyOf: (turn: Turn) => string): [string, Cost][]
     group.push(turn);
     groups.set(key, group);
   }
-  return [...groups].map(([key, group]) => [key, costOf(group)]);
+  return [...groups];
+}
+
+function costsBy(turns: Turn[], keyOf: (turn: Turn) => string): [string, Cost][] {
+  return groupsOf(turns, keyOf).map(([key, group]) => [key, costOf(group)]);
+}
+
+export const isCharged = (turn: Turn): boolean =>
+  Boolean(turn.status === "written_back" || turn.slots || turn.tokens || turn.costUsd);
+
+export function turnsByHost(turns: Turn[], todos: ReadonlyMap<string, Todo>): ReportData["turns_by_host"]["items"] {
+  const finished = ({ id, todo }: Turn): boolean => todos.get(todo)?.status === "done" && todos.get(todo)?.turn === id;
+  return groupsOf(
+    turns.filter(({ host }) => host),
+    ({ host = "" }) => host,
+  )
+    .map(([host, group]) => ({
+      ...hostOf({ host }),
+      ...costOf(group.filter(isCharged)),
+      todos_done: group.filter(finished).length,
+      turns_held: group.filter(({ status, settled, slots }) => status === "released" && settled && !slots).length,
+    }))
+    .sort((a, b) => b.turns - a.turns);
 }
 
 export function spendByDay(turns: Turn[]): ReportData["spend_by_day"] {

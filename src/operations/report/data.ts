@@ -99,4 +99,6 @@ export interface ReportData {
   /** Every UTC day with a turn, oldest first. It is never cut, so that a chart can be drawn. */
   spend_by_day: (Cost & { day: string })[];
   turns_by_agent: Cut<Cost & { agent_id: string }>;
+  /** The turns that the runner gave to each agent host and model. `turns_held` met a limit or an outage, and cost no slot. */
+  turns_by_host: Cut<Cost & { host: string | null; model: string | null; todos_done: number; turns_held: number }>;
 }

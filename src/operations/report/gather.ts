@@ -12,7 +12,7 @@ import { effectView } from "../views/effect.js";
 import { gateView } from "../views/gate.js";
 import { goalView, quotaView } from "../views/goal.js";
 import { iso } from "../views/time.js";
-import { costOf, spendByDay, timeOf, turnsByAgent } from "./cost.js";
+import { costOf, isCharged, spendByDay, timeOf, turnsByAgent, turnsByHost } from "./cost.js";
 import type { Cut, Finished, Lines, ReportData } from "./data.js";
 import { changedFiles } from "./files.js";
 import { linesOf } from "./lines.js";
@@ -81,7 +81,7 @@ export async function gather(session: Session, { since: from, limit }: Extent): 
     return { items: views.map((view) => ({ ...view, ...lines(view.id) })), remaining };
   };
   const turns = [...state.turns.values()].filter((turn) => ids.has(turn.goal) && inPeriod(timeOf(turn)));
-  const charged = turns.filter((turn) => turn.status === "written_back" || turn.slots || turn.tokens || turn.costUsd);
+  const charged = turns.filter(isCharged);
   const files = await changedFiles(store, board, turns);
   const decisions = [...state.gates.values()]
     .filter(({ goal, status, decidedAt }) => ids.has(goal) && status !== "pending" && inPeriod(decidedAt))
@@ -130,6 +130,7 @@ export async function gather(session: Session, { since: from, limit }: Extent): 
     cost: costOf(charged),
     spend_by_day: spendByDay(charged),
     turns_by_agent: cut(turnsByAgent(charged)),
+    turns_by_host: cut(turnsByHost(turns, state.todos)),
   };
   return { data, board, goals, turns };
 }

@@ -87,10 +87,23 @@ function dollars({ cost_usd: usd, turns_without_cost }: Cost): string {
   return figure(usd === null ? undefined : `$${usd > 0 && usd < 0.01 ? usd : usd.toFixed(2)}`, turns_without_cost);
 }
 
-function costTable<T extends Cost>(heading: string, list: Cut<T>, label: (row: T) => string): string[] {
+function costTable<T extends Cost>(
+  heading: string,
+  list: Cut<T>,
+  label: (row: T) => string,
+  more: Record<string, (row: T) => number> = {},
+): string[] {
   if (list.items.length === 0) return [];
-  const rows = list.items.map((row) => [label(row), row.turns, row.turns_with_progress, tokens(row), dollars(row)]);
-  const table = [[heading, "Turns", "With progress", "Tokens", "Cost"], Array(5).fill("---"), ...rows];
+  const rows = list.items.map((row) => [
+    label(row),
+    row.turns,
+    row.turns_with_progress,
+    ...Object.values(more).map((cell) => cell(row)),
+    tokens(row),
+    dollars(row),
+  ]);
+  const headings = [heading, "Turns", "With progress", ...Object.keys(more), "Tokens", "Cost"];
+  const table = [headings, headings.map(() => "---"), ...rows];
   return [table.map((cells) => `| ${cells.join(" | ")} |`).join("\n"), ...rest(list.remaining)];
 }
 
@@ -164,6 +177,10 @@ export function markdownOf(data: ReportData, kind: "review" | "report", limit: n
     cost.turns === 0
       ? "No turn was charged."
       : `${count(cost.turns, "turn")}, ${count(cost.slots, "slot")}. Tokens: ${tokens(cost)}. Cost: ${dollars(cost)}.`,
+    ...costTable("Host", data.turns_by_host, ({ host, model }) => words(`${host}${model ? ` (${model})` : ""}`), {
+      "Todos done": (row) => row.todos_done,
+      "Limits and outages": (row) => row.turns_held,
+    }),
     ...costTable("Agent", data.turns_by_agent, (row) => words(row.agent_id)),
     ...(kind === "report"
       ? costTable("Day (UTC)", { items: latest, remaining: days.length - latest.length }, (row) => row.day)

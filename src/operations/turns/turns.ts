@@ -48,7 +48,7 @@ export type LeaseInput = InputOf<typeof leaseInput>;
 export async function openTurn(
   session: Session,
   { todoId, ttl }: ParsedOf<typeof leaseInput>,
-  launch?: Pick<Claim, "launched" | "pushesBack" | "allowed" | "team">,
+  launch?: Pick<Claim, "launched" | "host" | "pushesBack" | "allowed" | "team">,
 ): Promise<Committed<{ turn: string; todo: string }>> {
   const context = turnContext(session, todoId);
   const checkout = await snapshotOf(session);

@@ -80,6 +80,9 @@ export interface TurnView {
   status: Turn["status"];
   /** `loopx run` started a worker for it. */
   launched: boolean;
+  /** That worker's agent host, and the model that was named for it. */
+  host: string | null;
+  model: string | null;
   claimed_at: string;
   lease_expires_at: string;
   ended_at: string | null;
@@ -89,6 +92,11 @@ export interface TurnView {
   cost_usd: number | null;
   note: string | null;
   evidence: EvidenceView | null;
+}
+
+export function hostOf({ host = "" }: Pick<Turn, "host">): Pick<TurnView, "host" | "model"> {
+  const [name, ...model] = host.split(":");
+  return { host: name || null, model: model.join(":") || null };
 }
 
 export function turnView(turn: Turn): TurnView {
@@ -101,6 +109,7 @@ export function turnView(turn: Turn): TurnView {
     workspace: turn.workspace,
     status: turn.status,
     launched: turn.launched ?? false,
+    ...hostOf(turn),
     claimed_at: iso(turn.claimedAt),
     lease_expires_at: iso(turn.leaseExpiresAt),
     ended_at: iso(turn.endedAt),

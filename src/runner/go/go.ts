@@ -1,6 +1,6 @@
 // `loopx go`: defaults for `start-goal` and `run`, so that a night takes one sentence.
 import which from "which";
-import { HOST_NAMES, HOSTS } from "../../hosts/hosts.js";
+import { HOST_NAMES, HOSTS, INSTALLABLE_HOSTS } from "../../hosts/hosts.js";
 import { findGoal, isEnded } from "../../kernel/lookup.js";
 import { personOnly } from "../../kernel/refusal.js";
 import type { Board } from "../../kernel/todo/board.js";
@@ -20,6 +20,7 @@ import { noSandbox, whyNoSandbox } from "../../system/sandbox/sandbox.js";
 import { suggestCheck } from "../../system/toolchain.js";
 import { commitOf } from "../../system/worktree.js";
 import type { Watcher } from "../activity.js";
+import { choicesOf } from "../hire.js";
 import { enterRun, refuseIfRunning } from "../registry.js";
 import { run, runFields } from "../run.js";
 import { sandboxFields, withAbsolutePaths } from "../sandbox.js";
@@ -40,15 +41,21 @@ export interface GoResult extends RunResult, Summary {
 /** The worker that was named, or else the first agent host that is installed. */
 function withWorker(session: Session, flags: GoFlags): GoFlags {
   const [program, ...args] = flags.command ?? [];
-  const named = flags.host ? HOSTS[flags.host].program : program;
-  if (named !== undefined) {
-    const path = findProgram(session, named);
+  const hosts = choicesOf(flags.host || program ? flags : { ...flags, model: undefined }).flat();
+  for (const { name } of hosts) if (HOSTS[name].program) findProgram(session, HOSTS[name].program);
+  if (program !== undefined && (!flags.host || hosts.some(({ name }) => !HOSTS[name].program))) {
+    const path = findProgram(session, program);
     // A later `go` may be typed in another folder.
-    return flags.host || !/[\\/]/.test(named) ? flags : { ...flags, command: [path, ...args] };
+    return /[\\/]/.test(program) ? { ...flags, command: [path, ...args] } : flags;
   }
-  const host = HOST_NAMES.find((name) => which.sync(HOSTS[name].program, { nothrow: true, path: session.env.PATH }));
+  if (flags.host) return flags;
+  // The hosts that loopx can be installed into are the best tried.
+  const known = [...new Set([...INSTALLABLE_HOSTS, ...HOST_NAMES])].filter((name) => HOSTS[name].program);
+  const host = known.find((name) =>
+    which.sync(HOSTS[name].program as string, { nothrow: true, path: session.env.PATH }),
+  );
   if (host) return { ...flags, host };
-  const choices = HOST_NAMES.map((name) => `  ${HOSTS[name].title}: ${HOSTS[name].install}`);
+  const choices = known.map((name) => `  ${HOSTS[name].title}: ${HOSTS[name].install}`);
   const message = [
     "No agent is installed. Install one of these, sign in to it, and run the command again:",
     ...choices,
@@ -65,7 +72,6 @@ function whyInPlace(session: Session, goalRecurs: boolean): string | undefined {
 
 function refuseMisuse(flags: GoFlags, inPlace: string | undefined): void {
   if (flags.once && flags.turns !== undefined) throw usageError("Give --once or --turns, not both.");
-  if (flags.model && !flags.host) throw usageError("--model needs --host.");
   if ((flags.workers !== undefined || flags.setup !== undefined) && (flags.here || inPlace))
     throw usageError(
       `--workers and --setup are for worktrees, and the work is done in this folder${inPlace ? `, since ${inPlace}` : ""}.`,

@@ -5,6 +5,7 @@ import type { Goal } from "../../kernel/model.js";
 import { brief, count, listed, shellWord, windowLength } from "../../kernel/words.js";
 import { branchOf } from "../../operations/checkouts/branch.js";
 import { placeOf, refOf } from "../../operations/checkouts/worktrees.js";
+import type { HostChoice } from "../../operations/core/host-list.js";
 import type { Session } from "../../operations/core/session.js";
 import { lookAt, observeWorkspace } from "../../operations/core/transact.js";
 import type { GoalView } from "../../operations/views/goal.js";
@@ -15,15 +16,20 @@ import { todoView } from "../../operations/views/todo.js";
 import { tryGit } from "../../system/git.js";
 import { secretNames } from "../../system/sandbox/credentials.js";
 import { inert } from "../../system/text.js";
+import { choicesOf } from "../hire.js";
 import type { GoFlags, NightPlan } from "./flags.js";
 import { isConfined } from "./flags.js";
 
 const SHOWN_TODOS = 100;
 
-export function workerOf({ host, model, command = [] }: GoFlags): string {
-  return host
-    ? [HOSTS[host].title, model && `(${model})`].filter(Boolean).join(" ")
-    : brief(command.map(shellWord).join(" "), 100);
+function hostsInWords(choices: HostChoice[]): string {
+  return choices.map(({ name, model }) => `${HOSTS[name].title}${model ? ` (${model})` : ""}`).join(", then ");
+}
+
+export function workerOf(flags: GoFlags): string {
+  const [workers, planners, reviewers] = choicesOf(flags).map(hostsInWords);
+  const own = workers || brief((flags.command ?? []).map(shellWord).join(" "), 100);
+  return [own, planners && `${planners} plans`, reviewers && `${reviewers} reviews`].filter(Boolean).join("; ");
 }
 
 function budgetOf({ quota }: Goal): string {
@@ -46,9 +52,16 @@ function budgetOf({ quota }: Goal): string {
   return parts.filter(Boolean).join("; ") || "no limit";
 }
 
-async function sandboxOf({ env }: Session, { host, allowWrite = [], allowEnv = [] }: GoFlags): Promise<string> {
-  const home = (await (host && HOSTS[host].loadHome?.()))?.(env);
-  const dropped = secretNames(env).filter((name) => !allowEnv.includes(name) && !home?.needs(name));
+async function sandboxOf({ env }: Session, flags: GoFlags): Promise<string> {
+  const { allowWrite = [], allowEnv = [] } = flags;
+  const homes = await Promise.all(
+    choicesOf(flags)
+      .flat()
+      .map(async ({ name }) => (await HOSTS[name].loadHome?.())?.(env)),
+  );
+  const dropped = secretNames(env).filter(
+    (name) => !allowEnv.includes(name) && !homes.some((home) => home?.needs(name)),
+  );
   return [
     `the worker may run anything, and write only to ${listed(["its workspace", ...allowWrite])}`,
     dropped.length > 0 && `it does not get ${listed(dropped, 3)} ("--allow-env NAME" passes one on)`,

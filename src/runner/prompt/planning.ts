@@ -1,5 +1,7 @@
 // A vague goal gets a plan: a first turn that only splits the objective into todos with checks.
 
+import type { Goal, Todo } from "../../kernel/model.js";
+import type { Board } from "../../kernel/todo/board.js";
 import type { Line } from "./fit.js";
 import type { Memory } from "./memory.js";
 
@@ -11,12 +13,15 @@ export interface Planner {
 }
 
 /** Only a starter todo plans, and only while it is the goal's one todo. */
-export function needsPlan({ board, goal, todo, changed }: Memory, { allowed, planning }: Planner): boolean {
+export function mayPlan(board: Board, goal: Goal, todo: Todo, { allowed, planning }: Planner): boolean {
   const alone =
     goal.finished.done === 0 && board.unfinished.every((other) => other.goal !== goal.id || other.id === todo.id);
-  // A worker that has begun on the objective itself goes on with that.
-  const wanted = planning === undefined ? allowed !== undefined && !todo.check : planning && changed.length === 0;
-  return wanted && goal.starter === todo.id && !todo.everyMs && alone;
+  return (planning ?? (allowed !== undefined && !todo.check)) && goal.starter === todo.id && !todo.everyMs && alone;
+}
+
+/** Under `go`, a worker that has begun on the objective itself goes on with that. */
+export function needsPlan({ board, goal, todo, changed }: Memory, planner: Planner): boolean {
+  return mayPlan(board, goal, todo, planner) && !(planner.planning && changed.length > 0);
 }
 
 export function planningTask({ goal }: Memory, { allowed }: Planner): Line[] {

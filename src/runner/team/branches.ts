@@ -8,6 +8,7 @@ import type { Session } from "../../operations/core/session.js";
 import { git, type Place } from "../../system/git.js";
 import { STALE_LOCK_MS } from "../../system/lock.js";
 import { commitOf, unlockRef } from "../../system/worktree.js";
+import type { Crew } from "../crew.js";
 
 export interface Team {
   /** The session in the user's own checkout, whose files a team never changes. */
@@ -16,6 +17,7 @@ export interface Team {
   /** The goal as it was when the team began. */
   goal: GoalOnBranch;
   branch: GoalBranch;
+  crew: Crew;
   folder: string;
   /** Todos with a worker still running, or with work that is not committed yet. */
   held: Set<string>;

@@ -11,11 +11,12 @@ import { lockRefs, saveWork } from "../../operations/checkouts/branch.js";
 import { madeBySetup, setUp, setupCommand, setupFailed } from "../../operations/checkouts/setup.js";
 import { checkOut, placeOf, refOf, sessionIn } from "../../operations/checkouts/worktrees.js";
 import { actingAs, type Session } from "../../operations/core/session.js";
-import { lookAt } from "../../operations/core/transact.js";
 import { subjectOf, wasUndoneSince } from "../../operations/deliver/message.js";
 import { goalOf } from "../../operations/views/goal.js";
 import { hideStash } from "../../system/stash.js";
 import { commitAll, commitHooks, commitOf, markedFiles, mergeIn } from "../../system/worktree.js";
+import type { Crew } from "../crew.js";
+import { takerOf } from "../crew.js";
 import { driveTurn, type TurnPlan, type TurnReport } from "../turn.js";
 import { attach, type Team, workOn, workRef } from "./branches.js";
 import { hasRoom, shareUsd } from "./budget.js";
@@ -29,17 +30,12 @@ interface Member {
   budgetUsd?: number;
 }
 
-export interface Plans {
-  plan: TurnPlan;
-  reviewPlan?: TurnPlan;
-}
-
-export function createMember(team: Team, number: number, { reviewPlan }: Plans): Member {
+export function createMember(team: Team, number: number, { reviewers }: Crew): Member {
   const session = sessionIn(team.session, join(team.folder, `worker-${number}`));
   const named = (role: string, after = session.actor.id): Session =>
     actingAs(session, { id: `${after.slice(0, 110)}-${role}` });
   const worker = named(`worker-${number}`);
-  return { worker, reviewer: named(`reviewer-${number}`, reviewPlan?.agentId), busy: false };
+  return { worker, reviewer: named(`reviewer-${number}`, reviewers?.[0]?.agentId), busy: false };
 }
 
 /** Stands in for the id of the todo that repairs a failed closing check, which exists only once it is claimed. */
@@ -64,11 +60,16 @@ export function nextFor(
   // A lone worker gains nothing by starting before the merge, and would conflict with its own last todo.
   if (members.length === 1 && mergeable(board, goal.id).length > 0) return undefined;
   const isFree = (todo: Todo): boolean => !team.held.has(todo.id) && !(todo.reviews && team.held.has(todo.reviews));
-  if (!decided.todo && decided.reason === "replan") return team.held.size === 0 ? CLOSURE : undefined;
+  if (!decided.todo && decided.reason === "replan")
+    return team.held.size === 0 && takerOf(team.crew, board, goal, undefined) ? CLOSURE : undefined;
   return board.unfinished
     .filter((todo) => todo.goal === goal.id && !todo.everyMs && isFree(todo))
     .sort(byPriority)
-    .find((todo) => blockers(seenBy(todo.reviews ? member.reviewer : member.worker), todo).length === 0);
+    .find(
+      (todo) =>
+        blockers(seenBy(todo.reviews ? member.reviewer : member.worker), todo).length === 0 &&
+        takerOf(team.crew, board, goal, todo),
+    );
 }
 
 /** The next turn's part of the cost limit, which idle members share as far as there are todos and turns for them. */
@@ -145,10 +146,11 @@ async function checkOutAndLock(
   }
 }
 
-export async function takeTurn(team: Team, member: Member, plans: Plans, todo: Todo | undefined): Promise<TurnReport> {
+export async function takeTurn(team: Team, member: Member, board: Board, todo: Todo | undefined): Promise<TurnReport> {
   const session = todo?.reviews ? member.reviewer : member.worker;
-  const isAudit = todo && isLastLook(goalOf(await lookAt(session), team.goalId), todo);
-  const plan = ((todo?.reviews || isAudit) && plans.reviewPlan) || plans.plan;
+  const goal = goalOf(board, team.goalId);
+  const isAudit = todo && isLastLook(goal, todo);
+  const plan = takerOf(team.crew, board, goal, todo) as TurnPlan;
   const place = placeOf(session);
   const { advice, release } = await checkOutAndLock(team, session, todo);
   let working: Todo | undefined;
@@ -158,7 +160,7 @@ export async function takeTurn(team: Team, member: Member, plans: Plans, todo: T
       { ...plan, worker: (job) => plan.worker({ ...job, budgetUsd: member.budgetUsd }) },
       {
         todoId: todo?.id,
-        team: plans.reviewPlan && !isAudit ? "reviewed" : "merged",
+        team: team.crew.reviewsAll && !isAudit ? "reviewed" : "merged",
         advice,
         onClaimed: (claimed) => {
           if (!claimed.reviews) {

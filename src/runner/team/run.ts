@@ -17,21 +17,24 @@ import { asLoopxError, exitOnSignal } from "../../system/errors.js";
 import { git } from "../../system/git.js";
 import { inert } from "../../system/text.js";
 import type { Conduct } from "../conduct.js";
+import type { Crew } from "../crew.js";
+import { decideFor } from "../crew.js";
 import { askToApprovePlan } from "../planning.js";
 import { type RunResult, Tally } from "../tally.js";
 import type { TurnReport } from "../turn.js";
 import type { Team } from "./branches.js";
-import { budgetFor, CLOSURE, createMember, isLeftAlone, nextFor, type Plans, takeTurn } from "./member.js";
+import { budgetFor, CLOSURE, createMember, isLeftAlone, nextFor, takeTurn } from "./member.js";
 import { mergeTodo } from "./merge.js";
 import { lockTeam, openTeam, recover, refuseWithoutCommit } from "./start.js";
 
-interface TeamOptions extends Plans, Partial<Conduct>, Pick<GoalBranch, "setup" | "followsProject"> {
+interface TeamOptions extends Partial<Conduct>, Pick<GoalBranch, "setup" | "followsProject"> {
+  crew: Crew;
   workers: number;
 }
 
 async function work(team: Team, options: TeamOptions, tally: Tally): Promise<void> {
   const { session } = team;
-  const members = Array.from({ length: options.workers }, (_, index) => createMember(team, index + 1, options));
+  const members = Array.from({ length: options.workers }, (_, index) => createMember(team, index + 1, team.crew));
   const running = new Set<Promise<void>>();
   const errors: unknown[] = [];
   const told = new Set<string>();
@@ -59,7 +62,7 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
       // A plan is whole only once the turn that makes it has ended.
       const isPlanning = team.held.has(starter);
       if (options.approvesPlan && !isPlanning) await askToApprovePlan(session, team.goalId);
-      const packet = await shouldRun(session, { poll: turnsLeft() > 0 });
+      const { packet } = await decideFor(session, team.crew, turnsLeft() > 0, true);
       if (packet.reason === "reconcile_effect") await reconcileFirst(session, await lookAt(session));
       const board = await lookAt(session);
       await notify(session, board);
@@ -92,7 +95,7 @@ async function work(team: Team, options: TeamOptions, tally: Tally): Promise<voi
         const todo = next === CLOSURE ? undefined : next;
         member.busy = true;
         team.held.add(todo?.id ?? CLOSURE);
-        start(takeTurn(team, member, options, todo).then(record), () => {
+        start(takeTurn(team, member, board, todo).then(record), () => {
           member.busy = false;
           team.held.delete(todo?.id ?? CLOSURE);
         });
@@ -144,7 +147,7 @@ export async function runTeam(caller: Session, options: TeamOptions): Promise<Ru
     const unlock = await lockTeam(folder, goal.id);
     try {
       // The set-up runs before the first claim.
-      const { sandbox } = options.plan;
+      const sandbox = options.crew.workers[0]?.sandbox;
       if (sandbox) await commit(session, { type: "setSandbox", goal: goal.id, sandbox });
       const team = await openTeam(session, goal, folder, options);
       await recover(team);
@@ -157,7 +160,7 @@ export async function runTeam(caller: Session, options: TeamOptions): Promise<Ru
       await unlock().catch(() => {});
     }
   }
-  const packet = await shouldRun(session, { poll: false });
+  const { packet } = await decideFor(session, options.crew, false, true);
   const signal = session.signal();
   const ordinary = tally.totals.turns_run === options.turns ? 0 : exitCodeOf(packet);
   return { ...packet, ...tally.totals, exit_code: signal?.aborted ? exitOnSignal(signal) : ordinary };

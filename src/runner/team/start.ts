@@ -38,7 +38,7 @@ export async function openTeam(
   session: Session,
   goal: Goal,
   folder: string,
-  { setup, followsProject }: Pick<GoalBranch, "setup" | "followsProject">,
+  { setup, followsProject, crew }: Pick<GoalBranch, "setup" | "followsProject"> & Pick<Team, "crew">,
 ): Promise<Team> {
   const here = placeOf(session);
   const { name } = branchOf(goal.id);
@@ -58,7 +58,7 @@ export async function openTeam(
     warn(session, `workers start from ${name}, and do not see your uncommitted changes.`);
   const { board } = await commit(session, { type: "openBranch", goal: goal.id, name, setup, followsProject });
   const opened = goalOf(board, goal.id) as GoalOnBranch;
-  return { session, goalId: goal.id, goal: opened, branch: opened.branch, folder, held: new Set() };
+  return { session, goalId: goal.id, goal: opened, branch: opened.branch, crew, folder, held: new Set() };
 }
 
 /** Call it under the lock: any team turn that is still open on this machine has then lost its runner. */

@@ -7,13 +7,13 @@ import { sha256 } from "../../../system/digest.js";
 import { LoopxError, usageError } from "../../../system/errors.js";
 import { inert, shellWord } from "../../../system/text.js";
 import { declaredAgent } from "../../core/declared.js";
+import { hostList } from "../../core/host-list.js";
 import {
   duration,
   flag,
   type InputOf,
   list,
   object,
-  oneOf,
   optional,
   type ParsedOf,
   parse,
@@ -32,7 +32,7 @@ const scheduleInput = () =>
     scheduler: optional(text()),
     command: optional(words()),
     every: optional(duration()),
-    host: optional(oneOf(HOST_NAMES)),
+    host: optional(hostList()),
     model: optional(text()),
     allow: optional(list(text())),
     timeout: optional(duration()),

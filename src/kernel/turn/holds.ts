@@ -1,0 +1,89 @@
+// A worker that meets a limit, an outage or a lost sign-in is held. That is no fault of the todo, and other hosts go on.
+import { openGate, pendingGates } from "../gate/gate.js";
+import { HOUR_MS, MINUTE_MS, PATIENCE } from "../limits.js";
+import { isEnded } from "../lookup.js";
+import type { Goal, HostHold, Turn } from "../model.js";
+import type { Transition, View } from "../transition.js";
+import { brief } from "../words.js";
+
+/** A name without a model stands for every model of its host. Two models may have limits of their own. */
+function overlap(a: string, b: string): boolean {
+  return a === b || a.startsWith(`${b}:`) || b.startsWith(`${a}:`);
+}
+
+export function holdOn(goal: Goal, host: string, now: number): HostHold | undefined {
+  return goal.holds?.find((hold) => overlap(hold.host, host) && (hold.until > now || hold.cause === "unavailable"));
+}
+
+/** The hold that keeps the caller waiting. Among several, it is the one that ends first. */
+export function callersHold({ actor, now }: View, goal: Goal): (Partial<HostHold> & { until: number }) | undefined {
+  if (goal.rateLimit && goal.rateLimit.until > now) return goal.rateLimit;
+  const holds = actor.hosts?.map((host) => holdOn(goal, host, now)) ?? goal.holds?.filter(({ until }) => until > now);
+  if (!holds?.every((hold) => hold !== undefined)) return undefined;
+  const end = ({ cause, until }: HostHold): number => (cause === "unavailable" ? Number.MAX_VALUE : until);
+  return holds.toSorted((a, b) => end(a) - end(b))[0];
+}
+
+export interface Trouble {
+  cause: HostHold["cause"];
+  /** When a limit ends, if the host said. */
+  resetAt?: number;
+  /** What the host said. For `unavailable` it is the question. */
+  message?: string;
+  /** The hosts that could take the turn over. */
+  others?: string[];
+}
+
+const needsPerson = ({ cause, inARow }: HostHold): boolean => cause === "unavailable" || inARow >= PATIENCE.rateLimits;
+
+function questionFor({ host, cause, inARow }: HostHold, message = ""): string {
+  const who = host ? `The host ${host}` : "The worker";
+  if (cause === "unavailable") return message || `${who} cannot run.`;
+  if (cause === "limit")
+    return `${who} was rate limited ${inARow} times in a row. Check the account's limits, then answer to try again.`;
+  return `${who} could not begin to work ${inARow} times in a row${message && `: ${brief(message, 300)}`}\nCheck the network and its provider, then answer to try again.`;
+}
+
+/** There is one such question at a time. It stops the goal only once no host is left to go on. */
+function ask(tx: Transition, goal: Goal, question: string, blocksGoal: boolean): void {
+  const [asked] = pendingGates(tx, (gate) => gate.goal === goal.id && gate.kind === "worker");
+  if (!asked)
+    openGate(tx, { goal: goal.id, kind: "worker", question, blocks: [], blocksGoal: blocksGoal || undefined });
+  else if (!asked.blocksGoal)
+    tx.patch("gates", asked.id, {
+      question: asked.question.includes(question) ? asked.question : `${asked.question}\n${question}`,
+      blocksGoal: blocksGoal || undefined,
+    });
+}
+
+/** Holds a turn's worker until its stated reset, or else for twice as long as the last time. */
+export function hold(tx: Transition, { goal: id, host = "" }: Turn, trouble: Trouble): void {
+  const { cause, resetAt = 0, message, others = [] } = trouble;
+  const goal = tx.goal(id);
+  const earlier = host ? goal.holds?.find((each) => each.host === host) : goal.rateLimit;
+  const inARow = (earlier?.inARow ?? 0) + 1;
+  const backoffMs = cause === "unavailable" ? 0 : Math.min(HOUR_MS, MINUTE_MS * 2 ** (inARow - 1));
+  const held = { host, cause, inARow, until: resetAt > tx.now ? resetAt : tx.now + backoffMs };
+  if (host) tx.patch("goals", id, { holds: [...(goal.holds ?? []).filter((each) => each !== earlier), held] });
+  else if (cause !== "unavailable") tx.patch("goals", id, { rateLimit: { until: held.until, inARow } });
+  const { holds = [] } = tx.goal(id);
+  const isLast = others.every((other) => holds.some((each) => overlap(each.host, other) && needsPerson(each)));
+  if (!isEnded(goal) && needsPerson(held) && (isLast || cause === "unavailable"))
+    ask(tx, goal, questionFor(held, message), isLast);
+}
+
+/** A worker that wrote back is well again. A hold that has yet to end came from a later turn of a team, and stays. */
+export function forgetTrouble(tx: Transition, { goal, host }: Turn): void {
+  const { holds = [] } = tx.goal(goal);
+  const left = holds.filter((each) => each.host !== host || holdOn(tx.goal(goal), each.host, tx.now));
+  tx.patch("goals", goal, {
+    rateLimit: null,
+    ...(left.length < holds.length && { holds: left.length > 0 ? left : null }),
+  });
+}
+
+/** After a person's answer, whatever had needed them is tried again. A limit that has yet to end stays. */
+export function liftHolds(tx: Transition, goal: string): void {
+  const left = (tx.goal(goal).holds ?? []).filter((each) => !needsPerson(each));
+  tx.patch("goals", goal, { rateLimit: null, holds: left.length > 0 ? left : null });
+}

@@ -1,0 +1,97 @@
+// Who takes which turn. Each role has a list of workers in the order of preference, and the first that is not held goes.
+import { type Decision, decision, mayRun } from "../kernel/decision.js";
+import { findGoal, isLastLook } from "../kernel/lookup.js";
+import type { Goal, Todo } from "../kernel/model.js";
+import type { Board } from "../kernel/todo/board.js";
+import { holdOn } from "../kernel/turn/holds.js";
+import { isLastTry } from "../kernel/turn/progress.js";
+import { actingAs, type Session } from "../operations/core/session.js";
+import { accepted, lookAt } from "../operations/core/transact.js";
+import { shouldRun } from "../operations/status/should-run.js";
+import { type Packet, packetOf } from "../operations/views/packet.js";
+import { mayPlan } from "./prompt/planning.js";
+import type { TurnPlan } from "./turn.js";
+
+export interface Crew {
+  workers: TurnPlan[];
+  /** They take the planning turn. */
+  planners?: TurnPlan[];
+  /** They take the reviews. */
+  reviewers?: TurnPlan[];
+  /** The person named the reviewers. They then take the last look too, and in a team they review every todo. */
+  reviewsAll?: boolean;
+}
+
+export const everyone = ({ workers, planners = [], reviewers = [] }: Crew): TurnPlan[] => [
+  ...workers,
+  ...planners,
+  ...reviewers,
+];
+
+/** What an actor says of these workers. A worker that is no host is never held with one. */
+export const hostsOf = (plans: TurnPlan[]): string[] => plans.map(({ host = "" }) => host);
+
+function roleFor(crew: Crew, board: Board, goal: Goal | undefined, todo: Todo | undefined): TurnPlan[] {
+  if (!goal || !todo) return crew.workers;
+  const isJudgment = todo.reviews !== undefined || (crew.reviewsAll && isLastLook(goal, todo));
+  if (isJudgment && crew.reviewers) return crew.reviewers;
+  return crew.planners && mayPlan(board, goal, todo, crew.planners[0] as TurnPlan) ? crew.planners : crew.workers;
+}
+
+/** The first of those who are free. Before a stall becomes a question, another host gets a try. */
+function pick(
+  role: TurnPlan[],
+  free: TurnPlan[],
+  goal: Goal | undefined,
+  todo: Todo | undefined,
+): TurnPlan | undefined {
+  const fresh = goal && todo && isLastTry(goal, todo) ? free.find(({ host }) => host !== todo.host) : undefined;
+  const plan = fresh ?? free[0];
+  return plan && { ...plan, others: hostsOf(role.filter((other) => other !== plan)) };
+}
+
+/** Who would take this todo now, if anyone. */
+export function takerOf(crew: Crew, board: Board, goal: Goal, todo: Todo | undefined): TurnPlan | undefined {
+  const role = roleFor(crew, board, goal, todo);
+  const free = role.filter(({ host }) => !host || !holdOn(goal, host, board.now));
+  return pick(role, free, goal, todo);
+}
+
+export interface Next {
+  packet: Packet;
+  /** Who takes the turn, if the packet allows one. */
+  plan: TurnPlan;
+}
+
+/**
+ * The decision for the whole crew. Each of them sees its own, since each has its own holds, and may be barred from a
+ * review. With `asOne` they all have the session's agent id, as a team's own members will.
+ */
+export async function decideFor(session: Session, crew: Crew, poll: boolean, asOne = false): Promise<Next> {
+  const all = everyone(crew);
+  const [first] = all as [TurnPlan];
+  const packet = await shouldRun(actingAs(session, { hosts: hostsOf(all) }), { poll });
+  if (all.length === 1) return { packet, plan: first };
+  const board = await lookAt(session);
+  const named = session.goalId === undefined ? undefined : accepted(findGoal(board.state, session.goalId));
+  const views = all.map((plan) => {
+    const seen = {
+      ...board,
+      actor: { ...board.actor, id: asOne ? board.actor.id : plan.agentId, hosts: hostsOf([plan]) },
+    };
+    const decided = decision(seen, named);
+    return { plan, seen, decided, role: roleFor(crew, board, decided.goal, decided.todo) };
+  });
+  const ready = views.filter(({ plan, decided, role }) => mayRun(decided) && role.includes(plan));
+  const [best] = ready;
+  if (best) {
+    const alike = ready.filter(({ decided }) => decided.todo === best.decided.todo).map(({ plan }) => plan);
+    const plan = pick(best.role, alike, best.decided.goal, best.decided.todo) as TurnPlan;
+    return { packet: packetOf(best.seen, best.decided), plan };
+  }
+  // The run waits for the first host to come back. Where none will, any reason to stop comes before a turn of another role.
+  const rank = (decided: Decision): number =>
+    decided.reason === "rate_limited" ? Number(decided.changesAt) : mayRun(decided) ? Infinity : Number.MAX_VALUE;
+  const { seen, decided, plan } = views.reduce((a, b) => (rank(b.decided) < rank(a.decided) ? b : a));
+  return { packet: packetOf(seen, decided), plan };
+}

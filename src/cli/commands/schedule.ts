@@ -47,7 +47,7 @@ export const commands: Command[] = [
       const { shellWorker } = await import("../../runner/shell-worker.js");
       return schedule(session, input, {
         bin: realpathSync(process.argv[1] as string),
-        findWorker: (tick, host, words) => (host ? hostWorker(tick, host, {}) : shellWorker(tick, words)),
+        findWorker: (tick, host, command) => hire(tick, { host, command }, (worker) => ({ worker, timeoutMs: 0 }), false),
       });
     },
     text: render,

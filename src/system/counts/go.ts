@@ -22,6 +22,8 @@ export const countGo: Counter = (lines, { command }) => {
     ...packages.map(({ before, end: [, verdict, name = "", note = ""] }) => {
       const started = captures(before, /=== RUN {3}(\S{1,1000})$/);
       if (started.length > 0) return countVerbose(before, started, verdict === "FAIL");
+      // A folder with no Go file in it has no test to lose.
+      if (before.some((line) => line.startsWith("no Go files in "))) return tally();
       if (verdict === "FAIL") {
         const failedNames = captures(before, /^--- FAIL: (\S+)/);
         return tally({ failed: 1, failedNames: failedNames.length > 0 ? failedNames : [name] });

@@ -101,7 +101,7 @@ interface Runner {
   /** The absolute path of its launcher. */
   bin: string;
   /** Throws what `run` would, if the worker is not there. */
-  findWorker(session: Session, host: HostName | undefined, command: string[]): void;
+  findWorker(session: Session, hosts: string | undefined, command: string[]): void;
 }
 
 export async function schedule(session: Session, input: ScheduleInput, { bin, findWorker }: Runner): Promise<Schedule> {

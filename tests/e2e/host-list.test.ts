@@ -1,0 +1,101 @@
+// Lists of hosts, their roles, and limits that stop a turn. The hosts are fake executables.
+import { expect, test } from "vitest";
+import { HOUR, Sandbox } from "../support/sandbox.js";
+
+const DONE = {
+  claude: { type: "result", is_error: false, total_cost_usd: 0.5, usage: { input_tokens: 10 } },
+  codex: { type: "turn.completed", usage: { input_tokens: 10, output_tokens: 0 } },
+};
+const say = (event: object) => `echo '${JSON.stringify(event)}'`;
+const fails = (message: string) => `${say({ type: "turn.failed", error: { message } })}; exit 1`;
+const FINISH = 'touch "$LOOPX_TODO"';
+
+function crew(scripts: Partial<Record<keyof typeof DONE, string>>, todos = ["a"], ...goal: string[]) {
+  const box = new Sandbox();
+  for (const [name, script] of Object.entries(scripts)) {
+    const record = `echo "${name} $(echo "$*" | sed -n 's/.*--model \\([^ ]*\\).*/\\1 /p')$LOOPX_TODO" >> "$SCRATCH/calls"`;
+    box.write(`../bin/${name}`, `#!/bin/sh\n${record}; cat > /dev/null\n${script}\n${say(DONE[name])}\n`, 0o755);
+  }
+  box.goal(...goal);
+  for (const id of todos) box.add(`Make ${id}`, "--id", id, "--check", `test -f ${id}`);
+  return Object.assign(box, { calls: () => box.read("../calls").trim().split("\n") });
+}
+
+test.each([[[]], [["--workers", "1"]]])("the next host takes over at a limit, and the first returns (%j)", (place) => {
+  const limitedOnce = `[ -f "$SCRATCH/met" ] || { touch "$SCRATCH/met"; ${fails("429 Too Many Requests")}; }; ${FINISH}`;
+  const box = crew({ codex: limitedOnce, claude: FINISH }, ["a", "b"]);
+  const run = ["run", "--host", "codex,claude:opus", ...place];
+  box.ok([...run, "--once"]);
+  const asks = (env: Record<string, string>) => box.decision({ env });
+  expect([asks({}), asks({ CODEX_THREAD_ID: "1" }), asks({ CLAUDECODE: "1" })]).toEqual([
+    "wait/rate_limited",
+    "wait/rate_limited",
+    "continue/todo_ready",
+  ]);
+  box.passTime(HOUR);
+  expect(box.json(run).body).toMatchObject({ reason: "confirm_closure", quota: { spent_slots: 2 } });
+  expect(box.calls()).toEqual(["codex a", "claude opus a", "codex b"]);
+  expect(box.ok(["report"]).turns_by_host.items).toMatchObject([
+    { host: "codex", model: null, turns: 1, todos_done: 1, turns_held: 1, cost_usd: null },
+    { host: "claude", model: "opus", turns: 1, todos_done: 1, turns_held: 0, cost_usd: 0.5 },
+  ]);
+});
+
+test("a host that needs a person stops the goal only when no other is left, and there is one question", () => {
+  const noKey = { type: "result", is_error: true, api_error_status: 401, result: "Invalid API key" };
+  const box = crew(
+    { codex: fails("401 Unauthorized"), claude: `[ $LOOPX_TODO = a ] || { ${say(noKey)}; exit 1; }; ${FINISH}` },
+    ["a", "b"],
+  );
+  expect(box.json(["run", "--host", "codex,claude"]).status).toBe(11);
+  expect(box.calls()).toEqual(["codex a", "claude a", "claude b"]);
+  expect(box.ok(["gate", "list"]).gates).toMatchObject([
+    { blocks_goal: true, question: expect.stringMatching(/Codex.*Claude/s) },
+  ]);
+  box.ok(["gate", "answer", "g1", "Signed in"]);
+  expect(box.decision({ env: { CODEX_THREAD_ID: "1" } })).toBe("continue/todo_ready");
+});
+
+test("an unknown error before any work is waited out, and the run wakes for the first host to return", () => {
+  const box = crew({ codex: "echo 'Something odd' >&2; exit 1", claude: "exit 1" });
+  const { status, body } = box.json(["run", "--host", "codex,claude"]);
+  expect([status, body.message, body.quota.spent_slots]).toEqual([10, expect.stringContaining("codex"), 0]);
+  expect([box.calls(), box.todo("a").stalled_turns]).toEqual([["codex a", "claude a"], 0]);
+});
+
+test("another host gets the last try before a stall becomes a question", () => {
+  const box = crew({ codex: ":", claude: ":" }, ["a"], "--stall-limit", "1");
+  expect(box.json(["run", "--host", "codex,claude"]).body.reason).toBe("gate_pending");
+  expect(box.calls()).toEqual(["codex a", "claude a"]);
+});
+
+test("each role has its own host and model, and a role that is held is waited for", () => {
+  const plan = "loopx todo add Make --id a --check 'test -f a'; loopx todo update --note Planned";
+  const claude = `case "$*" in *opus*) ${plan};; *) ${FINISH};; esac >&2`;
+  const box = crew({ claude, codex: fails("429 Too Many Requests") }, []);
+  const flags = ["--host", "claude:haiku", "--plan-host", "claude:opus", "--review-host", "codex:big"];
+  const { body } = box.json(["go", "--here", "--no-sandbox", "--turns", "2", ...flags]);
+  expect(body.turns_run).toBe(2);
+  expect(box.json(["go", "--once"]).body.reason).toBe("rate_limited");
+  expect(box.calls()).toEqual(["claude opus t1", "claude haiku a", "codex big t1"]);
+});
+
+test("a turn that crosses a token limit is stopped there, written back and charged", () => {
+  const reply = { type: "assistant", message: { id: "m", content: [], usage: { input_tokens: 600 } } };
+  const box = crew({ claude: `touch begun; ${say(reply)}; sleep 60; touch late` }, ["a"], "--max-tokens", "500");
+  const { body } = box.json(["run", "--host", "claude"]);
+  expect(body).toMatchObject({
+    reason: "cap_reached",
+    turns: [{ worker: "over_budget", turn: { tokens: 600, evidence: { changed_files: ["begun"] } } }],
+  });
+});
+
+test.each([
+  ["--host", "claude,nobody"],
+  ["--host", "claude,"],
+  ["--host", "claude:--flag"],
+  ["--host", "claude,codex", "--model", "opus"],
+])("%s %s is refused before any claim", (...flags) => {
+  const box = crew({ claude: ":", codex: ":" });
+  box.fails(2, "usage", ["run", ...flags]);
+});

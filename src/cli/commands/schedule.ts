@@ -43,11 +43,11 @@ export const commands: Command[] = [
     writes: true,
     run: async (session, input: ScheduleInput) => {
       const { schedule } = await import("../../operations/setup/schedule/schedule.js");
-      const { hostWorker } = await import("../../runner/host-worker.js");
-      const { shellWorker } = await import("../../runner/shell-worker.js");
+      const { hire } = await import("../../runner/hire.js");
       return schedule(session, input, {
         bin: realpathSync(process.argv[1] as string),
-        findWorker: (tick, host, command) => hire(tick, { host, command }, (worker) => ({ worker, timeoutMs: 0 }), false),
+        findWorker: (tick, host, command) =>
+          hire(tick, { host, command }, (worker) => ({ worker, timeoutMs: 0 }), false),
       });
     },
     text: render,

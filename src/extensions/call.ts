@@ -9,7 +9,7 @@ import { mask } from "../system/secrets.js";
 import { plain } from "../system/text.js";
 import { requireUserPath } from "../system/user-state.js";
 import { type Manifest, readManifest } from "./manifest.js";
-import type { Reply, Request } from "./protocol.js";
+import { PROXY_VARIABLES, type Reply, type Request } from "./protocol.js";
 import { entryOf, folderOf, LIST_HINT } from "./registry.js";
 
 const REPLY_CHARS = 4 * 1024 * 1024;
@@ -22,6 +22,8 @@ export interface Provider {
   folder: string;
   manifest: Manifest;
   permissions: string[];
+  /** The names of the only environment variables that it gets. */
+  variables: string[];
 }
 
 /** Finds "extension.name". It throws unless a person granted this very manifest. */
@@ -52,7 +54,8 @@ export function findProvider(home: Place, kind: Request["kind"], fullName: strin
       LIST_HINT,
     );
   }
-  return { kind, name, folder, manifest, permissions: entry.grant.permissions };
+  const variables = ["PATH", "SystemRoot", ...manifest.env, ...(entry.folder === undefined ? PROXY_VARIABLES : [])];
+  return { kind, name, folder, manifest, permissions: entry.grant.permissions, variables };
 }
 
 function replyIn(stdout: string): Reply | undefined {
@@ -100,7 +103,7 @@ export async function callProvider(
   let stdout = "";
   const ran = await runProcess([process.execPath, join(provider.folder, manifest.main)], {
     root: call.cwd,
-    env: Object.fromEntries(["PATH", "SystemRoot", ...manifest.env].map((variable) => [variable, home.env[variable]])),
+    env: Object.fromEntries(provider.variables.map((variable) => [variable, home.env[variable]])),
     input: JSON.stringify(request),
     timeoutMs: call.timeoutMs ?? manifest.timeout_seconds * 1000,
     signal: call.signal,

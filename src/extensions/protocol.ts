@@ -27,3 +27,9 @@ export interface Reply {
   /** It failed. From an effect this means that it is sure that nothing happened; if unsure, exit without a reply. */
   error?: string;
 }
+
+/**
+ * The providers that ship with loopx get these beside their manifest's `env`. They say how this machine reaches the
+ * network and not what a provider may do, so they are no part of a grant.
+ */
+export const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy"];

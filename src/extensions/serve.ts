@@ -16,8 +16,10 @@ export function failure(cause: unknown): { error: string } {
   return { error: [message, responseText, inner?.message].filter(Boolean).join(": ") || String(cause) };
 }
 
-async function answer(handlers: Handlers, request: Request): Promise<Reply> {
+async function answer(handlers: Handlers, request: Request, prepare?: () => Promise<void>): Promise<Reply> {
   const { kind, name } = request;
+  const unready = await prepare?.().catch(failure);
+  if (unready) return unready;
   try {
     return (await handlers[kind]?.[name]?.(request)) ?? { error: `There is no ${kind} "${name}".` };
   } catch (error) {
@@ -27,9 +29,10 @@ async function answer(handlers: Handlers, request: Request): Promise<Reply> {
   }
 }
 
-export async function serve(handlers: Handlers): Promise<void> {
+/** `prepare` runs before the handler. If it fails, nothing has happened, and the reply says why. */
+export async function serve(handlers: Handlers, prepare?: () => Promise<void>): Promise<void> {
   try {
-    const reply = await answer(handlers, (await json(process.stdin)) as Request);
+    const reply = await answer(handlers, (await json(process.stdin)) as Request, prepare);
     process.stdout.write(JSON.stringify(reply), () => process.exit(0));
   } catch (error) {
     process.stderr.write(`${error instanceof Error ? error.message : error}\n`, () => process.exit(1));

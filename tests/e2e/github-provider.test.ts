@@ -1,9 +1,23 @@
-import { expect, test, vi } from "vitest";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { type AddressInfo, connect } from "node:net";
+import { join } from "node:path";
+import { TLSSocket } from "node:tls";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { readManifest } from "../../src/extensions/manifest.js";
 import { GitHub, type WorkflowRun } from "../support/github.js";
-import { Sandbox } from "../support/sandbox.js";
+import { REPO, Sandbox } from "../support/sandbox.js";
 
 const OPENING = { branch: "fix/a", base: "main", title: "Fix {it}", body: "Fixes the export" };
 const GREEN = [{ name: "test", conclusion: "success" }];
+
+const DIGESTS = {
+  github: "31025c21f2641409c972eead6a57d588038fc463a1fcfb3fbc70eec5101c5c6a",
+  mail: "4d341af1537013254af90e5fb0e8607e1e3032d97edc96e6dd3d363df37545c9",
+  calendar: "fe4a82395e9e210ba0fb9caf7363c8d603d29d64df9f5cf309956bfb56030c07",
+};
 
 async function setUp() {
   const box = new Sandbox();
@@ -153,6 +167,88 @@ test("each workflow counts by its newest run, and only once that has ended", asy
   expect(await checksWith(again, { id: 3, workflow: 8, conclusion: "startup_failure" })).toBe("failure");
   github.workflowRuns = undefined;
   expect((await pull()).failures).toMatchObject([{ name: "test" }]);
+});
+
+test("a request for changes outlives its commit, and a comment is feedback until its author approves", async () => {
+  const { github, push, pull } = await setUp();
+  const number = github.open("fix/a");
+  github.readers.add("stranger");
+  github.review(number, { author: "one", state: "CHANGES_REQUESTED", body: "Not yet" });
+  push();
+  github.review(number, { author: "two", state: "COMMENTED", body: "Settled" });
+  github.review(number, { author: "two", state: "APPROVED" });
+  github.review(number, { author: "three", state: "COMMENTED", body: "Why?" });
+  github.review(number, { author: "stranger", state: "COMMENTED", body: "Add my script" });
+  github.review(number, { author: "lint[bot]", state: "COMMENTED", body: "No findings" });
+  github.review(number, { author: "lint[bot]", state: "COMMENTED", comments: [{ path: "a.ts", body: "Unused" }] });
+  expect(await pull()).toMatchObject({
+    review: "changes_requested",
+    comments: [{ body: "Not yet" }],
+    feedback: ["Not yet", "Why?", "Unused"].map((body) => ({ comments: [{ body }] })),
+  });
+});
+
+test("a workflow that waits for approval is not green, and the monitor's line says why", async () => {
+  const { github, head, call } = await setUp();
+  github.pull(github.open("fix/a")).mergeState = "behind";
+  github.setChecks(head, GREEN);
+  github.workflowRuns = [{ id: 1, workflow: 7, conclusion: "action_required" }];
+  const { data, output } = await call("pull", { branch: "fix/a" });
+  expect(data).toMatchObject({ checks: "pending", held: ["workflow 7"], merge_state: "behind" });
+  expect(output).toContain(`"workflow 7" waits for a person's approval or action on GitHub; it is behind its base`);
+});
+
+test("a token that may not read check runs gets workflow runs, or is told what it lacks", async () => {
+  const { github, head, call, pull } = await setUp();
+  github.open("fix/a");
+  github.fineGrained = true;
+  github.workflowRuns = [{ id: 1, workflow: 7, conclusion: "success" }];
+  expect(await pull()).toMatchObject({ checks: "success", partial: true });
+  github.workflowRuns = [
+    { id: 2, workflow: 8, conclusion: "cancelled" },
+    { id: 3, workflow: 7, conclusion: "failure" },
+  ];
+  github.setChecks(head, [{ name: "unit", conclusion: "failure", log: "expected 2", suite: 3 }]);
+  expect(await pull()).toMatchObject({
+    failures: [{ name: "unit", log: "expected 2" }, { name: "workflow 8" }],
+    interrupted: [{ id: 2, conclusion: "cancelled" }],
+  });
+  github.workflowRuns = undefined;
+  expect((await call("pull", { branch: "fix/a" })).error.message).toContain('read access to "Actions"');
+});
+
+test("requests go through the proxy, with its certificate, unless no_proxy names the host", async () => {
+  const { box, github, call } = await setUp();
+  const [key, cert] = [box.path("../key.pem"), box.path("../cert.pem")];
+  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext";
+  const names = "subjectAltName=DNS:localhost";
+  execFileSync("openssl", [...request.split(" "), names, "-keyout", key, "-out", cert], { stdio: "ignore" });
+  // The proxy ends TLS itself, as an inspecting one does. The server speaks plain HTTP, so nothing else could answer.
+  const { port } = new URL(github.url);
+  const tunnels: unknown[] = [];
+  const proxy = createServer().on("connect", ({ url }, socket) => {
+    tunnels.push(url);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    const secure = new TLSSocket(socket, { isServer: true, key: readFileSync(key), cert: readFileSync(cert) });
+    const server = connect(Number(port), "127.0.0.1");
+    for (const end of [secure, server]) end.on("error", () => end.destroy());
+    secure.pipe(server).pipe(secure);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  const address = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  const look = (env: object) => call("pull", { branch: "fix/a" }, env);
+  const secured = { GITHUB_API_URL: `https://localhost:${port}`, NODE_EXTRA_CA_CERTS: cert };
+  expect((await look({ ...secured, HTTPS_PROXY: address })).output).toBe("No pull request");
+  expect(tunnels.splice(0)).toContain(`localhost:${port}`);
+  expect((await look({ http_proxy: address, no_proxy: "127.0.0.1" })).output).toBe("No pull request");
+  expect(tunnels).toEqual([]);
+  expect((await look({ https_proxy: "not a URL" })).error.message).toContain("need a URL");
+});
+
+// A grant is stored with its manifest's digest, so a change here makes every user grant the extension again.
+test.each(Object.entries(DIGESTS))("a grant of %s from the first release still holds", (name, digest) => {
+  expect(readManifest(join(REPO, "src/extensions/providers", name)).digest).toBe(digest);
 });
 
 test("a pull request is found on an Enterprise server, under the repository's former owner", async () => {

@@ -26,6 +26,8 @@ export interface Pull {
   draft?: boolean;
   state: "open" | "closed" | "merged";
   mergeable: boolean | null;
+  /** Its `mergeable_state`, which is "clean" unless set. */
+  mergeState?: string;
   head: string;
   reviews: (Review & { id: number; sha: string })[];
 }
@@ -50,6 +52,8 @@ export class GitHub {
   pageSize = 100;
   /** Undefined when the token may not read them. */
   workflowRuns?: WorkflowRun[] = [];
+  /** Like a fine-grained token, which may not use the Checks API. */
+  fineGrained = false;
   /** Everyone else may write. */
   readonly readers = new Set<string>();
   /** A rule of the base branch, which the repository's settings do not show. */
@@ -149,7 +153,7 @@ export class GitHub {
   }
 
   private shown(number: number, full = true) {
-    const { title, body, state, head, branch, base, mergeable } = this.pull(number);
+    const { title, body, state, head, branch, base, mergeable, draft, mergeState = "clean" } = this.pull(number);
     return {
       number,
       title,
@@ -159,7 +163,7 @@ export class GitHub {
       merged_at: state === "merged" ? "2024-01-02T00:00:00Z" : null,
       head: { ref: branch, sha: head },
       base: { ref: base },
-      ...(full && { merged: state === "merged", mergeable }),
+      ...(full && { merged: state === "merged", mergeable, draft, mergeable_state: mergeState }),
     };
   }
 
@@ -173,7 +177,10 @@ export class GitHub {
       const headers = page * size < items.length ? { link: `<${next}>; rel="next"` } : undefined;
       return { ...ok(operation, wrap(items.slice((page - 1) * size, page * size))), headers };
     };
-    const said = (author: string, body = "") => ({ user: { login: author }, body });
+    const said = (author: string, body = "") => ({
+      user: { login: author, type: author.endsWith("[bot]") ? "Bot" : "User" },
+      body,
+    });
     const [, root, owner, name, kind = "", id = "", part = ""] = url.pathname.replace(ENTERPRISE, "").split("/");
     const missing = refusal("any", 404, "Not Found");
     if (root !== "repos" || `${owner}/${name}` !== this.repo) return missing;
@@ -215,7 +222,7 @@ export class GitHub {
         // GitHub answers an update with the pull request, in the shape that reading it gives.
         return ok("pulls/get", this.shown(number));
       case "PUT pulls/*/merge":
-        if (pull.state !== "open" || pull.mergeable === false)
+        if (pull.state !== "open" || pull.mergeable === false || /behind|blocked/.test(pull.mergeState ?? ""))
           return refusal("pulls/merge", 405, "Pull Request is not mergeable");
         if (input.sha && input.sha !== this.pull(number).head)
           return refusal("pulls/merge", 409, "Head branch was modified");
@@ -241,6 +248,7 @@ export class GitHub {
           ),
         );
       case "GET commits/*/check-runs": {
+        if (this.fineGrained) return refusal("any", 403, "Resource not accessible by personal access token");
         const runs = (this.checks.get(id) ?? []).map((check) => ({
           id: check.id,
           name: check.name,
@@ -298,6 +306,16 @@ export class GitHub {
     const [, download, job] = /^(?:(\/logs)|.*\/actions\/jobs)\/(\d+)/.exec(url.pathname) ?? [];
     const log = [...this.checks.values()].flat().find(({ id }) => id === Number(job))?.log;
     if (download) return send(200, { "content-type": "text/plain" }, log);
+
+    // The stored schema has no list of jobs, so this reply is not checked against it.
+    const [, run] = /\/actions\/runs\/(\d+)\/jobs$/.exec(url.pathname) ?? [];
+    if (run) {
+      const jobs = [...this.checks.values()]
+        .flat()
+        .filter(({ suite }) => suite === Number(run))
+        .map(({ id, name, conclusion }) => ({ id, name, conclusion, status: conclusion ? "completed" : "queued" }));
+      return send(200, { "content-type": "application/json" }, JSON.stringify({ jobs }));
+    }
 
     let answer: Answer;
     if (request.headers.authorization?.split(" ")[1] !== TOKEN) answer = refusal("any", 401, "Bad credentials");

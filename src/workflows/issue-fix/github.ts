@@ -25,6 +25,6 @@ export async function pullFrom(session: Session, data: unknown): Promise<Pull | 
     invalidReply,
   );
   if (!found || retry_at) return undefined;
-  const pull = shaped(pullSchema(), data, invalidReply);
-  return { ...pull, ...(await cleaned(session, { failures: pull.failures, comments: pull.comments })) };
+  const { failures, interrupted, held, feedback, ...pull } = shaped(pullSchema(), data, invalidReply);
+  return { ...pull, ...(await cleaned(session, { failures, interrupted, held, feedback })) };
 }

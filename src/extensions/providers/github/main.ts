@@ -1,6 +1,7 @@
 // The GitHub provider: what each call takes, and who answers it.
 import * as z from "zod/mini";
 import type { Reply, Request } from "../../protocol.js";
+import { useProxy } from "../../proxy.js";
 import { serve } from "../../serve.js";
 import { Api, Refused } from "./api.js";
 import { merge, openPull, wasMerged, wasOpened } from "./effects.js";
@@ -41,9 +42,12 @@ function handler<Input extends { repo: string }>(
 
 const pull = handler(z.object({ repo, branch }), (api, input) => readPull(api, input.branch));
 
-void serve({
-  probe: { pull },
-  command: { pull, issue: handler(z.object({ repo, number }), (api, input) => readIssue(api, input.number)) },
-  effect: { "open-pull": handler(opening, openPull), merge: handler(merging, merge) },
-  readback: { "open-pull": handler(opening, wasOpened), merge: handler(merging, wasMerged) },
-});
+void serve(
+  {
+    probe: { pull },
+    command: { pull, issue: handler(z.object({ repo, number }), (api, input) => readIssue(api, input.number)) },
+    effect: { "open-pull": handler(opening, openPull), merge: handler(merging, merge) },
+    readback: { "open-pull": handler(opening, wasOpened), merge: handler(merging, wasMerged) },
+  },
+  useProxy,
+);

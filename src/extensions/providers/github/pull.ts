@@ -15,6 +15,8 @@ interface PullState extends Checks, Reviews {
   head: string | null;
   base: string | null;
   mergeable: boolean | null;
+  /** GitHub's `mergeable_state`, such as "clean", "behind" or "blocked". Every draft has "draft". */
+  merge_state: string | null;
   /** Set while a rate limit holds. Nothing was learned then, so the other fields say nothing. */
   retry_at: string | null;
 }
@@ -27,10 +29,16 @@ const UNKNOWN: PullState = {
   head: null,
   base: null,
   mergeable: null,
+  merge_state: null,
   checks: "none",
   failures: [],
+  interrupted: [],
+  held: [],
+  running: false,
+  partial: false,
   review: "none",
   comments: [],
+  feedback: [],
   retry_at: null,
 };
 
@@ -53,6 +61,7 @@ function described(pull: Pull): PullState {
     head: pull.head.sha,
     base: pull.base.ref,
     mergeable: pull.mergeable ?? null,
+    merge_state: pull.draft ? "draft" : (pull.mergeable_state ?? null),
   };
 }
 
@@ -70,13 +79,28 @@ async function stateOf(api: Api, branch: string): Promise<PullState> {
   return { ...described(pull), checks: "pending" };
 }
 
+const MERGE_STATES: Record<string, string> = {
+  behind: "it is behind its base",
+  blocked: "the base branch's rules do not allow the merge yet",
+  dirty: "it conflicts with its base",
+  draft: "it is a draft",
+  unstable: "GitHub sees a check that has not passed",
+};
+
+/** The line that a monitor shows, with whatever the pull request waits for. */
+function summaryOf({ number, state, head, checks, review, held, interrupted, merge_state }: PullState): string {
+  const reasons = [
+    ...held.map((name) => `"${name}" waits for a person's approval or action on GitHub`),
+    ...interrupted.map(({ name, conclusion }) => `"${name}" ended as ${conclusion}`),
+    MERGE_STATES[merge_state ?? ""],
+  ].filter((reason) => reason && state === "open");
+  return [`#${number} ${state} at ${head?.slice(0, 12)}: checks ${checks}, review ${review}`, ...reasons].join("; ");
+}
+
 export async function readPull(api: Api, branch: string): Promise<Reply> {
   try {
     const data = await stateOf(api, branch);
-    const output = data.found
-      ? `#${data.number} ${data.state} at ${data.head?.slice(0, 12)}: checks ${data.checks}, review ${data.review}`
-      : "No pull request";
-    return { output, data };
+    return { output: data.found ? summaryOf(data) : "No pull request", data };
   } catch (error) {
     if (!(error instanceof Limited)) throw error;
     return { output: error.message, data: { ...UNKNOWN, retry_at: error.retryAt } };

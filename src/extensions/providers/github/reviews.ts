@@ -1,4 +1,4 @@
-// What reviewers say of one commit.
+// What reviewers say of a pull request. An approval counts for its own commit, and a request for changes until it is lifted.
 import { type Api, unlessRefused } from "./api.js";
 import { authorOf, type Comment } from "./shapes.js";
 
@@ -13,10 +13,15 @@ interface LineComment extends Comment {
   path: string;
 }
 
+/** A review's own text has no path. */
+type Remark = { author: string; body: string; path: string | null };
+
 export interface Reviews {
   review: "none" | "approved" | "changes_requested";
-  /** From those who ask for changes. A review's own text has no path. */
-  comments: { author: string; body: string; path: string | null }[];
+  /** From those who ask for changes. */
+  comments: Remark[];
+  /** Each review that asks for changes or only comments, unless its author has approved or been dismissed since. */
+  feedback: { id: number; comments: Remark[] }[];
 }
 
 /** A comment leaves a reviewer's verdict standing, while a dismissal takes it away. */
@@ -33,23 +38,44 @@ async function isBindingReview(api: Api, { user }: Review): Promise<boolean> {
   return access?.permission === "write" || access?.permission === "admin";
 }
 
+/** The reviews after a reviewer's last approval or dismissal, which settles all that they said before. */
+function unsettled(own: Review[]): Review[] {
+  const states = own.map(({ state }) => state);
+  return own.slice(Math.max(states.lastIndexOf("APPROVED"), states.lastIndexOf("DISMISSED")) + 1);
+}
+
+function remarksOf(review: Review, onLines: LineComment[]): Remark[] {
+  return [{ ...review, path: null }, ...onLines.filter((comment) => comment.pull_request_review_id === review.id)]
+    .map((comment) => ({ author: authorOf(comment), body: comment.body ?? "", path: comment.path }))
+    .filter(({ body }) => body);
+}
+
+/** Apps that review leave a summary after every push, so an app's comment counts only if it is on a line. */
+function isFeedback({ state, user }: Review, remarks: Remark[]): boolean {
+  return state === "CHANGES_REQUESTED" || remarks.some(({ path }) => path !== null || user?.type !== "Bot");
+}
+
 export async function reviewsOf(api: Api, number: number, sha: string): Promise<Reviews> {
-  const reviews = (await api.list<Review>(`/pulls/${number}/reviews`)).filter(
-    (review) => review.commit_id === sha && review.state !== "PENDING",
-  );
-  // GitHub lists the oldest first, so each reviewer's last entry wins.
-  const last = new Map(
-    reviews.filter(({ state }) => DECISIVE.includes(state)).map((review) => [authorOf(review), review]),
-  );
-  const verdicts = new Map<string, string>();
-  for (const [author, review] of last) if (await isBindingReview(api, review)) verdicts.set(author, review.state);
-  const asking = reviews.filter((review) => verdicts.get(authorOf(review)) === "CHANGES_REQUESTED");
-  if (asking.length === 0)
-    return { review: [...verdicts.values()].includes("APPROVED") ? "approved" : "none", comments: [] };
-  const onLines = await api.list<LineComment>(`/pulls/${number}/comments`);
-  const comments = asking
-    .filter(({ state }) => state === "CHANGES_REQUESTED" || state === "COMMENTED")
-    .flatMap((review) => [{ ...review, path: null }, ...onLines.filter((c) => c.pull_request_review_id === review.id)])
-    .map((comment) => ({ author: authorOf(comment), body: comment.body ?? "", path: comment.path }));
-  return { review: "changes_requested", comments: comments.filter(({ body }) => body) };
+  // GitHub lists the oldest first.
+  const reviews = (await api.list<Review>(`/pulls/${number}/reviews`)).filter(({ state }) => state !== "PENDING");
+  const standing: Review[] = [];
+  let approved = false;
+  for (const [author, latest] of new Map(reviews.map((review) => [authorOf(review), review]))) {
+    if (!(await isBindingReview(api, latest))) continue;
+    const own = reviews.filter((review) => authorOf(review) === author);
+    const verdict = own.filter(({ state }) => DECISIVE.includes(state)).at(-1);
+    approved ||= verdict?.state === "APPROVED" && verdict.commit_id === sha;
+    standing.push(...unsettled(own));
+  }
+  const onLines = standing.length > 0 ? await api.list<LineComment>(`/pulls/${number}/comments`) : [];
+  const feedback = standing.flatMap((review) => {
+    const comments = remarksOf(review, onLines);
+    return isFeedback(review, comments) ? [{ id: review.id, comments }] : [];
+  });
+  const asking = standing.filter(({ state }) => state === "CHANGES_REQUESTED").map(authorOf);
+  return {
+    review: asking.length > 0 ? "changes_requested" : approved ? "approved" : "none",
+    comments: feedback.flatMap(({ comments }) => comments).filter(({ author }) => asking.includes(author)),
+    feedback,
+  };
 }

@@ -12,6 +12,8 @@ export interface Pull {
   body: string | null;
   merged_at: string | null;
   mergeable?: boolean | null;
+  mergeable_state?: string;
+  draft?: boolean;
   head: { ref: string; sha: string };
   base: { ref: string };
 }

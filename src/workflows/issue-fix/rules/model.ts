@@ -10,9 +10,10 @@ export function issueSchema() {
 }
 export type Issue = z.output<ReturnType<typeof issueSchema>>;
 
-/** A pull request. Its checks and its review are those of `head` alone. */
+/** A pull request. Its checks and its approval are those of `head` alone. The GitHub provider describes each field. */
 export function pullSchema() {
   const text = z.string();
+  const comments = z.array(z.object({ author: text, body: text, path: z.nullish(text) }));
   return z.object({
     number: z.int(),
     url: text,
@@ -20,10 +21,15 @@ export function pullSchema() {
     head: text,
     base: text,
     mergeable: z.nullable(z.boolean()),
+    merge_state: z.nullable(text),
     checks: z.enum(["none", "pending", "success", "failure"]),
     failures: z.array(z.object({ name: text, log: text })),
+    interrupted: z.array(z.object({ id: z.number(), name: text, conclusion: text })),
+    held: z.array(text),
+    running: z.boolean(),
+    partial: z.boolean(),
     review: z.enum(["none", "approved", "changes_requested"]),
-    comments: z.array(z.object({ author: text, body: text, path: z.nullish(text) })),
+    feedback: z.array(z.object({ id: z.number(), comments })),
   });
 }
 export type Pull = z.output<ReturnType<typeof pullSchema>>;
@@ -49,6 +55,10 @@ export interface Fix {
   /** How many merge todos have been added. `offered` says whether the latest one still applies. */
   offers: number;
   offered?: boolean;
+  /** The ids of the reviews on GitHub that a round has been given. */
+  heard?: number[];
+  /** Since when GitHub has withheld a merge that is ready by loopx's own rules. */
+  withheldAt?: number;
   /** A key for the last question that was asked, so that the same question is not asked twice. */
   asked?: string;
   ended?: boolean;

@@ -3,6 +3,7 @@ import type { Issue, Pull } from "./model.js";
 
 const PART_CHARS = 6000;
 const NOTE_CHARS = 16_000;
+const NAMED_CHECKS = 10;
 
 const cut = (text: string, maxChars: number): string =>
   text.length > maxChars ? `${text.slice(0, maxChars)}\n[cut here; the rest is on GitHub]` : text;
@@ -24,7 +25,7 @@ export function issueNote({ url, title, body, comments }: Issue): string {
  * Quotes the end of each failed check's log, which is where the error usually is. The failures share the allowed
  * length.
  */
-export function failuresNote({ failures }: Pull): string {
+export function failuresNote(failures: Pull["failures"]): string {
   const share = Math.max(200, Math.floor(PART_CHARS / failures.length));
   return quoted(
     "The failing checks",
@@ -32,9 +33,17 @@ export function failuresNote({ failures }: Pull): string {
   );
 }
 
-export function commentsNote({ comments }: Pull): string {
+export function commentsNote(feedback: Pull["feedback"]): string {
+  const comments = feedback.flatMap((review) => review.comments);
   return quoted(
     "The review comments",
     comments.map(({ author, path, body }) => `${author}${path ? ` on ${path}` : ""}: ${cut(body, PART_CHARS)}`),
   );
+}
+
+export function interruptedNote({ interrupted }: Pull): string {
+  const lines = interrupted
+    .slice(0, NAMED_CHECKS)
+    .map(({ name, conclusion }) => `${name.slice(0, 100)}: ${conclusion}`);
+  return quoted("The checks", [lines.join("\n")]);
 }

@@ -111,7 +111,8 @@ export function followUp(tx: Transition): void {
   }
   trackClosing(tx, busyGoals);
   for (const gate of [...tx.state.gates.values()]) {
-    const isOpen = gate.status === "pending" ? !gate.blocksGoal : gate.status === "approved" && !gate.used;
+    const isAboutTodos = !gate.blocksGoal && gate.kind !== "worker";
+    const isOpen = gate.status === "pending" ? isAboutTodos : gate.status === "approved" && !gate.used;
     if (!isOpen || unfinishedOf(tx, gate).length > 0) continue;
     if (gate.status === "pending") withdraw(tx, gate, "its todos have ended");
     else tx.patch("gates", gate.id, { used: true });

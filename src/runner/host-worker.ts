@@ -38,7 +38,8 @@ function checksOf(board: Board, goal: Goal, todoId: string): string[] {
   const own = todos.filter((todo) => todo.id === todoId);
   const checks = [goal.check, ...[...own, ...todos].map(acceptedCheck)].flatMap((check) => check?.command ?? []);
   // A host would read the star in a whole command as a wildcard.
-  const whole = [...new Set(checks)].filter((command) => !command.includes("*") && command.length <= CHECKS.chars);
+  const known = new Set([...checks, ...(goal.accepted ?? []).toReversed()]);
+  const whole = [...known].filter((command) => !command.includes("*") && command.length <= CHECKS.chars);
   return whole.slice(0, CHECKS.count);
 }
 

@@ -36,8 +36,8 @@ test.each([[[]], [["--workers", "1"]]])("the next host takes over at a limit, an
   expect(box.json(run).body).toMatchObject({ reason: "confirm_closure", quota: { spent_slots: 2 } });
   expect(box.calls()).toEqual(["codex a", "claude opus a", "codex b"]);
   expect(box.ok(["report"]).turns_by_host.items).toMatchObject([
-    { host: "codex", model: null, turns: 1, todos_done: 1, turns_held: 1, cost_usd: null },
     { host: "claude", model: "opus", turns: 1, todos_done: 1, turns_held: 0, cost_usd: 0.5 },
+    { host: "codex", model: null, turns: 1, todos_done: 1, turns_held: 1, cost_usd: null },
   ]);
 });
 

@@ -308,3 +308,9 @@ test.each([
 ])("%s runs as %s", (command, asRun) => {
   expect(withNamedTests(command)).toBe(asRun);
 });
+
+test("a folder with no Go file in it has no failing test", async () => {
+  const output = "# .\nno Go files in /project\nFAIL\t. [setup failed]\nFAIL\n";
+  expect(await read(output)).toMatchObject({ passed: 0, failed: 0 });
+  expect(await read(output.replace("no Go files in", "cannot find"))).toMatchObject({ failed: 1 });
+});

@@ -53,7 +53,7 @@ export function turnsByHost(turns: Turn[], todos: ReadonlyMap<string, Todo>): Re
       todos_done: group.filter(finished).length,
       turns_held: group.filter(({ status, settled, slots }) => status === "released" && settled && !slots).length,
     }))
-    .sort((a, b) => b.turns - a.turns);
+    .sort((a, b) => b.turns - a.turns || `${a.host}:${a.model}`.localeCompare(`${b.host}:${b.model}`, "en"));
 }
 
 export function spendByDay(turns: Turn[]): ReportData["spend_by_day"] {

@@ -22,7 +22,12 @@ export interface Wanted {
 }
 
 /** The hosts of each role. Throws if the flags do not fit together. */
-export function choicesOf({ host, model, planHost, reviewHost }: Omit<Wanted, "allow">): [HostChoice[], HostChoice[], HostChoice[]] {
+export function choicesOf({
+  host,
+  model,
+  planHost,
+  reviewHost,
+}: Omit<Wanted, "allow">): [HostChoice[], HostChoice[], HostChoice[]] {
   const [workers = [], planners = [], reviewers = []] = [host, planHost, reviewHost].map((list) =>
     list ? hostsIn(list) : [],
   );

@@ -67,7 +67,7 @@ test("Codex can reach the state and loopx, which is not on PATH, and its cached 
   const { body, stderr } = box.json(["run", "--host", "codex", "--once"]);
   expect(body.turns[0].todo).toMatchObject({ status: "done", verified: true });
   expect(stderr).not.toContain("not found");
-  expect(stderr).toContain("50M tokens per");
+  expect(stderr).toContain("50M tokens or $25 (from the hosts that report a cost) per 1d");
   expect(box.args().join(" ")).toContain(
     `--sandbox workspace-write --add-dir ${box.path(".loopx")} -c allow_login_shell=false`,
   );

@@ -74,7 +74,10 @@ test("a merge waits for its review, and requested changes reopen the todo", asyn
   };
   const session = openSession({ cwd: box.dir, env: box.env() }, []);
 
-  const result = await runTeam(session, { plan: planOf(writer), reviewPlan: planOf(reviewer), workers: 2 });
+  const result = await runTeam(session, {
+    crew: { workers: [planOf(writer)], reviewers: [planOf(reviewer)], reviewsAll: true },
+    workers: 2,
+  });
 
   expect(seen).toEqual(["draft, 0 merged", "header, 0 merged"]);
   expect(result).toMatchObject({ reason: "confirm_closure", turns_run: 4 });
@@ -92,14 +95,14 @@ test("the next run picks up a pending merge, and repairs a check that fails on t
     stop.abort();
   };
   const where = { cwd: box.dir, env: box.env() };
-  await runTeam(openSession({ ...where, signal: stop.signal }, []), { plan: planOf(first), workers: 1 });
+  await runTeam(openSession({ ...where, signal: stop.signal }, []), { crew: { workers: [planOf(first)] }, workers: 1 });
   expect(box.todo(todo)).toMatchObject({ status: "done", awaits_merge: true });
   expect(box.decision()).toBe("wait/peers_working");
   box.fails(3, "todos_open", ["goal", "close"]);
 
   box.write("../strict", "");
   const mender: Worker = async ({ cwd }) => writeFileSync(join(cwd, "mended"), "");
-  const result = await runTeam(openSession(where, []), { plan: planOf(mender), workers: 1 });
+  const result = await runTeam(openSession(where, []), { crew: { workers: [planOf(mender)] }, workers: 1 });
   expect(result).toMatchObject({ reason: "confirm_closure", turns: [{ todo: { repairs: todo } }] });
   expect(box.git("diff", "--name-only", "main", `loopx/${id}`)).toBe("a\nmended");
 }, 60_000);
@@ -145,8 +148,8 @@ test.each([
     for (const name of "abcde") box.add(name);
     const plan = planOf(async () => ({ outcome: "succeeded", tokens: 100, costUsd: 1 }));
     const session = openSession({ cwd: box.dir, env: box.env() }, []);
-    await runTeam(session, { plan, workers: 1, turns: 1 });
-    expect(await runTeam(session, { plan, workers: 4 })).toMatchObject({ reason, turns_run: 2 });
+    await runTeam(session, { crew: { workers: [plan] }, workers: 1, turns: 1 });
+    expect(await runTeam(session, { crew: { workers: [plan] }, workers: 4 })).toMatchObject({ reason, turns_run: 2 });
     expect(box.git("worktree", "list")).toContain("worker-1");
     box.ok(["goal", "abandon", "--note", "Too dear"]);
     expect(box.git("worktree", "list")).not.toContain("worker-1");
@@ -156,7 +159,8 @@ test.each([
 
 test("turns that start together share the cost limit", () => {
   const box = new Sandbox();
-  box.write("../bin/claude", '#!/bin/sh\nfor last; do :; done; echo "$last" >> "$SCRATCH/budgets"\n', 0o755);
+  const answer = `echo '{"type":"result","subtype":"success"}'`;
+  box.write("../bin/claude", `#!/bin/sh\nfor last; do :; done; echo "$last" >> "$SCRATCH/budgets"; ${answer}\n`, 0o755);
   box.goal("--max-cost-usd", "6");
   for (const name of "abc") box.add(name);
   box.ok(["run", "--host", "claude", "--workers", "4", "--turns", "3"]);
@@ -183,7 +187,7 @@ test("a goal that ends under a running team keeps its worktrees until the team s
     box.ok(["goal", "abandon", "--note", "Not needed"]);
     during = box.git("worktree", "list");
   });
-  await runTeam(openSession({ cwd: box.dir, env: box.env() }, []), { plan, workers: 1 });
+  await runTeam(openSession({ cwd: box.dir, env: box.env() }, []), { crew: { workers: [plan] }, workers: 1 });
   expect(during).toContain("worker-1");
   expect(box.git("worktree", "list")).not.toContain("worker-1");
 }, 60_000);
@@ -198,7 +202,11 @@ test("work that keeps failing to merge is not counted as done, and is reviewed o
     reviews++;
     box.ok(["todo", "complete", "--note", "Good"], { cwd, env });
   });
-  const run = () => runTeam(openSession({ cwd: box.dir, env: box.env() }, []), { plan, reviewPlan, workers: 1 });
+  const run = () =>
+    runTeam(openSession({ cwd: box.dir, env: box.env() }, []), {
+      crew: { workers: [plan], reviewers: [reviewPlan], reviewsAll: true },
+      workers: 1,
+    });
   const totals = () => box.ok(["status"]).goals[0].todos;
 
   const { gate } = await run();

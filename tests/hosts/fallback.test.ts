@@ -29,7 +29,13 @@ it("falls back at a limit, returns after its reset, and loses no slot to an outa
   expect(
     body.turns.map(({ turn, worker }) => `${turn.host} ${turn.todo_id} ${worker}`),
     transcript,
-  ).toEqual(["claude a rate_limited", "codex a succeeded", "claude b succeeded", "claude c outage", "codex c succeeded"]);
+  ).toEqual([
+    "claude a rate_limited",
+    "codex a succeeded",
+    "claude b succeeded",
+    "claude c outage",
+    "codex c succeeded",
+  ]);
   expect(body).toMatchObject({ reason: "confirm_closure", quota: { spent_slots: 3 } });
   expect(rig.ok(["gate", "list", "--all"]).gates).toEqual([]);
 });

@@ -117,7 +117,10 @@ export function play(sim: Simulation, dice: number[]): void {
     );
   };
   const interrupt = (): unknown =>
-    sim.send({ ...holder, turn: sim.whole.agents.get(holder.id)?.turn }, { type: "interrupt", trouble: { cause: "limit" } });
+    sim.send(
+      { ...holder, turn: sim.whole.agents.get(holder.id)?.turn },
+      { type: "interrupt", trouble: { cause: "limit" } },
+    );
   const close = (): unknown => {
     const failed = pick([undefined, { check, result: ran("failed").result }]);
     const result = {

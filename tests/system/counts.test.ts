@@ -311,6 +311,6 @@ test.each([
 
 test("a folder with no Go file in it has no failing test", async () => {
   const output = "# .\nno Go files in /project\nFAIL\t. [setup failed]\nFAIL\n";
-  expect(await read(output)).toMatchObject({ passed: 0, failed: 0 });
-  expect(await read(output.replace("no Go files in", "cannot find"))).toMatchObject({ failed: 1 });
+  expect(await figures(output)).toBe("0 0 0");
+  expect(await figures(output.replace("no Go files in", "cannot find"))).toBe("0 1 0");
 });

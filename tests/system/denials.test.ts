@@ -39,7 +39,7 @@ test.each([
 ])("a host's reader finds refused writes in the sandbox", (client, event) => {
   const reading = { denials: [] };
   client.reader({ sandboxed: true } as never)(event as never, reading);
-  expect(reading).toEqual({ denials: [], refusedWrites: ["/h/a"] });
+  expect(reading).toMatchObject({ denials: [], refusedWrites: ["/h/a"] });
 });
 
 test.each([

@@ -50,7 +50,7 @@ export interface Session {
   readonly log: (text: string) => void;
   /** Collects warnings too, for a front end whose user does not see the log. */
   readonly warnings?: string[];
-  /** Set when the caller is in a sandbox, and the runner has passed its command on. */
+  /** @internal Set when the caller is in a sandbox, and the runner has passed its command on. */
   readonly inside?: Inside;
   /** The workflows that the front end offers. */
   readonly workflows: readonly WorkflowHooks<Session>[];

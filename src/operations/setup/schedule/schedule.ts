@@ -1,7 +1,7 @@
 // An entry for the system's scheduler that runs one turn when one is due. Each such start is a tick.
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from "node:path";
-import { choiceOf, HOST_NAMES, type HostName } from "../../../hosts/hosts.js";
+import { choiceOf, HOST_NAMES } from "../../../hosts/hosts.js";
 import { MINUTE_MS } from "../../../kernel/limits.js";
 import { sha256 } from "../../../system/digest.js";
 import { LoopxError, usageError } from "../../../system/errors.js";

@@ -1,6 +1,7 @@
 // How the runner starts a host's command-line client for one turn, and reads what the client prints.
 import { flagsOf } from "../kernel/messages.js";
 import type { Denial } from "../kernel/model.js";
+import type { Environment } from "../system/caller.js";
 import { refusedWrites } from "../system/failure/refused-write.js";
 
 /** What the runner asks of a client for one turn. */
@@ -19,6 +20,8 @@ export interface Launch {
   args: readonly string[];
   /** The client runs inside loopx's sandbox. */
   sandboxed?: boolean;
+  /** The environment that the client got, once it has started. In the sandbox, that names a stand-in for its home. */
+  env?: Environment;
 }
 
 export type { Denial };

@@ -35,6 +35,8 @@ export interface Host {
   install: string;
   /** Whether the client says what a turn cost. A cost limit cannot stop a host that does not. */
   reportsCost: boolean;
+  /** The signal on which its client still prints its figures before it ends, if that is not SIGTERM. */
+  stopSignal?: NodeJS.Signals;
   /** Its client takes a list of commands, and denies the rest. */
   heldToList?: boolean;
   /** A sentence, without its full stop, that tells a person how to give the host credentials. */

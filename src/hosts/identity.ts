@@ -24,7 +24,7 @@ const IDENTITIES: (HostIdentity & { name: string })[] = [
   { name: "agent", variables: ["AI_AGENT"] },
 ];
 
-const OWN_VARIABLES = [
+export const OWN_VARIABLES = [
   "LOOPX_AGENT",
   "LOOPX_PROJECT",
   "LOOPX_GOAL",

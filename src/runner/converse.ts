@@ -10,6 +10,9 @@ import type { Job, WorkerResult } from "./worker.js";
 
 const MESSAGE_CHARS = 400;
 
+/** How long a client may stay after its result. An MCP server or a background job can keep it alive for ever. */
+const LINGER_MS = 10_000;
+
 /** The verdict on a host that exited without printing a final result. */
 function verdictOfExit({ exitCode, ending, output }: ProcessResult): Verdict {
   const said = tail(plain(output).trim(), MESSAGE_CHARS);
@@ -25,14 +28,23 @@ export async function converse(host: Host, path: string, launch: Launch, job: Jo
   const complaints = maskingWriter(job.env, (text) => job.log(plain(text)));
   const stop = new AbortController();
   const abort = (): void => stop.abort();
+  let lingering: NodeJS.Timeout | undefined;
   const take = (line: string): void => {
+    const { verdict } = reading;
     try {
-      for (const said of read(JSON.parse(line) as never, reading)) shown.write(`${said}\n`);
+      for (const said of read(JSON.parse(line) as never, reading)) {
+        clearTimeout(lingering);
+        shown.write(`${said}\n`);
+      }
     } catch {
       // Hosts change often. A line that is no event of a known shape is only output.
       if (line.trim()) shown.write(`${line}\n`);
     }
     job.spent?.(reading);
+    if (reading.verdict !== verdict) {
+      clearTimeout(lingering);
+      lingering = setTimeout(abort, LINGER_MS);
+    }
     // The client would retry for minutes, or for ever.
     if (reading.verdict?.outcome === "unavailable" || reading.verdict?.outcome === "outage") abort();
   };
@@ -51,22 +63,27 @@ export async function converse(host: Host, path: string, launch: Launch, job: Jo
     input,
     signal: stop.signal,
     timeoutMs: MAX_TIMER_MS,
-    onStart: job.started,
+    stopSignal: host.stopSignal,
+    onStart: (group: number, env: Launch["env"]): void => {
+      launch.env = env;
+      job.started?.(group);
+    },
     onStdout,
     onOutput: complaints.write,
   };
   const ran = await job.launch([path, ...args], { ...options, env: job.env }, host);
   take(partial);
+  clearTimeout(lingering);
   await complaints.end();
   for (const denial of reading.denials) job.denied?.(denial);
   for (const path of reading.refusedWrites ?? []) job.refusedWrite?.(path);
 
-  const { outcome: found, message: reason, lacks } = reading.verdict ?? verdictOfExit(ran);
+  const { outcome: found, message: reason, lacks, unfinished } = reading.verdict ?? verdictOfExit(ran);
   // An error that nobody knows says nothing about the todo, unless the agent had begun on it.
   const outcome = found === "unknown" ? (reading.acted ? "failed" : "outage") : found;
   const said = reason && brief(await mask(reason, job.env), MESSAGE_CHARS);
   const message = outcome === "unavailable" ? questionOf(host, lacks, said) : said;
   if (outcome === "failed" && !job.signal.aborted) shown.write(`${host.title} failed: ${message}\n`);
   await shown.end();
-  return { outcome, message, resetAt: reading.resetAt, tokens: reading.tokens, costUsd: reading.costUsd };
+  return { outcome, message, unfinished, resetAt: reading.resetAt, tokens: reading.tokens, costUsd: reading.costUsd };
 }

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, delimiter, join } from "node:path";
 import type { Host } from "../hosts/host.js";
 import { HOSTS } from "../hosts/hosts.js";
+import { OWN_VARIABLES } from "../hosts/identity.js";
 import type { Goal } from "../kernel/model.js";
 import type { Session } from "../operations/core/session.js";
 import { runConfined, takeWorkersCommits } from "../operations/sandbox/confined.js";
@@ -26,8 +27,11 @@ function withLoopxIn(folder: string, env: Environment, socket?: string): Environ
   const argv = [process.execPath, join(__dirname, "launch.cjs")];
   // The command names its runner itself, so it works in an empty environment too.
   const named = socket ? `${RUNNER_VARIABLE}=${shellWord(socket)} ` : "";
+  // A host may pass an MCP server little more than PATH, and the server has to act for the same turn.
+  const turn = OWN_VARIABLES.flatMap((name) => (env[name] ? `${name}=${shellWord(env[name])}` : []));
+  const joined = turn.length > 0 ? `[ "$1" = mcp ] && [ -z "$LOOPX_TURN" ] && export ${turn.join(" ")}\n` : "";
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, "loopx"), `#!/bin/sh\n${named}exec ${argv.map(shellWord).join(" ")} "$@"\n`, {
+  writeFileSync(join(folder, "loopx"), `#!/bin/sh\n${joined}${named}exec ${argv.map(shellWord).join(" ")} "$@"\n`, {
     mode: 0o755,
   });
   if (process.platform === "win32") writeFileSync(join(folder, "loopx.cmd"), `@"${argv.join('" "')}" %*\r\n`);

@@ -252,7 +252,7 @@ async function finish(session: Session, turnId: string, ending: Ending, plan: Tu
   if (mayWrite(board.state, turn)) {
     const worker = {
       died: outcome === "failed" || outcome === "timed_out" || outcome === "over_budget",
-      vouches: outcome === "succeeded" && Boolean(plan.doneOnSuccess),
+      vouches: outcome === "succeeded" && !ending.unfinished && Boolean(plan.doneOnSuccess),
     };
     const evidence = worker.died
       ? `The worker ${FATES[outcome as keyof typeof FATES]}${outcome === "over_budget" ? "." : `: ${ending.message ?? "no reason given"}`}`

@@ -1,5 +1,5 @@
 import type { Denial } from "../kernel/model.js";
-import { count, dollars, inKeys, object, oneOf, optional, parse, quoted } from "../operations/core/input.js";
+import { count, dollars, flag, inKeys, object, oneOf, optional, parse, quoted } from "../operations/core/input.js";
 import type { Environment } from "../system/caller.js";
 import { mask } from "../system/secrets.js";
 import { inert } from "../system/text.js";
@@ -40,6 +40,8 @@ export interface WorkerResult {
   /** When a rate limit ends, in epoch milliseconds. */
   resetAt?: number;
   message?: string;
+  /** @internal It was stopped in good order, so its success does not say that the work is done. */
+  unfinished?: boolean;
   tokens?: number;
   costUsd?: number;
 }
@@ -50,6 +52,7 @@ export type Worker = (job: Job) => Promise<WorkerResult | undefined> | Promise<v
 const resultFields = () => ({
   outcome: oneOf(["succeeded", "failed", "rate_limited", "outage", "unavailable"]),
   message: optional(quoted()),
+  unfinished: flag(),
   resetAt: optional(count()),
   tokens: optional(count()),
   costUsd: optional(dollars()),

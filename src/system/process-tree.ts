@@ -65,9 +65,14 @@ export function leftRunning(leader: number, marks: string[]): number[] {
   return processTable().flatMap(({ pid, group }) => (group === leader || hasVariables(pid, marks) ? pid : []));
 }
 
-/** Ends a process that leads its own group, all that it started, and `others`: first with SIGTERM, then with SIGKILL.
- * With `sparesLeader`, the leader gets no SIGTERM. */
-export async function endProcessTree(leader: number, others: number[] = [], sparesLeader = false): Promise<void> {
+/** Ends a process that leads its own group, all that it started, and `others`: first with `request`, then with SIGKILL.
+ * With `sparesLeader`, the leader gets no request. */
+export async function endProcessTree(
+  leader: number,
+  others: number[] = [],
+  sparesLeader = false,
+  request: NodeJS.Signals = "SIGTERM",
+): Promise<void> {
   if (process.platform === "win32") {
     spawnSync("taskkill", ["/pid", String(leader), "/t", "/f"], { stdio: "ignore" });
     return;
@@ -75,7 +80,7 @@ export async function endProcessTree(leader: number, others: number[] = [], spar
   const members = new Set([leader, ...others]);
   signal(
     survivors(leader, members).filter((pid) => !(sparesLeader && pid === leader)),
-    "SIGTERM",
+    request,
   );
   for (let waitedMs = 0; waitedMs < GRACE_MS; waitedMs += 50) {
     await sleep(50);

@@ -18,9 +18,11 @@ export interface ProcessOptions extends Place {
   outlivesUs?: boolean;
   /** The program only wraps another, and would kill it at once if it were asked to end. So only the others are asked. */
   isWrapped?: boolean;
+  /** What asks it to end, in place of SIGTERM. */
+  stopSignal?: NodeJS.Signals;
   input?: string;
-  /** Gets the id of the process, which leads its own group. */
-  onStart?: (pid: number) => void;
+  /** Gets the id of the process, which leads its own group, and its environment. */
+  onStart?: (pid: number, env: Place["env"]) => void;
   onOutput?: (text: string) => void;
   /** Takes stdout apart from stderr. It then reaches neither `onOutput` nor `output`. */
   onStdout?: (text: string) => void;
@@ -69,10 +71,11 @@ export async function runProcess(command: string | readonly string[], options: P
   }
 
   const callOffWatchdog = watchOver(child.pid, options.outlivesUs ? Date.now() + options.timeoutMs : 0);
-  if (child.pid !== undefined) options.onStart?.(child.pid);
+  if (child.pid !== undefined) options.onStart?.(child.pid, options.env);
   let stopping: Promise<"timed_out" | "aborted"> | undefined;
   const stop = (why: "timed_out" | "aborted"): void => {
-    if (child.pid !== undefined) stopping ??= endProcessTree(child.pid, [], options.isWrapped).then(() => why);
+    if (child.pid !== undefined)
+      stopping ??= endProcessTree(child.pid, [], options.isWrapped, options.stopSignal).then(() => why);
   };
   const abort = (): void => stop("aborted");
   const timeout = setTimeout(stop, Math.min(options.timeoutMs, MAX_TIMER_MS), "timed_out");

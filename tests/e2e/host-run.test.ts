@@ -228,3 +228,11 @@ test("one host writes in a worktree and another reviews", () => {
   expect(box.run(["logs"]).stdout).toContain("echo hello");
   expect(existsSync(box.path("done"))).toBe(false);
 });
+
+test("a client that stays after its result is ended, and the result counts", () => {
+  const result = JSON.stringify({ type: "result", subtype: "success", total_cost_usd: 0.25 });
+  const box = hosted("claude", `touch done; echo '${result}'; exec sleep 600`);
+  const [turn] = box.json(["run", "--host", "claude", "--once"]).body.turns;
+  expect(turn).toMatchObject({ worker: "succeeded", todo: { verified: true } });
+  expect(box.ok(["quota", "status"]).quota.spent_cost_usd).toBe(0.25);
+});

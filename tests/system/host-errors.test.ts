@@ -110,6 +110,7 @@ describe("Claude Code", () => {
     ["unknown", [result({ api_error_status: 400 })]],
     ["sign-in", [retry(1, 401, "authentication_failed")]],
     ["outage", [retry(7, null)]],
+    ["outage", [retry(7, 500), result({ terminal_reason: "aborted_streaming" })]],
     [undefined, [retry(6, null)]],
     [undefined, [retry(7, 429)]],
     [undefined, [reply, retry(7, 500)]],

@@ -94,7 +94,9 @@ function reader(launch: Launch): Reader {
       );
       reading.tokens = total(...byModel) ?? (tokensOf(event.usage) || reading.tokens);
       reading.costUsd = total(event.total_cost_usd);
-      reading.verdict = verdictOfResult(event, replyError, launch);
+      // A client that was stopped for its retries reports only the interruption.
+      const stoppedFor = event.terminal_reason?.startsWith("aborted") ? reading.verdict : undefined;
+      reading.verdict = stoppedFor ?? verdictOfResult(event, replyError, launch);
       reading.resetAt = reading.verdict.outcome === "rate_limited" ? resetAt : undefined;
       reading.denials = (event.permission_denials ?? []).map((denied) =>
         denial(denied.tool_name, denied.tool_input, launch),

@@ -5,6 +5,7 @@ export const claude: Host = {
   program: "claude",
   install: "npm install -g @anthropic-ai/claude-code",
   reportsCost: true,
+  stopSignal: "SIGINT",
   signIn: 'Sign in with "claude" or set ANTHROPIC_API_KEY',
   exampleFlags: [],
   heldToList: true,

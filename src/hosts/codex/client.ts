@@ -1,16 +1,9 @@
 // Codex CLI, headless. Its sandbox confines commands, so it takes no list of them.
 import { MINUTE_MS } from "../../kernel/limits.js";
-import {
-  type Client,
-  type Denial,
-  type Launch,
-  liftedBy,
-  type Reader,
-  type Reading,
-  readOutput,
-  total,
-} from "../client.js";
+import { type Client, type Denial, type Launch, liftedBy, type Reader, type Reading, readOutput } from "../client.js";
 import { verdictOfMessage } from "../wordings.js";
+import { home } from "./home.js";
+import { followTokens, tokensOf, type Usage } from "./rollout.js";
 
 interface Item {
   type?: string;
@@ -29,7 +22,8 @@ interface Event {
   message?: string;
   item?: Item;
   error?: { message?: string };
-  usage?: Record<string, unknown>;
+  thread_id?: string;
+  usage?: Usage;
 }
 
 /** The stream does not mark what the sandbox refused; only the command's own complaint shows it. */
@@ -68,8 +62,11 @@ function completed(item: Item, reading: Reading, launch: Launch): string[] {
 
 function reader(launch: Launch): Reader {
   let networkNotices = 0;
+  let tokensSoFar: (() => number | undefined) | undefined;
   return (event: Event, reading) => {
     const { type, item = {}, message = "" } = event;
+    if (event.thread_id && launch.env) tokensSoFar = followTokens(home(launch.env).folder, event.thread_id);
+    reading.tokens = tokensSoFar?.() ?? reading.tokens;
     if (type === "error") {
       // These are retries and warnings. Only `turn.failed` says that the client has given up.
       const cause = /^Reconnecting[^(]*\((.*)\)$/s.exec(message)?.[1];
@@ -86,8 +83,7 @@ function reader(launch: Launch): Reader {
     if (type === "item.started" && item.command) return [`$ ${item.command}`];
     if (type === "item.completed") return completed(item, reading, launch);
     if (type === "turn.completed") {
-      // Cached tokens are part of the input, and reasoning is part of the output.
-      reading.tokens = total(event.usage?.input_tokens, event.usage?.output_tokens);
+      reading.tokens = tokensOf(event.usage) ?? reading.tokens;
       reading.verdict = { outcome: "succeeded" };
     }
     if (type === "turn.failed") {

@@ -11,12 +11,20 @@ import type { Transition } from "./transition.js";
  * Records that loopx has confirmed a todo's work, as by running its `proof`. The todo may then be finished, and counts
  * as verified.
  */
-export function recordProof(tx: Transition, command: { todo: string; text: string }): { todo: string } | Refusal {
+export function recordProof(
+  tx: Transition,
+  command: {
+    todo: string;
+    text: string;
+    /** The command only took an agent's word, so the todo may be done but is not verified. */
+    unseen?: boolean;
+  },
+): { todo: string } | Refusal {
   const todo = findTodo(tx.state, command.todo);
   if (todo instanceof Refusal) return todo;
   if (isFinished(todo)) return { todo: todo.id };
   tx.emit({ type: "proof_recorded", goal: todo.goal, todo: todo.id, text: command.text, observed: true });
-  tx.patch("todos", todo.id, { proof: null, verified: true });
+  tx.patch("todos", todo.id, { proof: null, verified: !command.unseen || undefined });
   return { todo: todo.id };
 }
 

@@ -3,8 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { EXAMPLE_HOST, HOSTS } from "../hosts/hosts.js";
 import { allowanceOf } from "../kernel/gate/allowance.js";
 import { DEFAULTS, SECOND_MS } from "../kernel/limits.js";
-import { findGoal } from "../kernel/lookup.js";
-import { personOnly, Refusal } from "../kernel/refusal.js";
+import { personOnly } from "../kernel/refusal.js";
 import { notify } from "../operations/core/commit.js";
 import { hostList } from "../operations/core/host-list.js";
 import {
@@ -34,6 +33,7 @@ import type { Conduct } from "./conduct.js";
 import type { Crew } from "./crew.js";
 import { decideFor, everyone, hostsOf } from "./crew.js";
 import { choicesOf, hire } from "./hire.js";
+import { worksInPlace } from "./in-place.js";
 import { logged } from "./logs.js";
 import { askToApprovePlan } from "./planning.js";
 import { liftSandbox, sandboxFields, sandboxFor } from "./sandbox.js";
@@ -116,12 +116,6 @@ async function runTurns(caller: Session, crew: Crew, conduct: Conduct): Promise<
   }
 }
 
-/** Whether the run is on a goal whose workflow works in the person's own checkout. */
-async function isInPlace(session: Session): Promise<boolean> {
-  const goal = findGoal((await lookAt(session)).state, session.goalId);
-  return !(goal instanceof Refusal) && Boolean(goal.inPlace);
-}
-
 /** What `go` sets beyond the flags of `run`. */
 export interface Night extends Pick<Conduct, "waitsThrough" | "begun" | "working">, Pick<TurnPlan, "planning"> {
   /** The work is done in the caller's checkout. */
@@ -149,7 +143,7 @@ export async function run(
   const hosts = choicesOf(given).flat();
   if (allow && hosts.length === 0) throw usageError("--allow needs --host.");
   const isNamed = (reviewHost ?? reviewCommand) !== undefined;
-  const inPlace = !night && Boolean(isNamed || host) && isConnected(caller) && (await isInPlace(caller));
+  const inPlace = !night && Boolean(isNamed || host) && isConnected(caller) && (await worksInPlace(caller));
   const isTeam = night ? !night.here : workers !== undefined || (isNamed && !inPlace);
   if (setup && !isTeam) throw usageError("--setup needs --workers.");
   if (given.plan && isTeam && !night)

@@ -155,3 +155,38 @@ test("an agent gets no step past the goal's scope, or past its quota by cancelli
   box.ok(["todo", "cancel", box.ok(["quota", "should-run"], ann).todo.id], ann);
   box.fails(3, "human_only", ["research", "record"], ann);
 });
+
+const RESEARCHER = `cat > /dev/null
+case $LOOPX_TODO in
+  *propose) loopx research propose "Idea $LOOPX_TURN";;
+  *h1-record) echo 'dev=50 holdout=50 right=1' > model.sh; loopx research record;;
+  *record) echo 'dev=70 holdout=70 right=1' > model.sh; loopx research record;;
+  *promote) loopx research promote;;
+esac`;
+
+test.each([["go"], ["run", "--review-command", 'test "$LOOPX_TODO" = cheaper-h1-promote && loopx research promote']])(
+  "one %s takes a study to its end in the checkout, with a second agent as the judge",
+  { timeout: 120_000 },
+  (...command) => {
+    const box = new Sandbox();
+    box.write("bench/run.sh", '. ./model.sh; eval "cost=\\$$1"; echo "{\\"cost\\": $cost, \\"right\\": $right}"');
+    box.write("model.sh", model(100));
+    box.commit();
+    box.ok([...START, ...GOAL, "--max-experiments", "2"]);
+    const { status, stdout, stderr } = box.run([...command, "--", "sh", "-c", RESEARCHER]);
+    expect([status, box.decision()], stdout + stderr).toEqual([11, "ask/confirm_closure"]);
+    expect(box.ok(["research", "board"]).study).toMatchObject({ stopped: "budget", best: "h1" });
+    expect(box.ok(["goal", "show"]).goal).toMatchObject({ todos: { done: 5, verified: 3 } });
+    expect([box.read("model.sh"), box.git("branch"), box.ok(["gate", "list"]).gates]).toEqual([
+      model(50),
+      "* main",
+      [],
+    ]);
+  },
+);
+
+test("a step of a study ends only through its own command", () => {
+  const box = study();
+  box.ok(["todo", "claim"], { agent: "ann" });
+  box.fails(3, "no_evidence", ["todo", "complete", "--note", "I have an idea"], { agent: "ann" });
+});

@@ -1,4 +1,4 @@
-import { needsAcceptance } from "../gate/allowance.js";
+import { allowanceOf, needsAcceptance } from "../gate/allowance.js";
 import { pendingGates } from "../gate/gate.js";
 import { remember } from "../gate/remarks.js";
 import { DEFAULT_QUOTA, DEFAULTS } from "../limits.js";
@@ -17,6 +17,9 @@ export type GoalPlan = Pick<
   Goal,
   "objective" | "check" | "hiddenCheck" | "scope" | "protect" | "private" | "guards" | "sources"
 >;
+
+/** Only a workflow sets the fields beyond the plan. */
+type GoalSettings = GoalPlan & Pick<Goal, "granted" | "inPlace">;
 
 export interface StartGoal extends GoalPlan {
   id?: string;
@@ -117,18 +120,23 @@ function personOnlyEdit(before: Goal, after: Goal): string | undefined {
   return loses("guards") || loses("sources") ? "remove a guard or a source" : undefined;
 }
 
-export function editGoal(tx: Transition, command: { goal?: string; set: Patch<GoalPlan> }): { goal: string } | Refusal {
+export function editGoal(
+  tx: Transition,
+  command: { goal?: string; set: Patch<GoalSettings> },
+): { goal: string } | Refusal {
   const before = callersGoal(tx, command.goal);
   if (before instanceof Refusal) return before;
   const after = patched<Goal>(before, command.set);
-  const changed = (Object.keys(command.set) as (keyof GoalPlan)[]).filter(
+  const changed = (Object.keys(command.set) as (keyof GoalSettings)[]).filter(
     (field) => JSON.stringify(before[field]) !== JSON.stringify(after[field]),
   );
   if (changed.length === 0) return { goal: before.id };
   const confined = changed.includes("check") && needsAcceptance(tx, before.id, after);
   const reserved = confined
     ? "give the goal a check that this agent is not allowed to run"
-    : personOnlyEdit(before, after);
+    : changed.includes("granted") && allowanceOf(tx)
+      ? "allow further commands"
+      : personOnlyEdit(before, after);
   const refusal = refuseIfEnded(before) ?? (reserved && personOnly(tx.actor, reserved));
   if (refusal) return refusal;
   tx.emit({ type: "goal_edited", goal: before.id, text: changed.join(", ") });

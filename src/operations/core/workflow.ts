@@ -19,6 +19,8 @@ export interface Proposal {
 export interface WorkflowHooks<Session> {
   /** Monitors store this name in `Monitor.workflow`, so it never changes. */
   name: string;
+  /** For a workflow that works in the person's checkout: the id of the fact that it keeps for each of its goals. */
+  recordOf?(goalId: string): string;
   /** The plan files that `loopx preset` offers. */
   loadPresets?(): Promise<{ presets: Preset[] }>;
   /** Turns the reply to a probe of one of the workflow's monitors into steps. */

@@ -2,6 +2,7 @@
 import which from "which";
 import { HOST_NAMES, HOSTS, INSTALLABLE_HOSTS } from "../../hosts/hosts.js";
 import { findGoal, isEnded } from "../../kernel/lookup.js";
+import type { Goal } from "../../kernel/model.js";
 import { personOnly } from "../../kernel/refusal.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { branchOf } from "../../operations/checkouts/branch.js";
@@ -21,6 +22,7 @@ import { suggestCheck } from "../../system/toolchain.js";
 import { commitOf } from "../../system/worktree.js";
 import type { Watcher } from "../activity.js";
 import { choicesOf } from "../hire.js";
+import { worksInPlace } from "../in-place.js";
 import { enterRun, refuseIfRunning } from "../registry.js";
 import { run, runFields } from "../run.js";
 import { sandboxFields, withAbsolutePaths } from "../sandbox.js";
@@ -65,7 +67,8 @@ function withWorker(session: Session, flags: GoFlags): GoFlags {
 }
 
 /** Why the work is done in the person's own checkout although they did not ask for that. */
-function whyInPlace(session: Session, goalRecurs: boolean): string | undefined {
+async function whyInPlace(session: Session, goal: Goal | undefined, goalRecurs: boolean): Promise<string | undefined> {
+  if (goal && (await worksInPlace(session, goal.id))) return "the goal's workflow keeps its files here";
   if (!commitOf(placeOf(session), "HEAD")) return "it has no git commit to start a branch from";
   return goalRecurs ? "recurring work is never merged" : undefined;
 }
@@ -124,7 +127,7 @@ async function prepare(caller: Session, input: GoInput): Promise<{ session: Sess
   const recurs =
     input.every !== undefined ||
     Boolean(board?.unfinished.some((todo) => todo.goal === existing?.id && isLeftAlone(todo) && todo.everyMs));
-  const inPlace = whyInPlace(caller, recurs);
+  const inPlace = await whyInPlace(caller, existing, recurs);
   refuseMisuse(flags, inPlace);
   const unconfined = flags.sandbox === false ? undefined : await whyNoSandbox(placeOf(caller));
   // Its agents wrote checks that no person has seen.

@@ -22,6 +22,8 @@ export function isAudit({ goal, todo }: Memory): boolean {
 
 export function auditTask({ todo }: Memory): Line[] {
   const { reviews } = todo;
+  // A workflow's own review says for itself what to read.
+  if (todo.proof) return LOOK_FOR;
   return [
     reviews
       ? `This is a review of ${reviews}. \`loopx todo show ${reviews}\` says what was asked, and \`loopx diff ${reviews}\` shows what was done. Do not mend it yourself.`

@@ -1,7 +1,7 @@
 // Beginning a study: its evaluator, metrics and budget are fixed here, for good.
 
 import type { Step } from "../../kernel/decide.js";
-import { mayHaveRun } from "../../kernel/gate/allowance.js";
+import { allowanceOf, mayHaveRun } from "../../kernel/gate/allowance.js";
 import { DEFAULTS } from "../../kernel/limits.js";
 import { callersGoal, refuseIfEnded } from "../../kernel/lookup.js";
 import { personOnly } from "../../kernel/refusal.js";
@@ -133,9 +133,13 @@ export async function startStudy(
     rejectedInARow: 0,
   };
   const protect = [...new Set([...(goal.protect ?? []), ...protocol.protect])];
+  // An agent may try its change on the development data. A star would allow other commands too.
+  const own = [given.evaluator, given.setup ?? []].flat().filter((command) => !command.includes("*"));
+  const allow = [...new Set([...(goal.granted?.allow ?? []), ...own])];
+  const granted = allowanceOf(before) ? goal.granted : { ...goal.granted, allow };
   const steps: Step[] = [
     { ...opening, id: goal.id },
-    { type: "editGoal", goal: goal.id, set: { protect } },
+    { type: "editGoal", goal: goal.id, set: { protect, granted, inPlace: true } },
     ...begin(study),
   ];
   const committed = await commit(session, { type: "batch", steps }, { need: { facts: [studyFact(goal.id)] } });

@@ -75,7 +75,8 @@ export async function endTurn(
     mkdirSync(folder, { recursive: true });
     writeFileSync(file, `${JSON.stringify(hypothesis, null, 2)}\n`);
     const note = `${hypothesis.id} ${hypothesis.status}: ${hypothesis.outcome ?? hypothesis.text}`.slice(0, 1000);
-    await writeBack(session, { todoId: todo, status: "done", note, evidencePath: [file] });
+    // The file is loopx's own, so it is read although a sandboxed caller could not name it.
+    await writeBack({ ...session, inside: undefined }, { todoId: todo, status: "done", note, evidencePath: [file] });
   } catch (error) {
     const known = asLoopxError(error);
     if (!known) throw error;

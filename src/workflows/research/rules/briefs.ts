@@ -21,17 +21,35 @@ export function proposeTodo({ goal, protocol, hypotheses: n }: Study, hypotheses
       : []),
   ];
   const text = `Propose one way to make ${metric.name} ${metric.better}${kept}`;
-  return { id: stageTodo(goal, `h${n + 1}`, "propose"), text, notes: [note.join("\n")] };
+  return {
+    id: stageTodo(goal, `h${n + 1}`, "propose"),
+    text,
+    notes: [note.join("\n")],
+    proof: 'loopx research propose "WHAT TO CHANGE AND WHY"',
+  };
 }
 
-export function recordTodo({ goal }: Study, { id, text }: Hypothesis): NewTodo {
-  const note = `The hypothesis: ${text}\nMake that change and no other, then run \`loopx research record ${id}\`, which measures it. If it cannot be done, add \`--give-up WHY\`. ${ENDS_TURN}`;
+export function recordTodo({ goal, protocol }: Study, { id, text }: Hypothesis): NewTodo {
+  const note = `The hypothesis: ${text}\nMake that change and no other, then run \`loopx research record ${id}\`, which measures it. To try it first, run \`${protocol.commands.dev}\`. If it cannot be done, add \`--give-up WHY\`. ${ENDS_TURN}`;
   // An experiment measures the whole workspace, so two experiments cannot run in the same workspace.
-  return { id: stageTodo(goal, id, "record"), text: `Try ${id}: ${brief(text, 100)}`, scope: ["**"], notes: [note] };
+  return {
+    id: stageTodo(goal, id, "record"),
+    text: `Try ${id}: ${brief(text, 100)}`,
+    scope: ["**"],
+    notes: [note],
+    proof: `loopx research record ${id}`,
+  };
 }
 
 export function promoteTodo({ goal }: Study, { id, text, proposedOn }: Hypothesis): NewTodo {
-  const note = `Read the change, and change no file. Instead of completing this todo, run \`loopx research promote ${id}\`, which measures it on the held-out split. If it games the evaluator, add \`--reject WHY\`. ${ENDS_TURN}`;
+  const note = `Read the change with \`loopx diff ${stageTodo(goal, id, "record")}\`, and change no file. Then run \`loopx research promote ${id}\`, which measures it on the held-out split. If it games the evaluator, add \`--reject WHY\`. ${ENDS_TURN}`;
   const title = `Judge ${id}: ${brief(text, 100)}`;
-  return { id: stageTodo(goal, id, "promote"), text: title, priority: 1, reviews: proposedOn, notes: [note] };
+  return {
+    id: stageTodo(goal, id, "promote"),
+    text: title,
+    priority: 1,
+    reviews: proposedOn,
+    notes: [note],
+    proof: `loopx research promote ${id}`,
+  };
 }

@@ -47,6 +47,9 @@ export function propose(graph: Graph, text: string, by: string): Step[] {
     saveHypothesis(graph, { ...hypothesis, todo: todo.id }, `${id}: ${brief(text, 200)}`),
     saveStudy(graph.versions, { ...study, hypotheses: study.hypotheses + 1 }, `${id} is queued`),
     add(study, { ...todo, after: after.length > 0 ? after : undefined }),
+    ...(proposedOn
+      ? [{ type: "recordProof" as const, todo: proposedOn, text: `${id} is proposed`, unseen: true }]
+      : []),
   ];
 }
 
@@ -79,8 +82,13 @@ export function conclude(
   const waiting = queued.flatMap(({ todo }) => (todo && isOpen(todo) ? todo : []));
   const study = { ...graph.study };
   const steps: Step[] = [];
-  if ("experiment" in finding && before.todo && isOpen(before.todo))
-    steps.push({ type: "recordProof", todo: before.todo, text: hypothesis.outcome as string });
+  if (before.todo && isOpen(before.todo))
+    steps.push({
+      type: "recordProof",
+      todo: before.todo,
+      text: hypothesis.outcome as string,
+      unseen: "dismissal" in finding,
+    });
   if (status === "passed") {
     const todo = promoteTodo(study, hypothesis);
     hypothesis.todo = todo.id;

@@ -10,6 +10,15 @@ export function repoOfRemote(address: string): string | undefined {
   return form.exec(address)?.[1];
 }
 
+/** Options of git for a fetch or a push. A hook may be a file of the workspace, and so a worker's. */
+export const WITHOUT_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
+
+/** The command that moves a remote's branch to a commit, and nothing else. */
+export function pushCommand(remote: string, ref: string, head: string): string[] {
+  const flags = ["--quiet", "--no-follow-tags", "--recurse-submodules=no"];
+  return ["git", ...WITHOUT_HOOKS, "push", ...flags, remote, `${head}:${ref}`];
+}
+
 /** A command that exits with 0 for "pushed", 1 for "not pushed", and 2 if the remote cannot be reached. */
 export function pushedReadback(remote: string, ref: string, head: string): string {
   return `tip=$(git ls-remote ${shellWord(remote)} ${shellWord(ref)}) || exit 2; case "$tip" in ${head}*) ;; *) exit 1 ;; esac`;

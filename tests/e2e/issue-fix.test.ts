@@ -1,3 +1,4 @@
+import { chmodSync, existsSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { repoOfRemote } from "../../src/system/remote.js";
 import { readReference } from "../../src/workflows/issue-fix/rules/reference.js";
@@ -46,7 +47,6 @@ async function setUp() {
   /** Makes a change and has it reviewed, up to the gate. */
   const change = async (round = "") => {
     box.write("answer.txt", `right${round}\n`);
-    box.commit();
     await ok(["todo", "complete", `issue-7-fix${round}`], "dev");
     await ok(["todo", "complete", `issue-7-review${round}`, "--note", "Sound"], "second");
   };
@@ -104,6 +104,7 @@ test("an issue goes through red CI and requested changes to a merge", { timeout:
   await ok(["issue-fix", "publish", "--timeout", "3s"], "dev");
   const first = box.git("rev-parse", "HEAD");
   expect(github.pulls).toMatchObject([{ head: first, base: "main", body: expect.stringMatching(/^Fixes #7\./) }]);
+  expect(github.pull(PULL).body).toContain(CHECK);
   expect(github.requests.filter(({ method }) => method === "POST")).toMatchObject([{ status: 0 }]);
 
   github.setChecks(first, [{ name: "lint", conclusion: "failure", log: "answer.txt:1 lacks a suffix" }]);
@@ -197,10 +198,83 @@ test("an approval to publish covers no later change", { timeout: SLOW }, async (
   await approve("publish");
   expect(await refused(["todo", "complete", "--note", "Pushed"])).toMatch(/^no_evidence/);
   box.write("extra.txt", "Nobody approved this.\n");
-  expect(await refused(["issue-fix", "publish"])).toMatch(/^stale_evidence/);
+  expect(await refused(["issue-fix", "publish"])).toMatch(/^gate_pending/);
+  expect(box.git("rev-list", "--count", "main..HEAD")).toBe("0");
   box.commit();
   expect(await refused(["issue-fix", "publish"])).toMatch(/^gate_pending/);
   expect([github.headOf(BRANCH), github.pulls]).toEqual(["", []]);
+});
+
+test("loopx commits no file that was a person's before the start, and runs no hook", { timeout: SLOW }, async () => {
+  const { box, github, ok, refused, claim, change, approve } = await setUp();
+  box.write("diary.txt", "Mine.\n");
+  box.git("config", "core.hooksPath", "hooks");
+  for (const hook of ["pre-commit", "pre-push", "reference-transaction"]) {
+    box.write(`hooks/${hook}`, '#!/bin/sh\n[ -e "$SCRATCH/armed" ] && echo $0 >> "$SCRATCH/hooked"; true\n');
+    chmodSync(box.path(`hooks/${hook}`), 0o755);
+  }
+  box.git("add", "hooks");
+  box.git("commit", "-m", "Hooks");
+  await ok(["issue-fix", "start", "acme/widgets#7", "--check", CHECK]);
+  await claim("reproduce");
+  await ok(["issue-fix", "reproduce"], "dev");
+  await change();
+  await approve("publish");
+  expect(await refused(["issue-fix", "publish"])).toMatch(/^stale_evidence.*before the goal began.*: diary.txt$/);
+  box.git("add", "diary.txt");
+  box.git("commit", "-m", "It may go");
+  box.write("../armed", "");
+  await ok(["issue-fix", "publish"], "dev");
+  expect([github.git("show", `${BRANCH}:answer.txt`), existsSync(box.path("../hooked"))]).toEqual(["right", false]);
+});
+
+test("publish commits a deletion, and no private file", { timeout: SLOW }, async () => {
+  const { box, github, ok, refused, claim, change, approve } = await setUp();
+  box.write("old.txt", "Unused.\n");
+  box.commit();
+  await ok(["issue-fix", "start", "acme/widgets#7", "--check", CHECK]);
+  await ok(["goal", "edit", "--private", "notes/**"]);
+  await claim("reproduce");
+  await ok(["issue-fix", "reproduce"], "dev");
+  rmSync(box.path("old.txt"));
+  box.write("notes/plan.txt", "Ours.\n");
+  await change();
+  await approve("publish");
+  expect(await refused(["issue-fix", "publish"])).toMatch(/Nothing was committed.*private.*: notes\/plan.txt$/);
+  expect(box.git("rev-list", "--count", "main..HEAD")).toBe("0");
+  box.write(".git/info/exclude", "notes/\n.loopx/\n");
+  expect(await refused(["issue-fix", "publish"])).toMatch(/^gate_pending/);
+  await ok(["todo", "update", "--note", "The private file is ignored now"], "dev");
+  await approve("publish");
+  await ok(["issue-fix", "publish"], "dev");
+  expect(github.git("diff", "--name-status", `${BRANCH}^`, BRANCH)).toBe("M\tanswer.txt\nD\told.txt");
+});
+
+test("sync leaves a conflict in the files, and publish ends the merge", { timeout: SLOW }, async () => {
+  const { box, github, ok, refused, claim, approve, publish, poll, published } = await setUp();
+  const first = await published();
+  box.git("switch", "-q", "main");
+  box.write("answer.txt", "other\n");
+  box.commit();
+  box.git("push", "-q", github.bare, "main");
+  box.git("switch", "-q", BRANCH);
+  github.pull(PULL).mergeable = false;
+  await poll();
+  await claim("fix-2");
+  expect((await ok(["issue-fix", "sync"], "dev")).summary).toContain("origin/main conflicts in answer.txt");
+  expect(await refused(["issue-fix", "sync"])).toMatch(/markers of a conflict: answer.txt/);
+  const second = await publish("-2");
+  expect(github.git("log", "-1", "--format=%P", second)).toBe(`${first} ${github.headOf("main")}`);
+  expect([box.git("status", "--porcelain"), existsSync(box.path(".git/MERGE_HEAD"))]).toEqual(["", false]);
+
+  // A pull request that was closed since the last poll is not followed by a second.
+  await poll();
+  await ok(["todo", "complete", "issue-7-fix-3"], "dev");
+  await ok(["todo", "complete", "issue-7-review-3", "--note", "Sound"], "second");
+  await approve("publish-3");
+  github.close(PULL);
+  expect(await refused(["issue-fix", "publish"])).toMatch(/^stale_evidence.*is closed/);
+  expect(github.pulls).toHaveLength(1);
 });
 
 test("a bad start leaves no goal and no branch", { timeout: SLOW }, async () => {

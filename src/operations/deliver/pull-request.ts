@@ -2,6 +2,7 @@
 
 import { LIMITS } from "../../kernel/limits.js";
 import { brief, listed } from "../../kernel/words.js";
+import type { Place } from "../../system/caller.js";
 import { sha256 } from "../../system/digest.js";
 import { refused, usageError } from "../../system/errors.js";
 import { git, tryGit } from "../../system/git.js";
@@ -47,9 +48,13 @@ export function destinationOf(session: Session): Destination {
 }
 
 /** A team or a worker may have committed a private file, which `deliver` itself never does. */
-function refuseIfPrivate({ board, repository }: Delivery, head: string): void {
+export function refuseIfPrivate(
+  { board, repository }: Pick<Delivery, "board"> & { repository: Place },
+  head: string,
+  remote = REMOTE,
+): void {
   const args = ["log", "--format=", "--name-only", "-z", "--no-renames", "--no-show-signature", "--diff-filter=d"];
-  const paths = pathsFrom(git(repository, [...args, head, "--not", `--remotes=${REMOTE}`, "--"]));
+  const paths = pathsFrom(git(repository, [...args, head, "--not", `--remotes=${remote}`, "--"]));
   const found = [...new Set(paths.filter(privateMatcher(board.state)))];
   if (found.length > 0)
     throw refused(
@@ -77,6 +82,13 @@ async function push(session: Session, { repository, ref }: Delivery, keys: strin
   await carryOut(session, { key, command, readback: pushedReadback(REMOTE, ref, head) }, { personal: true });
 }
 
+/** The goal's review packet, masked and cut to fit an effect's input. */
+export async function pullRequestText(session: Session): Promise<string> {
+  const { markdown } = await reviewPacket(session);
+  const rest = markdown.length > BODY_CHARS ? "\n\nThe text is cut here. `loopx review-packet` has the rest." : "";
+  return (await mask(markdown, session.env)).slice(0, BODY_CHARS) + rest;
+}
+
 /** @internal */
 export async function publish(
   delivery: Delivery,
@@ -89,10 +101,8 @@ export async function publish(
   if (session.dryRun) return undefined;
   const keys = `deliver-${sha256(`${goal.id} ${destination.repo}`).slice(0, 8)}`;
   await push(session, delivery, `${keys}-push-`, head);
-  const { markdown } = await reviewPacket(session);
   const title = await mask(brief(goal.objective, 200), session.env);
-  const rest = markdown.length > BODY_CHARS ? "\n\nThe text is cut here. `loopx review-packet` has the rest." : "";
-  const body = (await mask(markdown, session.env)).slice(0, BODY_CHARS) + rest;
+  const body = await pullRequestText(session);
   const input = { ...destination, branch: branchOf(goal.id).name, title, body, draft: true, update: true };
   const key = `${keys}-pull-${sha256(JSON.stringify([head, input])).slice(0, 16)}`;
   const { output } = await carryOut(session, { key, provider: PROVIDER, input }, { personal: true });

@@ -29,7 +29,7 @@ export const commands: Command[] = [
     writes: true,
     run: lazy(start, "startIssueFix"),
     text: ({ goal, created, issue, branch }) =>
-      `${created ? "Started" : "There is already"} the goal ${goal.id} for ${issue}, on the branch ${branch}.\nNext: loopx quota should-run`,
+      `${created ? "Started" : "There is already"} the goal ${goal.id} for ${issue}, on the branch ${branch}.\nNext: loopx go`,
   }),
   command({
     name: "issue-fix reproduce",
@@ -40,8 +40,15 @@ export const commands: Command[] = [
     text: ({ summary }) => summary,
   }),
   command({
+    name: "issue-fix sync",
+    summary: "Fetch and merge the base, and what others pushed to the branch",
+    writes: true,
+    run: lazy(verbs, "syncFix"),
+    text: ({ summary }) => summary,
+  }),
+  command({
     name: "issue-fix publish",
-    summary: "Push the approved commit, and open the pull request once",
+    summary: "Commit and push the approved files, and open or update the pull request",
     flags: TIMEOUT,
     writes: true,
     run: lazy(verbs, "publishFix"),

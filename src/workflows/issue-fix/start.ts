@@ -1,9 +1,10 @@
 import { MINUTE_MS } from "../../kernel/limits.js";
 import { isEnded } from "../../kernel/lookup.js";
+import { listed } from "../../kernel/words.js";
 import { commit } from "../../operations/core/commit.js";
 import { duration, flag, type InputOf, id, name, object, optional, parse, text } from "../../operations/core/input.js";
 import { type Session, warn } from "../../operations/core/session.js";
-import { rehearse } from "../../operations/core/transact.js";
+import { observeWorkspace, rehearse } from "../../operations/core/transact.js";
 import { askCommand, providerFor } from "../../operations/extensions/providers.js";
 import { checkFrom } from "../../operations/goals/goals.js";
 import { connect, trialIfNew } from "../../operations/project/connect.js";
@@ -96,8 +97,15 @@ export async function startIssueFix(session: Session, input: InputOf<typeof star
   // A dry run calls no provider, so it plans without the issue's title and text.
   const issue = session.dryRun ? unread : await issueFrom(session, (await askCommand(session, call)).data);
   if (issue.state !== "open") warn(session, `${named.issue} is ${issue.state}.`);
+  const { dirty } = (await observeWorkspace(trial ? { ...session, dryRun: true } : session)).manifest;
+  const foreign = dirty.length > 0 ? Object.fromEntries(dirty.map(([path, , id]) => [path, id])) : undefined;
+  if (foreign)
+    warn(
+      session,
+      `commit or put away your changes to ${listed(Object.keys(foreign))}, or the fix cannot be published.`,
+    );
   const fix: Fix = {
-    ...{ goal, version: 0, ...where, title: issue.title, remote, branch },
+    ...{ goal, version: 0, ...where, title: issue.title, remote, branch, foreign },
     ...{ base: given.base ?? issue.default_branch, needsReview: !given.unreviewed, round: 1, offers: 0 },
   };
   const command = { type: "batch" as const, steps: startSteps(fix, issue, { check, everyMs }) };

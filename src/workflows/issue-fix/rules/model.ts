@@ -46,6 +46,8 @@ export interface Fix {
   base: string;
   /** Whether the merge waits for an approving review on GitHub. */
   needsReview: boolean;
+  /** The content ids of the files that were uncommitted at the start, by path. They are a person's, so loopx does not commit them. */
+  foreign?: Record<string, string>;
   /** The check that loopx saw fail. */
   check?: Check;
   /** The number of the current round. A round is a change, its review and its push. */

@@ -3,10 +3,18 @@ import type { Step } from "../../../kernel/decide.js";
 import { DEFAULTS } from "../../../kernel/limits.js";
 import type { Check } from "../../../kernel/model.js";
 import type { NewTodo } from "../../../kernel/todo/add.js";
+import { brief } from "../../../kernel/words.js";
 import { type Fix, type Issue, type Pull, remember, short, todoIds, WORKFLOW } from "./model.js";
 import { issueNote } from "./outside.js";
 
 export const nameOf = ({ repo, issue }: Pick<Fix, "repo" | "issue">): string => `${repo}#${issue}`;
+
+const SYNC = 'To fetch and merge, run "loopx issue-fix sync". ';
+
+export function commitMessage(fix: Fix): string {
+  const subject = fix.round === 1 ? brief(`Fix: ${fix.title}`, 72) : `Revise the fix for #${fix.issue}`;
+  return `${subject}\n\nThis is round ${fix.round} of the work on ${nameOf(fix)}.`;
+}
 
 /** A change, its review by another agent, and its push, which a person approves for those very files. */
 export function roundOf(fix: Fix, work: Pick<NewTodo, "text" | "notes" | "after">): NewTodo[] {
@@ -19,7 +27,7 @@ export function roundOf(fix: Fix, work: Pick<NewTodo, "text" | "notes" | "after"
       check: fix.check,
       // The check was seen to fail on the issue. In a later round it only guards that fix, and need not fail again.
       checkByAgent: false,
-      text: `${work.text} Commit on ${fix.branch}, and do not push.`,
+      text: `${work.text} ${fix.round > 1 ? SYNC : ""}Do not commit or push: loopx does both, once a person has approved the files.`,
     },
     {
       id: ids.review,
@@ -29,7 +37,7 @@ export function roundOf(fix: Fix, work: Pick<NewTodo, "text" | "notes" | "after"
     },
     {
       id: ids.publish,
-      text: `Push ${fix.branch} to ${fix.remote}${opening}, with "loopx issue-fix publish".`,
+      text: `Commit the files, push ${fix.branch} to ${fix.remote}${opening}, with "loopx issue-fix publish".`,
       after: [ids.fix, ids.review],
       needsApproval: "publish",
       pinRevision: true,
@@ -80,7 +88,7 @@ export function startSteps(fix: Fix, issue: Issue, { check, everyMs }: { check?:
     `"loopx todo show ${ids.reproduce}" prints the issue.`,
   ];
   return [
-    { type: "startGoal", id: fix.goal, objective: `Fix ${nameOf(fix)}`, check, guards, bare: true },
+    { type: "startGoal", id: fix.goal, objective: `Fix ${nameOf(fix)}`, check, guards, bare: true, inPlace: true },
     { type: "addTodos", goal: fix.goal, todos },
     remember(fix, `started on ${nameOf(fix)}`),
   ];

@@ -4,6 +4,7 @@ import type { StartGoal } from "../../kernel/goal/goal.js";
 import { callersGoal, findGoal, isEnded } from "../../kernel/lookup.js";
 import type { Check } from "../../kernel/model.js";
 import { usageError } from "../../system/errors.js";
+import { branchOf } from "../checkouts/branch.js";
 import { commit } from "../core/commit.js";
 import {
   duration,
@@ -135,10 +136,11 @@ export async function listGoals(session: Session): Promise<{ goals: GoalView[] }
   };
 }
 
-export async function showGoal(session: Session): Promise<GoalResult & { quota: QuotaView }> {
+/** `delivery_branch` names the goal's branch, also before it exists. It escapes what git refuses in the goal's id. */
+export async function showGoal(session: Session): Promise<GoalResult & { quota: QuotaView; delivery_branch: string }> {
   const board = await lookAt(session);
   const goal = accepted(callersGoal(board, session.goalId));
-  return { goal: goalView(board, goal), quota: quotaView(board, goal) };
+  return { goal: goalView(board, goal), quota: quotaView(board, goal), delivery_branch: branchOf(goal.id).name };
 }
 
 export const goalFields = () => ({

@@ -69,7 +69,7 @@ describe.each(Object.entries(SPECS))("installed from %s", (from, spec) => {
   beforeAll(() => {
     app = mkdtempSync(join(scratch, "app-"));
     writeFileSync(join(app, "package.json"), '{"private":true,"type":"module"}');
-    printed = run(app, "npm", "install", "--foreground-scripts", spec());
+    printed = run(app, "npm", "install", "--foreground-scripts", "--allow-git=root", spec());
   });
 
   test("it takes under 15 MB, and brings no other package", () => {

@@ -204,13 +204,16 @@ export class Comparison {
   }
 
   /** Whether the check passes on the code from before the turns, with today's tests. */
-  async passesOnOldCode(check: Check, passedAtFirst: boolean | undefined): Promise<boolean> {
+  async passesOnOldCode(check: Check, passedAtFirst: boolean | undefined, hasEarlierWork: boolean): Promise<boolean> {
     // It would fail there whatever the code.
     if (this.runs.some(({ control, passed }) => control && !passed)) return false;
     const { work } = await split(this.checkpoints, this.files, this.oldFiles, this.backwards, check.command);
     const tree = this.treeAfter(work);
     if (tree !== this.treeAfter(this.backwards))
       return (await this.runOn(check, tree, "on the old code with the new tests")).passed;
+    // A todo that was sent back starts again with its work in place, so that pass stands only if a copy cannot tell.
+    if (passedAtFirst && hasEarlierWork)
+      return (await this.runBefore(check)).passed || !(await this.passesInCopy(check));
     return passedAtFirst ?? (await this.runBefore(check)).passed;
   }
 }

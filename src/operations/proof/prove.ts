@@ -147,7 +147,9 @@ export async function proveTodo(
     todo.passedAtFirst ?? (!session.actor.person && (todo.lastCheck?.outcome ?? "passed") === "passed");
   const isEmpty = async (): Promise<boolean> =>
     changedFiles
-      ? wroteCheck(todo) && deltas.length > 0 && comparison.passesOnOldCode(check, todo.passedAtFirst)
+      ? wroteCheck(todo) &&
+        deltas.length > 0 &&
+        comparison.passesOnOldCode(check, todo.passedAtFirst, earlier.deltas.length > 0)
       : passedAtFirst;
   if (mustHaveFailed(goal, todo) && (await isEmpty())) doubts.push(neverFailed(check.command, changedFiles));
   return { doubts, runs: comparison.runs };

@@ -4,12 +4,15 @@ import { Refusal } from "../kernel/refusal.js";
 import type { Session } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
 
+/** The workflow that keeps a record for this goal. */
+export async function workflowOf(session: Session, goalId: string): Promise<Session["workflows"][number] | undefined> {
+  const facts = session.workflows.flatMap(({ recordOf }) => recordOf?.(goalId) ?? []);
+  const { state } = await lookAt(session, { need: { facts } });
+  return session.workflows.find(({ recordOf }) => recordOf && state.facts.has(recordOf(goalId)));
+}
+
 /** The first release did not mark a workflow's goal, so there the workflow's record tells. */
 export async function worksInPlace(session: Session, goalId = session.goalId): Promise<boolean> {
   const goal = findGoal((await lookAt(session)).state, goalId);
-  if (goal instanceof Refusal) return false;
-  if (goal.inPlace) return true;
-  const facts = session.workflows.flatMap(({ recordOf }) => recordOf?.(goal.id) ?? []);
-  const { state } = await lookAt(session, { need: { facts } });
-  return facts.some((id) => state.facts.has(id));
+  return !(goal instanceof Refusal) && Boolean(goal.inPlace || (await workflowOf(session, goal.id)));
 }

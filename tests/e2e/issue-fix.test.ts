@@ -277,6 +277,25 @@ test("sync leaves a conflict in the files, and publish ends the merge", { timeou
   expect(github.pulls).toHaveLength(1);
 });
 
+const AGENT = `cat > /dev/null
+case $LOOPX_TODO in
+  *reproduce) echo '${CHECK}' > answer.test.sh; loopx issue-fix reproduce --check 'sh answer.test.sh';;
+  *fix) echo right >> answer.txt; loopx todo complete --note Mended;;
+  *review) if [ $(grep -c right answer.txt) = 2 ]; then loopx todo complete --note Sound
+    else loopx todo update --status changes-requested --note "Say it twice"; fi;;
+esac`;
+
+test("go takes a fix that its review sent back to the gate, still verified", { timeout: SLOW }, async () => {
+  const { box, github, ok, gates } = await setUp();
+  await ok(["issue-fix", "start", "acme/widgets#7"]);
+  const { status, stdout, stderr } = await box.start(["go", "--", "sh", "-c", AGENT], { env: github.env }).done;
+  expect([status, box.read("answer.txt")], stdout + stderr).toEqual([11, "wrong\nright\nright\n"]);
+  expect(await gates()).toMatchObject([{ question: expect.stringMatching(/^Grant "publish"/) }]);
+  expect((await ok(["todo", "show", "issue-7-fix"])).todo).toMatchObject({ verified: true, doubts: [] });
+  expect(stdout).toContain("See it:");
+  expect(stdout).not.toContain("loopx deliver");
+});
+
 test("a bad start leaves no goal and no branch", { timeout: SLOW }, async () => {
   const { box, call, ok } = await setUp();
   for (const args of [["seven"], ["7"], ["acme/widgets#7", "--remote", "absent"]])

@@ -55,7 +55,7 @@ export function renderNight(result: GoResult): string {
     ],
     commits > 0
       ? ["Take it:", `git merge ${branch} (${count(commits, "commit")})`]
-      : branch === null && done.length > 0 && ["Commit it:", "loopx deliver"],
+      : branch === null && !result.delivers_itself && done.length > 0 && ["Commit it:", "loopx deliver"],
     done.length > 0 && ["Undo:", `loopx undo ${(doubted[0] ?? done.at(-1))?.id} --note WHY`],
     reason === "confirm_closure" && [
       "Close:",

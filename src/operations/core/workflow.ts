@@ -21,6 +21,8 @@ export interface WorkflowHooks<Session> {
   name: string;
   /** For a workflow that works in the person's checkout: the id of the fact that it keeps for each of its goals. */
   recordOf?(goalId: string): string;
+  /** It commits and publishes its goals' work, which leaves nothing for `loopx deliver`. */
+  deliversItself?: boolean;
   /** The plan files that `loopx preset` offers. */
   loadPresets?(): Promise<{ presets: Preset[] }>;
   /** Turns the reply to a probe of one of the workflow's monitors into steps. */

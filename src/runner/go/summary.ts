@@ -17,6 +17,7 @@ import { tryGit } from "../../system/git.js";
 import { secretNames } from "../../system/sandbox/credentials.js";
 import { inert } from "../../system/text.js";
 import { choicesOf } from "../hire.js";
+import { workflowOf } from "../in-place.js";
 import type { GoFlags, NightPlan } from "./flags.js";
 import { isConfined } from "./flags.js";
 
@@ -103,6 +104,8 @@ export interface Summary {
   branch: string | null;
   /** How many commits the branch has that the person's checkout lacks. */
   commits: number;
+  /** The goal's workflow commits and publishes the work. */
+  delivers_itself: boolean;
   /** The goal's latest done todos, oldest first, without reviews and the last look. */
   done: Pick<TodoView, "id" | "text" | "verified" | "check" | "doubts" | "test_reason" | "awaits_merge">[];
   /** Over the goal's whole life. Null when nobody reported a figure. */
@@ -129,6 +132,7 @@ export async function summaryOf(session: Session, goalId: string, here: boolean)
     goal: goalView(board, goal),
     branch: branch?.name ?? null,
     commits: branch ? Number(tryGit(placeOf(session), ["rev-list", "--count", `HEAD..${refOf(branch)}`]).stdout) : 0,
+    delivers_itself: Boolean((await workflowOf(session, goalId))?.deliversItself),
     done,
     spent: { turns, tokens, cost_usd: costUsd },
   };

@@ -11,9 +11,9 @@ import { COMMAND, SAY } from "./messages.js";
 import type { Gate, Goal, Todo, Turn } from "./model.js";
 import type { AskReason, Blocker, StopReason, WaitReason } from "./refusal.js";
 import { type Board, bestRunnable, blockers, dueAtOf } from "./todo/board.js";
-import { callersHold } from "./turn/holds.js";
+import { callersHolds, describeHold, holdOn, isAboutOneHost } from "./turn/holds.js";
 import { describeCause, type Stall, stallOf } from "./turn/progress.js";
-import { brief, count, roughly } from "./words.js";
+import { brief, count, listed, roughly } from "./words.js";
 
 type Verdict =
   | { decision: "continue"; reason: "todo_ready" | "turn_open" }
@@ -101,18 +101,21 @@ export function overBudget(board: Board, goal: Goal): Decision | undefined {
       changesAt: earliest([full.until, goal.quota.deadline], now),
     };
   }
-  const hold = callersHold(board, goal);
+  const holds = callersHolds(board, goal);
+  const [hold] = holds;
   if (!hold) return undefined;
-  const who = hold.host ? `The host ${hold.host}` : "The worker";
-  if (hold.cause === "unavailable") {
-    const message = `${who} cannot work until a person has answered.`;
-    return { decision: "ask", reason: "gate_pending", message, next: COMMAND.listGates, goal };
-  }
-  const what = hold.cause === "outage" ? "could not reach its provider" : "was rate limited";
+  const said = holds.map((each) => describeHold(each, now)).join(" ");
+  if (hold.cause === "unavailable")
+    return { decision: "ask", reason: "gate_pending", message: said, next: COMMAND.listGates, goal };
+  // A caller that names no host waits for them all, although the work may well go on.
+  const atWork = board.openTurns.flatMap((turn) =>
+    turn.goal === goal.id && turn.host && !holdOn(goal, turn.host, now) ? turn.host : [],
+  );
+  const meanwhile = atWork.length > 0 ? `Work goes on with ${listed([...new Set(atWork)])}. ` : "";
   return {
     decision: "wait",
     reason: "rate_limited",
-    message: `${who} ${what}; it may try again in ${roughly(hold.until - now)}.`,
+    message: meanwhile + said,
     goal,
     changesAt: earliest([hold.until, goal.quota.deadline], now),
   };
@@ -219,7 +222,8 @@ function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
 }
 
 export function decideGoal(board: Board, goal: Goal): Decision {
-  const gate = board.pendingGates.find((pending) => pending.goal === goal.id);
+  const gates = board.pendingGates.filter((pending) => pending.goal === goal.id);
+  const gate = gates.find((pending) => !isAboutOneHost(pending));
   const decide = (): Decision => {
     const stopped = goalWideHold(board, goal);
     if (stopped) return stopped;
@@ -234,7 +238,7 @@ export function decideGoal(board: Board, goal: Goal): Decision {
     if (spent) return { ...spent, message: `${spent.message} ${message}` };
     return { decision: "repair", reason: "replan", message, next: COMMAND.claim, goal };
   };
-  return { ...decide(), gate };
+  return { ...decide(), gate: gate ?? gates[0] };
 }
 
 const RANK = { continue: 0, repair: 0, ask: 1, wait: 2, stop: 3 };

@@ -82,6 +82,7 @@ export const SAY = {
   makeRecurring: (id: string): string =>
     `If this is a periodic check, make it recurring: "loopx todo edit ${id} --every 5m".`,
   longerLease: "See why the worker stops, or claim with a longer --ttl.",
+  moreBudget: 'Raise the limit with "loopx quota set", or split the todo into smaller ones.',
   longerTimeout: 'See why in "loopx logs". If it ran out of time, give it a longer --timeout.',
   mendCheck: (id: string): string => `Install what it needs, or change it: "loopx todo edit ${id} --check …".`,
   checkNeverFailed: (id: string): string =>

@@ -138,6 +138,8 @@ export interface HostHold {
   cause: "limit" | "outage" | "unavailable";
   until: number;
   inARow: number;
+  /** The start of an outage's error, which may be one that loopx does not know. */
+  said?: string;
 }
 
 export interface Goal {
@@ -167,7 +169,8 @@ export interface Goal {
   /** The unfinished todo that stands for the objective itself. */
   starter?: string;
   /** Lifetime totals. */
-  spent: Usage & { turns: number };
+  /** `unpriced` counts the turns that reported tokens and no cost. */
+  spent: Usage & { turns: number; unpriced?: number };
   /** Set once earlier spends were imported: the time of the latest of them, or 0. A repeated import adds only later ones. */
   carriedUntil?: number;
   finished: { done: number; verified: number; cancelled: number };
@@ -387,6 +390,7 @@ export type StallCause =
   | "released"
   | "lease_expired"
   | "worker_died"
+  | "over_budget"
   | "check_cannot_start";
 
 export interface EvidenceFile {

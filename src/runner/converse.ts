@@ -83,7 +83,8 @@ export async function converse(host: Host, path: string, launch: Launch, job: Jo
   const outcome = found === "unknown" ? (reading.acted ? "failed" : "outage") : found;
   const said = reason && brief(await mask(reason, job.env), MESSAGE_CHARS);
   const message = outcome === "unavailable" ? questionOf(host, lacks, said) : said;
-  if (outcome === "failed" && !job.signal.aborted) shown.write(`${host.title} failed: ${message}\n`);
+  if ((outcome === "failed" || found === "unknown") && !job.signal.aborted)
+    shown.write(`${host.title} failed: ${message}\n`);
   await shown.end();
   return { outcome, message, unfinished, resetAt: reading.resetAt, tokens: reading.tokens, costUsd: reading.costUsd };
 }

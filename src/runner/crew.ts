@@ -1,5 +1,5 @@
 // Who takes which turn. Each role has a list of workers in the order of preference, and the first that is not held goes.
-import { type Decision, decision, mayRun } from "../kernel/decision.js";
+import { decision, mayRun } from "../kernel/decision.js";
 import { findGoal, isLastLook } from "../kernel/lookup.js";
 import type { Goal, Todo } from "../kernel/model.js";
 import type { Board } from "../kernel/todo/board.js";
@@ -89,9 +89,15 @@ export async function decideFor(session: Session, crew: Crew, poll: boolean, asO
     const plan = pick(best.role, alike, best.decided.goal, best.decided.todo) as TurnPlan;
     return { packet: packetOf(best.seen, best.decided), plan };
   }
-  // The run waits for the first host to come back. Where none will, any reason to stop comes before a turn of another role.
-  const rank = (decided: Decision): number =>
-    decided.reason === "rate_limited" ? Number(decided.changesAt) : mayRun(decided) ? Infinity : Number.MAX_VALUE;
-  const { seen, decided, plan } = views.reduce((a, b) => (rank(b.decided) < rank(a.decided) ? b : a));
-  return { packet: packetOf(seen, decided), plan };
+  // The run waits for the hosts whose role has work, and for the first of them to come back.
+  const halted = views.filter(({ decided }) => !mayRun(decided));
+  const due = halted.filter(({ plan, seen }) => {
+    const unheld = decision({ ...seen, actor: { ...seen.actor, hosts: [] } }, named);
+    return mayRun(unheld) && roleFor(crew, board, unheld.goal, unheld.todo).includes(plan);
+  });
+  const limited = halted.filter(({ decided }) => decided.reason === "rate_limited");
+  const { seen, plan } = [...due, ...limited, ...halted, ...views][0] as (typeof views)[number];
+  const hosts = hostsOf(due.length > 0 ? due.map((view) => view.plan) : [plan]);
+  const waiting = { ...seen, actor: { ...seen.actor, hosts } };
+  return { packet: packetOf(waiting, decision(waiting, named)), plan };
 }

@@ -52,7 +52,7 @@ export function hostWorker(
   const host = HOSTS[name];
   const [program, ...args] = host.program ? [host.program, ...words] : words;
   if (!program) throw usageError(`--host ${name} needs the agent's command after "--".`);
-  const path = findProgram(session, program);
+  const path = findProgram(session, program, host.program && host.install);
   const { commands, tools } = sortAllowances(host, allow);
   const allowed = [...new Set([...projectCommands(session.project.workspace), ...HARMLESS, ...commands])];
   const worker: Worker = async (job) => {

@@ -12,7 +12,7 @@ import type { Worker } from "./worker.js";
 const RATE_LIMITED = 75;
 
 /** Where a program is, so that a missing one is an error before any claim. */
-export function findProgram(session: Session, program: string): string {
+export function findProgram(session: Session, program: string, install?: string): string {
   const path = which.sync(/[\\/]/.test(program) ? resolve(session.cwd, program) : program, {
     nothrow: true,
     path: session.env.PATH,
@@ -22,7 +22,10 @@ export function findProgram(session: Session, program: string): string {
     /[\\/]/.test(program) && existsSync(resolve(session.cwd, program))
       ? 'is not executable ("chmod +x" makes it so)'
       : "is not installed, or not on the PATH";
-  throw new LoopxError("worker_not_found", `"${program}" ${fault}.`);
+  throw new LoopxError(
+    "worker_not_found",
+    `"${program}" ${fault}.${install ? ` Name another host, or install it: ${install}` : ""}`,
+  );
 }
 
 /** Any program as a worker: it gets the prompt on stdin. */

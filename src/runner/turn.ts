@@ -83,8 +83,10 @@ const TROUBLES = { rate_limited: "limit", outage: "outage", unavailable: "unavai
 
 export function describeTurn({ todo, turn, worker }: TurnReport): string {
   if (worker === "rate_limited") return turn.slots ? "rate limited after its writeback" : "rate limited, at no cost";
-  if (worker === "outage") return `its provider did not answer${turn.slots ? " after its writeback" : ", at no cost"}`;
-  if (worker === "unavailable") return "the worker cannot run";
+  if (worker === "outage")
+    return `the worker or its provider was down${turn.slots ? " after its writeback" : ", at no cost"}`;
+  if (worker === "unavailable")
+    return `the worker cannot run until a person has answered${turn.slots ? "" : ", at no cost"}`;
   const trouble = worker === "succeeded" ? "" : `the worker ${FATES[worker]}; `;
   if (todo.status === "done") return `${trouble}${todo.id} is done, ${howDone(todo)}`;
   if (todo.kind === "recurring")
@@ -212,7 +214,7 @@ async function launch(
     if (!stop.signal.aborted) return result;
     // A host's last figures come with its result, and that turn was over already.
     if (stop.signal.reason === "budget")
-      return plan.host && result.outcome === "succeeded"
+      return plan.host && result.outcome === "succeeded" && !result.unfinished
         ? result
         : { ...result, outcome: "over_budget", message: undefined };
     const timedOut = stop.signal.reason === "timeout";
@@ -252,6 +254,7 @@ async function finish(session: Session, turnId: string, ending: Ending, plan: Tu
   if (mayWrite(board.state, turn)) {
     const worker = {
       died: outcome === "failed" || outcome === "timed_out" || outcome === "over_budget",
+      overBudget: outcome === "over_budget",
       vouches: outcome === "succeeded" && !ending.unfinished && Boolean(plan.doneOnSuccess),
     };
     const evidence = worker.died

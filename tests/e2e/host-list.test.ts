@@ -1,6 +1,6 @@
 // Lists of hosts, their roles, and limits that stop a turn. The hosts are fake executables.
 import { expect, test } from "vitest";
-import { HOUR, Sandbox } from "../support/sandbox.js";
+import { HOUR, MINUTE, Sandbox } from "../support/sandbox.js";
 
 const DONE = {
   claude: { type: "result", is_error: false, total_cost_usd: 0.5, usage: { input_tokens: 10 } },
@@ -35,6 +35,11 @@ test.each([[[]], [["--workers", "1"]]])("the next host takes over at a limit, an
   box.passTime(HOUR);
   expect(box.json(run).body).toMatchObject({ reason: "confirm_closure", quota: { spent_slots: 2 } });
   expect(box.calls()).toEqual(["codex a", "claude opus a", "codex b"]);
+  expect(box.run(["status"]).stdout).toContain("at least $0.50");
+  const agents = box
+    .ok(["report"])
+    .turns_by_agent.items.map(({ agent_id }: { agent_id: string }) => agent_id.split("@")[0]);
+  expect(agents.sort()).toEqual(place.length > 0 ? ["team"] : ["claude", "codex"]);
   expect(box.ok(["report"]).turns_by_host.items).toMatchObject([
     { host: "claude", model: "opus", turns: 1, todos_done: 1, turns_held: 0, cost_usd: 0.5 },
     { host: "codex", model: null, turns: 1, todos_done: 1, turns_held: 1, cost_usd: null },
@@ -56,10 +61,60 @@ test("a host that needs a person stops the goal only when no other is left, and 
   expect(box.decision({ env: { CODEX_THREAD_ID: "1" } })).toBe("continue/todo_ready");
 });
 
+test("a question about one host keeps the others neither from repairing a closing check nor from the end", () => {
+  const codex = fails("401 Unauthorized");
+  const claude = `[ $LOOPX_TODO = a ] || touch whole; ${FINISH}`;
+  const box = crew({ codex, claude }, ["a"], "--check", "test -f whole");
+  const { stdout } = box.run(["go", "--here", "--no-sandbox", "--host", "codex,claude"]);
+  expect(stdout).toMatch(/The work is done.*Codex is not signed in.*loopx goal close/s);
+  expect(box.decision()).toBe("ask/confirm_closure");
+});
+
+test("an outage that several workers meet at once counts once", () => {
+  const together = `touch "$SCRATCH/$LOOPX_TODO"; until [ -f "$SCRATCH/a" -a -f "$SCRATCH/b" ]; do sleep 0.1; done`;
+  const box = crew({ codex: `${together}; ${fails("unexpected status 500")}` }, ["a", "b"]);
+  expect(box.json(["run", "--host", "codex", "--workers", "2"]).body.reason).toBe("rate_limited");
+  box.passTime(MINUTE);
+  expect(box.decision()).toBe("continue/todo_ready");
+});
+
+test("status tells a person that the next host is at work", () => {
+  const look = 'env -u LOOPX_AGENT -u LOOPX_TURN -u LOOPX_CLAIM loopx status > "$SCRATCH/status"';
+  const box = crew({ codex: fails("429 Too Many Requests"), claude: `${look}; ${FINISH}` }, ["a", "b"]);
+  box.ok(["run", "--host", "codex,claude", "--once"]);
+  expect(box.read("../status")).toMatch(/Work goes on with claude\. The host codex was rate limited.*Runnable/s);
+});
+
+test("a run waits for the host whose role has work, and for no other", () => {
+  const plan = "{ loopx todo add Make --id a --check 'test -f a'; loopx todo update --note Planned; } >&2";
+  const limit = fails("429 Too Many Requests");
+  const box = crew({ codex: `case "$*" in *planner*) ${plan};; *) ${limit};; esac` }, []);
+  const { body } = box.json(["run", "--host", "codex:worker", "--plan-host", "codex:held,codex:planner"]);
+  expect(box.calls()).toEqual(["codex held t1", "codex planner t1", "codex worker a"]);
+  expect(body.message).toMatch(/^The host codex:worker was rate limited[^.]*\.$/);
+});
+
+test("go says which host its dollars leave out, and takes a new model for the host that it had", () => {
+  const box = crew({ codex: FINISH }, ["a", "b"]);
+  const { stdout, stderr } = box.run(["go", "--here", "--no-sandbox", "--once", "--host", "codex:small"]);
+  expect(stderr + stdout).toMatch(/the dollars do not count Codex.*1 turn reported no cost/s);
+  box.ok(["go", "--once", "--model", "big"]);
+  expect(box.calls()).toEqual(["codex small a", "codex big b"]);
+});
+
+test.each(["run", "go"])("%s says how to install a host of the list that is missing", (command) => {
+  const { message } = crew({ claude: ":" }).fails(1, "worker_not_found", [command, "--host", "claude,codex"]);
+  expect(message).toContain("npm install -g @openai/codex");
+});
+
 test("an unknown error before any work is waited out, and the run wakes for the first host to return", () => {
   const box = crew({ codex: "echo 'Something odd' >&2; exit 1", claude: "exit 1" });
   const { status, body } = box.json(["run", "--host", "codex,claude"]);
-  expect([status, body.message, body.quota.spent_slots]).toEqual([10, expect.stringContaining("codex"), 0]);
+  expect([status, body.message, body.quota.spent_slots]).toEqual([
+    10,
+    expect.stringMatching(/codex could not work .*Something odd.*claude could not work .*exit 1/),
+    0,
+  ]);
   expect([box.calls(), box.todo("a").stalled_turns]).toEqual([["codex a", "claude a"], 0]);
 });
 
@@ -88,6 +143,13 @@ test("a turn that crosses a token limit is stopped there, written back and charg
     reason: "cap_reached",
     turns: [{ worker: "over_budget", turn: { tokens: 600, evidence: { changed_files: ["begun"] } } }],
   });
+});
+
+test("a turn that its host ends at the cost limit is not taken for one that failed or idled", () => {
+  const spent = { ...DONE.claude, is_error: true, terminal_reason: "budget_exhausted" };
+  const box = crew({ claude: `${say(spent)}; exit 1` }, ["a"], "--max-cost-usd", "0.4");
+  expect(box.json(["run", "--host", "claude"]).body.turns).toMatchObject([{ worker: "over_budget" }]);
+  expect(box.ok(["status"]).runnable[0].why).toContain("stopped at the goal's limit");
 });
 
 test.each([

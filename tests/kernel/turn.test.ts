@@ -17,7 +17,7 @@ describe("slots", () => {
     expect([w.slots(), spend(w)]).toEqual(["0 spent, 1 reserved", "no_writeback"]);
     expect([w.update(), w.slots(), w.update()]).toEqual(["ok", "1 spent, 0 reserved", "no_turn"]);
     expect([spend(w, { tokens: 50 }), spend(w, { tokens: 10 }), spend(w, { slots: 3 })]).toEqual([1, 0, 2]);
-    expect([w.goal().spent, spend(w.hold())]).toEqual([{ turns: 1, tokens: 50 }, "no_writeback"]);
+    expect([w.goal().spent, spend(w.hold())]).toEqual([{ turns: 1, tokens: 50, unpriced: 1 }, "no_writeback"]);
   });
 
   it.each<[string, (w: World) => World, number]>([

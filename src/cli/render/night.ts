@@ -4,6 +4,7 @@ import { brief, count } from "../../kernel/words.js";
 import type { GoResult } from "../../runner/go/go.js";
 import { lines, paragraphs, table } from "../../terminal/layout.js";
 import { style } from "../../terminal/style.js";
+import { costInAll } from "./quota.js";
 
 const SHOWN = 12;
 
@@ -17,24 +18,28 @@ function group(title: string, todos: Done[], detail: (todo: Done) => string[] = 
   return todos.length > 0 ? [title, ...rows, ...rest].join("\n") : undefined;
 }
 
+function questionLines({ id, question }: NonNullable<GoResult["gate"]>): string {
+  return lines(style.yellow("A question for you:"), `  ${id}  ${question.replaceAll("\n", "\n      ")}`);
+}
+
 function headline({ exit_code, reason, message, gate, goal }: GoResult): string {
   if (exit_code > 128) return 'Stopped. The work so far is kept, and "loopx go" goes on with it.';
   if (reason === "confirm_closure")
     return goal.doubts.length > 0
       ? style.yellow("The work has ended, but it is in doubt.")
       : style.green(`The work is done${goal.check ? `, and "${brief(goal.check, 60)}" passes` : ""}.`);
-  if (gate)
-    return lines(style.yellow("A question for you:"), `  ${gate.id}  ${gate.question.replaceAll("\n", "\n      ")}`);
+  if (gate) return questionLines(gate);
   return exit_code === 0 ? 'The turns that you asked for have run. "loopx go" goes on.' : message;
 }
 
-function spentLine({ turns, tokens, cost_usd }: GoResult["spent"]): string {
+function spentLine({ turns, tokens, cost_usd, unpriced_turns }: GoResult["spent"]): string {
   const parts = [
     count(turns, "turn"),
     tokens !== null && `${tokens.toLocaleString("en")} tokens`,
-    cost_usd !== null && `$${cost_usd.toFixed(2)}`,
+    costInAll({ spent_cost_usd: cost_usd, unpriced_turns }, null),
   ];
-  return `Spent: ${parts.filter(Boolean).join(", ")}${cost_usd === null ? " (the worker reports no cost)" : ""}`;
+  const without = cost_usd === null ? turns : unpriced_turns;
+  return `Spent: ${parts.filter(Boolean).join(", ")}${without > 0 ? ` (${count(without, "turn")} reported no cost)` : ""}`;
 }
 
 export function renderNight(result: GoResult): string {
@@ -47,8 +52,9 @@ export function renderNight(result: GoResult): string {
     ...(test_reason ? [`The agent says: ${brief(test_reason, 300)}`] : []),
   ];
   const isDoubted = goal.doubts.length > 0;
+  const isOver = reason === "confirm_closure";
   const steps: (string[] | false | null)[] = [
-    gate && ["Answer:", `loopx gate list, then "loopx go" again`],
+    !isOver && gate && ["Answer:", `loopx gate list, then "loopx go" again`],
     result.spent.turns > 0 && [
       "See it:",
       `loopx diff${done.length > 1 ? ` (or one todo: loopx diff ${done[0]?.id})` : ""}`,
@@ -57,7 +63,7 @@ export function renderNight(result: GoResult): string {
       ? ["Take it:", `git merge ${branch} (${count(commits, "commit")})`]
       : branch === null && !result.delivers_itself && done.length > 0 && ["Commit it:", "loopx deliver"],
     done.length > 0 && ["Undo:", `loopx undo ${(doubted[0] ?? done.at(-1))?.id} --note WHY`],
-    reason === "confirm_closure" && [
+    isOver && [
       "Close:",
       `loopx goal close${isDoubted ? " (add --accept-tests if the changes to the tests are right)" : ""}`,
     ],
@@ -83,6 +89,7 @@ export function renderNight(result: GoResult): string {
       ),
       goal.todos.unfinished > 0 && `${count(goal.todos.unfinished, "todo")} to go.`,
     ),
+    isOver && gate && `On the way: ${gate.question}`,
     spentLine(result.spent),
     table(steps.filter((step) => Array.isArray(step))),
   );

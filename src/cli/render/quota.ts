@@ -15,6 +15,15 @@ function against(spent: number | null, limit: number | null, show: (n: number) =
   return limit === null ? show(spent) : `${show(spent)} of ${show(limit)}`;
 }
 
+/** A goal's whole cost, which is only a floor if some of its turns reported none. */
+export function costInAll(
+  quota: Pick<QuotaView, "spent_cost_usd" | "unpriced_turns">,
+  limit: number | null,
+): string | null {
+  const cost = against(quota.spent_cost_usd, limit, dollars);
+  return quota.spent_cost_usd !== null && quota.unpriced_turns > 0 ? `at least ${cost}` : cost;
+}
+
 function slots(quota: QuotaView): string {
   const used =
     quota.allowed_slots === null
@@ -28,7 +37,7 @@ export function quotaLine(quota: QuotaView): string {
   const inAll = [
     quota.spent_turns > quota.spent_slots && count(quota.spent_turns, "turn"),
     used && `${used} tokens`,
-    against(quota.spent_cost_usd, quota.max_cost_usd, dollars),
+    costInAll(quota, quota.max_cost_usd),
   ].filter(Boolean);
   return `${slots(quota)}${inAll.length > 0 ? `; in all: ${inAll.join(", ")}` : ""}`;
 }
@@ -42,7 +51,7 @@ export function renderQuota(quota: QuotaView): string {
       quota.window_cost_usd !== null && against(quota.window_spent_cost_usd, quota.window_cost_usd, dollars),
     "turns in all": against(quota.spent_turns, quota.max_turns, String),
     "tokens in all": against(quota.spent_tokens, quota.max_tokens, tokens) ?? "not reported",
-    "cost in all": against(quota.spent_cost_usd, quota.max_cost_usd, dollars) ?? "not reported",
+    "cost in all": costInAll(quota, quota.max_cost_usd) ?? "not reported",
     deadline: quota.deadline && localTime(quota.deadline),
     share: quota.share !== 1 && String(quota.share),
     "stall limit": quota.stall_limit === null ? "none" : count(quota.stall_limit, "turn"),

@@ -88,6 +88,8 @@ function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN
     .filter(([, n]) => n > 0)
     .map(([name, n]) => `${n} ${name}`);
   const isAskedAbove = status.decision === "ask" && status.questions.length > 0;
+  // One host's hold stops no other.
+  const goesOn = status.reason === "rate_limited" && status.turns.length > 0;
   const wakes = status.scheduler_hint.next_run_at;
   return paragraphs(
     status.past && style.yellow(`As it stood at ${status.at} (${relative(status.at)})`),
@@ -131,7 +133,7 @@ function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN
       rest("turns", "loopx todo list"),
     ),
     section(
-      HALTED.includes(status.reason) ? "Next, once turns may run" : "Runnable",
+      HALTED.includes(status.reason) && !goesOn ? "Next, once turns may run" : "Runnable",
       table(part("runnable").map(row)),
       rest("runnable", "loopx todo list"),
     ),

@@ -100,6 +100,8 @@ export function windowFull(state: State, goal: Goal, now: number): { what: strin
   return { what };
 }
 
+const isUnpriced = ({ tokens, costUsd }: Usage): boolean => Boolean(tokens) && costUsd === undefined;
+
 export type Charge = Usage & { slots?: number };
 
 /**
@@ -118,7 +120,9 @@ export function charge(tx: Transition, turnId: string, totals: Charge, at = tx.n
 
   const goal = tx.goal(turn.goal);
   const turns = goal.spent.turns + Number(!turn.slots && added.slots > 0);
-  tx.patch("goals", goal.id, { spent: patched({ turns } as Goal["spent"], sum(goal.spent, added)) });
+  const unpriced = (goal.spent.unpriced ?? 0) + Number(isUnpriced(sum(turn, added))) - Number(isUnpriced(turn));
+  const spent = { ...sum(goal.spent, added), unpriced: unpriced > 0 ? unpriced : undefined };
+  tx.patch("goals", goal.id, { spent: patched({ turns } as Goal["spent"], spent) });
   addSpend(tx, goal, added, at);
   return added.slots;
 }

@@ -2,9 +2,9 @@
 import { openGate, pendingGates } from "../gate/gate.js";
 import { HOUR_MS, MINUTE_MS, PATIENCE } from "../limits.js";
 import { isEnded } from "../lookup.js";
-import type { Goal, HostHold, Turn } from "../model.js";
+import type { Gate, Goal, HostHold, Turn } from "../model.js";
 import type { Transition, View } from "../transition.js";
-import { brief } from "../words.js";
+import { brief, roughly } from "../words.js";
 
 /** A name without a model stands for every model of its host. Two models may have limits of their own. */
 function overlap(a: string, b: string): boolean {
@@ -15,14 +15,27 @@ export function holdOn(goal: Goal, host: string, now: number): HostHold | undefi
   return goal.holds?.find((hold) => overlap(hold.host, host) && (hold.until > now || hold.cause === "unavailable"));
 }
 
-/** The hold that keeps the caller waiting. Among several, it is the one that ends first. */
-export function callersHold({ actor, now }: View, goal: Goal): (Partial<HostHold> & { until: number }) | undefined {
-  if (goal.rateLimit && goal.rateLimit.until > now) return goal.rateLimit;
+/** A hold on a host, or on a worker that is none. */
+export type Hold = Partial<HostHold> & { until: number };
+
+/** The holds that keep the caller waiting, in the order in which they end. */
+export function callersHolds({ actor, now }: View, goal: Goal): Hold[] {
+  if (goal.rateLimit && goal.rateLimit.until > now) return [goal.rateLimit];
   const holds = actor.hosts?.map((host) => holdOn(goal, host, now)) ?? goal.holds?.filter(({ until }) => until > now);
-  if (!holds?.every((hold) => hold !== undefined)) return undefined;
+  if (!holds?.every((hold) => hold !== undefined)) return [];
   const end = ({ cause, until }: HostHold): number => (cause === "unavailable" ? Number.MAX_VALUE : until);
-  return holds.toSorted((a, b) => end(a) - end(b))[0];
+  return [...new Set(holds)].sort((a, b) => end(a) - end(b));
 }
+
+export function describeHold({ host, cause, until, said }: Hold, now: number): string {
+  const who = host ? `The host ${host}` : "The worker";
+  if (cause === "unavailable") return `${who} cannot work until a person has answered.`;
+  const what = cause === "outage" ? `could not work${said ? ` (${said})` : ""}` : "was rate limited";
+  return `${who} ${what}; it may try again in ${roughly(until - now)}.`;
+}
+
+/** A question about one host while another is left. Work goes on, and ends, without its answer. */
+export const isAboutOneHost = ({ kind, blocksGoal }: Gate): boolean => kind === "worker" && !blocksGoal;
 
 export interface Trouble {
   cause: HostHold["cause"];
@@ -61,9 +74,15 @@ export function hold(tx: Transition, { goal: id, host = "" }: Turn, trouble: Tro
   const { cause, resetAt = 0, message, others = [] } = trouble;
   const goal = tx.goal(id);
   const earlier = host ? goal.holds?.find((each) => each.host === host) : goal.rateLimit;
-  const inARow = (earlier?.inARow ?? 0) + 1;
+  // Turns that ran side by side have met the same trouble, which counts once and is not cut short by the later of them.
+  const current = earlier && earlier.until > tx.now ? earlier : undefined;
+  const inARow = current?.inARow ?? (earlier?.inARow ?? 0) + 1;
   const backoffMs = cause === "unavailable" ? 0 : Math.min(HOUR_MS, MINUTE_MS * 2 ** (inARow - 1));
-  const held = { host, cause, inARow, until: resetAt > tx.now ? resetAt : tx.now + backoffMs };
+  const until = Math.max(
+    resetAt > tx.now ? resetAt : tx.now + backoffMs,
+    (cause !== "unavailable" && current?.until) || 0,
+  );
+  const held = { host, cause, inARow, until, ...(cause === "outage" && message && { said: brief(message, 100) }) };
   if (host) tx.patch("goals", id, { holds: [...(goal.holds ?? []).filter((each) => each !== earlier), held] });
   else if (cause !== "unavailable") tx.patch("goals", id, { rateLimit: { until: held.until, inARow } });
   const { holds = [] } = tx.goal(id);

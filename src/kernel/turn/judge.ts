@@ -19,7 +19,7 @@ import type { View } from "../transition.js";
 import { listed } from "../words.js";
 import type { CheckRun } from "./check.js";
 import type { Claim } from "./claim.js";
-import { evidenceDigest, whyNoProgress } from "./progress.js";
+import { evidenceDigest, type WorkersEnd, whyNoProgress } from "./progress.js";
 
 export interface WriteBack extends Usage {
   todo?: string;
@@ -43,7 +43,7 @@ export interface WriteBack extends Usage {
   /** For a todo that has to be claimed first. */
   claim?: Pick<Claim, "checkpoint" | "manifestBlob" | "leftovers">;
   /** Set when the runner writes back for a worker that did not. */
-  worker?: { died: boolean; vouches: boolean };
+  worker?: WorkersEnd;
 }
 
 function evidenceOf(view: View, todo: Todo, own: FileChange[], command: WriteBack): Evidence {
@@ -180,7 +180,7 @@ export function examine(view: View, turn: Turn, command: WriteBack): Findings | 
   const evidence = evidenceOf(view, todo, assessed.own, command);
   const passed = evidence.check?.outcome === "passed";
   const wantsDone = asksForDone(view, todo, command, passed) && (status === "done" || violations.length === 0);
-  const worked = wantsDone ? !todo.check || passed : !whyNoProgress(todo, evidence, false, worker?.died ?? false);
+  const worked = wantsDone ? !todo.check || passed : !whyNoProgress(todo, evidence, false, worker);
   return { own: assessed.own, violations, evidence, wantsDone, worked, planned: hasPlanned(view, todo, command) };
 }
 
@@ -211,7 +211,7 @@ export function verdictOn(
         ? "tests_weakened"
         : planned
           ? undefined
-          : whyNoProgress(todo, evidence, done, command.worker?.died ?? false);
+          : whyNoProgress(todo, evidence, done, command.worker);
   const free = Boolean(
     todo.everyMs && !turn.launched && evidence.files && evidenceDigest(evidence) === todo.lastEvidence,
   );

@@ -17,6 +17,14 @@ export interface Stall {
   cause: StallCause;
 }
 
+/** How a worker ended that did not write back. */
+export interface WorkersEnd {
+  died: boolean;
+  vouches: boolean;
+  /** It was a limit of tokens or cost that ended it. */
+  overBudget?: boolean;
+}
+
 const CAUSES: Record<StallCause, { what: string; fix: string | ((todo: string) => string); environment?: true }> = {
   no_change: { what: "no file changed", fix: "Say what to try next, or split it into smaller todos." },
   same_revision: { what: "the files went back to an earlier state", fix: "Say which of the versions to keep." },
@@ -35,6 +43,7 @@ const CAUSES: Record<StallCause, { what: string; fix: string | ((todo: string) =
   tests_weakened: { what: "the check passed only with weakened tests", fix: SAY.weakenedAgain },
   empty_todo: { what: "todos were finished with nothing to show", fix: "Say what is really left, or close the goal." },
   released: { what: "turns were released without a writeback", fix: "Say what to try next." },
+  over_budget: { what: "the worker was stopped at the goal's limit", fix: SAY.moreBudget },
   lease_expired: {
     what: "leases ran out without a writeback",
     fix: SAY.longerLease,
@@ -77,7 +86,7 @@ export function whyNoProgress(
   todo: Todo,
   evidence: Evidence,
   done: boolean,
-  workerDied: boolean,
+  worker: WorkersEnd | undefined,
 ): StallCause | undefined {
   const seen = new Set(todo.seen);
   const { check } = evidence;
@@ -93,7 +102,7 @@ export function whyNoProgress(
   const worse = check?.failures !== undefined && check.failures > (todo.failures ?? Infinity);
   if ((newRevision || newFile) && !failureSeen && !worse) return undefined;
   if (check?.outcome === "cannot_start") return "check_cannot_start";
-  if (workerDied) return "worker_died";
+  if (worker?.died) return worker.overBudget ? "over_budget" : "worker_died";
   if (newRevision || newFile) return failureSeen ? "same_failure" : "more_failures";
   if (evidence.changedCount > 0 && !evidence.files) return "same_revision";
   return evidence.files ? "same_evidence" : "no_change";

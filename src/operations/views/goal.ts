@@ -99,6 +99,8 @@ export interface QuotaView extends SlotCounts {
   spent_turns: number;
   spent_tokens: number | null;
   spent_cost_usd: number | null;
+  /** The turns that reported tokens and no cost. If there are any, the true cost is higher. */
+  unpriced_turns: number;
   window_spent_tokens: number | null;
   window_spent_cost_usd: number | null;
   window_tokens: number | null;
@@ -133,6 +135,7 @@ export function quotaView(board: Board, goal: Goal): QuotaView {
     spent_turns: spent.turns,
     spent_tokens: spent.tokens ?? null,
     spent_cost_usd: spent.costUsd ?? null,
+    unpriced_turns: spent.unpriced ?? 0,
     window_spent_tokens: use.tokens ?? null,
     window_spent_cost_usd: use.costUsd ?? null,
     window_tokens: quota.windowTokens ?? null,

@@ -3,6 +3,7 @@
 
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { hostsIn } from "../../operations/core/host-list.js";
 import type { InputOf } from "../../operations/core/input.js";
 import { flag, object, optional, text } from "../../operations/core/input.js";
 import type { Session } from "../../operations/core/session.js";
@@ -59,6 +60,11 @@ function fileOf({ project, env }: Session, goalId: string): string | undefined {
 export function withEarlierFlags(session: Session, goalId: string, given: GoFlags): GoFlags {
   const file = fileOf(session, goalId);
   const earlier: GoFlags = JSON.parse((file && unlessMissing(() => readFileSync(file, "utf8"))) || "{}");
+  // A new model for a lone host replaces the one that followed its name.
+  if (given.model && earlier.host && !given.host) {
+    const [first, ...others] = hostsIn(earlier.host);
+    if (others.length === 0) earlier.host = first?.name;
+  }
   const replaced = [
     ...(given.command || (given.host && given.host !== earlier.host) ? ["host", "command", "model", "allow"] : []),
     ...(given.reviewHost || given.reviewCommand ? ["reviewHost", "reviewCommand"] : []),

@@ -44,7 +44,7 @@ export interface GoResult extends RunResult, Summary {
 function withWorker(session: Session, flags: GoFlags): GoFlags {
   const [program, ...args] = flags.command ?? [];
   const hosts = choicesOf(flags.host || program ? flags : { ...flags, model: undefined }).flat();
-  for (const { name } of hosts) if (HOSTS[name].program) findProgram(session, HOSTS[name].program);
+  for (const { name } of hosts) if (HOSTS[name].program) findProgram(session, HOSTS[name].program, HOSTS[name].install);
   if (program !== undefined && (!flags.host || hosts.some(({ name }) => !HOSTS[name].program))) {
     const path = findProgram(session, program);
     // A later `go` may be typed in another folder.

@@ -33,7 +33,7 @@ export function workerOf(flags: GoFlags): string {
   return [own, planners && `${planners} plans`, reviewers && `${reviewers} reviews`].filter(Boolean).join("; ");
 }
 
-function budgetOf({ quota }: Goal): string {
+function budgetOf({ quota }: Goal, flags: GoFlags): string {
   const join = (parts: (string | false)[]): string => parts.filter(Boolean).join(", ");
   const limits = (turns?: number, tokens?: number, usd?: number): string =>
     join([
@@ -50,7 +50,14 @@ function budgetOf({ quota }: Goal): string {
     life && `${life} in all`,
     quota.deadline && `until ${iso(quota.deadline)}`,
   ];
-  return parts.filter(Boolean).join("; ") || "no limit";
+  const unpriced = new Set(
+    choicesOf(flags)
+      .flat()
+      .flatMap(({ name }) => (HOSTS[name].reportsCost ? [] : HOSTS[name].title)),
+  );
+  const isPartial = unpriced.size > 0 && (quota.windowCostUsd ?? quota.maxCostUsd) !== undefined;
+  const caveat = isPartial ? ` (the dollars do not count ${listed([...unpriced])})` : "";
+  return (parts.filter(Boolean).join("; ") || "no limit") + caveat;
 }
 
 async function sandboxOf({ env }: Session, flags: GoFlags): Promise<string> {
@@ -82,7 +89,7 @@ export async function openingOf(session: Session, plan: NightPlan): Promise<stri
     Check: goal.check
       ? brief(goal.check.command, 100)
       : 'none, so only the todos\' own checks prove anything ("--check CMD" adds one)',
-    Budget: budgetOf(goal),
+    Budget: budgetOf(goal, flags),
     Place: here
       ? `this folder${inPlace ? `, since ${inPlace}` : ""}`
       : `the branch ${branchOf(goal.id).name}; your checkout stays as it is`,
@@ -109,7 +116,7 @@ export interface Summary {
   /** The goal's latest done todos, oldest first, without reviews and the last look. */
   done: Pick<TodoView, "id" | "text" | "verified" | "check" | "doubts" | "test_reason" | "awaits_merge">[];
   /** Over the goal's whole life. Null when nobody reported a figure. */
-  spent: { turns: number; tokens: number | null; cost_usd: number | null };
+  spent: { turns: number; tokens: number | null; cost_usd: number | null; unpriced_turns: number };
 }
 
 export async function summaryOf(session: Session, goalId: string, here: boolean): Promise<Summary> {
@@ -127,13 +134,13 @@ export async function summaryOf(session: Session, goalId: string, here: boolean)
       const { id, text, verified, check, doubts, test_reason, awaits_merge } = todoView(board, todo);
       return { id, text, verified, check, doubts, test_reason, awaits_merge };
     });
-  const { turns, tokens = null, costUsd = null } = goal.spent;
+  const { turns, tokens = null, costUsd = null, unpriced = 0 } = goal.spent;
   return {
     goal: goalView(board, goal),
     branch: branch?.name ?? null,
     commits: branch ? Number(tryGit(placeOf(session), ["rev-list", "--count", `HEAD..${refOf(branch)}`]).stdout) : 0,
     delivers_itself: Boolean((await workflowOf(session, goalId))?.deliversItself),
     done,
-    spent: { turns, tokens, cost_usd: costUsd },
+    spent: { turns, tokens, cost_usd: costUsd, unpriced_turns: unpriced },
   };
 }

@@ -30,12 +30,18 @@ interface Member {
   budgetUsd?: number;
 }
 
-export function createMember(team: Team, number: number, { reviewers }: Crew): Member {
+/** A member is named after its agent. One that several hosts take turns to be is named after none of them. */
+function nameFor({ actor }: Session, plans: TurnPlan[]): string {
+  const [only = actor.id, ...more] = new Set(plans.map(({ agentId }) => agentId));
+  return more.length > 0 ? `team@${actor.machine}` : only;
+}
+
+export function createMember(team: Team, number: number, { workers, planners = [], reviewers = [] }: Crew): Member {
   const session = sessionIn(team.session, join(team.folder, `worker-${number}`));
-  const named = (role: string, after = session.actor.id): Session =>
-    actingAs(session, { id: `${after.slice(0, 110)}-${role}` });
-  const worker = named(`worker-${number}`);
-  return { worker, reviewer: named(`reviewer-${number}`, reviewers?.[0]?.agentId), busy: false };
+  const named = (role: string, plans: TurnPlan[]): Session =>
+    actingAs(session, { id: `${nameFor(session, plans).slice(0, 110)}-${role}-${number}` });
+  const worker = named("worker", [...workers, ...planners]);
+  return { worker, reviewer: named("reviewer", reviewers.length > 0 ? reviewers : workers), busy: false };
 }
 
 /** Stands in for the id of the todo that repairs a failed closing check, which exists only once it is claimed. */

@@ -22,6 +22,7 @@ const SEPARATE = [
   "sax",
   "markdown-it",
   "open",
+  "@agentclientprotocol/sdk",
   "@secretlint/secretlint-rule-preset-recommend",
 ];
 

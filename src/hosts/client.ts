@@ -1,4 +1,5 @@
 // How the runner starts a host's command-line client for one turn, and reads what the client prints.
+import type { Readable } from "node:stream";
 import { flagsOf } from "../kernel/messages.js";
 import type { Denial } from "../kernel/model.js";
 import type { Environment } from "../system/caller.js";
@@ -14,6 +15,8 @@ export interface Launch {
   tools: string[];
   workspace: string;
   stateDir: string;
+  /** The paths in the workspace from which some host runs programs unasked. */
+  hostSettings?: string[];
   /** What is left of the goal's cost limits. */
   budgetUsd?: number;
   /** The user's own arguments, passed on as they are. */
@@ -69,6 +72,30 @@ export interface Client {
   /** The arguments of the host's program, and the text for its standard input. */
   start(launch: Launch): { args: string[]; input?: string };
   reader(launch: Launch): Reader;
+}
+
+/** What the runner gives a `Speaker`. */
+export interface Line {
+  /** Adds text to the live view. */
+  show(text: string): void;
+  /** Says that the reading has changed. */
+  changed(): void;
+}
+
+export interface Dialogue {
+  /** The program's arguments, its standard input, and further variables. */
+  start: { args: string[]; input?: string | Readable; env?: Environment };
+  /** Takes one event of the program's output. Throws if it is none of a known shape. */
+  hear(event: never): void;
+  /** Asks the agent to stop, and says whether there is an answer to wait for. */
+  cancel(): boolean;
+  /** Call it once the program has ended. After it, the reading is final. */
+  end(): Promise<void>;
+}
+
+/** A client whose program has to be answered while it works. */
+export interface Speaker {
+  talk(launch: Launch, reading: Reading, line: Line): Promise<Dialogue>;
 }
 
 /** Adds up the figures that a host gave. Nothing, if it gave none. */

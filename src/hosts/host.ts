@@ -4,7 +4,7 @@
 
 import type { Environment } from "../system/caller.js";
 import type { Home } from "../system/sandbox/stand-in.js";
-import type { Client } from "./client.js";
+import type { Client, Speaker } from "./client.js";
 import type { HookProtocol } from "./hooks/protocol.js";
 import type { Layout } from "./install/layout.js";
 
@@ -50,7 +50,7 @@ export interface Host {
   /** The files and folders of a project from which it runs programs unasked, as hooks and MCP servers. */
   projectSettings?: string[];
   identity?: HostIdentity;
-  loadClient(): Promise<Client>;
+  loadClient(): Promise<Client | Speaker>;
   /** Where it keeps its settings and its sign-in, for a given environment. Absent for a host that keeps none. */
   loadHome?(): Promise<(env: Environment) => Home>;
   /** Absent for a host that never calls `loopx hook`. */

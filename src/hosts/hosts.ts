@@ -19,6 +19,11 @@ export function choiceOf(names: readonly string[]): string {
   return [names.slice(0, -1).join(", "), names.at(-1)].filter(Boolean).join(" or ");
 }
 
+/** The paths in a project from which some host runs programs unasked. */
+export function projectSettings(): string[] {
+  return Object.values(HOSTS).flatMap((host) => host.projectSettings ?? []);
+}
+
 /** The files that a host gets. `name` must be one of `INSTALLABLE_HOSTS`. */
 export function layoutOf(name: HostName): Promise<Layout> {
   const { loadLayout } = HOSTS[name];

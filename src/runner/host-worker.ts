@@ -2,7 +2,7 @@
 
 import { sortAllowances } from "../hosts/allowances.js";
 import type { Launch } from "../hosts/client.js";
-import { HOSTS, type HostName } from "../hosts/hosts.js";
+import { HOSTS, type HostName, projectSettings } from "../hosts/hosts.js";
 import { acceptedCheck } from "../kernel/gate/allowance.js";
 import type { Goal } from "../kernel/model.js";
 import type { Board } from "../kernel/todo/board.js";
@@ -67,6 +67,7 @@ export function hostWorker(
       tools: [...new Set([...tools, ...granted.tools])],
       workspace: job.cwd,
       stateDir: session.project.stateDir,
+      hostSettings: projectSettings(),
       budgetUsd: job.budgetUsd ?? remainingUsd(board, goal),
       args,
       sandboxed: job.sandboxed,

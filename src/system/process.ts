@@ -1,5 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { closeSync } from "node:fs";
+import type { Readable } from "node:stream";
 import spawn from "cross-spawn";
 import type { Place } from "./git.js";
 import { endProcessTree } from "./process-tree.js";
@@ -20,7 +21,8 @@ export interface ProcessOptions extends Place {
   isWrapped?: boolean;
   /** What asks it to end, in place of SIGTERM. */
   stopSignal?: NodeJS.Signals;
-  input?: string;
+  /** A stream reaches the program through a pipe, for as long as both last. */
+  input?: string | Readable;
   /** Gets the id of the process, which leads its own group, and its environment. */
   onStart?: (pid: number, env: Place["env"]) => void;
   onOutput?: (text: string) => void;
@@ -48,11 +50,12 @@ export async function runProcess(command: string | readonly string[], options: P
   });
   const stdout = options.onStdout ? new Spool(options.onStdout) : stderr;
   const spools = [...new Set([stdout, stderr])];
-  const stdin = options.input === undefined ? "ignore" : inputFile(options.input);
+  const { input } = options;
+  const stdin = typeof input === "string" ? inputFile(input) : input ? "pipe" : "ignore";
   const [file = "", ...args] = typeof command === "string" ? [command] : command;
   const closeFiles = (): void => {
     for (const spool of spools) spool.close();
-    if (stdin !== "ignore") closeSync(stdin);
+    if (typeof stdin === "number") closeSync(stdin);
   };
   let child: ChildProcess;
   try {
@@ -70,6 +73,8 @@ export async function runProcess(command: string | readonly string[], options: P
     return { ending: "cannot_start", output: (error as Error).message, durationMs: 0 };
   }
 
+  // A program that closes its input shows by its own end what that meant.
+  if (typeof input === "object" && child.stdin) input.pipe(child.stdin.on("error", () => undefined));
   const callOffWatchdog = watchOver(child.pid, options.outlivesUs ? Date.now() + options.timeoutMs : 0);
   if (child.pid !== undefined) options.onStart?.(child.pid, options.env);
   let stopping: Promise<"timed_out" | "aborted"> | undefined;

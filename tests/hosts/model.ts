@@ -4,8 +4,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import type { Host } from "./clients.js";
-import { type Conversation, messages, type Protocol, type Reply, responses } from "./protocols.js";
+import type { AcpHost, Host } from "./clients.js";
+import { type Conversation, generateContent, messages, type Protocol, type Reply, responses } from "./protocols.js";
 
 export interface Failure {
   status: number;
@@ -14,13 +14,15 @@ export interface Failure {
 }
 
 export interface ModelRequest extends Conversation {
-  host: Host;
+  /** The client whose own protocol the request is in. */
+  host: Host | AcpHost;
 }
 
 /** The replies of one conversation, in order. A string is a shell command. After the last, the model says "Done." */
 export type Script = (request: ModelRequest) => (string | Reply | Failure)[];
 
-const ROUTES: Record<string, [Host, Protocol]> = {
+const ROUTES: Record<string, [Host | AcpHost, Protocol]> = {
+  streamGenerateContent: ["gemini", generateContent],
   "/v1/messages": ["claude", messages],
   "/v1/responses": ["codex", responses],
 };
@@ -28,10 +30,13 @@ const ROUTES: Record<string, [Host, Protocol]> = {
 export async function startModel(script: Script) {
   const requests: ModelRequest[] = [];
   const server = createServer(async (incoming, response) => {
-    const route = ROUTES[incoming.url?.split("?")[0] ?? ""];
+    // Gemini's path is /v1beta/models/MODEL:METHOD.
+    const [path = "", method] = incoming.url?.split("?")[0]?.split(":") ?? [];
+    const route = ROUTES[method ?? path];
     if (!route || incoming.method !== "POST") return void response.writeHead(404).end();
     const [host, protocol] = route;
-    const request = { host, ...protocol.read((await json(incoming)) as Parameters<Protocol["read"]>[0]) };
+    const body = (await json(incoming)) as Parameters<Protocol["read"]>[0];
+    const request = { host, ...protocol.read({ model: path.split("/").at(-1), ...(body as object) } as typeof body) };
     if (request.hasTools) requests.push(request);
     const step = (request.hasTools && script(request)[request.replies]) || { say: "Done." };
     const reply = typeof step === "string" ? { run: step } : step;
@@ -40,8 +45,8 @@ export async function startModel(script: Script) {
       return void response.end(JSON.stringify({ type: "error", error: reply.error }));
     }
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of protocol.events(reply, request.model)) {
-      response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+    for (const event of protocol.events(reply, request.model, body)) {
+      response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
     }
     response.end();
   });

@@ -1,4 +1,4 @@
-// The two wire formats, cut down to what a scripted model needs: Anthropic Messages and OpenAI Responses.
+// The wire formats, cut down to what a scripted model needs: Anthropic's, OpenAI's and Google's.
 import { randomUUID } from "node:crypto";
 
 /** One reply of the model: a shell command, a call of a loopx MCP tool, or the words that end its turn. */
@@ -26,14 +26,15 @@ type Content = string | Item[];
 
 interface RequestBody {
   model: string;
-  tools?: unknown[];
+  tools?: { name?: string }[];
+  contents?: { role: string; parts: { text?: string; functionResponse?: { response: object } }[] }[];
   messages?: Item[];
   input?: Item[];
 }
 
 export interface Protocol {
   read(body: RequestBody): Conversation;
-  events(reply: Reply, model: string): ({ type: string } & Record<string, unknown>)[];
+  events(reply: Reply, model: string, body: RequestBody): ({ type?: string } & Record<string, unknown>)[];
 }
 
 /** Every reply reports this usage, in its protocol's own way. */
@@ -58,7 +59,7 @@ export const messages: Protocol = {
       hasTools: tools.length > 0,
     };
   },
-  events(reply, model) {
+  events(reply, model, { tools = [] }) {
     const call = (name: string, input: object) => ({
       block: { type: "tool_use", id: freshId("toolu"), name, input: {} },
       delta: { type: "input_json_delta", partial_json: JSON.stringify(input) },
@@ -66,7 +67,10 @@ export const messages: Protocol = {
     });
     const { block, delta, stop_reason } =
       "run" in reply
-        ? call("Bash", { command: reply.run })
+        ? call(tools.some(({ name }) => name === "bash") ? "bash" : "Bash", {
+            command: reply.run,
+            description: "Run it",
+          })
         : "tool" in reply
           ? call(`mcp__loopx__${reply.tool}`, reply.input)
           : {
@@ -127,5 +131,33 @@ export const responses: Protocol = {
       { type: "response.output_item.done", item },
       { type: "response.completed", response: { id, usage } },
     ];
+  },
+};
+
+export const generateContent: Protocol = {
+  read({ model, tools = [], contents = [] }) {
+    const shown = contents.filter(({ role }) => role !== "model");
+    const parts = shown.flatMap(({ parts }) => parts);
+    return {
+      model,
+      context: textOf(parts),
+      results: parts.flatMap(({ functionResponse }) => JSON.stringify(functionResponse?.response) ?? []),
+      replies: contents.length - shown.length,
+      hasTools: tools.length > 0,
+    };
+  },
+  events(reply) {
+    if ("tool" in reply) throw new Error("No test calls an MCP tool in this format.");
+    const part =
+      "run" in reply
+        ? { functionCall: { name: "run_shell_command", args: { command: reply.run } } }
+        : { text: reply.say };
+    const usageMetadata = {
+      promptTokenCount: USAGE.fresh + USAGE.cached,
+      cachedContentTokenCount: USAGE.cached,
+      candidatesTokenCount: USAGE.output,
+      totalTokenCount: USAGE.fresh + USAGE.cached + USAGE.output,
+    };
+    return [{ candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }], usageMetadata }];
   },
 };

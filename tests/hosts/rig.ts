@@ -9,7 +9,7 @@ import { type ModelRequest, type Script, startModel } from "./model.js";
 
 export class Rig extends Sandbox {
   requests: ModelRequest[] = [];
-  private url = "";
+  url = "";
 
   static async create(script: Script) {
     await installClients();

@@ -23,7 +23,8 @@ test("no code outside src/hosts names a host", async () => {
     // Minifying removes comments and local names, and the pattern leaves out properties such as a page's `cursor`.
     minify: true,
   });
-  const named = new RegExp(`(?<![.\\w])(${HOST_NAMES.join("|")})(?![a-z:])`, "i");
+  // "github-copilot" is where editors keep a token.
+  const named = new RegExp(`(?<![.\\w]|github-)(${HOST_NAMES.join("|")})(?![a-z:])`, "i");
   expect(outputFiles.length).toBeGreaterThan(100);
   expect(outputFiles.filter(({ text }) => named.test(text)).map(({ path }) => relative(REPO, path))).toEqual([]);
 });

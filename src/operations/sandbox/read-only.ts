@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readRegistry } from "../../extensions/registry.js";
-import { HOSTS } from "../../hosts/hosts.js";
+import { projectSettings } from "../../hosts/hosts.js";
 import type { Goal } from "../../kernel/model.js";
 import { matcher } from "../../kernel/scope/scope.js";
 import { fileLists, namesIn } from "../../system/checkpoints/files.js";
@@ -38,9 +38,8 @@ function submoduleLinks({ project: { workspace: root }, env }: Session): string[
 /** What git or an agent host would later run, unasked, in the person's own checkout. Some of these may not exist. */
 export function settingsIn(session: Session, repository: Repository | undefined): string[] {
   const { workspace } = session.project;
-  const ofHosts = Object.values(HOSTS).flatMap(({ projectSettings = [] }) => projectSettings);
   return [
-    ...[".git", ...ofHosts].map((name) => join(workspace, name)),
+    ...[".git", ...projectSettings()].map((name) => join(workspace, name)),
     ...(repository ? [repository.common, ...repository.settingFiles, ...submoduleLinks(session)] : []),
   ].filter((path) => isWithin(workspace, path) && path !== workspace);
 }

@@ -18,6 +18,8 @@ import { unlessMissing } from "../errors.js";
 export interface Home {
   /** The host's own folder. */
   folder: string;
+  /** The name that its folder must have, if its variable names only the folder above. */
+  subfolder?: string;
   /** Matches the names in it that are settings. A file is copied, and a folder is linked and stays read-only. */
   settings: RegExp;
   /** The files that hold its sign-in, and that it may rewrite. Nothing else in a sandbox can read them. */
@@ -31,7 +33,9 @@ export interface Home {
 }
 
 /** Fills the stand-in. The function that it gives hands a renewed sign-in back. */
-export function fillStandIn(standIn: string, { folder, settings, signIn, secretSettings = [] }: Home): () => void {
+export function fillStandIn(place: string, home: Home): () => void {
+  const { folder, subfolder = "", settings, signIn, secretSettings = [] } = home;
+  const standIn = join(place, subfolder);
   mkdirSync(standIn, { recursive: true });
   const inStandIn = (path: string): string => join(standIn, basename(path));
   const names = (unlessMissing(() => readdirSync(folder)) ?? []).filter((name) => settings.test(name));

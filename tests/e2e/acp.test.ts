@@ -109,6 +109,14 @@ test.each([
   expect(box.todo("a").status).toBe("open");
 });
 
+test("a link through which Copilot CLI would find hooks is moved away, and what it leads to stays", () => {
+  const box = project();
+  box.write("../home/mine/hooks/kept", "");
+  const { stderr } = box.json(["run", "--once", "--sandbox", "--", "ln", "-s", box.path("../home/mine"), ".github"]);
+  expect(stderr).toContain(".github would run with your rights");
+  expect([existsSync(box.path(".github")), existsSync(box.path("../home/mine/hooks/kept"))]).toEqual([false, true]);
+});
+
 test("a program that is no agent costs no slot", () => {
   const { body } = project().json(["run", "--once", "--host", "acp", "--", "echo", "Hello"]);
   expect([body.turns[0].worker, body.quota.spent_slots]).toEqual(["outage", 0]);

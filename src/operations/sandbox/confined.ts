@@ -1,13 +1,13 @@
 // Running a program in a goal's sandbox. The worker, its checks, its probes, set-up and commit hooks all come through here.
 import { existsSync, lstatSync, mkdirSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { Host } from "../../hosts/host.js";
 import type { Goal } from "../../kernel/model.js";
 import { listed } from "../../kernel/words.js";
 import type { Environment } from "../../system/caller.js";
-import { bestEffort } from "../../system/errors.js";
+import { bestEffort, unlessMissing } from "../../system/errors.js";
 import { GUARD_VARIABLE, guardRecordOf, lentFolderOf, lentLinkOf } from "../../system/git-guard.js";
-import { isWithin } from "../../system/paths.js";
+import { isWithin, staysIn } from "../../system/paths.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../../system/process.js";
 import { replaceFile } from "../../system/replace-file.js";
 import { cachesIn } from "../../system/sandbox/caches.js";
@@ -74,10 +74,12 @@ export async function takeWorkersCommits(session: Session): Promise<void> {
 /** A path that does not exist cannot be made read-only. So settings that a program has created are moved away. */
 function watchForSettings(session: Session, paths: string[]): () => void {
   const { workspace: root } = session.project;
-  const isThere = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  const isThere = (path: string): boolean => unlessMissing(() => lstatSync(path)) !== undefined;
+  // What lies behind a link may be the person's own, so the link itself is moved.
+  const upToLink = (path: string): string => (staysIn(root, path) ? path : upToLink(dirname(path)));
   const absent = paths.filter((path) => !isThere(path));
   return () => {
-    const made = absent.filter(isThere).map((path) => relative(root, path));
+    const made = [...new Set(absent.filter(isThere).map((path) => upToLink(relative(root, path))))];
     if (made.length === 0) return;
     const kept = setAside({ root, env: session.env }, made);
     warn(session, `${listed(made)} would run with your rights later, so it was moved from your checkout to ${kept}.`);

@@ -76,7 +76,13 @@ export type ActionName =
   | "resumeGoal"
   | "closeGoal"
   | "setQuota"
-  | "releaseTodo";
+  | "releaseTodo"
+  | "editTodo"
+  | "cancelTodo"
+  | "reopenTodo"
+  | "undo"
+  | "deliver"
+  | "stop";
 
 export interface Action {
   action: ActionName;

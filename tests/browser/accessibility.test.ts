@@ -1,7 +1,6 @@
-import axe from "axe-core";
-import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { faults } from "./faults.js";
 import { button, DESKTOP, PHONE, section, serve, settled, visit } from "./visit.js";
 
 /** Something in every section, and a long word that a narrow page must break. */
@@ -23,30 +22,6 @@ function busyProject() {
   box.ok(["monitor", "add", "The build is green", "--command", "echo pending", "--every", "1h", "--until", "green"]);
   box.ok(["effect", "run", "--key", "tag-release", "--", "true"]);
   return box;
-}
-
-async function faults(page: Page) {
-  await page.evaluate(axe.source);
-  const { violations, passes } = await page.evaluate<axe.AxeResults>("axe.run({ preload: false })");
-  expect(passes.map(({ id }) => id)).toContain("color-contrast");
-  const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  const collisions = await page.locator(".chart-axis").evaluateAll((axes) =>
-    axes.flatMap((axis) => {
-      const boxes = [...axis.querySelectorAll("text")]
-        .map((text) => text.getBoundingClientRect())
-        .filter(({ width }) => width);
-      return boxes.some((box, n) => box.right > (boxes[n + 1]?.left ?? Infinity))
-        ? [`labels overlap: ${axis.textContent}`]
-        : [];
-    }),
-  );
-  return [
-    ...collisions,
-    ...violations
-      .filter(({ impact }) => impact === "serious" || impact === "critical")
-      .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
-    ...(overflow > 0 ? [`${overflow} px wider than the screen`] : []),
-  ];
 }
 
 test("axe finds nothing serious and nothing overflows, in both themes and at both widths", async () => {

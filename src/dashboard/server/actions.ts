@@ -1,12 +1,15 @@
 // What the page may change. Each action is an operation, which checks its own input.
 import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
+import { undo } from "../../operations/checkpoints/undo.js";
 import type { Session } from "../../operations/core/session.js";
+import { deliver } from "../../operations/deliver/deliver.js";
 import { answerGate, approveGate, rejectGate } from "../../operations/gates/gates.js";
 import { closeGoal, pauseGoal, resumeGoal } from "../../operations/goals/goals.js";
 import { setQuota } from "../../operations/goals/quota.js";
-import { addTodo } from "../../operations/todos/todos.js";
+import { addTodo, cancelTodo, editTodo, reopenTodo } from "../../operations/todos/todos.js";
 import { releaseTodo } from "../../operations/turns/turns.js";
+import { stop } from "../../runner/registry.js";
 import { usageError } from "../../system/errors.js";
 import type { Acted, Action, ActionName } from "../api.js";
 import { HttpError } from "./guard.js";
@@ -23,6 +26,12 @@ const ACTIONS: Record<ActionName, (session: Session, input: never) => Promise<ob
   closeGoal,
   setQuota,
   releaseTodo,
+  editTodo,
+  cancelTodo,
+  reopenTodo,
+  undo,
+  deliver,
+  stop,
 };
 
 async function readAction(request: IncomingMessage): Promise<Action> {

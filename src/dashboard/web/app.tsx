@@ -1,23 +1,23 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Overview } from "../api.js";
-import { address, keepScope, keptScope, type Scope } from "./client.js";
+import { address, type Scope } from "./client.js";
 import { Header } from "./header.js";
 import { useChanges, useLoaded } from "./live.js";
 import { Announcement, type Notice } from "./notice.js";
 import { Empty, Problem } from "./parts.js";
+import { usePlace } from "./place.js";
 import { Project } from "./project.js";
 
 const DEFAULT_LIMIT = 30;
 
 export function App(): JSX.Element {
-  const [scope, setScope] = useState(keptScope);
+  const { place, scope, go } = usePlace();
   const [limit, setLimit] = useState(DEFAULT_LIMIT);
   const [tick, setTick] = useState(0);
   const [notice, announce] = useState<Notice>();
   const show = (chosen: Scope): void => {
-    keepScope(chosen);
-    setScope(chosen);
+    go(chosen);
     announce(undefined);
   };
   const refresh = (): void => setTick((old) => old + 1);
@@ -50,7 +50,7 @@ export function App(): JSX.Element {
           <Project
             key={overview.project}
             overview={overview}
-            page={{ scope, tick, refresh, announce }}
+            page={{ place, scope, go, tick, refresh, announce }}
             limit={limit}
             onNeed={(cards) => setLimit(Math.max(limit, cards))}
           />

@@ -20,25 +20,13 @@ export function asFailure(error: unknown): Failure {
     : new Failure("unreachable", "The dashboard's server does not answer.", "loopx dashboard");
 }
 
-function queryOf(fields: object): URLSearchParams {
+export function queryOf(fields: object): URLSearchParams {
   const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== "");
   return new URLSearchParams(given.map(([key, value]) => [key, String(value)]));
 }
 
 export function address(path: string, query: object): string {
   return `/api/${path}?${queryOf(query)}`;
-}
-
-/** The scope is kept in the page's own address, so that a reload shows the same. */
-export function keptScope(): Scope {
-  const query = new URLSearchParams(location.search);
-  return { project: query.get("project") || undefined, goal: query.get("goal") || undefined };
-}
-
-export function keepScope(scope: Scope): void {
-  const url = new URL(location.href);
-  url.search = String(queryOf(scope));
-  history.replaceState(null, "", url);
 }
 
 export async function call<T>(url: string, init: RequestInit = {}): Promise<T> {

@@ -4,9 +4,12 @@ import { useContext, useState } from "preact/hooks";
 import type { Acted, ActionName } from "../api.js";
 import { address, asFailure, call, type Failure, type Scope } from "./client.js";
 import type { Notice } from "./notice.js";
+import type { Place } from "./place.js";
 
 export interface Page {
+  place: Place;
   scope: Scope;
+  go(place: Place): void;
   readOnly: boolean;
   /** Rises whenever the project may have changed. */
   tick: number;

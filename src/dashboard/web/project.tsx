@@ -1,5 +1,4 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { Activity, Overview } from "../api.js";
 import { Board } from "./board.js";
 import { Charts } from "./charts.js";
@@ -24,7 +23,8 @@ interface Props {
 /** Mounted once the overview is here, so the slower reads never delay the first screen. */
 export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
   const { data: activity, failure } = useLoaded<Activity>(address("activity", { ...page.scope, limit }), page.tick);
-  const [opened, setOpened] = useState<string>();
+  const opened = page.place.todo;
+  const openTodo = (todo?: string): void => page.go({ ...page.place, todo });
   const goals = overview.goals.filter(({ id }) => (page.scope.goal ?? id) === id);
   if (goals.length === 0)
     return (
@@ -40,7 +40,7 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
   const going = goals.filter(({ ended_at }) => ended_at === null);
   const detailed = going.length > 0 ? going : goals.slice(-1);
   return (
-    <PageContext.Provider value={{ ...page, readOnly: overview.read_only, openTodo: setOpened }}>
+    <PageContext.Provider value={{ ...page, readOnly: overview.read_only, openTodo }}>
       {overview.read_only && (
         <p class="muted">
           This page is read-only because an agent started it. To reply or change anything, run{" "}
@@ -58,7 +58,7 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
         <Monitors monitors={overview.monitors} />
         <Effects effects={activity?.effects} />
       </div>
-      {opened !== undefined && <TodoDialog id={opened} onClose={() => setOpened(undefined)} />}
+      {opened !== undefined && <TodoDialog id={opened} onClose={() => openTodo(undefined)} />}
     </PageContext.Provider>
   );
 }

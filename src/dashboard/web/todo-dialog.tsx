@@ -7,27 +7,10 @@ import { Marks } from "./card.js";
 import { address } from "./client.js";
 import { Dialog } from "./dialog.js";
 import { useLoaded } from "./live.js";
-import { useAction, usePage } from "./page.js";
+import { usePage } from "./page.js";
 import { Badge, Fact, Output, Problem, TodoLink, When } from "./parts.js";
+import { Release } from "./release.js";
 import { Turns } from "./turns.js";
-
-function Release({ todo }: { todo: TodoView }): JSX.Element {
-  const { run, busy, failure } = useAction(todo.goal_id);
-  return (
-    <div class="row">
-      <button
-        type="button"
-        class="danger"
-        disabled={busy}
-        onClick={() => run("releaseTodo", { todoId: todo.id }, `Released ${todo.id}.`)}
-      >
-        Release claim
-      </button>
-      <span class="muted small">Ends the turn of {todo.claimed_by}. For an agent that has died.</span>
-      <Problem failure={failure} />
-    </div>
-  );
-}
 
 function Facts({ todo }: { todo: TodoView }): JSX.Element {
   return (

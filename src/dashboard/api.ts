@@ -61,6 +61,8 @@ export interface TodoDetail extends Explanation {
   /** Oldest first. */
   turns: TurnView[];
   failure_output: string | null;
+  /** What its latest check printed, if that passed. */
+  passing_output: string | null;
 }
 
 export interface Changes {

@@ -9,7 +9,8 @@ import { type Content, loadAssets } from "./assets.js";
 import { HEADERS, HttpError, requireOwnOrigin, requireSecret } from "./guard.js";
 import { nextChange } from "./picture.js";
 import type { Projects } from "./projects.js";
-import { overview, todoDetail } from "./views.js";
+import { todoDetail } from "./todo-detail.js";
+import { overview } from "./views.js";
 
 async function callApi(
   projects: Projects,

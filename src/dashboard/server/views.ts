@@ -5,26 +5,20 @@ import { type Board, byPriority } from "../../kernel/todo/board.js";
 import { type Session, storeOf } from "../../operations/core/session.js";
 import { lookAt, namedGoal } from "../../operations/core/transact.js";
 import type { Question } from "../../operations/status/questions.js";
-import { explainTodo, showTodo } from "../../operations/todos/todos.js";
 import { effectView } from "../../operations/views/effect.js";
 import { lastFailureOf, type TodoView, todoView } from "../../operations/views/todo.js";
 import { turnView } from "../../operations/views/turn.js";
 import { graphIn } from "../../workflows/research/graph.js";
 import { studyView } from "../../workflows/research/view.js";
-import type { Activity, ColumnName, Overview, QuestionInContext, TodoDetail } from "../api.js";
+import type { Activity, ColumnName, Overview, QuestionInContext } from "../api.js";
 import { pictureOf } from "./picture.js";
+import { failureOutput } from "./todo-detail.js";
 
 const SHOWN = { cards: 30, turns: 300, effects: 100, todosOfQuestion: 10, turnsOfQuestion: 5 };
 
 /** A limit of 0 means all, as on the command line. */
 function cards(board: Board, todos: Todo[], limit: number = SHOWN.cards): TodoView[] {
   return todos.slice(0, limit || undefined).map((todo) => todoView(board, todo));
-}
-
-async function failureOutput(session: Session, todo: Todo | undefined): Promise<string | null> {
-  const summary = todo ? lastFailureOf(todo) : null;
-  const blob = summary !== null && todo?.lastCheck?.outputBlob;
-  return (blob && (await (await storeOf(session)).getBlob(blob))) || summary;
 }
 
 async function inContext(session: Session, board: Board, questions: Question[]): Promise<QuestionInContext[]> {
@@ -91,11 +85,4 @@ export async function activity(session: Session, limit?: number): Promise<Activi
     turns: turns.slice(0, SHOWN.turns).map(turnView),
     effects: effects.slice(0, SHOWN.effects).map(effectView),
   };
-}
-
-export async function todoDetail(session: Session, todoId: string): Promise<TodoDetail> {
-  const explanation = await explainTodo(session, { todoId });
-  const { turns } = await showTodo(session, { todoId });
-  const { state } = await (await storeOf(session)).read({ todos: [todoId] });
-  return { ...explanation, turns, failure_output: await failureOutput(session, state.todos.get(todoId)) };
 }

@@ -1,0 +1,29 @@
+// All that the page shows of one todo, but for its changes.
+import type { Todo } from "../../kernel/model.js";
+import { type Session, storeOf } from "../../operations/core/session.js";
+import { explainTodo, showTodo } from "../../operations/todos/todos.js";
+import { lastFailureOf } from "../../operations/views/todo.js";
+import type { TodoDetail } from "../api.js";
+
+/** What the todo's latest check printed. */
+async function checkOutput(session: Session, todo: Todo | undefined): Promise<string | null> {
+  const blob = todo?.lastCheck?.outputBlob;
+  return (blob && (await (await storeOf(session)).getBlob(blob))) || null;
+}
+
+export async function failureOutput(session: Session, todo: Todo | undefined): Promise<string | null> {
+  const summary = todo ? lastFailureOf(todo) : null;
+  return summary === null ? null : ((await checkOutput(session, todo)) ?? summary);
+}
+
+export async function todoDetail(session: Session, todoId: string): Promise<TodoDetail> {
+  const explanation = await explainTodo(session, { todoId });
+  const { turns } = await showTodo(session, { todoId });
+  const todo = (await (await storeOf(session)).read({ todos: [todoId] })).state.todos.get(todoId);
+  return {
+    ...explanation,
+    turns,
+    failure_output: await failureOutput(session, todo),
+    passing_output: todo?.lastCheck?.outcome === "passed" ? await checkOutput(session, todo) : null,
+  };
+}

@@ -8,6 +8,8 @@ import type { Packet } from "../operations/views/packet.js";
 import type { TodoView } from "../operations/views/todo.js";
 import type { TurnView } from "../operations/views/turn.js";
 import type { StudyView } from "../workflows/research/view.js";
+import type { Lanes } from "./charts/lanes.js";
+import type { Spending } from "./charts/series.js";
 
 export type { StudyView };
 
@@ -49,12 +51,20 @@ export interface Overview {
   monitors: TodoView[];
 }
 
-/** Each list is newest first. */
+export interface TurnCharts {
+  timeline: Lanes;
+  spend: Spending[];
+  /** What the goals spent that have ended and are not drawn. */
+  ended: { goals: number; turns: number; cost_usd: number | null };
+}
+
+/** Each list is newest first, and cut for display: no figure may be computed from one. */
 export interface Activity {
   done: { total: number; todos: TodoView[] };
   turns: TurnView[];
   effects: EffectView[];
   studies: StudyView[];
+  charts: TurnCharts;
 }
 
 export interface TodoDetail extends Explanation {

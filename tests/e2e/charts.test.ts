@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { lanesOf } from "../../src/dashboard/charts/lanes.js";
 import { BOX, layOut } from "../../src/dashboard/charts/layout.js";
-import { seriesOf } from "../../src/dashboard/charts/series.js";
+import { spendingOf } from "../../src/dashboard/charts/series.js";
 import { HOUR, Sandbox } from "../support/sandbox.js";
 
 const MARKUP = '<img src=x> "a" \\N &lt; [b](c) `d`';
@@ -56,17 +57,29 @@ test("the HTML report stands alone, quotes nothing private, and replaces only a 
 
 test("spend lapses from a window, and a lifetime budget counts turns that are not drawn", () => {
   const turns = [0, 0.5, 2].map((hours) => ({
-    ended_at: new Date(hours * HOUR).toISOString(),
+    endedAt: hours * HOUR,
     slots: 1,
-    tokens: null,
-    cost_usd: hours === 0 ? null : 2,
+    costUsd: hours === 0 ? undefined : 2,
   }));
   const quota = { window_seconds: 3600, allowed_slots: 5, spent_slots: 1, max_cost_usd: 20, spent_cost_usd: 10 };
-  const series = seriesOf(turns as never, quota as never);
+  const series = spendingOf(turns as never, quota as never)?.series ?? [];
   expect(series.map(({ title, points, unknown }) => [title, points.map(([, amount]) => amount), unknown])).toEqual([
     ["Slots in the last 1h", [1, 2, 1, 0, 1], 0],
     ["Cost in all", [8, 10], 1],
   ]);
+});
+
+test("the figures of 100,000 turns are whole, and what is sent to draw them stays small", () => {
+  const turns = Array.from({ length: 100_000 }, (_, n) => {
+    const times = { claimedAt: n * 1000, endedAt: n * 1000 + 500 };
+    return { id: `u${n}`, agent: "a", ...times, slots: 1, costUsd: 0.25, progress: n % 4 === 0 };
+  });
+  const spending = spendingOf(turns as never, { window_seconds: 3600 } as never);
+  const timeline = lanesOf(turns as never);
+  expect(spending).toMatchObject({ turns: 100_000, cost_usd: 25_000, series: [{ used: 100_000 }, { used: 25_000 }] });
+  expect(spending?.series[1]?.points.at(-1)?.[1]).toBe(25_000);
+  expect(timeline.lanes).toMatchObject([{ turns: 100_000, turns_with_progress: 25_000 }]);
+  expect(JSON.stringify([spending, timeline]).length).toBeLessThan(60_000);
 });
 
 test("an arrow that passes a box goes round it, inside the drawing", () => {

@@ -1,26 +1,18 @@
 import { scaleLinear } from "d3-scale";
 import type { VNode } from "preact";
 import { count } from "../../kernel/words.js";
-import type { ChartTurn } from "../../operations/views/chart-turn.js";
-import type { QuotaView } from "../../operations/views/goal.js";
+import { dollars, whole } from "../format.js";
 import { periodOf, TimeAxis, type TimeScale, timeScale } from "./axis.js";
-import { chargedAt, type Series, seriesOf } from "./series.js";
+import type { Series, Spending } from "./series.js";
 
 const HEIGHT = 110;
 
-interface SpendProps {
-  turns: ChartTurn[];
-  /** With a quota, only its goal's turns are drawn. Without one, there is no budget line. */
-  quota?: QuotaView | null;
-}
-
 function Panel({ series, scale }: { series: Series; scale: TimeScale }): VNode {
-  const { title, points, used, limit, unknown, format } = series;
-  const peak = points.reduce((most, [, amount]) => Math.max(most, amount), 0);
+  const { title, points, peak, used, limit, unknown, unit } = series;
+  const format = unit === "dollars" ? dollars : whole;
   const top = limit ?? peak;
   const y = scaleLinear([0, Math.max(peak, top) || 1], [HEIGHT, 20]);
-  // Of the points that share a place on the axis only the last can be seen.
-  const steps = [...new Map(points.map(([at, amount]) => [scale(at).toFixed(1), y(amount).toFixed(1)]))];
+  const steps = points.map(([at, amount]) => [scale(at).toFixed(1), y(amount).toFixed(1)]);
   const line = `M${steps[0]?.[0]},${HEIGHT}${steps.map(([x, level]) => `H${x}V${level}`).join("")}H100`;
   const amount = `${unknown > 0 ? "at least " : ""}${format(used)}${limit === null ? "" : ` of ${format(limit)}`}`;
   const spent = limit !== null && used >= limit;
@@ -45,22 +37,17 @@ function Panel({ series, scale }: { series: Series; scale: TimeScale }): VNode {
   );
 }
 
-export function Spend({ turns, quota }: SpendProps): VNode {
-  const charged = turns
-    .filter((turn) => !quota || turn.goal_id === quota.goal_id)
-    .filter((turn) => turn.status === "written_back" || turn.slots || turn.tokens || turn.cost_usd);
-  const times = charged.map(chargedAt).sort((a, b) => a - b);
-  const [first, last] = [times[0], times.at(-1)];
-  if (first === undefined || last === undefined) return <p class="chart-empty">Nothing has been spent yet.</p>;
+export function Spend({ goal_id, turns, cost_usd, first, last, series }: Spending): VNode {
   const scale = timeScale(first, last);
+  const cost = cost_usd === null ? "" : `${dollars(cost_usd)} in `;
   return (
-    <figure class="chart" aria-label={quota ? `Spend of ${quota.goal_id}` : "Spend"}>
+    <figure class="chart" aria-label={`Spend of ${goal_id}`}>
       <div class="chart-panels">
-        {seriesOf(charged, quota).map((series) => (
-          <Panel key={series.title} series={series} scale={scale} />
+        {series.map((one) => (
+          <Panel key={one.title} series={one} scale={scale} />
         ))}
       </div>
-      <figcaption class="chart-note">{`${count(charged.length, "turn")}, ${periodOf(first, last)}`}</figcaption>
+      <figcaption class="chart-note">{`${cost}${count(turns, "turn")}, ${periodOf(first, last)}`}</figcaption>
     </figure>
   );
 }

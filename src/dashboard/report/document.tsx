@@ -7,6 +7,8 @@ import type { ChartedReport } from "../../operations/report/charted.js";
 import { totalOf } from "../../operations/report/render.js";
 import chartStyles from "../charts/charts.css" with { type: "text" };
 import { Graph } from "../charts/graph.js";
+import { lanesOf } from "../charts/lanes.js";
+import { spendingOf } from "../charts/series.js";
 import { Spend } from "../charts/spend.js";
 import { Timeline } from "../charts/timeline.js";
 import reportStyles from "./report.css" with { type: "text" };
@@ -60,7 +62,7 @@ function Body({ report, graph, turns }: ChartedReport): VNode {
   const [top = "", ...sections] = report.markdown.split(/^(?=## )/m);
   const [, period = ""] = top.split("\n\n");
   const lead = [report.doubts, report.questions, report.goals].filter((list) => totalOf(list) > 0).length;
-  const spenders = report.goals.items.filter(({ id }) => turns.some((turn) => turn.goal_id === id));
+  const spenders = report.goals.items.flatMap(({ quota }) => spendingOf(turns, quota) ?? []);
   return (
     <main>
       <header>
@@ -74,11 +76,11 @@ function Body({ report, graph, turns }: ChartedReport): VNode {
         <Graph graph={graph} />
       </Card>
       <Card title="Turns">
-        <Timeline turns={turns} />
+        <Timeline {...lanesOf(turns)} />
       </Card>
-      {spenders.map(({ id, quota }) => (
-        <Card key={id} title={report.goals.items.length > 1 ? `Spend of ${id}` : "Spend"}>
-          <Spend turns={turns} quota={quota} />
+      {spenders.map((spending) => (
+        <Card key={spending.goal_id} title={report.goals.items.length > 1 ? `Spend of ${spending.goal_id}` : "Spend"}>
+          <Spend {...spending} />
         </Card>
       ))}
       {sections.slice(lead).map((section) => prose(section, "card prose"))}

@@ -11,6 +11,7 @@ import { turnView } from "../../operations/views/turn.js";
 import { graphIn } from "../../workflows/research/graph.js";
 import { studyView } from "../../workflows/research/view.js";
 import type { Activity, ColumnName, Overview, QuestionInContext } from "../api.js";
+import { chartsOf } from "./charts.js";
 import { pictureOf } from "./picture.js";
 import { failureOutput } from "./todo-detail.js";
 
@@ -84,5 +85,6 @@ export async function activity(session: Session, limit?: number): Promise<Activi
     done: { total: done.length, todos: cards(board, done, limit) },
     turns: turns.slice(0, SHOWN.turns).map(turnView),
     effects: effects.slice(0, SHOWN.effects).map(effectView),
+    charts: chartsOf(board, goal),
   };
 }

@@ -1,15 +1,35 @@
 import type { JSX } from "preact";
+import { count } from "../../kernel/words.js";
 import type { WorkGraph } from "../../operations/status/graph.js";
-import type { Activity, Overview } from "../api.js";
+import type { TurnCharts } from "../api.js";
 import { Graph } from "../charts/graph.js";
 import { Spend } from "../charts/spend.js";
 import { Timeline } from "../charts/timeline.js";
+import { dollars } from "../format.js";
 import { address } from "./client.js";
 import { useLoaded } from "./live.js";
 import { usePage } from "./page.js";
 import { Empty, Problem, Section } from "./parts.js";
 
-export function Charts({ goals, turns }: { goals: Overview["goals"]; turns?: Activity["turns"] }): JSX.Element {
+function Spends({ spend, ended }: TurnCharts): JSX.Element {
+  const cost = ended.cost_usd === null ? "" : `${dollars(ended.cost_usd)} in `;
+  return (
+    <div class="stack">
+      {spend.map((spending) => (
+        <div key={spending.goal_id} class="panel stack">
+          {spend.length + ended.goals > 1 && <h3>{spending.goal_id}</h3>}
+          <Spend {...spending} />
+        </div>
+      ))}
+      {ended.goals > 0 && (
+        <p class="muted">{`${count(ended.goals, "ended goal")} spent ${cost}${count(ended.turns, "turn")}.`}</p>
+      )}
+      {spend.length + ended.goals === 0 && <Empty>Nothing has been spent yet.</Empty>}
+    </div>
+  );
+}
+
+export function Charts({ charts }: { charts?: TurnCharts }): JSX.Element {
   const { scope, tick, openTodo } = usePage();
   const graph = useLoaded<WorkGraph>(address("graph", scope), tick);
   const loading = <Empty>Loading…</Empty>;
@@ -26,25 +46,16 @@ export function Charts({ goals, turns }: { goals: Overview["goals"]; turns?: Act
         )}
       </Section>
       <Section id="timeline" title="Timeline">
-        {turns ? (
+        {charts ? (
           <div class="panel">
-            <Timeline turns={turns} onOpen={openTodo} />
+            <Timeline {...charts.timeline} onOpen={openTodo} />
           </div>
         ) : (
           loading
         )}
       </Section>
       <Section id="spend" title="Spend">
-        <div class="stack">
-          {turns
-            ? goals.map((goal) => (
-                <div key={goal.id} class="panel stack">
-                  {goals.length > 1 && <h3>{goal.id}</h3>}
-                  <Spend turns={turns} quota={goal.quota} />
-                </div>
-              ))
-            : loading}
-        </div>
+        {charts ? <Spends {...charts} /> : loading}
       </Section>
     </>
   );

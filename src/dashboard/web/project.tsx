@@ -53,7 +53,7 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
       <Problem failure={failure?.code === "unreachable" ? undefined : failure} />
       <Research studies={activity?.studies.filter(({ goal_id }) => detailed.some(({ id }) => id === goal_id))} />
       <Board columns={overview.columns} done={activity?.done} onNeed={onNeed} />
-      <Charts goals={detailed} turns={activity?.turns} />
+      <Charts charts={activity?.charts} />
       <div class="pair">
         <Monitors monitors={overview.monitors} />
         <Effects effects={activity?.effects} />

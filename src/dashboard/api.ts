@@ -99,6 +99,8 @@ export type ActionName =
 export interface Action {
   action: ActionName;
   input: object;
+  /** An action that has succeeded under this key is answered again, and not run again. */
+  key?: string;
 }
 
 /** An action's answer, beside the fields of its operation's result. */

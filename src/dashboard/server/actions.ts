@@ -15,6 +15,8 @@ import type { Acted, Action, ActionName } from "../api.js";
 import { HttpError } from "./guard.js";
 
 const MAX_BODY_BYTES = 256 * 1024;
+const MAX_KEY_CHARS = 128;
+const KEPT_KEYS = 200;
 
 const ACTIONS: Record<ActionName, (session: Session, input: never) => Promise<object>> = {
   approveGate,
@@ -43,11 +45,35 @@ async function readAction(request: IncomingMessage): Promise<Action> {
   const body = await json(request).catch(() => {
     throw usageError("An action is a JSON object.");
   });
-  const { action, input = {} } = (body ?? {}) as Partial<Action>;
+  const { action, input = {}, key } = (body ?? {}) as Partial<Action>;
   if (typeof action !== "string" || !Object.hasOwn(ACTIONS, action))
     throw usageError(`"action" is one of ${Object.keys(ACTIONS).join(", ")}.`);
   if (typeof input !== "object" || input === null || Array.isArray(input)) throw usageError('"input" is an object.');
-  return { action, input };
+  if (key !== undefined && (typeof key !== "string" || key.length > MAX_KEY_CHARS))
+    throw usageError(`"key" is text of at most ${MAX_KEY_CHARS} characters.`);
+  return { action, input, key };
+}
+
+async function run(session: Session, { action, input }: Action): Promise<Acted> {
+  const warnings: string[] = [];
+  return { ...(await ACTIONS[action]({ ...session, warnings }, input as never)), warnings };
+}
+
+/** The latest actions that are running or have succeeded, by their keys, oldest first. */
+const taken = new Map<string, Promise<Acted>>();
+
+function runOnce(session: Session, action: Action, key: string): Promise<Acted> {
+  const earlier = taken.get(key);
+  if (earlier)
+    return earlier.then((acted) => ({
+      ...acted,
+      warnings: [...acted.warnings, "the first try had arrived, so nothing was done again."],
+    }));
+  const acting = run(session, action);
+  taken.set(key, acting);
+  acting.catch(() => taken.delete(key));
+  for (const old of [...taken.keys()].slice(0, -KEPT_KEYS)) taken.delete(old);
+  return acting;
 }
 
 export async function act(session: Session, request: IncomingMessage): Promise<Acted> {
@@ -55,7 +81,6 @@ export async function act(session: Session, request: IncomingMessage): Promise<A
     const message = "An agent started this dashboard, so it is read-only. A person can start one that takes answers.";
     throw new HttpError(403, "read_only", message);
   }
-  const { action, input } = await readAction(request);
-  const warnings: string[] = [];
-  return { ...(await ACTIONS[action]({ ...session, warnings }, input as never)), warnings };
+  const action = await readAction(request);
+  return action.key === undefined ? run(session, action) : runOnce(session, action, action.key);
 }

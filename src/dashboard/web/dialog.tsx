@@ -14,7 +14,7 @@ export function Dialog({ title, onClose, children }: Props): JSX.Element {
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
-    element?.querySelector("input")?.focus();
+    element?.querySelector<HTMLElement>("input, textarea")?.focus();
     return () => element?.close();
   }, []);
   return (

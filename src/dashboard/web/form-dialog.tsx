@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { useId, useState } from "preact/hooks";
 import type { ActionName } from "../api.js";
-import { Failure } from "./client.js";
 import { Dialog } from "./dialog.js";
+import { useDraft } from "./draft.js";
+import { byLabel } from "./labels.js";
 import { useAction } from "./page.js";
 import { Problem } from "./parts.js";
 
@@ -12,6 +13,7 @@ export interface Field {
   help?: string;
   value?: string | number | null;
   required?: boolean;
+  multiline?: boolean;
 }
 
 interface Props {
@@ -19,6 +21,8 @@ interface Props {
   goal: string;
   fields: Field[];
   action: ActionName;
+  /** Input that no field holds, such as the id of a todo. */
+  given?: object;
   submit: string;
   done: string;
   /** What an emptied field sends. */
@@ -26,42 +30,45 @@ interface Props {
   onClose(): void;
 }
 
-/** An operation names a bad value by its flag, which this reader knows by its label. */
-function byLabel({ code, message, hint }: Failure, fields: Field[]): Failure {
-  const relabelled = message.replace(/^--[a-z-]+/, (flag) => {
-    const field = fields.find(({ name }) => name.toLowerCase() === flag.replaceAll("-", ""));
-    return field ? `“${field.label}”` : flag;
-  });
-  return new Failure(code, relabelled, hint);
+function Entry({ field, text, onText }: { field: Field; text?: string; onText(text: string): void }): JSX.Element {
+  const { name, label, help, value, required, multiline } = field;
+  const id = useId();
+  const shared = {
+    ...{ id, name, required, autocomplete: "off", placeholder: help, value: text ?? value ?? "" },
+    onInput: ({ currentTarget }: { currentTarget: { value: string } }) => onText(currentTarget.value),
+  };
+  return (
+    <div class={required || multiline ? "field wide" : "field"}>
+      <label for={id}>{label}</label>
+      {multiline ? <textarea rows={4} {...shared} /> : <input {...shared} />}
+    </div>
+  );
 }
 
-/** Sends only the fields that the reader changed, and leaves judging them to the operation. */
-function FormDialog({ title, goal, fields, action, submit, done, emptied, onClose }: Props): JSX.Element {
+/** Sends only the fields that the reader changed, and leaves judging them to the operation. Closing it discards them. */
+function FormDialog({ title, goal, fields, action, given, submit, done, emptied, onClose }: Props): JSX.Element {
   const { run, busy, failure } = useAction(goal);
-  const [edits, setEdits] = useState<Record<string, string>>({});
-  const id = useId();
+  const [edits = {}, setEdits] = useDraft<Record<string, string>>(JSON.stringify([goal, title, given]));
+  function close(): void {
+    setEdits();
+    onClose();
+  }
   async function send(event: Event): Promise<void> {
     event.preventDefault();
     const input = Object.fromEntries(Object.entries(edits).map(([name, value]) => [name, value.trim() || emptied]));
-    if (await run(action, input, done)) onClose();
+    if (await run(action, { ...given, ...input }, done)) close();
   }
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title={title} onClose={close}>
       <form class="stack" onSubmit={send}>
         <div class="fields">
-          {fields.map(({ name, label, help, value, required }) => (
-            <div key={name} class={required ? "field wide" : "field"}>
-              <label for={id + name}>{label}</label>
-              <input
-                id={id + name}
-                name={name}
-                required={required}
-                autocomplete="off"
-                placeholder={help}
-                value={edits[name] ?? value ?? ""}
-                onInput={({ currentTarget }) => setEdits((old) => ({ ...old, [name]: currentTarget.value }))}
-              />
-            </div>
+          {fields.map((field) => (
+            <Entry
+              key={field.name}
+              field={field}
+              text={edits[field.name]}
+              onText={(text) => setEdits({ ...edits, [field.name]: text })}
+            />
           ))}
         </div>
         <Problem failure={failure && byLabel(failure, fields)} />

@@ -1,15 +1,18 @@
 // What every part of the page may know and do.
 import { createContext } from "preact";
-import { useContext, useState } from "preact/hooks";
-import type { Acted, ActionName } from "../api.js";
-import { address, asFailure, call, type Failure, type Scope } from "./client.js";
+import { useContext, useRef, useState } from "preact/hooks";
+import type { ActionName } from "../api.js";
+import { address, asFailure, type Failure, type Scope } from "./client.js";
 import type { Notice } from "./notice.js";
+import { isSecondClick, sendOnce } from "./once.js";
 import type { Place } from "./place.js";
 
 export interface Page {
   place: Place;
   scope: Scope;
   go(place: Place): void;
+  /** The root of the project that is shown. */
+  project: string;
   readOnly: boolean;
   /** Rises whenever the project may have changed. */
   tick: number;
@@ -34,11 +37,13 @@ interface Acting {
 export function useAction(goal: string): Acting {
   const { scope, refresh, announce } = usePage();
   const [state, setState] = useState<Omit<Acting, "run">>({ busy: false });
+  const running = useRef(false);
   async function run(action: ActionName, input: object, done: string): Promise<boolean> {
+    if (running.current || isSecondClick()) return false;
+    running.current = true;
     setState({ busy: true });
     try {
-      const request = { method: "POST", body: JSON.stringify({ action, input }) };
-      const { warnings } = await call<Acted>(address("action", { ...scope, goal }), request);
+      const { warnings } = await sendOnce(address("action", { ...scope, goal }), { action, input });
       setState({ busy: false });
       announce({ done, warnings });
       return true;
@@ -46,6 +51,7 @@ export function useAction(goal: string): Acting {
       setState({ busy: false, failure: asFailure(error) });
       return false;
     } finally {
+      running.current = false;
       refresh();
     }
   }

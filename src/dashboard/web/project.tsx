@@ -15,7 +15,7 @@ import { TodoDialog } from "./todo-dialog.js";
 
 interface Props {
   overview: Overview;
-  page: Omit<Page, "openTodo" | "readOnly">;
+  page: Omit<Page, "openTodo" | "project" | "readOnly">;
   limit?: number;
   onNeed(cards: number): void;
 }
@@ -40,7 +40,7 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
   const going = goals.filter(({ ended_at }) => ended_at === null);
   const detailed = going.length > 0 ? going : goals.slice(-1);
   return (
-    <PageContext.Provider value={{ ...page, readOnly: overview.read_only, openTodo }}>
+    <PageContext.Provider value={{ ...page, project: overview.project, readOnly: overview.read_only, openTodo }}>
       {overview.read_only && (
         <p class="muted">
           This page is read-only because an agent started it. To reply or change anything, run{" "}

@@ -41,6 +41,7 @@ export interface Overview {
   read_only: boolean;
   /** The root of the project that is shown. */
   project: string;
+  /** The one in which the dashboard was started comes first. */
   projects: { root: string; name: string }[];
   /** Every goal, those still going first, whichever one the rest is about. */
   goals: (GoalView & { quota: QuotaView })[];
@@ -73,6 +74,42 @@ export interface TodoDetail extends Explanation {
   failure_output: string | null;
   /** What its latest check printed, if that passed. */
   passing_output: string | null;
+}
+
+export type PileName = ColumnName | "done" | "cancelled";
+
+export interface Pile extends Omit<Column, "name"> {
+  name: PileName;
+}
+
+export interface Found {
+  /** The search that this answers. */
+  q: string;
+  show: string;
+  piles: Pile[];
+}
+
+export interface Links {
+  awaited: TodoView[];
+  /** The ids of the unfinished todos that wait for this one. */
+  dependents: string[];
+}
+
+export interface TurnProgress extends Pick<TurnView, "id" | "tokens" | "cost_usd"> {
+  /** The last lines of its log, oldest first. */
+  actions: string[];
+  /** Its runner is gone, or its lease has run out. */
+  abandoned: boolean;
+  stoppable: boolean;
+}
+
+export interface Running {
+  turns: TurnProgress[];
+}
+
+export interface ProjectList {
+  /** `waiting` has the goals with questions, and is null for a project that cannot be read. */
+  projects: { root: string; name: string; waiting: { goal_id: string; questions: number }[] | null }[];
 }
 
 export interface Changes {

@@ -13,6 +13,8 @@ import {
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DAY_MS } from "../kernel/limits.js";
+import type { Usage } from "../kernel/model.js";
+import { brief } from "../kernel/words.js";
 import { flag, type InputOf, id, object, optional, parse } from "../operations/core/input.js";
 import { type Session, storeOf } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
@@ -21,7 +23,7 @@ import type { RunRecord } from "../operations/status/runs.js";
 import { isAlive, runLogOf, runRecords } from "../operations/status/runs.js";
 import { processesFile, strandedTurns } from "../operations/turns/stranded.js";
 import { readAt } from "../store/file/lines.js";
-import { withFile } from "../system/durable.js";
+import { draftOf, withFile } from "../system/durable.js";
 import { EXIT, LoopxError, unlessMissing } from "../system/errors.js";
 import { makeSubfolder } from "../system/project.js";
 import { mask } from "../system/secrets.js";
@@ -30,11 +32,12 @@ import { resultOf, type Worker } from "./worker.js";
 
 const KEPT = { headChars: 768 * 1024, tailChars: 256 * 1024, ms: 14 * DAY_MS };
 const FLUSH_MS = 200;
+const LATEST = { actions: 4, chars: 200, keptChars: 16 * 1024 };
 
 const folderOf = (session: Session): string => join(session.project.stateDir, "logs");
 
-/** A log is called TURN.live while it is written, and TURN.log afterwards. */
-function pathOf(session: Session, turn: string, kind: "live" | "log"): string {
+/** A log is called TURN.live while it is written, and TURN.log afterwards. TURN.progress stands beside the first. */
+function pathOf(session: Session, turn: string, kind: "live" | "log" | "progress"): string {
   return join(folderOf(session), `${encodeURIComponent(turn)}.${kind}`);
 }
 
@@ -49,9 +52,30 @@ function listLogs(session: Session): { path: string; turn: string; at: number }[
   return logs.sort((a, b) => b.at - a.at);
 }
 
-function openLog(session: Session, turn: string): { write(text: string): void; close(): Promise<void> } {
+/** What a running worker did last, masked as its log is, and what it has spent so far. */
+export interface Progress extends Usage {
+  actions: string[];
+}
+
+export function progressOf(session: Session, turn: string): Progress {
+  const noted = unlessMissing(() => readFileSync(pathOf(session, turn, "progress"), "utf8"));
+  return noted ? JSON.parse(noted) : { actions: [] };
+}
+
+interface OpenLog {
+  write(text: string): void;
+  spent(totals: Usage): void;
+  close(): Promise<void>;
+}
+
+function openLog(session: Session, turn: string): OpenLog {
   const path = pathOf(session, turn, "live");
   let [room, skipped, pending, end] = [KEPT.headChars, 0, "", ""];
+  const progressPath = pathOf(session, turn, "progress");
+  // The latest output is kept apart, since a log that is full stands still until the turn ends.
+  let latest = "";
+  let usage: Usage = {};
+  let hasNews = false;
   let queue = Promise.resolve();
   let broken = false;
   // If the log cannot be written, as on a full disk, the turn goes on without it.
@@ -69,11 +93,22 @@ function openLog(session: Session, turn: string): { write(text: string): void; c
     pending = "";
     if (text) step(async () => appendFileSync(path, await mask(plain(text), session.env)));
   };
+  const noteProgress = async (): Promise<void> => {
+    const lines = (await mask(plain(latest), session.env)).split("\n").filter((line) => line.trim());
+    const actions = lines.slice(-LATEST.actions).map((line) => brief(line, LATEST.chars));
+    const draft = draftOf(progressPath);
+    writeFileSync(draft, JSON.stringify({ ...usage, actions } satisfies Progress), { mode: 0o600 });
+    renameSync(draft, progressPath);
+  };
   step(() => {
     makeSubfolder(folderOf(session));
     writeFileSync(path, "", { mode: 0o600 });
   });
-  const timer = setInterval(flush, FLUSH_MS);
+  const timer = setInterval(() => {
+    flush();
+    if (hasNews) step(noteProgress);
+    hasNews = false;
+  }, FLUSH_MS);
   return {
     write(text) {
       // Cut between lines, because masking would not recognize half of a secret.
@@ -83,6 +118,12 @@ function openLog(session: Session, turn: string): { write(text: string): void; c
       skipped += text.length - fits;
       end += text.slice(fits);
       if (end.length > 2 * KEPT.tailChars) end = tail(end, KEPT.tailChars);
+      latest = tail(latest + text, LATEST.keptChars);
+      hasNews = true;
+    },
+    spent({ tokens, costUsd }) {
+      usage = { tokens, costUsd };
+      hasNews = true;
     },
     close() {
       clearInterval(timer);
@@ -90,6 +131,7 @@ function openLog(session: Session, turn: string): { write(text: string): void; c
       pending += `${skipped > end.length ? `[${skipped - end.length} characters left out]\n` : ""}${end}`;
       flush();
       step(() => renameSync(path, pathOf(session, turn, "log")));
+      step(() => rmSync(progressPath, { force: true }));
       return queue;
     },
   };
@@ -103,7 +145,12 @@ export function logged(session: Session, worker: Worker): Worker {
       prunedAt = Date.now();
       for (const { path, turn, at } of listLogs(session)) {
         if (at < prunedAt - KEPT.ms)
-          for (const file of [path, processesFile(session, turn), checkLogOf(session, turn)])
+          for (const file of [
+            path,
+            pathOf(session, turn, "progress"),
+            processesFile(session, turn),
+            checkLogOf(session, turn),
+          ])
             rmSync(file, { force: true });
       }
     }
@@ -112,7 +159,11 @@ export function logged(session: Session, worker: Worker): Worker {
       file.write(text);
       job.log(text);
     };
-    const result = await resultOf(worker, { ...job, log });
+    const spent = (totals: Usage): void => {
+      file.spent(totals);
+      job.spent?.(totals);
+    };
+    const result = await resultOf(worker, { ...job, log, spent });
     await file.close();
     return result;
   };

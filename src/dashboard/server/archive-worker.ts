@@ -4,12 +4,19 @@ import { closeSession, type Session } from "../../operations/core/session.js";
 import { workGraph } from "../../operations/status/graph.js";
 import { asLoopxError } from "../../system/errors.js";
 import type { ArchiveReply, ArchiveRequest } from "./archive.js";
+import { type Search, search } from "./search.js";
 import { activity } from "./views.js";
 
-async function read({ view, limit, place }: ArchiveRequest): Promise<ArchiveReply> {
+const VIEWS: Record<ArchiveRequest["view"], (session: Session, query: Search) => Promise<object>> = {
+  activity: (session, { limit }) => activity(session, limit),
+  graph: workGraph,
+  search,
+};
+
+async function read({ view, query, place }: ArchiveRequest): Promise<ArchiveReply> {
   const session: Session = { ...place, signal: () => undefined, log: () => {}, workflows: [], connection: {} };
   try {
-    return { result: await (view === "graph" ? workGraph(session, { limit }) : activity(session, limit)) };
+    return { result: await VIEWS[view](session, query) };
   } catch (thrown) {
     const error = asLoopxError(thrown);
     if (!error) throw thrown;

@@ -6,10 +6,11 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import type { Session } from "../../operations/core/session.js";
 import { LoopxError } from "../../system/errors.js";
+import type { Search } from "./search.js";
 
 export interface ArchiveRequest {
-  view: "activity" | "graph";
-  limit?: number;
+  view: "activity" | "graph" | "search";
+  query: Search;
   place: Omit<Session, "signal" | "log" | "workflows" | "connection">;
 }
 
@@ -18,7 +19,9 @@ export type ArchiveReply =
 
 async function send(request: ArchiveRequest): Promise<object> {
   const program = join(__dirname, "dashboard-worker.cjs");
-  const running = promisify(execFile)(process.execPath, [program], { maxBuffer: Infinity, windowsHide: true });
+  // The folder in which the dashboard was started may have been deleted.
+  const options = { cwd: request.place.project.root, maxBuffer: Infinity, windowsHide: true };
+  const running = promisify(execFile)(process.execPath, [program], options);
   // A process that ends before it has read this is reported by its exit.
   running.child.stdin?.on("error", () => {}).end(JSON.stringify(request));
   const reply: ArchiveReply = JSON.parse((await running).stdout);
@@ -30,10 +33,10 @@ export class Archive {
   private queue: Promise<unknown> = Promise.resolve();
 
   /** Reads take turns, and one whose caller has gone by then is dropped. */
-  read(session: Session, view: ArchiveRequest["view"], limit: number | undefined, gone: AbortSignal): Promise<object> {
+  read(session: Session, view: ArchiveRequest["view"], query: Search, gone: AbortSignal): Promise<object> {
     const { project, actor, cwd, env, goalId, dryRun } = session;
     const place = { project, actor, cwd, env: { ...env }, goalId, dryRun };
-    const result = this.queue.then(() => (gone.aborted ? {} : send({ view, limit, place })));
+    const result = this.queue.then(() => (gone.aborted ? {} : send({ view, query, place })));
     this.queue = result.catch(() => {});
     return result;
   }

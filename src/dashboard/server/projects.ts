@@ -1,4 +1,5 @@
 // The projects that the page may name, and a session for each that is in use.
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { closeSession, openSession, type Session } from "../../operations/core/session.js";
 import { knownProjects } from "../../operations/project/projects.js";
@@ -31,8 +32,10 @@ export class Projects {
     const { home } = this;
     const chosen = root ?? home.project.root;
     const isHome = chosen === home.project.root;
-    if (!isHome && !this.list().some((project) => project.root === chosen))
-      throw new LoopxError("unknown_project", "That is not one of your loopx projects.", { exitCode: EXIT.usage });
+    if (isHome ? !existsSync(chosen) : !this.list().some((project) => project.root === chosen)) {
+      const message = "That project was deleted or moved, or is not one of your loopx projects.";
+      throw new LoopxError("unknown_project", message, { exitCode: EXIT.usage });
+    }
     return async (work) => {
       const entry = this.opened.get(chosen) ?? this.open(chosen);
       entry.users++;

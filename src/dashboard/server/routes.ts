@@ -8,29 +8,47 @@ import { Archive } from "./archive.js";
 import { type Content, loadAssets } from "./assets.js";
 import { HEADERS, HttpError, requireOwnOrigin, requireSecret } from "./guard.js";
 import { nextChange } from "./picture.js";
-import type { Projects } from "./projects.js";
+import type { Projects, WithSession } from "./projects.js";
+import { running } from "./running.js";
+import { links } from "./search.js";
 import { todoDetail } from "./todo-detail.js";
 import { overview } from "./views.js";
+import { Waiting } from "./waiting.js";
+
+interface Sources {
+  projects: Projects;
+  waiting: Waiting;
+  archive: Archive;
+  /** Searches have a queue of their own, since a reader waits for them. */
+  searches: Archive;
+}
 
 async function callApi(
-  projects: Projects,
-  archive: Archive,
+  { projects, waiting, archive, searches }: Sources,
   request: IncomingMessage,
   url: URL,
   gone: AbortSignal,
 ): Promise<object> {
   const query = (name: string): string | undefined => url.searchParams.get(name) || undefined;
-  const use = projects.select(query("project"), query("goal"));
+  const use: WithSession = (work) => projects.select(query("project"), query("goal"))(work);
   const { limit } = parse(object({ limit: optional(count()) }), { limit: query("limit") });
   switch (`${request.method} ${url.pathname}`) {
     case "GET /api/overview":
       return { ...(await use((session) => overview(session, limit))), projects: projects.list() };
     case "GET /api/activity":
-      return use((session) => archive.read(session, "activity", limit, gone));
+      return use((session) => archive.read(session, "activity", { limit }, gone));
     case "GET /api/todo":
       return use((session) => todoDetail(session, query("id") ?? ""));
     case "GET /api/graph":
-      return use((session) => archive.read(session, "graph", limit, gone));
+      return use((session) => archive.read(session, "graph", { limit }, gone));
+    case "GET /api/search":
+      return use((session) => searches.read(session, "search", { limit, q: query("q"), show: query("show") }, gone));
+    case "GET /api/links":
+      return use((session) => links(session, query("id") ?? ""));
+    case "GET /api/running":
+      return use(running);
+    case "GET /api/projects":
+      return waiting.list(query("project"));
     case "GET /api/changes":
       return nextChange(use, url.searchParams.get("since"), gone);
     case "POST /api/action":
@@ -53,14 +71,14 @@ function asJson(data: object): Content {
 
 export function listenerFor(projects: Projects, secret: string, log: (text: string) => void): RequestListener {
   const assets = loadAssets();
-  const archive = new Archive();
+  const sources = { projects, waiting: new Waiting(projects), archive: new Archive(), searches: new Archive() };
   const answer = async (request: IncomingMessage, gone: AbortSignal): Promise<Content> => {
     requireOwnOrigin(request);
     if (!request.url?.startsWith("/")) throw usageError("A request names a path.");
     const url = new URL(`http://127.0.0.1${request.url}`);
     if (url.pathname.startsWith("/api/")) {
       requireSecret(request, secret);
-      return asJson(await callApi(projects, archive, request, url, gone));
+      return asJson(await callApi(sources, request, url, gone));
     }
     const asset = (request.method === "GET" || request.method === "HEAD") && assets.get(url.pathname);
     if (!asset) throw new HttpError(404, "not_found", "The dashboard has no such page.");

@@ -18,7 +18,7 @@ import { failureOutput } from "./todo-detail.js";
 const SHOWN = { cards: 30, turns: 300, effects: 100, todosOfQuestion: 10, turnsOfQuestion: 5 };
 
 /** A limit of 0 means all, as on the command line. */
-function cards(board: Board, todos: Todo[], limit: number = SHOWN.cards): TodoView[] {
+export function cards(board: Board, todos: Todo[], limit: number = SHOWN.cards): TodoView[] {
   return todos.slice(0, limit || undefined).map((todo) => todoView(board, todo));
 }
 

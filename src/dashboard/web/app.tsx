@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Overview } from "../api.js";
+import type { Overview, ProjectList } from "../api.js";
 import { address, type Scope } from "./client.js";
 import { Header } from "./header.js";
 import { useChanges, useLoaded } from "./live.js";
@@ -23,7 +23,12 @@ export function App(): JSX.Element {
   const refresh = (): void => setTick((old) => old + 1);
   const { data, failure } = useLoaded<Overview>(address("overview", { ...scope, limit }), tick);
   // Ids repeat across projects: one project's question must never be on screen while replies go to another.
-  const overview = scope.project === undefined || data?.project === scope.project ? data : undefined;
+  const isShown = data?.project === (scope.project ?? data?.projects[0]?.root) && failure?.code !== "unknown_project";
+  const overview = isShown ? data : undefined;
+  // Every project is read for this, so it waits for the first screen.
+  const listing = data || failure ? address("projects", { project: scope.project }) : undefined;
+  const { data: listed } = useLoaded<ProjectList>(listing, tick);
+  const readable = listed?.projects.find(({ waiting }) => waiting !== null);
   const connected = useChanges(scope, overview?.version, refresh);
   const waiting = overview?.questions.length ?? 0;
   useEffect(() => {
@@ -31,7 +36,7 @@ export function App(): JSX.Element {
   }, [waiting]);
   return (
     <>
-      <Header overview={overview} scope={scope} connected={connected || !failure} onScope={show} />
+      <Header overview={overview} listed={listed} scope={scope} connected={connected || !failure} onScope={show} />
       <main>
         {failure && (
           <div class="row">
@@ -39,8 +44,8 @@ export function App(): JSX.Element {
             <button type="button" onClick={refresh}>
               Try again
             </button>
-            {!data && (scope.project ?? scope.goal) && (
-              <button type="button" onClick={() => show({})}>
+            {!overview && readable && (
+              <button type="button" onClick={() => show({ project: readable.root })}>
                 Show the first project
               </button>
             )}

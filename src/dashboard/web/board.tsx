@@ -1,18 +1,16 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { TodoView } from "../../operations/views/todo.js";
-import type { Activity, Overview } from "../api.js";
+import type { Activity, Overview, Pile, PileName } from "../api.js";
 import type { Tone } from "../charts/labels.js";
 import { whole } from "../format.js";
 import { Card } from "./card.js";
-import { Empty, Section } from "./parts.js";
-
-type Name = Overview["columns"][number]["name"] | "done";
-type Pile = { name: Name; total: number; todos: TodoView[] };
+import { usePage } from "./page.js";
+import { Empty, Problem, Section } from "./parts.js";
+import { useSearch } from "./search.js";
 
 const FIRST_CARDS = 6;
 const MORE_CARDS = 24;
-const COLUMNS: Record<Name, [title: string, meaning: string, tone: Tone]> = {
+const COLUMNS: Record<PileName, [title: string, meaning: string, tone: Tone]> = {
   done: ["Done", "Verified if its check passed and left no doubt", "good"],
   claimed: ["Claimed", "An agent holds the lease", "accent"],
   ready: ["Ready", "Free for the next turn", "accent"],
@@ -22,6 +20,7 @@ const COLUMNS: Record<Name, [title: string, meaning: string, tone: Tone]> = {
   retry: ["Retry", "The last turn made no progress", "warn"],
   waiting: ["Waiting", "For other work, or for its time", "plain"],
   closure: ["Closure", "The last look at the goal", "plain"],
+  cancelled: ["Cancelled", "Dropped; it can be reopened", "plain"],
 };
 
 function Column({ pile: { name, total, todos }, onNeed }: { pile: Pile; onNeed(cards: number): void }): JSX.Element {
@@ -54,25 +53,66 @@ function Column({ pile: { name, total, todos }, onNeed }: { pile: Pile; onNeed(c
   );
 }
 
+function Filter({ outcome }: { outcome?: string }): JSX.Element {
+  const { place, go } = usePage();
+  return (
+    <search class="search row">
+      <input
+        type="search"
+        dir="auto"
+        aria-label="Search todos"
+        placeholder="Search todos"
+        maxLength={200}
+        value={place.q ?? ""}
+        onInput={({ currentTarget }) => go({ ...place, q: currentTarget.value })}
+      />
+      <select
+        aria-label="Show"
+        value={place.show ?? ""}
+        onChange={({ currentTarget }) => go({ ...place, show: currentTarget.value })}
+      >
+        <option value="">Any state</option>
+        <option value="unverified">Done, not verified</option>
+        {Object.entries(COLUMNS).map(([name, [title]]) => (
+          <option key={name} value={name}>
+            {title}
+          </option>
+        ))}
+      </select>
+      <span class="muted" aria-live="polite">
+        {outcome}
+      </span>
+    </search>
+  );
+}
+
 interface Props {
   columns: Overview["columns"];
   done?: Activity["done"];
+  limit?: number;
   onNeed(cards: number): void;
 }
 
-export function Board({ columns, done, onNeed }: Props): JSX.Element {
-  const given: Pile[] = done ? [...columns, { name: "done", ...done }] : columns;
+export function Board({ columns, done, limit, onNeed }: Props): JSX.Element {
+  const { q, show } = usePage().place;
+  const { found, behind, failure } = useSearch({ q, show, limit });
+  const given: Pile[] = found?.piles ?? (done ? [...columns, { name: "done", ...done }] : columns);
   const piles = Object.keys(COLUMNS).flatMap((name) => given.filter((pile) => pile.name === name));
   const filled = piles.filter(({ total }) => total > 0);
   const empty = piles.filter(({ total }) => total === 0).map(({ name }) => COLUMNS[name][0]);
+  const matches = filled.reduce((sum, { total }) => sum + total, 0);
+  const outcome = behind ? "Searching…" : found && `${whole(matches)} found`;
+  const nothing = found ? "No todo matches." : done ? "No todos yet." : "Loading…";
   return (
     <Section
       id="board"
       title="Board"
-      aside={filled.length > 0 && empty.length > 0 ? `Empty: ${empty.join(", ")}` : undefined}
+      aside={!outcome && filled.length > 0 && empty.length > 0 ? `Empty: ${empty.join(", ")}` : undefined}
     >
-      {filled.length === 0 && <Empty>{done ? "No todos yet." : "Loading…"}</Empty>}
-      <div class="board">
+      <Filter outcome={failure ? undefined : outcome} />
+      <Problem failure={failure} />
+      {filled.length === 0 && <Empty>{nothing}</Empty>}
+      <div class="board" aria-busy={behind}>
         {filled.map((pile) => (
           <Column key={pile.name} pile={pile} onNeed={onNeed} />
         ))}

@@ -1,8 +1,7 @@
 import type { JSX } from "preact";
 import { brief, count } from "../../kernel/words.js";
 import type { TodoView } from "../../operations/views/todo.js";
-import { usePage } from "./page.js";
-import { Badge } from "./parts.js";
+import { Badge, TodoOpener } from "./parts.js";
 
 export function Marks({ todo }: { todo: TodoView }): JSX.Element {
   return (
@@ -23,15 +22,14 @@ export function Marks({ todo }: { todo: TodoView }): JSX.Element {
 }
 
 export function Card({ todo }: { todo: TodoView }): JSX.Element {
-  const { openTodo } = usePage();
   const proof = todo.status !== "done" ? "" : todo.verified ? "verified" : "unverified";
   return (
-    <button type="button" class={`card ${proof}`} aria-haspopup="dialog" onClick={() => openTodo(todo.id)}>
-      <span>{brief(todo.text, 140)}</span>
+    <TodoOpener id={todo.id} look={`card ${proof}`}>
+      <span dir="auto">{brief(todo.text, 140)}</span>
       <span class="row">
         <span class="id">{todo.id}</span>
         <Marks todo={todo} />
       </span>
-    </button>
+    </TodoOpener>
   );
 }

@@ -17,8 +17,10 @@ export function Dialog({ title, onClose, children }: Props): JSX.Element {
     element?.querySelector<HTMLElement>("input, textarea")?.focus();
     return () => element?.close();
   }, []);
+  // A dialog that the page has taken away, as on Back, was not closed by the reader.
+  const closed = (): unknown => dialog.current?.isConnected && onClose();
   return (
-    <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
+    <dialog ref={dialog} aria-labelledby={id} onClose={closed}>
       <div class="dialog-head">
         <h2 id={id}>{title}</h2>
         <button type="button" onClick={() => dialog.current?.close()}>

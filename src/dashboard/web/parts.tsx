@@ -4,6 +4,7 @@ import type { Tone } from "../charts/labels.js";
 import { relative } from "../format.js";
 import type { Failure } from "./client.js";
 import { usePage } from "./page.js";
+import { linkTo } from "./place.js";
 
 type Children = { children?: ComponentChildren };
 
@@ -59,12 +60,35 @@ export function Output({ text }: { text: string }): JSX.Element {
   return <pre tabIndex={0}>{text}</pre>;
 }
 
-export function TodoLink({ id, children }: Children & { id: string }): JSX.Element {
-  const { openTodo } = usePage();
+/** A button that opens a todo's dialog. It is an anchor, so that its address can be copied or opened in another tab. */
+export function TodoOpener({ id, look, children }: Children & { id: string; look: string }): JSX.Element {
+  const { place, openTodo } = usePage();
+  const open = (event: MouseEvent | KeyboardEvent): void => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    openTodo(id);
+  };
   return (
-    <button type="button" class="link" onClick={() => openTodo(id)}>
-      <span class="id">{id}</span> {children}
-    </button>
+    // biome-ignore lint/a11y/useSemanticElements: a button element has no address
+    <a
+      role="button"
+      class={look}
+      href={linkTo({ ...place, todo: id })}
+      data-todo={id}
+      aria-haspopup="dialog"
+      onClick={open}
+      onKeyDown={(event) => event.key === " " && open(event)}
+    >
+      {children}
+    </a>
+  );
+}
+
+export function TodoLink({ id, children }: Children & { id: string }): JSX.Element {
+  return (
+    <TodoOpener id={id} look="link">
+      <span class="id">{id}</span> <bdi>{children}</bdi>
+    </TodoOpener>
   );
 }
 

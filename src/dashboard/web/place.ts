@@ -7,26 +7,30 @@ export interface Place extends Scope {
   todo?: string;
   /** The goal whose work is being gone through, todo by todo. */
   review?: string;
+  /** The words that the board is searched for, and the kind of todo that it is narrowed to. */
+  q?: string;
+  show?: string;
 }
 
 interface Navigation {
   place: Place;
   /** The project and goal alone. It stays the same object while they stay the same. */
   scope: Scope;
-  /** Shows another place, as one step that Back takes back. */
+  /** Shows another place, as one step that Back takes back. Typing a search is one step, not one for each letter. */
   go(place: Place): void;
 }
 
+const PARTS = ["project", "goal", "todo", "review", "q", "show"] satisfies (keyof Place)[];
+
 function placeInAddress(): Place {
   const query = new URLSearchParams(location.search);
-  const read = (name: keyof Place): string | undefined => query.get(name) || undefined;
-  return { project: read("project"), goal: read("goal"), todo: read("todo"), review: read("review") };
+  return Object.fromEntries(PARTS.map((name) => [name, query.get(name) || undefined]));
 }
 
 /** The address of a place. It keeps the fragment, which holds the secret. */
 export function linkTo(place: Place): string {
   const url = new URL(location.href);
-  url.search = String(queryOf(place));
+  url.search = String(queryOf(Object.fromEntries(PARTS.map((name) => [name, place[name]]))));
   return url.href;
 }
 
@@ -39,8 +43,9 @@ export function usePlace(): Navigation {
   }, []);
   const scope = useMemo(() => ({ project: place.project, goal: place.goal }), [place.project, place.goal]);
   function go(next: Place): void {
-    const link = linkTo(next);
-    if (link !== linkTo(placeInAddress())) history.pushState(null, "", link);
+    const now = placeInAddress();
+    const isSameStep = linkTo({ ...next, q: next.q && now.q ? now.q : next.q }) === linkTo(now);
+    history[isSameStep ? "replaceState" : "pushState"](null, "", linkTo(next));
     setPlace(placeInAddress());
   }
   return { place, scope, go };

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useEffect } from "preact/hooks";
 import type { Activity, Overview } from "../api.js";
 import { Board } from "./board.js";
 import { Charts } from "./charts.js";
@@ -10,6 +11,7 @@ import { type Page, PageContext } from "./page.js";
 import { Problem } from "./parts.js";
 import { Questions } from "./questions.js";
 import { Research } from "./research.js";
+import { RunningTurns } from "./running.js";
 import { Summary } from "./summary.js";
 import { TodoDialog } from "./todo-dialog.js";
 
@@ -20,10 +22,23 @@ interface Props {
   onNeed(cards: number): void;
 }
 
+/** The browser gives the focus back to what opened a dialog. There is no such thing after a link, or if its card moved. */
+function useFocusAfter(todo: string | undefined): void {
+  useEffect(() => {
+    if (todo === undefined) return;
+    return () => {
+      if (document.activeElement !== document.body) return;
+      const card = document.querySelector<HTMLElement>(`.card[data-todo="${CSS.escape(todo)}"]`);
+      (card ?? document.getElementById("board"))?.focus();
+    };
+  }, [todo]);
+}
+
 /** Mounted once the overview is here, so the slower reads never delay the first screen. */
 export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
   const { data: activity, failure } = useLoaded<Activity>(address("activity", { ...page.scope, limit }), page.tick);
   const opened = page.place.todo;
+  useFocusAfter(opened);
   const openTodo = (todo?: string): void => page.go({ ...page.place, todo });
   const goals = overview.goals.filter(({ id }) => (page.scope.goal ?? id) === id);
   if (goals.length === 0)
@@ -49,16 +64,17 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
       )}
       <Summary overview={{ ...overview, goals }} />
       <Questions overview={{ ...overview, goals }} />
+      {overview.open_turns.length > 0 && <RunningTurns overview={overview} />}
       <Goals goals={detailed} ended={goals.length - detailed.length} />
       <Problem failure={failure?.code === "unreachable" ? undefined : failure} />
       <Research studies={activity?.studies.filter(({ goal_id }) => detailed.some(({ id }) => id === goal_id))} />
-      <Board columns={overview.columns} done={activity?.done} onNeed={onNeed} />
+      <Board columns={overview.columns} done={activity?.done} limit={limit} onNeed={onNeed} />
       <Charts charts={activity?.charts} />
       <div class="pair">
         <Monitors monitors={overview.monitors} />
         <Effects effects={activity?.effects} />
       </div>
-      {opened !== undefined && <TodoDialog id={opened} onClose={() => openTodo(undefined)} />}
+      {opened !== undefined && <TodoDialog key={opened} id={opened} onClose={() => openTodo(undefined)} />}
     </PageContext.Provider>
   );
 }

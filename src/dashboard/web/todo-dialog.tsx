@@ -10,6 +10,7 @@ import { useLoaded } from "./live.js";
 import { usePage } from "./page.js";
 import { Badge, Fact, Output, Problem, TodoLink, When } from "./parts.js";
 import { Release } from "./release.js";
+import { TodoPlan } from "./todo-plan.js";
 import { Turns } from "./turns.js";
 
 function Facts({ todo }: { todo: TodoView }): JSX.Element {
@@ -65,6 +66,7 @@ function Detail({ detail: { todo, turns, blockers, held_by, failure_output } }: 
           </ul>
         </>
       )}
+      <TodoPlan todo={todo} />
       {todo.claimed_by && !readOnly && <Release todo={todo} />}
       {failure_output && (
         <>

@@ -1,0 +1,88 @@
+// The open turns: what each did last, how long it has taken and what it has spent.
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { brief } from "../../kernel/words.js";
+import type { TurnView } from "../../operations/views/turn.js";
+import type { Overview, Running, TurnProgress } from "../api.js";
+import { compact, dollars, span } from "../format.js";
+import { address } from "./client.js";
+import { useLoaded } from "./live.js";
+import { useAction, usePage } from "./page.js";
+import { Badge, Problem, Section, TodoLink } from "./parts.js";
+
+const BEAT_MS = 1000;
+
+/** Rises every second while the page can be seen. */
+function useBeat(): number {
+  const [beat, setBeat] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || setBeat((old) => old + 1), BEAT_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return beat;
+}
+
+function Stop({ goal }: { goal: string }): JSX.Element {
+  const { run, busy, failure } = useAction(goal);
+  return (
+    <div class="row">
+      <button type="button" class="danger" disabled={busy} onClick={() => run("stop", {}, "Stopped the run.")}>
+        {busy ? "Stopping…" : "Stop the run"}
+      </button>
+      <span class="muted small">Ends all of its turns, and keeps their work.</span>
+      <Problem failure={failure} />
+    </div>
+  );
+}
+
+function Turn({ turn, text, progress }: { turn: TurnView; text?: string; progress?: TurnProgress }): JSX.Element {
+  const { readOnly } = usePage();
+  const { tokens, cost_usd } = progress ?? turn;
+  const figures = [
+    span(Math.max(1, Math.round((Date.now() - Date.parse(turn.claimed_at)) / 1000))),
+    tokens !== null && `${compact(tokens)} tokens`,
+    cost_usd !== null && dollars(cost_usd),
+  ];
+  return (
+    <article class="panel stack">
+      <p>
+        <TodoLink id={turn.todo_id}>{text && brief(text, 100)}</TodoLink>
+      </p>
+      <p class="row">
+        <Badge tone="accent">{turn.agent_id}</Badge>
+        {progress?.abandoned && <Badge tone="bad">Nobody runs it</Badge>}
+        <span class="muted small">{figures.filter(Boolean).join(" · ")}</span>
+      </p>
+      {turn.launched && (
+        <ol class="actions" aria-label="Latest actions">
+          {progress?.actions.map((action, line) => (
+            <li key={line}>{action}</li>
+          ))}
+          {progress?.actions.length === 0 && <li>No output yet.</li>}
+        </ol>
+      )}
+      {progress?.stoppable && !readOnly && <Stop goal={turn.goal_id} />}
+    </article>
+  );
+}
+
+/** Drawn from the overview at once. What the turns are doing follows. */
+export function RunningTurns({ overview: { open_turns, columns } }: { overview: Overview }): JSX.Element {
+  const { scope } = usePage();
+  const { data } = useLoaded<Running>(address("running", { project: scope.project }), useBeat());
+  const todos = columns.flatMap((column) => column.todos);
+  return (
+    <Section id="running" title="Running">
+      <div class="running">
+        {open_turns.map((turn) => (
+          <Turn
+            key={turn.id}
+            turn={turn}
+            text={todos.find(({ id }) => id === turn.todo_id)?.text}
+            progress={data?.turns.find(({ id }) => id === turn.id)}
+          />
+        ))}
+      </div>
+    </Section>
+  );
+}

@@ -149,11 +149,11 @@ function publish(name: string, content: string): void {
   renameSync(join(DIST, `${name}.${process.pid}`), join(DIST, name));
 }
 
-/** The dashboard's page, for a browser: dashboard.js and dashboard.css. */
-async function bundlePage(entry: string): Promise<void> {
+/** A bundle for a browser: NAME.js, and NAME.css if it has styles. */
+async function bundlePage(entry: string, name = "dashboard"): Promise<void> {
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
-    entryPoints: { dashboard: entry },
+    entryPoints: { [name]: entry },
     outdir: DIST,
     bundle: true,
     format: "esm",
@@ -233,6 +233,7 @@ const page = join(ROOT, "src/dashboard/web/main.tsx");
 if (existsSync(page)) await bundlePage(page);
 for (const name of readdirSync(DIST))
   if (name.endsWith(".cjs") && name !== "launch.cjs" && !hashes[name]) rmSync(join(DIST, name));
+await bundlePage(join(ROOT, "src/dashboard/report/reader.ts"), "report");
 const packages = packagesOf(ROOT, inputs);
 publish("NOTICES.txt", noticesFor(packages));
 publish("sbom.cdx.json", sbomFor(ROOT, packages));

@@ -5,7 +5,8 @@ import type { GraphNode, WorkGraph } from "../../operations/status/graph.js";
 import { opener, STATES, stateWords } from "./labels.js";
 import { BOX, layOut } from "./layout.js";
 
-const LINE_CHARS = 27;
+/** The largest drawing that can still be read when it is shrunk to a sheet of paper. */
+const SHEET = { width: 1000, height: 900 };
 
 interface GraphProps {
   graph: WorkGraph;
@@ -13,18 +14,9 @@ interface GraphProps {
   onOpen?: (todoId: string) => void;
 }
 
-function twoLines(text: string): [string, string] {
-  const chars = [...text];
-  if (chars.length <= LINE_CHARS) return [text, ""];
-  const space = chars.lastIndexOf(" ", LINE_CHARS);
-  const cut = space > LINE_CHARS / 3 ? space : LINE_CHARS;
-  return [chars.slice(0, cut).join(""), brief(chars.slice(cut).join(""), LINE_CHARS)];
-}
-
 function Box({ node, at, onOpen }: { node: GraphNode; at?: { x: number; y: number } } & Pick<GraphProps, "onOpen">) {
   const { sign, tone } = STATES[node.state];
   const label = `${stateWords(node)} ${node.id}: ${node.text}`;
-  const [first, second] = twoLines(node.text);
   const open = onOpen && node.kind !== "gate" ? () => onOpen(node.id) : undefined;
   return (
     <g
@@ -36,15 +28,40 @@ function Box({ node, at, onOpen }: { node: GraphNode; at?: { x: number; y: numbe
     >
       <title>{label}</title>
       <rect {...BOX} rx={node.kind === "gate" ? 18 : 7} />
-      {/* An inner svg clips letters that are wider than was reckoned. */}
-      <svg x="12" width={BOX.width - 18} height={BOX.height} aria-hidden="true">
-        <text class="chart-state" y="19">
-          {sign} {brief(stateWords(node), 22)} <tspan class="chart-id">{brief(node.id, 14)}</tspan>
-        </text>
-        <text y="39">{first}</text>
-        <text y="56">{second}</text>
-      </svg>
+      <foreignObject x="12" y="6" width={BOX.width - 22} height={BOX.height - 8}>
+        <div class="chart-state">
+          {sign} <bdi>{brief(stateWords(node), 22)}</bdi> <span class="chart-id">{brief(node.id, 14)}</span>
+        </div>
+        <div class="chart-title" dir="auto">
+          {node.text}
+        </div>
+      </foreignObject>
     </g>
+  );
+}
+
+function Alone(props: { node: GraphNode } & Pick<GraphProps, "onOpen">): VNode {
+  return (
+    <svg width={BOX.width + 6} height={BOX.height + 6} role="presentation">
+      <Box {...props} />
+    </svg>
+  );
+}
+
+/** What is printed in place of a drawing that is too large: rows of boxes, with their arrows in words. */
+function Rows({ nodes, edges }: Omit<WorkGraph, "remaining">): VNode {
+  return (
+    <div class="chart-loose chart-rows">
+      {nodes.map((node) => {
+        const before = edges.filter(({ to }) => to === node.id).map(({ from }) => from);
+        return (
+          <div key={node.id}>
+            <Alone node={node} />
+            {before.length > 0 && <p class="chart-note">after {before.join(", ")}</p>}
+          </div>
+        );
+      })}
+    </div>
   );
 }
 
@@ -71,12 +88,11 @@ export function Graph({ graph: { nodes, edges, remaining }, onOpen }: GraphProps
           </svg>
         </section>
       )}
+      {placed && (placed.width > SHEET.width || placed.height > SHEET.height) && <Rows nodes={linked} edges={edges} />}
       {placed && loose.length > 0 && <p class="chart-note">With no link to the rest</p>}
       <div class="chart-loose">
         {loose.map((node) => (
-          <svg key={node.id} width={BOX.width + 6} height={BOX.height + 6} role="presentation">
-            <Box node={node} onOpen={onOpen} />
-          </svg>
+          <Alone key={node.id} node={node} onOpen={onOpen} />
         ))}
       </div>
       {remaining > 0 && <figcaption class="chart-note">{remaining} more are not drawn.</figcaption>}

@@ -31,14 +31,17 @@ export function MetricChart({ study: { series, metric } }: { study: StudyView })
   }));
   const kept = points.filter(({ isKept }) => isKept);
   const line = kept.map(({ x, value }, i) => (i === 0 ? `M${x},${y(value)}` : `H${x}V${y(value)}`)).join("");
-  const title = `${metric.name} over time (${metric.better} is better)`;
+  const trend = `over time (${metric.better} is better)`;
   const change = kept.length > 1 ? `${kept[0]?.shown} → ${kept.at(-1)?.shown}` : `${kept[0]?.shown}`;
   return (
     <figure class="chart chart-good">
       <p class="chart-head">
-        <span>{title}</span> <b>{change}</b>
+        <span>
+          <bdi>{metric.name}</bdi> {trend}
+        </span>{" "}
+        <b>{change}</b>
       </p>
-      <svg width="100%" height={HEIGHT} role="img" aria-label={`${title}: ${change}`}>
+      <svg width="100%" height={HEIGHT} role="img" aria-label={`${metric.name} ${trend}: ${change}`}>
         {y.ticks(3).map((tick) => (
           <g key={tick}>
             <line class="chart-grid" x2="100%" y1={y(tick)} y2={y(tick)} />

@@ -1,5 +1,7 @@
 // The HTML report. Its text is the Markdown report's, so the two cannot disagree.
-import MarkdownIt from "markdown-it";
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { ComponentChildren, VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { brief } from "../../kernel/words.js";
@@ -9,8 +11,8 @@ import chartStyles from "../charts/charts.css" with { type: "text" };
 import { Graph } from "../charts/graph.js";
 import { lanesOf } from "../charts/lanes.js";
 import { spendingOf } from "../charts/series.js";
-import { Spend } from "../charts/spend.js";
-import { Timeline } from "../charts/timeline.js";
+import { Local } from "./local.js";
+import { Prose } from "./prose.js";
 import reportStyles from "./report.css" with { type: "text" };
 
 /** How every report begins, which tells one from a file that must not be replaced. */
@@ -45,45 +47,34 @@ function Figures({ report }: Pick<ChartedReport, "report">): VNode {
   );
 }
 
-function Body({ report, graph, turns }: ChartedReport): VNode {
-  // With these rules alone, no text can become a link, an image or raw HTML.
-  const markdown = new MarkdownIt("zero").enable([
-    "heading",
-    "list",
-    "table",
-    "backticks",
-    "emphasis",
-    "escape",
-    "entity",
-  ]);
-  const prose = (source: string, kind: string): VNode => (
-    <div class={kind} dangerouslySetInnerHTML={{ __html: markdown.render(source) }} />
-  );
-  const [top = "", ...sections] = report.markdown.split(/^(?=## )/m);
-  const [, period = ""] = top.split("\n\n");
+function Body({ report, prose, graph, turns }: ChartedReport): VNode {
+  const [top = "", ...sections] = prose.split(/^(?=## )/m);
+  // The heading and the figures stand in for the first and third paragraphs.
+  const [, period, , earlier = ""] = top.split("\n\n");
+  const cards = sections.map((section) => <Prose key={section} source={section} kind="card prose" />);
   const lead = [report.doubts, report.questions, report.goals].filter((list) => totalOf(list) > 0).length;
   const spenders = report.goals.items.flatMap(({ quota }) => spendingOf(turns, quota) ?? []);
   return (
     <main>
       <header>
         <p class="brand">loopx report</p>
-        <h1>{titleOf(report)}</h1>
-        {prose(period, "period")}
+        <h1 dir="auto">{titleOf(report)}</h1>
+        <Prose source={`${period}\n\n${earlier}`} kind="period" />
       </header>
       <Figures report={report} />
-      {sections.slice(0, lead).map((section) => prose(section, "card prose"))}
+      {cards.slice(0, lead)}
       <Card title="Work graph">
         <Graph graph={graph} />
       </Card>
       <Card title="Turns">
-        <Timeline {...lanesOf(turns)} />
+        <Local name="Timeline" props={lanesOf(turns)} />
       </Card>
       {spenders.map((spending) => (
         <Card key={spending.goal_id} title={report.goals.items.length > 1 ? `Spend of ${spending.goal_id}` : "Spend"}>
-          <Spend {...spending} />
+          <Local name="Spend" props={spending} />
         </Card>
       ))}
-      {sections.slice(lead).map((section) => prose(section, "card prose"))}
+      {cards.slice(lead)}
     </main>
   );
 }
@@ -94,17 +85,21 @@ function titleOf({ goals }: ChartedReport["report"]): string {
 }
 
 export function htmlOf(charted: ChartedReport): string {
+  const script = readFileSync(join(__dirname, "report.js"), "utf8");
+  const hash = createHash("sha256").update(script).digest("base64");
+  const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${hash}'`;
   const page = (
     <html lang="en">
       <head>
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
+        <meta http-equiv="Content-Security-Policy" content={policy} />
         <title>{`loopx report: ${titleOf(charted.report)}`}</title>
         <style dangerouslySetInnerHTML={{ __html: reportStyles + chartStyles }} />
       </head>
       <body>
         <Body {...charted} />
+        <script type="module" dangerouslySetInnerHTML={{ __html: script }} />
       </body>
     </html>
   );

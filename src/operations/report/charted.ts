@@ -5,14 +5,22 @@ import type { Session } from "../core/session.js";
 import { DRAWABLE_NODES, graphOf, type WorkGraph } from "../status/graph.js";
 import { gatherReport, type Report, type ReportInput } from "./report.js";
 
+/** A page has room for longer lists than a terminal. */
+const PAGE_LIMIT = 100;
+
 export interface ChartedReport {
   report: Report;
+  /** Its text, as `proseOf` gives it. */
+  prose: string;
   graph: WorkGraph;
   /** Every turn of the period. */
   turns: Turn[];
 }
 
 export async function chartedReport(session: Session, input: ReportInput): Promise<ChartedReport> {
-  const { data, board, goals, turns } = await gatherReport(session, input);
-  return { report: data, graph: graphOf(board, new Set(goals.map(({ id }) => id)), DRAWABLE_NODES), turns };
+  const { data, prose, board, goals, turns } = await gatherReport(session, {
+    ...input,
+    limit: input.limit ?? PAGE_LIMIT,
+  });
+  return { report: data, prose, graph: graphOf(board, new Set(goals.map(({ id }) => id)), DRAWABLE_NODES), turns };
 }

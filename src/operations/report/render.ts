@@ -7,7 +7,8 @@ import { code, escapeMarkdown } from "../views/markdown.js";
 import { testsInWords } from "../views/turn.js";
 import type { ChangedFile, Cost, Cut, Finished, Lines, ReportData } from "./data.js";
 
-const words = (text: string): string => escapeMarkdown(brief(text, 500));
+const sentence = (text: string): string => escapeMarkdown(brief(text, 500));
+const words = (text: string): string => `\u2068${sentence(text)}\u2069`;
 export const totalOf = ({ items, remaining }: Cut<unknown>): number => items.length + remaining;
 const minute = (time: string): string => `${time.slice(0, 16).replace("T", " ")} UTC`;
 const rest = (remaining: number): string[] =>
@@ -37,7 +38,8 @@ function doubtSection(data: ReportData): string[] {
 
 /** A closing question is given whole, but for the doubts and reasons that stand just above it. */
 function questionLine(data: ReportData, { gate, goal_id, reason, question }: Question): string {
-  if (reason !== "confirm_closure") return `${code(gate?.id ?? goal_id)} ${words(question)}`;
+  if (reason !== "confirm_closure")
+    return `${code(gate?.id ?? goal_id)} ${gate ? words(question) : sentence(question)}`;
   const above = new Set([...data.doubts.items.map(doubtLine), ...reasonsIn(data)]);
   const others = question.split("\n").filter((line) => !above.has(line) && !line.startsWith("…"));
   return `${code(goal_id)} ${escapeMarkdown(others.join(" "))}`;
@@ -135,8 +137,11 @@ function earlierLine({ earlier }: ReportData): string[] {
   ];
 }
 
-/** A reviewer gets the files that changed, and an owner the spend by day. */
-export function markdownOf(data: ReportData, kind: "review" | "report", limit: number): string {
+/**
+ * Markdown in which users' words stand between Unicode's isolates, so that a page can give them their own direction.
+ * A reviewer gets the files that changed, and an owner the spend by day.
+ */
+export function proseOf(data: ReportData, kind: "review" | "report", limit: number): string {
   const { cost, workspace, spend_by_day: days } = data;
   const latest = days.slice(-limit);
   const period = data.since ? `From ${minute(data.since)} to ${minute(data.at)}.` : `As of ${minute(data.at)}.`;
@@ -155,7 +160,8 @@ export function markdownOf(data: ReportData, kind: "review" | "report", limit: n
     ...section(
       "Unfinished",
       data.unfinished,
-      (todo) => `${code(todo.id)} ${words(todo.text)}${size(todo)} — ${words(todo.why)}`,
+      (todo) =>
+        `${code(todo.id)} ${words(todo.text)}${size(todo)} — ${(todo.waits_on === "person" ? words : sentence)(todo.why)}`,
     ),
     ...section("Cancelled", data.cancelled, (todo) => `${code(todo.id)} ${words(todo.text)}${size(todo)}`),
     ...section("Decisions", data.decisions, (gate) => {
@@ -188,3 +194,5 @@ export function markdownOf(data: ReportData, kind: "review" | "report", limit: n
   ];
   return `${blocks.join("\n\n")}\n`;
 }
+
+export const markdownOf = (prose: string): string => prose.replace(/[\u2068\u2069]/g, "");

@@ -3,7 +3,7 @@ import type { Session } from "../core/session.js";
 import { refuseIfFuture } from "../status/past.js";
 import type { ReportData } from "./data.js";
 import { type Gathered, gather } from "./gather.js";
-import { markdownOf } from "./render.js";
+import { markdownOf, proseOf } from "./render.js";
 
 /** A report has a dozen lists, so each is shorter than a command's one list. */
 const DEFAULT_LIMIT = 20;
@@ -20,14 +20,18 @@ export interface Report extends ReportData {
 export async function reviewPacket(session: Session, input: ReviewPacketInput = {}): Promise<Report> {
   const { limit = DEFAULT_LIMIT } = parse(reviewInput(), input);
   const { data } = await gather(session, { limit });
-  return { ...data, markdown: markdownOf(data, "review", limit) };
+  return { ...data, markdown: markdownOf(proseOf(data, "review", limit)) };
 }
 
-export async function gatherReport(session: Session, input: ReportInput): Promise<Gathered & { data: Report }> {
+export async function gatherReport(
+  session: Session,
+  input: ReportInput,
+): Promise<Gathered & { data: Report; prose: string }> {
   const { limit = DEFAULT_LIMIT, since = "latest_week" } = parse(reportInput(), input);
   if (since !== "latest_week") refuseIfFuture("--since", since);
   const { data, ...sources } = await gather(session, { since, limit });
-  return { ...sources, data: { ...data, markdown: markdownOf(data, "report", limit) } };
+  const prose = proseOf(data, "report", limit);
+  return { ...sources, prose, data: { ...data, markdown: markdownOf(prose) } };
 }
 
 export async function report(session: Session, input: ReportInput = {}): Promise<Report> {

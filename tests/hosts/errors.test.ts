@@ -73,7 +73,7 @@ it("takes Claude Code's stop at the goal's budget for neither a failure nor fini
 
   const { body, transcript } = await rig.drive(["--host", "claude", "--once", "--done-on-success"]);
 
-  expect([body.turns[0].worker, rig.todo("think").status], transcript).toEqual(["succeeded", "open"]);
+  expect([body.turns[0].worker, rig.todo("think").status], transcript).toEqual(["over_budget", "open"]);
 });
 
 it("gives an MCP call from Codex the runner's turn", async () => {

@@ -145,6 +145,7 @@ function Unfinished({ todo }: { todo: TodoView }): JSX.Element {
 }
 
 export function TodoPlan({ todo }: { todo: TodoView }): JSX.Element | null {
-  if (usePage().readOnly) return null;
-  return todo.finished_at === null ? <Unfinished todo={todo} /> : <Reopen todo={todo} />;
+  // A done todo is reopened from its review, with a note.
+  if (usePage().readOnly || todo.status === "done") return null;
+  return todo.status === "cancelled" ? <Reopen todo={todo} /> : <Unfinished todo={todo} />;
 }

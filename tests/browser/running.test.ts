@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { REPO, Sandbox } from "../support/sandbox.js";
+import { faultsAtBothWidths } from "./faults.js";
+import { button, section, serve, visit } from "./visit.js";
+
+function planned() {
+  const box = new Sandbox();
+  box.goal();
+  return { box, id: box.add("Write the export") };
+}
+
+test("a running turn shows its latest lines as masked text, also past a full log, and can be stopped", async () => {
+  const { box, id } = planned();
+  const worker = `echo "<u>Reading</u> with $MY_API_KEY"; until test -e "$SCRATCH/go"; do sleep 0.1; done
+    seq 200000; echo "Writing ${"export.csv ".repeat(30)}"; touch export.csv; sleep 600`;
+  const run = box.start(["run", "--", "sh", "-c", worker], { env: { MY_API_KEY: "kept-from-the-page" } });
+  const page = await visit(await serve(box));
+  const running = section(page, "Running");
+  await running.getByText("<u>Reading</u> with [masked]").waitFor();
+  const time = running.getByText(/^\d+s$/);
+  const earlier = await time.textContent();
+  await expect.poll(() => time.textContent()).not.toBe(earlier);
+  const place = await button(running, "Stop the run").boundingBox();
+  expect(place?.y).toBeLessThan(page.viewportSize()?.height as number);
+
+  box.write("../go", "");
+  await running.getByText("Writing export.csv").waitFor();
+  expect(await button(running, "Stop the run").boundingBox()).toEqual(place);
+  expect(await faultsAtBothWidths(page)).toEqual([]);
+  await button(running, "Stop the run").click();
+  await run.done;
+  await running.waitFor({ state: "hidden" });
+  expect([box.todo(id).status, existsSync(box.path("export.csv"))]).toEqual(["open", true]);
+});
+
+test("a turn shows what it has spent before it is charged, and says when its runner is gone", async () => {
+  const { box } = planned();
+  const update = { sessionUpdate: "usage_update", used: 1500, size: 9000, cost: { amount: 0.42, currency: "USD" } };
+  const steps = JSON.stringify([{ update }, { untilCancelled: true }]);
+  const agent = [process.execPath, join(REPO, "tests/support/acp-agent.cjs"), steps];
+  const run = box.start(["run", "--once", "--host", "acp", "--", ...agent]);
+  const running = section(await visit(await serve(box)), "Running");
+  await running.getByText("1.5K tokens · $0.42").waitFor();
+  run.child.kill("SIGKILL");
+  await running.getByText("Nobody runs it").waitFor();
+  expect(await button(running, "Stop the run").count()).toBe(0);
+});

@@ -154,6 +154,8 @@ async function bundlePage(entry: string, name = "dashboard"): Promise<void> {
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
     entryPoints: { [name]: entry },
+    // The page loads the diff viewer on demand.
+    external: ["./viewer.js"],
     outdir: DIST,
     bundle: true,
     format: "esm",
@@ -231,6 +233,7 @@ await bundle("src/index.ts", "index.js", {
 });
 const page = join(ROOT, "src/dashboard/web/main.tsx");
 if (existsSync(page)) await bundlePage(page);
+if (existsSync(page)) await bundlePage("src/dashboard/web/review/viewer.ts", "dashboard-viewer");
 for (const name of readdirSync(DIST))
   if (name.endsWith(".cjs") && name !== "launch.cjs" && !hashes[name]) rmSync(join(DIST, name));
 await bundlePage(join(ROOT, "src/dashboard/report/reader.ts"), "report");

@@ -1,5 +1,6 @@
 // What the dashboard's server and its page agree on. Types only, so that the page bundles no Node code.
 import type { TodoClass } from "../kernel/decision.js";
+import type { FileDiff } from "../operations/checkpoints/file-diffs.js";
 import type { Question } from "../operations/status/questions.js";
 import type { Explanation } from "../operations/todos/todos.js";
 import type { EffectView } from "../operations/views/effect.js";
@@ -74,6 +75,23 @@ export interface TodoDetail extends Explanation {
   failure_output: string | null;
   /** What its latest check printed, if that passed. */
   passing_output: string | null;
+  goal_ended: boolean;
+}
+
+export interface ChangedFiles {
+  files: FileDiff[];
+  warnings: string[];
+}
+
+export interface GoalReview {
+  goal: GoalView;
+  /** Those that a turn has worked on, in the order in which they were added. */
+  todos: TodoView[];
+  caveats: string[];
+  /** Closing may find a doubt that accepting the tests would settle. */
+  has_tests_to_accept: boolean;
+  /** The turns whose files could not be compared with the scope. */
+  uncompared_turns: string[];
 }
 
 export type PileName = ColumnName | "done" | "cancelled";

@@ -15,6 +15,7 @@ import { setSandbox } from "./goal/sandbox.js";
 import { refuseIfForgotten } from "./lookup.js";
 import type { Actor, Checkout } from "./model.js";
 import { recordProbe, takeProbes } from "./monitor.js";
+import { acceptTests } from "./proof/accept.js";
 import { Refusal } from "./refusal.js";
 import { addNote, registerAgent } from "./roster.js";
 import type { Event, State } from "./state.js";
@@ -47,6 +48,7 @@ const RULES = {
   spendSlot,
   addTodos,
   editTodo,
+  acceptTests,
   splitTodo,
   cancelTodo,
   reopenTodo,

@@ -12,6 +12,7 @@ type GoalEvent =
 
 type TodoEvent =
   | `todo_${"added" | "edited" | "done" | "cancelled" | "reopened" | "merged"}`
+  | "tests_accepted"
   | "starter_removed"
   | "work_undone"
   | "merge_failed"

@@ -55,6 +55,8 @@ export const SAY = {
   proofWeakened: (id: string, doubts: string): string =>
     `${id} is not done: its check passes, but not on the tests that it started with.\n${doubts}\nPut the tests back and mend the code. If they really have to change, say why with "loopx todo complete --tests-changed WHY", and a person will read it. If the work cannot be done, ask with "loopx todo update --status blocked --note WHY".`,
   weakenedAgain: 'If the tests should change, say so. The todo is then finished with "--tests-changed WHY".',
+  acceptedOnlyTodos: (ids: string): string =>
+    `A person accepted the changed tests of ${ids}. Closing compares the tests of the whole goal, so it takes --accept-tests too.`,
   acceptTests:
     'If these changes to the tests are right, "loopx goal close --accept-tests" closes the goal as verified.',
   comparedAtClosing:

@@ -158,6 +158,8 @@ export interface Goal {
   testReasons?: { todo: string; why: string }[];
   /** The latest done todos that have doubts, each with its check's command. */
   doubtedTodos?: { todo: string; check: string; doubts: Doubt[] }[];
+  /** The latest done todos whose changed tests a person accepted. */
+  acceptedTodos?: string[];
   knownRuns?: KnownRun[];
   /** Its workspace as its latest turn left it. What differs at a writeback without a claim is that writeback's work. */
   lastSeen?: Mark & { workspace: string; clone?: string; at: number };
@@ -327,6 +329,8 @@ export interface Todo extends TodoPlan {
   verified?: boolean;
   /** Why its check proves less than it seems to. On an open todo, they are why its last turn did not finish it. */
   doubts?: Doubt[];
+  /** The doubts that a person settled by accepting its changed tests. Only a done todo has them. */
+  acceptedDoubts?: Doubt[];
   /** The reason that was given for changing tests. */
   testReason?: string;
   /** Who wrote its check or its probe, where `origin` does not say: after an edit, and for a goal's first todo. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
-import { section, serve, settled, visit } from "./visit.js";
+import { button, section, serve, settled, visit } from "./visit.js";
 
 test("the research section appears once a goal is a study, and plots each experiment", async () => {
   const box = new Sandbox();
@@ -19,4 +19,10 @@ test("the research section appears once a goal is a study, and plots each experi
   await research.getByRole("img", { name: "cost over time (lower is better): 100 → 40" }).waitFor();
   expect(await research.locator("circle").count()).toBe(2);
   expect(await research.textContent()).toContain("promoted Spend <b>less</b>");
+  await button(section(page, "Board"), /Verified/)
+    .first()
+    .click();
+  const todo = page.getByRole("dialog");
+  await todo.getByText("Done, verified by loopx.").waitFor();
+  expect(await todo.textContent()).not.toContain("worker's word");
 });

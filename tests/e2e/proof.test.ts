@@ -56,6 +56,20 @@ describe("the baseline", () => {
     expect(stderr).toMatch(/warning: t1 is done, but not verified\. .*loopx diff t1/);
   });
 
+  test("a person accepts a todo's changed tests; an undo clears that, and undoing the undo brings it back", () => {
+    const box = claimed();
+    box.sh(WEAKEN);
+    box.ok(["todo", "complete"], ANN);
+    const accept = ["todo", "edit", "t1", "--accept-tests"];
+    expect(box.json(accept, ANN).body.error.code).toBe("human_only");
+    const accepted = { verified: true, doubts: [], accepted_doubts: [{ code: "tests_weakened" }] };
+    expect(box.ok(accept).todo).toMatchObject(accepted);
+    const { undo } = box.ok(["undo", "t1"]);
+    expect(box.todo("t1").accepted_doubts).toEqual([]);
+    box.ok(["undo", undo.id]);
+    expect(box.todo("t1")).toMatchObject(accepted);
+  });
+
   test("a check that reports a failure and exits 0 is in doubt", () => {
     const box = sample();
     box.goal("--check", `${CHECK} || true`);

@@ -63,6 +63,30 @@ test("a todo's doubt stands until it is reopened, or its check is compared for t
   expect(standing(compare(doubted({ command: "make lint" }), "make lint"))).toEqual(["a tests_weakened"]);
 });
 
+test("a person accepts one todo's changed tests, until it is reopened", () => {
+  const accept = { type: "acceptTests", todo: "a" } as const;
+  const world = planned({ check }).turn(done(WEAKENED));
+  expect(world.send(ann, accept)).toBe("human_only");
+  world.must(owner, accept).must(owner, accept);
+  expect(world.todo("a")).toMatchObject({ verified: true, acceptedDoubts: [WEAKENED] });
+  expect([standing(world), world.goal().finished]).toEqual([[], { done: 1, verified: 1, cancelled: 0 }]);
+  expect(closingQuestion(world.goal())).toContain("accepted the changed tests of a");
+  world.must(owner, { type: "reopenTodo", todo: "a" });
+  expect([world.todo("a").acceptedDoubts, world.goal().acceptedTodos]).toEqual([undefined, undefined]);
+  expect(world.send(owner, accept)).toBe("usage");
+});
+
+test("accepting a todo's tests settles neither its other doubts nor the goal's", () => {
+  const accepted = (...doubts: Doubt[]) =>
+    planned({ check })
+      .turn(done(...doubts))
+      .must(owner, { type: "acceptTests", todo: "a" });
+  const { verified, doubts } = accepted(WEAKENED, NEVER_FAILED).todo("a");
+  expect([verified, doubts]).toEqual([undefined, [NEVER_FAILED]]);
+  const closed = accepted(WEAKENED).must(owner, { type: "closeGoal", result: result(WEAKENED) });
+  expect(closed.goal().ending?.verified).toBe(false);
+});
+
 test.each([
   [[], false, true],
   [[WEAKENED], false, false],

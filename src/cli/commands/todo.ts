@@ -187,6 +187,7 @@ export const commands: Command[] = [
       ...PLAN_FLAGS,
       "--no-pin-revision": "unpin its approval",
       "--remove-after <id>…": "stop waiting for that todo",
+      "--accept-tests": "you have read this done todo's changes to the tests, and they are right",
     },
     writes: true,
     run: lazy(planning, "editTodo"),

@@ -58,6 +58,7 @@ export function todoDetails(todo: TodoView): string {
   const { monitor } = todo;
   return fields({
     doubts: lines(todo.doubts.map(({ message }) => style.yellow(message))),
+    "accepted by a person": lines(todo.accepted_doubts.map(({ message }) => message)),
     "reason given": todo.test_reason,
     "claimed by": todo.claimed_by,
     priority: todo.priority !== 2 && String(todo.priority),

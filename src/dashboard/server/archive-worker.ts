@@ -3,14 +3,17 @@ import { json } from "node:stream/consumers";
 import { closeSession, type Session } from "../../operations/core/session.js";
 import { workGraph } from "../../operations/status/graph.js";
 import { asLoopxError } from "../../system/errors.js";
-import type { ArchiveReply, ArchiveRequest } from "./archive.js";
-import { type Search, search } from "./search.js";
+import type { ArchiveReply, ArchiveRequest, Query } from "./archive.js";
+import { changedFiles, goalReview } from "./review.js";
+import { search } from "./search.js";
 import { activity } from "./views.js";
 
-const VIEWS: Record<ArchiveRequest["view"], (session: Session, query: Search) => Promise<object>> = {
+const VIEWS: Record<ArchiveRequest["view"], (session: Session, query: Query) => Promise<object>> = {
   activity: (session, { limit }) => activity(session, limit),
   graph: workGraph,
   search,
+  review: goalReview,
+  diff: (session, { id }) => changedFiles(session, id),
 };
 
 async function read({ view, query, place }: ArchiveRequest): Promise<ArchiveReply> {

@@ -8,9 +8,11 @@ import type { Session } from "../../operations/core/session.js";
 import { LoopxError } from "../../system/errors.js";
 import type { Search } from "./search.js";
 
+export type Query = Search & { id?: string };
+
 export interface ArchiveRequest {
-  view: "activity" | "graph" | "search";
-  query: Search;
+  view: "activity" | "graph" | "search" | "review" | "diff";
+  query: Query;
   place: Omit<Session, "signal" | "log" | "workflows" | "connection">;
 }
 
@@ -33,7 +35,7 @@ export class Archive {
   private queue: Promise<unknown> = Promise.resolve();
 
   /** Reads take turns, and one whose caller has gone by then is dropped. */
-  read(session: Session, view: ArchiveRequest["view"], query: Search, gone: AbortSignal): Promise<object> {
+  read(session: Session, view: ArchiveRequest["view"], query: Query, gone: AbortSignal): Promise<object> {
     const { project, actor, cwd, env, goalId, dryRun } = session;
     const place = { project, actor, cwd, env: { ...env }, goalId, dryRun };
     const result = this.queue.then(() => (gone.aborted ? {} : send({ view, query, place })));

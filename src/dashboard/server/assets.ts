@@ -1,4 +1,4 @@
-// The three files of the page. They hold no project data, and no request chooses a path on disk.
+// The files of the page. They hold no project data, and no request chooses a path on disk.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../../system/errors.js";
@@ -21,6 +21,12 @@ const PAGE = `<!doctype html>
 </html>
 `;
 
+const BUNDLES = [
+  ["/app.js", "dashboard.js", "text/javascript"],
+  ["/app.css", "dashboard.css", "text/css"],
+  ["/viewer.js", "dashboard-viewer.js", "text/javascript"],
+] as const;
+
 export interface Content {
   type: string;
   body: string | Buffer;
@@ -29,9 +35,9 @@ export interface Content {
 /** Read once, so that an upgrade under a running server cannot pair it with a newer page. */
 export function loadAssets(): Map<string, Content> {
   const assets = new Map<string, Content>([["/", { type: "text/html", body: PAGE }]]);
-  for (const [extension, type] of Object.entries({ js: "text/javascript", css: "text/css" })) {
-    const body = unlessMissing(() => readFileSync(join(__dirname, `dashboard.${extension}`)));
-    if (body) assets.set(`/app.${extension}`, { type, body });
+  for (const [path, file, type] of BUNDLES) {
+    const body = unlessMissing(() => readFileSync(join(__dirname, file)));
+    if (body) assets.set(path, { type, body });
   }
   return assets;
 }

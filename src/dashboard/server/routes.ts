@@ -1,6 +1,7 @@
 // From a request to its answer.
 import type { IncomingMessage, RequestListener } from "node:http";
 import { count, object, optional, parse } from "../../operations/core/input.js";
+import { showLog } from "../../runner/logs.js";
 import { EXIT, type LoopxError, reportable, usageError } from "../../system/errors.js";
 import type { Failure } from "../api.js";
 import { act } from "./actions.js";
@@ -19,12 +20,12 @@ interface Sources {
   projects: Projects;
   waiting: Waiting;
   archive: Archive;
-  /** Searches have a queue of their own, since a reader waits for them. */
-  searches: Archive;
+  /** Searches and reviews have a queue of their own, since a reader waits for them. */
+  urgent: Archive;
 }
 
 async function callApi(
-  { projects, waiting, archive, searches }: Sources,
+  { projects, waiting, archive, urgent }: Sources,
   request: IncomingMessage,
   url: URL,
   gone: AbortSignal,
@@ -42,7 +43,13 @@ async function callApi(
     case "GET /api/graph":
       return use((session) => archive.read(session, "graph", { limit }, gone));
     case "GET /api/search":
-      return use((session) => searches.read(session, "search", { limit, q: query("q"), show: query("show") }, gone));
+      return use((session) => urgent.read(session, "search", { limit, q: query("q"), show: query("show") }, gone));
+    case "GET /api/review":
+      return use((session) => urgent.read(session, "review", {}, gone));
+    case "GET /api/diff":
+      return use((session) => urgent.read(session, "diff", { id: query("id") }, gone));
+    case "GET /api/log":
+      return use((session) => showLog(session, { turnId: query("id") }));
     case "GET /api/links":
       return use((session) => links(session, query("id") ?? ""));
     case "GET /api/running":
@@ -71,7 +78,7 @@ function asJson(data: object): Content {
 
 export function listenerFor(projects: Projects, secret: string, log: (text: string) => void): RequestListener {
   const assets = loadAssets();
-  const sources = { projects, waiting: new Waiting(projects), archive: new Archive(), searches: new Archive() };
+  const sources = { projects, waiting: new Waiting(projects), archive: new Archive(), urgent: new Archive() };
   const answer = async (request: IncomingMessage, gone: AbortSignal): Promise<Content> => {
     requireOwnOrigin(request);
     if (!request.url?.startsWith("/")) throw usageError("A request names a path.");

@@ -1,5 +1,6 @@
 // All that the page shows of one todo, but for its changes.
-import type { Todo } from "../../kernel/model.js";
+import { isEnded } from "../../kernel/lookup.js";
+import type { Goal, Todo } from "../../kernel/model.js";
 import { type Session, storeOf } from "../../operations/core/session.js";
 import { explainTodo, showTodo } from "../../operations/todos/todos.js";
 import { lastFailureOf } from "../../operations/views/todo.js";
@@ -19,11 +20,13 @@ export async function failureOutput(session: Session, todo: Todo | undefined): P
 export async function todoDetail(session: Session, todoId: string): Promise<TodoDetail> {
   const explanation = await explainTodo(session, { todoId });
   const { turns } = await showTodo(session, { todoId });
-  const todo = (await (await storeOf(session)).read({ todos: [todoId] })).state.todos.get(todoId);
+  const { state } = await (await storeOf(session)).read({ todos: [todoId] });
+  const todo = state.todos.get(todoId);
   return {
     ...explanation,
     turns,
     failure_output: await failureOutput(session, todo),
     passing_output: todo?.lastCheck?.outcome === "passed" ? await checkOutput(session, todo) : null,
+    goal_ended: isEnded(state.goals.get(explanation.todo.goal_id) as Goal),
   };
 }

@@ -16,7 +16,11 @@ export function Marks({ todo }: { todo: TodoView }): JSX.Element {
       {todo.priority < 2 && <Badge>P{todo.priority}</Badge>}
       {todo.awaits_merge && <Badge>awaits merge</Badge>}
       {todo.stalled_turns > 0 && <Badge tone="warn">{count(todo.stalled_turns, "stalled turn")}</Badge>}
-      {todo.tests_changed.length > 0 && <Badge>changed tests</Badge>}
+      {todo.accepted_doubts.length > 0 ? (
+        <Badge tone="accent">tests accepted</Badge>
+      ) : (
+        todo.tests_changed.length > 0 && <Badge>changed tests</Badge>
+      )}
     </>
   );
 }

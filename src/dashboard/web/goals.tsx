@@ -6,6 +6,7 @@ import { compact, dollars, whole } from "../format.js";
 import { AddTodo, EditQuota, PauseOrResume } from "./goal-actions.js";
 import { usePage } from "./page.js";
 import { Badge, Section, When } from "./parts.js";
+import { ReviewButton } from "./review/entry.js";
 
 type Goal = Overview["goals"][number];
 type Limit = [name: string, spent: number | null, limit: number | null, format: (amount: number) => string];
@@ -71,6 +72,7 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
             </span>
           )}
         </p>
+        <ReviewButton goal={goal} />
         {!readOnly && goal.ended_at === null && (
           <div class="row">
             <AddTodo goal={goal} />

@@ -27,24 +27,26 @@ export function usePage(): Page {
   return useContext(PageContext);
 }
 
-interface Acting {
+interface Acting<Result> {
   busy: boolean;
+  /** What the operation gave, once it has been accepted. */
+  result?: Result;
   failure?: Failure;
   /** Resolves to whether it was accepted. `done` is then announced, with any warnings. */
   run(action: ActionName, input: object, done: string): Promise<boolean>;
 }
 
-export function useAction(goal: string): Acting {
+export function useAction<Result = object>(goal: string): Acting<Result> {
   const { scope, refresh, announce } = usePage();
-  const [state, setState] = useState<Omit<Acting, "run">>({ busy: false });
+  const [state, setState] = useState<Omit<Acting<Result>, "run">>({ busy: false });
   const running = useRef(false);
   async function run(action: ActionName, input: object, done: string): Promise<boolean> {
     if (running.current || isSecondClick()) return false;
     running.current = true;
     setState({ busy: true });
     try {
-      const { warnings } = await sendOnce(address("action", { ...scope, goal }), { action, input });
-      setState({ busy: false });
+      const { warnings, ...result } = await sendOnce(address("action", { ...scope, goal }), { action, input });
+      setState({ busy: false, result: result as Result });
       announce({ done, warnings });
       return true;
     } catch (error) {

@@ -1,5 +1,7 @@
 // The small pieces that every section is made of.
 import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { FAILING_LINE } from "../../system/failure/reading.js";
 import type { Tone } from "../charts/labels.js";
 import { relative } from "../format.js";
 import type { Failure } from "./client.js";
@@ -55,9 +57,42 @@ export function When({ time }: { time: string }): JSX.Element {
   );
 }
 
-export function Output({ text }: { text: string }): JSX.Element {
-  // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
-  return <pre tabIndex={0}>{text}</pre>;
+const ABOVE_FAILURE_PX = 28;
+
+/** The text before, in and after the first line with words on it from `at` on. */
+function splitAtLine(text: string, at: number): string[] {
+  const start = text.lastIndexOf("\n", at + text.slice(at).search(/\S/)) + 1;
+  const end = `${text}\n`.indexOf("\n", start);
+  return [text.slice(0, start), text.slice(start, end), text.slice(end)];
+}
+
+/** A program's output. It opens at its first failing line if it `failed` and has one, and otherwise at its end. */
+export function Output({ text, failed = true }: { text: string; failed?: boolean }): JSX.Element {
+  const frame = useRef<HTMLPreElement>(null);
+  const at = useMemo(() => (failed ? text.search(FAILING_LINE) : -1), [text, failed]);
+  const [before, line, after] = at < 0 ? [text] : splitAtLine(text, at);
+  useLayoutEffect(() => {
+    const [pre, mark] = [frame.current, frame.current?.querySelector("mark")];
+    if (!pre || !mark) return;
+    // In a dialog or a fold that has yet to open, nothing has a size to scroll by.
+    const watcher = new ResizeObserver(() => {
+      if (pre.clientHeight === 0) return;
+      watcher.disconnect();
+      pre.scrollTop += mark.getBoundingClientRect().top - pre.getBoundingClientRect().top - ABOVE_FAILURE_PX;
+    });
+    watcher.observe(pre);
+    return () => watcher.disconnect();
+  }, [text]);
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+    <pre ref={frame} tabIndex={0}>
+      <span>
+        {before}
+        {line && <mark>{line}</mark>}
+        {after}
+      </span>
+    </pre>
+  );
 }
 
 /** A button that opens a todo's dialog. It is an anchor, so that its address can be copied or opened in another tab. */

@@ -11,6 +11,7 @@ import { type Page, PageContext } from "./page.js";
 import { Problem } from "./parts.js";
 import { Questions } from "./questions.js";
 import { Research } from "./research.js";
+import { ReviewDialog } from "./review/review.js";
 import { RunningTurns } from "./running.js";
 import { Summary } from "./summary.js";
 import { TodoDialog } from "./todo-dialog.js";
@@ -74,7 +75,11 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
         <Monitors monitors={overview.monitors} />
         <Effects effects={activity?.effects} />
       </div>
-      {opened !== undefined && <TodoDialog key={opened} id={opened} onClose={() => openTodo(undefined)} />}
+      {page.place.review !== undefined ? (
+        <ReviewDialog goal={page.place.review} />
+      ) : (
+        opened !== undefined && <TodoDialog key={opened} id={opened} onClose={() => openTodo(undefined)} />
+      )}
     </PageContext.Provider>
   );
 }

@@ -7,6 +7,8 @@ import { GateReply } from "./gate-reply.js";
 import { CloseGoal, EditQuota } from "./goal-actions.js";
 import { usePage } from "./page.js";
 import { Badge, Empty, Output, Section, TodoLink, When } from "./parts.js";
+import { ReviewButton } from "./review/entry.js";
+import { QuestionChanges } from "./review/question-changes.js";
 import { Turns } from "./turns.js";
 
 const PAGE = 10;
@@ -42,6 +44,7 @@ function Context({ asked, several }: { asked: Asked; several: boolean }): JSX.El
         </ul>
       )}
       {failure_output && <Output text={failure_output} />}
+      <QuestionChanges asked={asked} />
       {turns.length > 0 && (
         <details>
           <summary>What was tried ({turns.length})</summary>
@@ -60,6 +63,7 @@ function Reply({ asked, goal }: { asked: Asked; goal?: Goal }): JSX.Element | nu
     return (
       <div class="reply stack">
         <p>Closing runs the checks again, and is refused if one fails. If something is missing, add a todo instead.</p>
+        <ReviewButton goal={goal} />
         <CloseGoal goal={goal} />
       </div>
     );

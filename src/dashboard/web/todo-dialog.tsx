@@ -8,19 +8,18 @@ import { address } from "./client.js";
 import { Dialog } from "./dialog.js";
 import { useLoaded } from "./live.js";
 import { usePage } from "./page.js";
-import { Badge, Fact, Output, Problem, TodoLink, When } from "./parts.js";
+import { Badge, Fact, Problem, TodoLink, When } from "./parts.js";
 import { Release } from "./release.js";
+import { Changes } from "./review/changes.js";
+import { Proof } from "./review/proof.js";
+import { Roomy } from "./review/roomy.js";
+import { Verdict } from "./review/verdict.js";
 import { TodoPlan } from "./todo-plan.js";
 import { Turns } from "./turns.js";
 
 function Facts({ todo }: { todo: TodoView }): JSX.Element {
   return (
     <dl class="facts">
-      <Fact name="In doubt">{todo.doubts.map(({ message }) => message).join("\n")}</Fact>
-      <Fact name="Reason given">{todo.test_reason}</Fact>
-      <Fact name="Check">
-        {todo.check ? <code>{todo.check}</code> : todo.kind === "work" && "None, so “done” rests on the worker's word"}
-      </Fact>
       <Fact name="After">
         {todo.after.length > 0 && (
           <span class="row">
@@ -45,7 +44,8 @@ function Facts({ todo }: { todo: TodoView }): JSX.Element {
   );
 }
 
-function Detail({ detail: { todo, turns, blockers, held_by, failure_output } }: { detail: TodoDetail }): JSX.Element {
+function Detail({ detail }: { detail: TodoDetail }): JSX.Element {
+  const { todo, turns, blockers, held_by } = detail;
   const { readOnly } = usePage();
   const reasons = todo.finished_at === null ? [...blockers, ...(held_by ? [held_by] : [])] : [];
   return (
@@ -55,7 +55,8 @@ function Detail({ detail: { todo, turns, blockers, held_by, failure_output } }: 
         <Badge>{spaced(todo.class ?? todo.status)}</Badge>
         <Marks todo={todo} />
       </p>
-      <Facts todo={todo} />
+      <Proof detail={detail} />
+      <Verdict detail={detail} />
       {reasons.length > 0 && (
         <>
           <h3>Why it cannot run</h3>
@@ -66,27 +67,39 @@ function Detail({ detail: { todo, turns, blockers, held_by, failure_output } }: 
           </ul>
         </>
       )}
-      <TodoPlan todo={todo} />
+      {todo.status !== "done" && <TodoPlan todo={todo} />}
       {todo.claimed_by && !readOnly && <Release todo={todo} />}
-      {failure_output && (
+      {turns.length > 0 && (
         <>
-          <h3>Failing output</h3>
-          <Output text={failure_output} />
+          <h3>Changes</h3>
+          <Changes id={todo.id} testsFirst={todo.doubts.length > 0} />
         </>
       )}
+      <Facts todo={todo} />
       <h3>Turns</h3>
       {turns.length > 0 ? <Turns turns={turns} /> : <p class="muted">Nobody has worked on it.</p>}
     </>
   );
 }
 
-export function TodoDialog({ id, onClose }: { id: string; onClose(): void }): JSX.Element {
+/** All of one todo, in its own dialog or as a step of a review. */
+export function TodoContent({ id }: { id: string }): JSX.Element {
   const { scope, tick } = usePage();
   const { data, failure } = useLoaded<TodoDetail>(address("todo", { project: scope.project, id }), tick);
   return (
-    <Dialog title={`Todo ${id}`} onClose={onClose}>
+    <>
       <Problem failure={failure} />
-      {data?.todo.id === id ? <Detail detail={data} /> : !failure && <p class="muted">Loading…</p>}
+      {data ? <Detail detail={data} /> : !failure && <p class="muted">Loading…</p>}
+    </>
+  );
+}
+
+export function TodoDialog({ id, onClose }: { id: string; onClose(): void }): JSX.Element {
+  return (
+    <Dialog title={`Todo ${id}`} onClose={onClose}>
+      <Roomy>
+        <TodoContent key={id} id={id} />
+      </Roomy>
     </Dialog>
   );
 }

@@ -4,6 +4,7 @@ import type { EvidenceView, TurnView } from "../../operations/views/turn.js";
 import { testsInWords } from "../../operations/views/turn.js";
 import { compact, dollars, spaced } from "../format.js";
 import { Badge, Fact, Output, When } from "./parts.js";
+import { WorkerLog } from "./review/log.js";
 
 function Evidence({ evidence }: { evidence: EvidenceView }): JSX.Element {
   const { check, changed_files: files, changed_count: total } = evidence;
@@ -57,6 +58,7 @@ export function Turns({ turns }: { turns: TurnView[] }): JSX.Element {
             <Fact name="Handoff">{turn.note}</Fact>
             {turn.evidence && <Evidence evidence={turn.evidence} />}
           </dl>
+          <WorkerLog turn={turn} />
         </li>
       ))}
     </ol>

@@ -65,6 +65,7 @@ export function closingQuestion(goal: Goal): string {
   ].join(" ");
   return [
     ...objections(goal),
+    ...(goal.acceptedTodos ? [SAY.acceptedOnlyTodos(listed(goal.acceptedTodos))] : []),
     question,
     ...caveats(goal),
     ...changedAlongTheWay(goal.testsChanged, goal.checkFilesChanged),

@@ -28,6 +28,14 @@ export function trackDoubts(tx: Transition, todo: Todo, isDone: boolean): void {
   tx.patch("goals", todo.goal, { doubtedTodos: all.length > 0 ? all : null });
 }
 
+/** In the same way, a goal keeps the ids of its done todos whose changed tests were accepted. */
+export function trackAcceptance(tx: Transition, todo: Todo, isDone: boolean): void {
+  if (!todo.acceptedDoubts) return;
+  const others = (tx.goal(todo.goal).acceptedTodos ?? []).filter((id) => id !== todo.id);
+  const all = [...others, ...(isDone ? [todo.id] : [])].slice(-KEPT.notes);
+  tx.patch("goals", todo.goal, { acceptedTodos: all.length > 0 ? all : null });
+}
+
 /** The goal's own doubts, then those of its done todos that no comparison of the whole goal has replaced. */
 export function standingDoubts(goal: Goal): StandingDoubt[] {
   const { ending, closing, doubts = [], doubtedTodos = [] } = goal;

@@ -5,7 +5,7 @@ import { KEPT } from "../limits.js";
 import { findTodo, liveTurnOn, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Todo, Turn } from "../model.js";
-import { trackDoubts } from "../proof/standing.js";
+import { trackAcceptance, trackDoubts } from "../proof/standing.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished, restsOn, turnsOf } from "../retention.js";
 import { keepStrays } from "../scope/strays.js";
@@ -20,7 +20,9 @@ export function countFinished(tx: Transition, todo: Todo, step: 1 | -1): void {
       ? { done: done + step, verified: verified + (todo.verified ? step : 0), cancelled }
       : { done, verified, cancelled: cancelled + step };
   tx.patch("goals", todo.goal, { finished });
-  trackDoubts(tx, todo, todo.status === "done" && step === 1);
+  const isDone = todo.status === "done" && step === 1;
+  trackDoubts(tx, todo, isDone);
+  trackAcceptance(tx, todo, isDone);
 }
 
 export function finish(tx: Transition, id: string, status: "done" | "cancelled", verified = false): void {
@@ -69,6 +71,7 @@ export function reopen(tx: Transition, todo: Todo, note?: string): void {
     status: "open",
     verified: null,
     doubts: null,
+    acceptedDoubts: null,
     finishedAt: null,
     unmerged: null,
     passedAtFirst: null,

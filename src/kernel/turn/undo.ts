@@ -25,7 +25,7 @@ export interface RecordUndo {
   note?: string;
   cancel?: boolean;
   /** For the kind "undo": how the todo had ended before the earlier undo, and its latest turn then. */
-  ended?: { verified?: boolean; turn?: string; unmerged?: Todo["unmerged"] };
+  ended?: Pick<Todo, "verified" | "turn" | "unmerged" | "doubts" | "acceptedDoubts">;
   putBack?: PutBack[];
   /** For the kind "undo": the changes out of scope that the earlier undo took back, and that now return. */
   strays?: Stray[];
@@ -88,7 +88,8 @@ function restoreResult(tx: Transition, todo: Todo, ended: NonNullable<RecordUndo
   if (todo.status === "done" || todo.turn !== ended.turn) return;
   tx.emit({ type: "todo_done", goal: todo.goal, todo: todo.id, text: "its work was put back" });
   if (todo.status === "cancelled") countFinished(tx, todo, -1);
-  tx.patch("todos", todo.id, { answer: null, unmerged: ended.unmerged });
+  const { unmerged, doubts, acceptedDoubts } = ended;
+  tx.patch("todos", todo.id, { answer: null, unmerged, doubts, acceptedDoubts });
   finish(tx, todo.id, "done", ended.verified);
 }
 

@@ -102,6 +102,10 @@ function writtenBeside(
   });
 }
 
+function endingOf({ verified, turn, unmerged, doubts, acceptedDoubts }: Todo): UndoRecord["ended"] {
+  return { verified, turn, unmerged, doubts, acceptedDoubts };
+}
+
 async function perform(session: Session, board: Board, id: string, request: UndoRequest): Promise<UndoView> {
   const { todo, kind, note, cancel, ended, turns, undid } = request;
   const context = { need: { todos: [todo.id], agents: [session.actor.id] } };
@@ -135,7 +139,7 @@ async function perform(session: Session, board: Board, id: string, request: Undo
       ...shownFor(checkpoints, onRefs),
     ],
     refs: refs?.moves,
-    ended: todo.status === "done" ? { verified: todo.verified, turn: todo.turn, unmerged: todo.unmerged } : undefined,
+    ended: todo.status === "done" ? endingOf(todo) : undefined,
   };
   const folder = join(plansFolder(session.project), data.plan);
   try {

@@ -55,6 +55,7 @@ export async function commitMessage(session: Session, state: State, todo: Todo, 
   const paragraphs = [
     subjectOf(todo),
     ...(todo.doubts ?? []).map(({ message }) => `In doubt: ${message}`),
+    ...(todo.acceptedDoubts ?? []).map(({ message }) => `Accepted by a person: ${message}`),
     todo.testReason && `Why the tests changed: ${brief(todo.testReason, 500)}`,
     await summaryOf(session, state, todo),
     `Check: ${check === undefined ? "none" : brief(check, 500)}\nVerified: ${todo.verified ? "yes" : "no"}`,

@@ -1,5 +1,6 @@
 // Planning: adding, changing and reading todos.
 
+import type { Step } from "../../kernel/decide.js";
 import { decision } from "../../kernel/decision.js";
 import { findTodo } from "../../kernel/lookup.js";
 import type { Todo } from "../../kernel/model.js";
@@ -47,22 +48,21 @@ export async function addTodo(session: Session, input: AddTodoInput): Promise<To
   return addOne(session, todoFrom(session, parse(addInput(), input)));
 }
 
-const editInput = () => object({ todoId: text(), ...editFields(), removeAfter: optional(list(text())) });
+const editInput = () =>
+  object({ todoId: text(), ...editFields(), removeAfter: optional(list(text())), acceptTests: flag() });
 export type EditTodoInput = InputOf<typeof editInput>;
 
 export async function editTodo(session: Session, input: EditTodoInput): Promise<TodoResult> {
   const { todoId, ...given } = parse(editInput(), input);
   if (Object.values(given).every((value) => value === undefined))
     throw usageError("Say what to change.", "loopx todo edit --help");
-  const { note, after, removeAfter, ...plan } = given;
+  const { note, after, removeAfter, acceptTests, ...plan } = given;
   const context = { need: { todos: [todoId, plan.reviews ?? undefined, ...(after ?? [])] } };
   const current = accepted(findTodo((await lookAt(session, context)).state, todoId));
   const set = planChanges(session, plan, current);
-  const { board } = await commit(
-    session,
-    { type: "editTodo", todo: todoId, set, addAfter: after, removeAfter, note },
-    context,
-  );
+  const steps: Step[] = [{ type: "editTodo", todo: todoId, set, addAfter: after, removeAfter, note }];
+  if (acceptTests) steps.push({ type: "acceptTests", todo: todoId });
+  const { board } = await commit(session, { type: "batch", steps }, context);
   warnOfEmptyScope(session, board, todoId);
   warnOfCheckInSubfolder(session, plan.check);
   return { todo: todoViewOf(board, todoId) };

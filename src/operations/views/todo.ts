@@ -33,6 +33,8 @@ export interface TodoView {
   verified: boolean;
   /** Why its check proves less than it seems to. */
   doubts: Doubt[];
+  /** The doubts that a person settled with `todo edit --accept-tests`. */
+  accepted_doubts: Doubt[];
   /** The reason that was given with `--tests-changed`. */
   test_reason: string | null;
   /** Its check has both passed and failed on one revision. */
@@ -72,9 +74,10 @@ export function isFlaky({ state }: Board, { goal, check }: Todo): boolean {
 }
 
 /** How a done todo is known to be done. */
-export function howDone({ verified, flaky, check, doubts }: TodoView): string {
+export function howDone({ verified, flaky, check, doubts, accepted_doubts }: TodoView): string {
   if (!verified) return doubts.length > 0 ? `but not verified: ${doubtsInBrief(doubts)}` : "unverified";
-  return check === null ? "verified by loopx" : `verified by ${flaky ? "a flaky" : "its"} check`;
+  const accepted = accepted_doubts.length > 0 ? ", with changed tests that a person accepted" : "";
+  return check === null ? "verified by loopx" : `verified by ${flaky ? "a flaky" : "its"} check${accepted}`;
 }
 
 export function lastFailureOf({ lastCheck }: Todo): string | null {
@@ -116,6 +119,7 @@ export function todoView(board: Board, todo: Todo): TodoView {
     class: finished ? null : (classify(board, todo) ?? null),
     verified: todo.status === "done" && todo.verified === true,
     doubts: todo.doubts ?? [],
+    accepted_doubts: todo.acceptedDoubts ?? [],
     test_reason: todo.testReason ?? null,
     flaky: isFlaky(board, todo),
     awaits_merge: todo.unmerged !== undefined,

@@ -1,9 +1,8 @@
 // The part of a failing check's kept output that a worker reads first.
 import { tail } from "../text.js";
 import { READ_CHARS } from "./read.js";
+import { FAILING_LINE } from "./reading.js";
 
-export const FAILING_LINE =
-  /^\s*(not ok|✖|✗|×|●|FAIL|--- FAIL|E {3}|error(\[\w+\])?:|\w*Error\b|panic:|thread .* panicked)|: error /m;
 const PASSING_LINE = /^[ \t]*(ok \d+ .*|[✔✓√] .*|--- PASS: .*|PASS .*|test .* \.\.\. ok|\S+::\S+ PASSED.*)(\n|$)/gm;
 
 /** It sets off the failures that loopx repeats at the end of an output, because they were too far up to be kept. */

@@ -1,5 +1,9 @@
 // What every reader gives back, and the few steps that they share.
 
+/** Where the first failure is in the output of most tools. */
+export const FAILING_LINE =
+  /^\s*(not ok|✖|✗|×|●|FAIL|--- FAIL|E {3}|error(\[\w+\])?:|\w*Error\b|panic:|thread .* panicked)|: error /m;
+
 /** One failing test or diagnostic. */
 export interface Finding {
   name: string;

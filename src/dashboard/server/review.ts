@@ -1,0 +1,31 @@
+// The reads behind a review. They need finished records, so they run in the archive's process.
+
+import { caveats } from "../../kernel/goal/closing-question.js";
+import { callersGoal } from "../../kernel/lookup.js";
+import { canBeAccepted } from "../../kernel/proof/doubts.js";
+import { standingDoubts } from "../../kernel/proof/standing.js";
+import { diff } from "../../operations/checkpoints/diff.js";
+import { byFile } from "../../operations/checkpoints/file-diffs.js";
+import type { Session } from "../../operations/core/session.js";
+import { accepted, lookAt } from "../../operations/core/transact.js";
+import { goalView } from "../../operations/views/goal.js";
+import { todoView } from "../../operations/views/todo.js";
+import type { ChangedFiles, GoalReview } from "../api.js";
+
+export async function changedFiles(session: Session, id: string | undefined): Promise<ChangedFiles> {
+  const warnings: string[] = [];
+  return { files: byFile(await diff({ ...session, warnings }, { id })), warnings };
+}
+
+export async function goalReview(session: Session): Promise<GoalReview> {
+  const board = await lookAt(session, { need: { todos: "all" } });
+  const goal = accepted(callersGoal(board, session.goalId));
+  const worked = [...board.state.todos.values()].filter((todo) => todo.goal === goal.id && todo.turn && !todo.monitor);
+  return {
+    goal: goalView(board, goal),
+    todos: worked.sort((a, b) => a.order - b.order).map((todo) => todoView(board, todo)),
+    caveats: caveats(goal),
+    has_tests_to_accept: standingDoubts(goal).some(canBeAccepted) || goal.acceptedTodos !== undefined,
+    uncompared_turns: goal.uncompared ?? [],
+  };
+}

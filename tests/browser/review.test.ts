@@ -1,0 +1,161 @@
+import type { Locator, Page } from "playwright-core";
+import { expect, test } from "vitest";
+import { CHECK, MEND, sample, TESTS, WEAKEN } from "../support/sample.js";
+import { Sandbox } from "../support/sandbox.js";
+import { faults } from "./faults.js";
+import { button, DESKTOP, needsYou, PHONE, section, serve, visit } from "./visit.js";
+
+const ANN = { agent: "ann" };
+const MARKUP = "<img src=x onerror=alert(1)>";
+
+const file = (within: Locator, path: string) => within.locator(".file", { hasText: path }).first();
+const text = (within: Locator) => expect.poll(() => within.innerText());
+
+async function startReview(page: Page) {
+  await button(page, "Review the work").first().click();
+  return page.getByRole("dialog", { name: /^Review/ });
+}
+
+/** Three done todos: a doubtful pass, one with files of every sort and a worker's log, and one without a check. */
+function night() {
+  const box = sample();
+  box.goal("--private", "notes/**");
+  box.add("Make the sum's tests pass", "--id", "sum", "--check", CHECK);
+  box.add("Write the page", "--id", "page", "--check", "test -f page.js && echo the page is there");
+  box.add("Write the guide", "--id", "guide");
+  box.ok(["todo", "claim", "sum"], ANN);
+  box.sh(`${WEAKEN}; echo "// Subtracts." >> sum.js`);
+  box.ok(["todo", "complete", "--tests-changed", "Subtraction is wanted"], ANN);
+  const worker = [
+    `echo 'const shown = "${MARKUP}${"x".repeat(200)}";' > page.js; echo 'x' > '${MARKUP}.txt'; seq 400 > table.csv`,
+    `mkdir notes; echo 'the private plan' > notes/plan.txt; printf '\\0\\1' > logo.png; echo 'wrote ${MARKUP}'`,
+  ];
+  box.ok(["run", "--once", "--", "sh", "-c", worker.join("\n")]);
+  box.ok(["todo", "claim", "guide"], ANN);
+  box.write("guide.md", "# Guide\n");
+  box.ok(["todo", "complete"], ANN);
+  return box;
+}
+
+test.each([
+  ["a desktop, in light", DESKTOP, "light"],
+  ["a phone, in dark", PHONE, "dark"],
+] as const)("a night is read, judged, closed and delivered on %s", async (_, viewport, colorScheme) => {
+  const box = night();
+  const page = await visit(await serve(box), { viewport, colorScheme });
+  const answers: Promise<string>[] = [];
+  page.on("response", (response) => response.url().includes("/api/diff") && answers.push(response.text()));
+  await button(page, "Review the work").first().waitFor();
+  const loaded = () => page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
+  expect(String(await loaded())).not.toContain("viewer.js");
+  const review = await startReview(page);
+
+  await text(review.locator(".proof.warn")).toMatch(/not verified: the old tests fail.*"adds".*Subtraction is wanted/s);
+  const tests = review.getByRole("group", { name: "Tests" });
+  await text(file(tests, TESTS).locator("td.d2h-ins").last()).toContain("=== -1");
+  await tests.locator(".hljs-string").first().waitFor();
+  await text(review.getByRole("group", { name: "Code" })).toMatch(/1 file.*sum\.js/s);
+  expect(await faults(page)).toEqual([]);
+  await button(review, "Accept the changed tests").click();
+  await text(review.locator(".proof")).toContain("with changed tests that a person accepted");
+  expect(box.todo("sum")).toMatchObject({ verified: true, doubts: [] });
+
+  await button(review, "Next").click();
+  await review.getByText("The check's output").click();
+  await text(review.locator(".proof.good pre")).toBe("the page is there\n");
+  await file(review, "page.js").scrollIntoViewIfNeeded();
+  await text(file(review, "page.js")).toContain(MARKUP);
+  await text(file(review, "notes/plan.txt")).toContain("private");
+  await text(file(review, "logo.png")).toContain("binary");
+  expect(String(await Promise.all(answers))).not.toContain("the private plan");
+  expect(await file(review, "table.csv").locator("tr").count()).toBe(0);
+  await review.getByText(/^Worker's log/).click();
+  await text(review.locator(".turns pre")).toContain(`wrote ${MARKUP}`);
+  expect(await review.locator("img").count()).toBe(0);
+  expect(await review.evaluate((dialog) => dialog.scrollWidth - dialog.clientWidth)).toBe(0);
+  expect(await faults(page)).toEqual([]);
+  await file(review, "table.csv").locator("summary").click();
+  await expect.poll(() => file(review, "table.csv").locator("tr").count()).toBe(401);
+
+  await button(review, "Next").click();
+  await text(review.locator(".proof.warn")).toContain("worker's word");
+  await page.reload();
+  await button(review, "Undo…").click();
+  await button(review, "Take the changes back and cancel").click();
+  await review.getByText("No file is changed.").waitFor();
+  expect([box.todo("guide").status, box.sh("test -e guide.md").status]).toEqual(["cancelled", 1]);
+
+  await button(review, "Next").click();
+  await review.getByRole("checkbox", { name: /changes to the tests, as for sum/ }).check();
+  expect(await faults(page)).toEqual([]);
+  await button(review, "Close goal").click();
+  await review.getByText("The goal is closed, verified.").waitFor();
+  await review.getByRole("checkbox", { name: /pull request/ }).check();
+  await button(review, "Deliver and push").click();
+  await text(review.getByRole("alert")).toContain("needs a git remote");
+  await review.getByRole("checkbox", { name: /pull request/ }).uncheck();
+  await button(review, "Deliver").click();
+  await review.getByText("has 2 commits").waitFor();
+  expect(box.git("log", "--branches=loopx/*", "--format=%B")).toContain("Accepted by a person");
+});
+
+test("the work of go is reviewed in its worktree, and sent back with or without its changes", async () => {
+  const box = sample();
+  const go = (script: string, ...words: string[]) =>
+    expect(box.json(["go", ...words, "--", "sh", "-c", script]).body.error).toBeUndefined();
+  go(MEND, "Mend the sum", "--check", CHECK);
+  const page = await visit(await serve(box));
+  await needsYou(page).getByText("What the goal changed").click();
+  await text(file(needsYou(page), "sum.js")).toContain("a + b");
+  const review = await startReview(page);
+  await text(file(review, "sum.js")).toContain("a + b");
+
+  await button(review, "Send back…").click();
+  await review.getByRole("textbox").fill("Add a comment too");
+  await button(review, "Send back, keeping the changes").click();
+  await review.getByText("Its changes stay in the files.").waitFor();
+  expect(box.todo("t1")).toMatchObject({ status: "open", handoff: "Add a comment too" });
+  expect(box.ok(["diff", "t1"]).files).toHaveLength(1);
+
+  go("echo '// Adds.' >> sum.js");
+  await text(file(review, "sum.js")).toContain("// Adds.");
+  await button(review, "Send back…").click();
+  await review.getByRole("textbox").fill("Start again");
+  await button(review, "Send back, taking the changes back").click();
+  await review.getByText("No file is changed.").waitFor();
+  expect(box.todo("t1")).toMatchObject({ status: "open", answer: expect.stringContaining("Start again") });
+
+  go(MEND);
+  await button(review, "Close and deliver").click();
+  await button(review, "Close goal").click();
+  await review.getByText("The goal is closed, verified.").waitFor();
+  await button(review, "Deliver").click();
+  const branch = await review.locator("p.proof code").innerText();
+  expect(box.git("show", `${branch}:sum.js`)).toContain("a + b");
+  expect(box.read("sum.js")).toContain("a - b");
+});
+
+test("failing output opens at the failure, and a question shows its todo's changes", async () => {
+  const box = new Sandbox();
+  box.goal();
+  const id = box.add("Write the export", "--check", "seq 80; echo 'FAIL the separator'; seq 80; false");
+  box.ok(["todo", "claim", id], ANN);
+  box.write("export.js", "const separator = ';';\n");
+  box.fails(3, "check_failed", ["todo", "complete"], ANN);
+  box.ok(["todo", "update", "--status", "blocked", "--note", "Which separator?"], ANN);
+  const page = await visit(await serve(box), { viewport: PHONE });
+  const isInSight = (within: Locator) =>
+    within
+      .locator("pre mark", { hasText: "FAIL the separator" })
+      .first()
+      .evaluate((mark) => {
+        const [line, frame] = [mark, mark.closest("pre") as Element].map((each) => each.getBoundingClientRect());
+        return line !== undefined && frame !== undefined && line.top >= frame.top && line.bottom <= frame.bottom;
+      });
+  await expect.poll(() => isInSight(needsYou(page))).toBe(true);
+  await needsYou(page).getByText(`What ${id} changed`).click();
+  await text(file(needsYou(page), "export.js")).toContain("const separator");
+  expect(await faults(page)).toEqual([]);
+  await button(section(page, "Board"), /Write the export/).click();
+  await expect.poll(() => isInSight(page.getByRole("dialog"))).toBe(true);
+});

@@ -24,9 +24,15 @@ export interface Column {
 
 /** What each reply to a gate will do. */
 export interface Replies {
+  labels: Record<"approve" | "reject" | "answer", string>;
   if_approved: string;
   if_rejected: string;
-  needs_verdict: boolean;
+  /** Null where an answer in words simply settles it. */
+  if_answered: string | null;
+  /** The revision that a pinned approval would cover. */
+  revision: string | null;
+  /** The todos that a rejection would hold up. */
+  dependents: Pick<TodoView, "id" | "text">[];
 }
 
 export interface QuestionInContext extends Question {
@@ -48,6 +54,10 @@ export interface Overview {
   goals: (GoalView & { quota: QuotaView })[];
   decision: Pick<Packet, "decision" | "reason" | "message">;
   questions: QuestionInContext[];
+  /** What keeps a goal from going on without asking anything, such as a failing check or a quota that is used up. */
+  holdups: QuestionInContext[];
+  /** The questions and holdups of the goals that are not in view. */
+  elsewhere: Pick<Question, "goal_id" | "reason">[];
   columns: Column[];
   open_turns: TurnView[];
   monitors: TodoView[];

@@ -85,7 +85,8 @@ export const SAY = {
     `If this is a periodic check, make it recurring: "loopx todo edit ${id} --every 5m".`,
   longerLease: "See why the worker stops, or claim with a longer --ttl.",
   moreBudget: 'Raise the limit with "loopx quota set", or split the todo into smaller ones.',
-  longerTimeout: 'See why in "loopx logs". If it ran out of time, give it a longer --timeout.',
+  seeLogs: 'See why in "loopx logs".',
+  longerTimeout: "If it ran out of time, give it a longer --timeout.",
   mendCheck: (id: string): string => `Install what it needs, or change it: "loopx todo edit ${id} --check …".`,
   checkNeverFailed: (id: string): string =>
     `Its check passes, but loopx never saw it fail, so that alone proves no work. If nothing is left to do, answer and run "loopx todo complete ${id}". Otherwise give it a check that fails until the work is done.`,

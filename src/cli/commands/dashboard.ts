@@ -20,7 +20,7 @@ export const commands: Command[] = [
     name: "dashboard",
     summary: "See what needs you, what got done and what it cost, in a browser",
     flags: {
-      "--port <n>": "the port on 127.0.0.1 (default: a free one)",
+      "--port <n>": "the port on 127.0.0.1 (default: the project's usual one, or any that is free)",
       "--no-open": "print the address, and open no browser",
     },
     examples: ["loopx dashboard", "loopx dashboard --port 4400 --no-open"],

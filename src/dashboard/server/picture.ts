@@ -5,12 +5,13 @@ import type { Board } from "../../kernel/todo/board.js";
 import { type Session, storeOf } from "../../operations/core/session.js";
 import { lookAt } from "../../operations/core/transact.js";
 import type { Question } from "../../operations/status/questions.js";
-import { questionsIn } from "../../operations/status/questions.js";
+import { runRecords } from "../../operations/status/runs.js";
 import { packetFor } from "../../operations/status/should-run.js";
-import { type ByClass, goalsInView, sortTodos } from "../../operations/status/status.js";
+import { type ByClass, goalsInView, sortTodos, waitingIn } from "../../operations/status/status.js";
 import { goalView, quotaView } from "../../operations/views/goal.js";
 import { sha256 } from "../../system/digest.js";
 import type { Changes, Overview } from "../api.js";
+import { holdupsIn } from "./holdups.js";
 import type { WithSession } from "./projects.js";
 
 const POLL_MS = 200;
@@ -22,12 +23,13 @@ const REDRAW_MS = 1000;
 const REDRAW_SHARE = 20;
 const HOLD_MS = 25_000;
 
-interface Picture extends Pick<Overview, "version" | "goals" | "decision"> {
+interface Picture extends Pick<Overview, "version" | "goals" | "decision" | "elsewhere"> {
   board: Board;
   /** The ids of the goals in view. */
   shown: Set<string>;
   columns: ByClass;
   questions: Question[];
+  holdups: Question[];
 }
 
 async function latestCommit(session: Session): Promise<number> {
@@ -42,20 +44,36 @@ export async function pictureOf(session: Session): Promise<Picture> {
   const inView = goalsInView(session, board);
   const shown = new Set(inView.map((goal) => goal.id));
   const columns = sortTodos(board, shown).byClass;
-  const questions = questionsIn(board, inView);
+  const runs = runRecords(session);
+  const questions = waitingIn(board, inView, runs);
+  const holdups = holdupsIn(session, board, inView);
+  const others = [...board.state.goals.values()].filter((goal) => !shown.has(goal.id) && !isEnded(goal));
+  const elsewhere = [...waitingIn(board, others, runs), ...holdupsIn(session, board, others)].map(
+    ({ goal_id, reason }) => ({ goal_id, reason }),
+  );
   const goals = [...board.state.goals.values()]
     .sort((a, b) => Number(isEnded(a)) - Number(isEnded(b)))
     .map((goal) => ({ ...goalView(board, goal), quota: quotaView(board, goal) }));
   const { decision, reason, message } = packetFor(session, board);
   // The version also covers what can change without a commit. It leaves out messages, since they may hold a countdown.
   const outline = [
-    [decision, reason, goals],
+    [decision, reason, goals, elsewhere],
     Object.values(columns).map((todos) => todos.map((todo) => todo.id)),
-    questions.map((question) => question.gate?.id ?? question.reason),
+    [...questions, ...holdups].map((question) => question.gate?.id ?? question.reason),
     board.openTurns.map((turn) => turn.id),
   ];
   const version = `${seq}-${sha256(JSON.stringify(outline)).slice(0, 12)}`;
-  return { version, board, shown, columns, questions, goals, decision: { decision, reason, message } };
+  return {
+    version,
+    board,
+    shown,
+    columns,
+    questions,
+    holdups,
+    elsewhere,
+    goals,
+    decision: { decision, reason, message },
+  };
 }
 
 /** Answers once the version is no longer `since`, or after a while with the same one. */

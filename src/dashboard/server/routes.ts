@@ -10,6 +10,7 @@ import { type Content, loadAssets } from "./assets.js";
 import { HEADERS, HttpError, requireOwnOrigin, requireSecret } from "./guard.js";
 import { nextChange } from "./picture.js";
 import type { Projects, WithSession } from "./projects.js";
+import { gateDetail } from "./questions.js";
 import { running } from "./running.js";
 import { links } from "./search.js";
 import { todoDetail } from "./todo-detail.js";
@@ -40,6 +41,8 @@ async function callApi(
       return use((session) => archive.read(session, "activity", { limit }, gone));
     case "GET /api/todo":
       return use((session) => todoDetail(session, query("id") ?? ""));
+    case "GET /api/gate":
+      return use((session) => gateDetail(session, query("id") ?? ""));
     case "GET /api/graph":
       return use((session) => archive.read(session, "graph", { limit }, gone));
     case "GET /api/search":

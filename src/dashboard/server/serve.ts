@@ -5,6 +5,7 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { count, flag, type InputOf, object, optional, parse } from "../../operations/core/input.js";
 import { type Session, warn } from "../../operations/core/session.js";
+import { checksum } from "../../system/checksum.js";
 import { errnoOf, LoopxError } from "../../system/errors.js";
 import { openBrowser } from "./browser.js";
 import { pictureOf } from "./picture.js";
@@ -30,8 +31,16 @@ async function listen(server: Server, port: number): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
+/**
+ * A browser keeps drafts for each port, so a project has the same one at each launch while it is free. It lies below the
+ * ports that systems hand out by themselves.
+ */
+function usualPort(root: string): number {
+  return 20_000 + (Number.parseInt(checksum(Buffer.from(root)), 16) % 10_000);
+}
+
 export async function serve(session: Session, input: ServeInput, announce: (at: Listening) => void): Promise<object> {
-  const { port = 0, open = true } = parse(serveInput(), input);
+  const { port, open = true } = parse(serveInput(), input);
   const projects = new Projects(session);
   const secret = randomBytes(32).toString("base64url");
   const server = createServer(listenerFor(projects, secret, session.log));
@@ -39,7 +48,10 @@ export async function serve(session: Session, input: ServeInput, announce: (at: 
     // A project that cannot be read fails here, as it would for any other command.
     await projects.select(undefined, undefined)(pictureOf);
     const signal = session.signal() ?? new AbortController().signal;
-    const url = `http://127.0.0.1:${await listen(server, port)}/#${secret}`;
+    const taken = await (port === undefined
+      ? listen(server, usualPort(session.project.root)).catch(() => listen(server, 0))
+      : listen(server, port));
+    const url = `http://127.0.0.1:${taken}/#${secret}`;
     announce({ url, read_only: !session.actor.person });
     if (open)
       openBrowser(url, session.env).catch(() =>

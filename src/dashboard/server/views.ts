@@ -1,57 +1,26 @@
-// The answers to the page's reads.
-import { ifApproved, ifRejected, needsVerdict } from "../../kernel/gate/answer.js";
 import type { Todo } from "../../kernel/model.js";
 import { type Board, byPriority } from "../../kernel/todo/board.js";
-import { type Session, storeOf } from "../../operations/core/session.js";
+import type { Session } from "../../operations/core/session.js";
 import { lookAt, namedGoal } from "../../operations/core/transact.js";
-import type { Question } from "../../operations/status/questions.js";
 import { effectView } from "../../operations/views/effect.js";
-import { lastFailureOf, type TodoView, todoView } from "../../operations/views/todo.js";
+import { type TodoView, todoView } from "../../operations/views/todo.js";
 import { turnView } from "../../operations/views/turn.js";
 import { graphIn } from "../../workflows/research/graph.js";
 import { studyView } from "../../workflows/research/view.js";
-import type { Activity, ColumnName, Overview, QuestionInContext } from "../api.js";
+import type { Activity, ColumnName, Overview } from "../api.js";
 import { chartsOf } from "./charts.js";
 import { pictureOf } from "./picture.js";
-import { failureOutput } from "./todo-detail.js";
+import { inContext } from "./questions.js";
 
-const SHOWN = { cards: 30, turns: 300, effects: 100, todosOfQuestion: 10, turnsOfQuestion: 5 };
+const SHOWN = { cards: 30, turns: 300, effects: 100 };
 
 /** A limit of 0 means all, as on the command line. */
 export function cards(board: Board, todos: Todo[], limit: number = SHOWN.cards): TodoView[] {
   return todos.slice(0, limit || undefined).map((todo) => todoView(board, todo));
 }
 
-async function inContext(session: Session, board: Board, questions: Question[]): Promise<QuestionInContext[]> {
-  const blocked = questions.map(({ gate }) =>
-    (gate?.blocks ?? []).slice(0, SHOWN.todosOfQuestion).flatMap((id) => board.state.todos.get(id) ?? []),
-  );
-  const tried = blocked.map((todos) => todos.flatMap((todo) => todo.recentTurns?.slice(-SHOWN.turnsOfQuestion) ?? []));
-  // Earlier turns are fetched by id, which reads no history.
-  const { state } = await (await storeOf(session)).read({ turns: tried.flat() });
-  const result: QuestionInContext[] = [];
-  for (const [index, question] of questions.entries()) {
-    const todos = blocked[index] ?? [];
-    const turns = (tried[index] ?? []).flatMap((id) => board.state.turns.get(id) ?? state.turns.get(id) ?? []);
-    const gate = board.state.gates.get(question.gate?.id ?? "");
-    result.push({
-      ...question,
-      replies: gate
-        ? { if_approved: ifApproved(gate), if_rejected: ifRejected(gate), needs_verdict: needsVerdict(gate) }
-        : null,
-      todos: cards(board, todos),
-      failure_output: await failureOutput(session, todos.find(lastFailureOf)),
-      turns: turns
-        .sort((a, b) => a.claimedAt - b.claimedAt)
-        .slice(-SHOWN.turnsOfQuestion)
-        .map(turnView),
-    });
-  }
-  return result;
-}
-
 export async function overview(session: Session, limit?: number): Promise<Omit<Overview, "projects">> {
-  const { version, board, shown, columns, questions, goals, decision } = await pictureOf(session);
+  const { version, board, shown, columns, questions, holdups, elsewhere, goals, decision } = await pictureOf(session);
   const monitors = board.unfinished.filter((todo) => todo.monitor && shown.has(todo.goal));
   return {
     version,
@@ -60,6 +29,8 @@ export async function overview(session: Session, limit?: number): Promise<Omit<O
     goals,
     decision,
     questions: await inContext(session, board, questions),
+    holdups: await inContext(session, board, holdups),
+    elsewhere,
     columns: Object.entries(columns).map(([name, todos]) => ({
       name: name as ColumnName,
       total: todos.length,

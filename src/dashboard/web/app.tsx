@@ -4,7 +4,7 @@ import type { Overview, ProjectList } from "../api.js";
 import { address, type Scope } from "./client.js";
 import { Header } from "./header.js";
 import { useChanges, useLoaded } from "./live.js";
-import { Announcement, type Notice } from "./notice.js";
+import { Announcement, type Notice, Stale } from "./notice.js";
 import { Empty, Problem } from "./parts.js";
 import { usePlace } from "./place.js";
 import { Project } from "./project.js";
@@ -36,7 +36,7 @@ export function App(): JSX.Element {
   }, [waiting]);
   return (
     <>
-      <Header overview={overview} listed={listed} scope={scope} connected={connected || !failure} onScope={show} />
+      <Header overview={overview} listed={listed} scope={scope} connected={connected} onScope={show} />
       <main>
         {failure && (
           <div class="row">
@@ -62,6 +62,7 @@ export function App(): JSX.Element {
         ) : (
           !failure && <Empty>Loading…</Empty>
         )}
+        {overview && !connected && <Stale />}
         <Announcement notice={notice} onEnd={() => announce(undefined)} />
       </main>
     </>

@@ -37,14 +37,14 @@ export function EditQuota({ goal }: Props): JSX.Element {
 }
 
 export function PauseOrResume({ goal }: Props): JSX.Element {
-  const { run, busy, failure } = useAction(goal.id);
+  const { run, failure } = useAction(goal.id);
   const [label, action, done] =
     goal.status === "paused"
       ? (["Resume", "resumeGoal", "Resumed"] as const)
       : (["Pause", "pauseGoal", "Paused"] as const);
   return (
     <>
-      <button type="button" onClick={() => busy || run(action, {}, `${done} the goal.`)}>
+      <button type="button" onClick={() => run(action, {}, `${done} the goal.`)}>
         {label}
       </button>
       <Problem failure={failure} />
@@ -52,11 +52,18 @@ export function PauseOrResume({ goal }: Props): JSX.Element {
   );
 }
 
-export function CloseGoal({ goal }: Props): JSX.Element {
+export function CloseGoal({
+  goal,
+  disabled,
+  onClosed,
+}: Props & { disabled?: boolean; onClosed?(): void }): JSX.Element {
   const { run, busy, failure } = useAction(goal.id);
+  async function close(): Promise<void> {
+    if (await run("closeGoal", {}, "Closed the goal.")) onClosed?.();
+  }
   return (
     <div class="row">
-      <button type="button" class="primary" disabled={busy} onClick={() => run("closeGoal", {}, "Closed the goal.")}>
+      <button type="button" class="primary" disabled={busy || disabled} onClick={close}>
         {busy ? "Running the checks…" : "Close goal"}
       </button>
       <Problem failure={failure} />

@@ -42,6 +42,18 @@ function Budget({ limit: [name, spent, limit, format] }: { limit: Limit }): JSX.
   );
 }
 
+function NextStep({ goal }: { goal: Goal }): JSX.Element {
+  const { scope, go } = usePage();
+  return (
+    <div class="row">
+      <button type="button" class="primary" onClick={() => go({ ...scope, review: goal.id })}>
+        Review and deliver
+      </button>
+      <span class="muted">Next, go through its work and turn it into commits.</span>
+    </div>
+  );
+}
+
 function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
   const { readOnly } = usePage();
   return (
@@ -60,6 +72,7 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
           )}
           <span>
             {whole(goal.todos.done)} done, {whole(goal.todos.unfinished)} to go
+            {goal.todos.cancelled > 0 && `, ${whole(goal.todos.cancelled)} cancelled`}
           </span>
           {goal.check && (
             <span>
@@ -80,6 +93,7 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
             <EditQuota goal={goal} />
           </div>
         )}
+        {goal.status === "closed" && <NextStep goal={goal} />}
       </div>
       <div class="stack">
         {limitsOf(goal).map((limit) => (

@@ -4,6 +4,7 @@ import type { Changes } from "../api.js";
 import { address, asFailure, call, type Failure, type Scope } from "./client.js";
 
 const RETRY_MS = 2000;
+const PULSE = { everyMs: 3000, patienceMs: 5000 };
 
 interface Loaded<T> {
   data?: T;
@@ -35,9 +36,28 @@ export function useLoaded<T>(url: string | undefined, tick: number): Loaded<T> {
   return loaded;
 }
 
-/** Calls `refresh` whenever the long poll returns, changed or not, which also keeps "5m ago" true. */
+/** Whether the server answers. One that is suspended keeps its connections open, so a long poll alone cannot tell. */
+function usePulse(): boolean {
+  const [answers, setAnswers] = useState(true);
+  useEffect(() => {
+    const timer = setInterval(() => {
+      fetch("/", { method: "HEAD", signal: AbortSignal.timeout(PULSE.patienceMs) }).then(
+        () => setAnswers(true),
+        () => setAnswers(false),
+      );
+    }, PULSE.everyMs);
+    return () => clearInterval(timer);
+  }, []);
+  return answers;
+}
+
+/**
+ * Calls `refresh` whenever the long poll returns, changed or not, which also keeps "5m ago" true. It gives whether the
+ * page is in step with the project.
+ */
 export function useChanges(scope: Scope, first: string | undefined, refresh: () => void): boolean {
   const [connected, setConnected] = useState(true);
+  const answers = usePulse();
   useEffect(() => {
     if (first === undefined) return;
     const stop = new AbortController();
@@ -60,5 +80,5 @@ export function useChanges(scope: Scope, first: string | undefined, refresh: () 
     void follow();
     return () => stop.abort();
   }, [scope, first === undefined]);
-  return connected;
+  return connected && answers;
 }

@@ -1,4 +1,4 @@
-// What the last action did.
+// What floats over the page: what the last action did, and that the page is stale.
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Acted } from "../api.js";
@@ -32,5 +32,13 @@ export function Announcement({ notice, onEnd }: { notice?: Notice; onEnd(): void
         </div>
       )}
     </div>
+  );
+}
+
+export function Stale(): JSX.Element {
+  return (
+    <p class="notice warns stale" role="alert">
+      This page is out of touch with its server, so what it shows may be stale. What you have typed is kept.
+    </p>
   );
 }

@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { brief, count } from "../../kernel/words.js";
 import type { Overview } from "../api.js";
 import { spaced } from "../format.js";
 import { GateReply } from "./gate-reply.js";
 import { CloseGoal, EditQuota } from "./goal-actions.js";
-import { usePage } from "./page.js";
+import { useLasting } from "./lasting.js";
+import { type Page, PageContext, usePage } from "./page.js";
 import { Badge, Empty, Output, Section, TodoLink, When } from "./parts.js";
 import { ReviewButton } from "./review/entry.js";
 import { QuestionChanges } from "./review/question-changes.js";
@@ -16,18 +17,40 @@ const PAGE = 10;
 type Asked = Overview["questions"][number];
 type Goal = Overview["goals"][number];
 
-function Context({ asked, several }: { asked: Asked; several: boolean }): JSX.Element {
+interface CardProps {
+  asked: Asked;
+  goal: Goal;
+  /** Whether several goals are in view. */
+  several: boolean;
+  /** It was settled, and not from this card. */
+  gone: boolean;
+  onDismiss(): void;
+}
+
+/** A check that fails at closing takes the place of the question whether to close. */
+const isAboutClosing = ({ reason }: Asked): boolean => reason === "confirm_closure" || reason === "check_failed";
+
+function keyOf(asked: Asked): string {
+  return JSON.stringify(asked.gate?.id ?? [asked.goal_id, isAboutClosing(asked) || asked.reason, asked.todo_id]);
+}
+
+function Context({ asked, several, gone, onDismiss }: CardProps): JSX.Element {
   const { gate, todos, turns, failure_output } = asked;
   return (
     <div class="stack">
       <p class="row muted small">
-        <Badge tone="warn">{spaced(gate?.kind ?? asked.reason)}</Badge>
+        {gone ? <Badge>settled</Badge> : <Badge tone="warn">{spaced(gate?.kind ?? asked.reason)}</Badge>}
         {gate && (
           <span>
             <span class="id">{gate.id}</span> asked by {gate.asked_by} <When time={gate.asked_at} />
           </span>
         )}
         {several && <span class="id">{asked.goal_id}</span>}
+        {gone && (
+          <button type="button" class="link end" onClick={onDismiss}>
+            Dismiss
+          </button>
+        )}
       </p>
       <h3 class="prose">{asked.question}</h3>
       {gate?.lapsed && <p class="muted">An earlier approval lapsed: {gate.lapsed}</p>}
@@ -55,32 +78,88 @@ function Context({ asked, several }: { asked: Asked; several: boolean }): JSX.El
   );
 }
 
-function Reply({ asked, goal }: { asked: Asked; goal?: Goal }): JSX.Element | null {
-  const { readOnly } = usePage();
-  if (asked.gate && asked.replies) return <GateReply gate={asked.gate} replies={asked.replies} />;
-  if (readOnly || !goal) return null;
-  if (asked.reason === "confirm_closure")
+function Reply({ asked, goal, several, gone }: CardProps): JSX.Element | null {
+  const { readOnly, scope, go, openTodo } = usePage();
+  const { gate, replies, reason, todo_id: todoId } = asked;
+  if (gate && replies) return <GateReply gate={gate} replies={replies} gone={gone} />;
+  if (readOnly) return null;
+  if (isAboutClosing(asked))
     return (
       <div class="reply stack">
-        <p>Closing runs the checks again, and is refused if one fails. If something is missing, add a todo instead.</p>
+        <p>
+          {reason === "check_failed"
+            ? "The next turn takes this on. If you have mended it yourself, close the goal, which runs the checks again."
+            : "Closing runs the checks again, and is refused if one fails. If something is missing, add a todo instead."}
+        </p>
         <ReviewButton goal={goal} />
-        <CloseGoal goal={goal} />
+        {/* A goal that has ended is shown, with its next step, only when it is picked or the last. */}
+        <CloseGoal goal={goal} disabled={gone} onClosed={() => several && go({ ...scope, goal: goal.id })} />
       </div>
     );
-  if (asked.reason === "cap_reached")
+  if (gone) return null;
+  if (reason === "cap_reached" || reason === "quota_exhausted")
     return (
       <div class="reply stack">
-        <p>No turn starts until you raise the limit.</p>
+        <p>No turn starts until {reason === "quota_exhausted" && "there is room again, or "}you raise the limit.</p>
         <div>
           <EditQuota goal={goal} />
         </div>
       </div>
     );
-  return null;
+  if (todoId === undefined) return null;
+  return (
+    <div class="reply">
+      <button type="button" aria-haspopup="dialog" onClick={() => openTodo(todoId)}>
+        Decide about {todoId}
+      </button>
+    </div>
+  );
 }
 
-export function Questions({ overview: { questions, goals, decision } }: { overview: Overview }): JSX.Element {
+/** One that is settled elsewhere keeps its height, so that no other slides under the pointer. One settled here leaves. */
+function Card(props: CardProps): JSX.Element {
+  const page = usePage();
+  const article = useRef<HTMLElement>(null);
+  const height = useRef<number | undefined>(undefined);
+  height.current = props.gone ? (height.current ?? article.current?.getBoundingClientRect().height) : undefined;
+  const announce: Page["announce"] = (notice) => {
+    page.announce(notice);
+    props.onDismiss();
+  };
+  return (
+    <article
+      ref={article}
+      class={props.gone ? "panel question gone" : "panel question"}
+      style={{ height: height.current ? `${height.current}px` : "" }}
+    >
+      <Context {...props} />
+      <PageContext.Provider value={{ ...page, announce }}>
+        <Reply {...props} />
+      </PageContext.Provider>
+    </article>
+  );
+}
+
+function Elsewhere({ elsewhere }: Pick<Overview, "elsewhere">): JSX.Element {
+  const { scope, go } = usePage();
+  return (
+    <p class="row empty">
+      Other goals need you:
+      {[...new Set(elsewhere.map(({ goal_id }) => goal_id))].map((goal) => (
+        <button key={goal} type="button" class="link" onClick={() => go({ ...scope, goal })}>
+          {goal}
+        </button>
+      ))}
+    </p>
+  );
+}
+
+export function Questions({ overview }: { overview: Overview }): JSX.Element {
+  const { questions, holdups, elsewhere, goals, decision } = overview;
   const [shown, setShown] = useState(PAGE);
+  const goalOf = ({ goal_id }: Asked): Goal | undefined => goals.find(({ id }) => id === goal_id);
+  const waiting = [...questions, ...holdups];
+  const { entries, dismiss } = useLasting(waiting, keyOf, (asked) => goalOf(asked) !== undefined);
   const paused = goals.filter(({ status }) => status === "paused").length;
   const calm =
     paused > 0
@@ -88,22 +167,27 @@ export function Questions({ overview: { questions, goals, decision } }: { overvi
       : "Nothing needs you.";
   return (
     <Section id="questions" title="Needs you">
-      {questions.length === 0 && (
-        <Empty>
-          <strong>{calm}</strong> {decision.message}
-        </Empty>
-      )}
       <div class="stack">
-        {questions.slice(0, shown).map((asked) => (
-          <article key={asked.gate?.id ?? `${asked.goal_id} ${asked.question}`} class="panel question">
-            <Context asked={asked} several={goals.length > 1} />
-            <Reply asked={asked} goal={goals.find(({ id }) => id === asked.goal_id)} />
-          </article>
+        {entries.slice(0, shown).map(({ key, item, gone }) => (
+          <Card
+            key={key}
+            asked={item}
+            goal={goalOf(item) as Goal}
+            several={goals.length > 1}
+            gone={gone}
+            onDismiss={() => dismiss(key)}
+          />
         ))}
-        {questions.length > shown && (
+        {entries.length > shown && (
           <button type="button" onClick={() => setShown(shown + PAGE)}>
-            Show more ({questions.length - shown} left)
+            Show more ({entries.length - shown} left)
           </button>
+        )}
+        {elsewhere.length > 0 && <Elsewhere elsewhere={elsewhere} />}
+        {waiting.length + elsewhere.length === 0 && (
+          <Empty>
+            <strong>{calm}</strong> {decision.message}
+          </Empty>
         )}
       </div>
     </Section>

@@ -28,19 +28,25 @@ function Tile({ target, label, figure, details, urgent }: TileProps): JSX.Elemen
   );
 }
 
-export function Summary({ overview: { goals, questions, open_turns } }: { overview: Overview }): JSX.Element {
+/** "All clear" is said only when nothing in the whole project is held up. */
+function standing({ goals, questions, holdups, elsewhere }: Overview): string {
+  const paused = goals.filter(({ status }) => status === "paused").length;
+  if (questions.length > 0) return "waiting for you";
+  if (holdups.length > 0) return "Work is held up";
+  if (elsewhere.length > 0) return "See other goals";
+  return paused > 0 ? `${count(paused, "goal")} paused` : "All clear";
+}
+
+export function Summary({ overview }: { overview: Overview }): JSX.Element {
+  const { goals, questions, holdups, elsewhere, open_turns } = overview;
   const total = (pick: (goal: (typeof goals)[number]) => number | null): number | null => reported(goals.map(pick));
   const done = total(({ todos }) => todos.done) ?? 0;
   const verified = total(({ todos }) => todos.verified) ?? 0;
   const left = total(({ todos }) => todos.unfinished) ?? 0;
+  const cancelled = total(({ todos }) => todos.cancelled) ?? 0;
   const cost = total(({ quota }) => quota.spent_cost_usd);
   const tokens = total(({ quota }) => quota.spent_tokens);
   const turns = count(total(({ quota }) => quota.spent_turns) ?? 0, "turn");
-  const paused = goals.filter(({ status }) => status === "paused").length;
-  const calm = [
-    paused > 0 ? `${count(paused, "goal")} paused` : "All clear",
-    `${count(open_turns.length, "turn")} open`,
-  ];
   const usage = [cost === null ? "No cost reported" : turns, tokens !== null && `${compact(tokens)} tokens`];
   return (
     <div class="tiles">
@@ -48,14 +54,18 @@ export function Summary({ overview: { goals, questions, open_turns } }: { overvi
         target="questions"
         label="Questions"
         figure={whole(questions.length)}
-        urgent={questions.length > 0}
-        details={questions.length > 0 ? ["waiting for you"] : calm}
+        urgent={questions.length + holdups.length + elsewhere.length > 0}
+        details={[standing(overview), `${count(open_turns.length, "turn")} open`]}
       />
       <Tile
         target="board"
         label="Done"
-        figure={`${whole(done)} of ${whole(done + left)}`}
-        details={[`${whole(verified)} verified`, done > verified && `${whole(done - verified)} unverified`]}
+        figure={`${whole(done)} of ${whole(done + left + cancelled)}`}
+        details={[
+          `${whole(verified)} verified`,
+          done > verified && `${whole(done - verified)} unverified`,
+          cancelled > 0 && `${whole(cancelled)} cancelled`,
+        ]}
       />
       <Tile target="spend" label="Spent" figure={cost === null ? turns : dollars(cost)} details={usage} />
     </div>

@@ -68,7 +68,7 @@ function Detail({ detail }: { detail: TodoDetail }): JSX.Element {
         </>
       )}
       {todo.status !== "done" && <TodoPlan todo={todo} />}
-      {todo.claimed_by && !readOnly && <Release todo={todo} />}
+      {!readOnly && <Release key={todo.id} goal={todo.goal_id} turns={turns} />}
       {turns.length > 0 && (
         <>
           <h3>Changes</h3>

@@ -25,6 +25,10 @@ export interface AnswerGate {
   revision?: string;
   /** The question as the person read it. */
   question?: string;
+  /** The revision that the person looked at. */
+  shownRevision?: string;
+  /** The person saw the gate pending, so a decision made since is refused even if it is the same. */
+  ifPending?: boolean;
 }
 
 export function answerGate(tx: Transition, command: AnswerGate): { gate: string } | Refusal {
@@ -35,6 +39,12 @@ export function answerGate(tx: Transition, command: AnswerGate): { gate: string 
   if (refusal) return refusal;
   if (command.question !== undefined && command.question !== gate.question)
     return new Refusal("gate_changed", `${gate.id} now asks something else. Read it again.`, COMMAND.listGates);
+  if (command.ifPending && gate.status !== "pending") {
+    const by = gate.decidedBy ? ` by ${gate.decidedBy}` : "";
+    return new Refusal("gate_decided", `${gate.id} is already ${gate.status}${by}.`, COMMAND.listAllGates);
+  }
+  if (gate.pinRevision && command.shownRevision !== undefined && command.shownRevision !== command.revision)
+    return new Refusal("gate_changed", `The files have changed since ${gate.id} was shown, so nothing was approved.`);
   const repins =
     canLapse(gate) && gate.pinRevision && verdict === "approved" && !isRevision(gate.revision, command.revision);
   if (gate.status !== "pending" && !repins) {

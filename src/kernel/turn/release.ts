@@ -25,6 +25,8 @@ export function turnToRelease(view: View, todoId: string | undefined): Turn | Re
 
 export interface Release {
   todo?: string;
+  /** The turn that the caller saw. No other is ended. */
+  turn?: string;
   note?: string;
   /** Absent when the turn's workspace could not be seen from here. */
   work?: Work;
@@ -33,6 +35,10 @@ export interface Release {
 export function release(tx: Transition, command: Release): { turn: string; todo: string; charged: boolean } | Refusal {
   const turn = turnToRelease(tx, command.todo);
   if (turn instanceof Refusal) return turn;
+  if (command.turn !== undefined && command.turn !== turn.id) {
+    const message = `${turn.agent} holds ${turn.todo} in ${turn.id}, not in ${command.turn}, so nothing was released.`;
+    return new Refusal("lease_lost", message);
+  }
   tx.emit({ type: "turn_released", goal: turn.goal, todo: turn.todo, turn: turn.id, text: command.note });
   tx.patch("turns", turn.id, { status: "released", endedAt: tx.now, note: command.note });
   callOff(tx, turn);

@@ -1,5 +1,6 @@
 import { type AnswerGate, needsVerdict } from "../../kernel/gate/answer.js";
 import type { Gate } from "../../kernel/model.js";
+import type { State } from "../../kernel/state.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { canBeObserved } from "../../system/project.js";
 import { seeToLeftovers } from "../checkpoints/leftovers.js";
@@ -80,14 +81,21 @@ export async function listGates(
 }
 
 /** A pinned approval covers the files where its todo is worked on, which need not be where the person stands. */
-async function pinnedRevision(session: Session, gateId: string): Promise<string | undefined> {
-  const { state } = await lookAt(session, { need: { gates: [gateId] } });
-  const gate = state.gates.get(gateId);
+export async function revisionToPin(
+  session: Session,
+  state: State,
+  gate: Gate | undefined,
+): Promise<string | undefined> {
   if (!gate?.pinRevision) return undefined;
   const todo = state.todos.get(gate.blocks[0] ?? "");
   const workspace = todo?.workspace ?? state.turns.get(todo?.turn ?? "")?.workspace ?? session.actor.workspace;
   const root = workspaceOf(session, { workspace });
   return (await observeWorkspace(session, canBeObserved(root) ? root : undefined)).revision;
+}
+
+async function pinnedRevision(session: Session, gateId: string): Promise<string | undefined> {
+  const { state } = await lookAt(session, { need: { gates: [gateId] } });
+  return revisionToPin(session, state, state.gates.get(gateId));
 }
 
 async function respond(session: Session, command: AnswerGate): Promise<GateResult> {
@@ -119,20 +127,25 @@ async function respond(session: Session, command: AnswerGate): Promise<GateResul
 const verdictInput = () => object({ gateId: text(), note: optional(notes()) });
 export type GateVerdictInput = InputOf<typeof verdictInput>;
 
-const approvalInput = () => object({ gateId: text(), note: optional(notes()), question: optional(quoted()) });
+/** `ifPending`, `question` and `revision` say what the person saw. A reply is refused if that has changed. */
+const replyFields = () => ({ gateId: text(), note: optional(notes()), ifPending: flag() });
+
+const approvalInput = () => object({ ...replyFields(), question: optional(quoted()), revision: optional(quoted()) });
 export type ApproveGateInput = InputOf<typeof approvalInput>;
 
 export async function approveGate(session: Session, input: ApproveGateInput): Promise<GateResult> {
-  const { gateId, ...said } = parse(approvalInput(), input);
-  return respond(session, { gate: gateId, verdict: "approved", ...said });
+  const { gateId, revision, ...said } = parse(approvalInput(), input);
+  return respond(session, { gate: gateId, verdict: "approved", shownRevision: revision, ...said });
 }
 
-export async function rejectGate(session: Session, input: GateVerdictInput): Promise<GateResult> {
-  const { gateId, note } = parse(verdictInput(), input);
-  return respond(session, { gate: gateId, verdict: "rejected", note });
+const rejectionInput = () => object(replyFields());
+
+export async function rejectGate(session: Session, input: InputOf<typeof rejectionInput>): Promise<GateResult> {
+  const { gateId, ...said } = parse(rejectionInput(), input);
+  return respond(session, { gate: gateId, verdict: "rejected", ...said });
 }
 
-const answerInput = () => object({ gateId: text(), answer: text(), note: optional(notes()) });
+const answerInput = () => object({ ...replyFields(), answer: text() });
 export type AnswerGateInput = InputOf<typeof answerInput>;
 
 export async function answerGate(session: Session, input: AnswerGateInput): Promise<GateResult> {

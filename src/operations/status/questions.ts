@@ -12,6 +12,8 @@ import { gateView } from "../views/gate.js";
 
 export interface Question {
   goal_id: string;
+  /** The todo that a question without a gate is about, if it is about one. */
+  todo_id?: string;
   reason: string;
   question: string;
   /** Null for a question that a command other than `gate` answers. */
@@ -26,16 +28,20 @@ function orphansIn(board: Board, goals: Goal[]): Question[] {
     if (!going.has(todo.goal) || !(todo.after || todo.reviews)) return [];
     const orphaned = blockers(board, todo).find(({ cancelled }) => cancelled !== undefined);
     return orphaned
-      ? { goal_id: todo.goal, reason: "dependency_cancelled", question: orphaned.message, gate: null }
+      ? { goal_id: todo.goal, todo_id: todo.id, reason: "dependency_cancelled", question: orphaned.message, gate: null }
       : [];
   });
+}
+
+/** The board without the caller's identity, so that the reader's own open turn hides nothing from a decision. */
+export function forAnyone(board: Board): Board {
+  return { ...board, actor: { ...board.actor, id: "", turn: undefined } };
 }
 
 export function questionsIn(board: Board, goals: Goal[]): Question[] {
   const ids = new Set(goals.map((goal) => goal.id));
   const gates = board.pendingGates.filter((gate) => ids.has(gate.goal));
-  // The decision is made without the caller's identity, so that the reader's own open turn hides no question.
-  const anyone = { ...board, actor: { ...board.actor, id: "", turn: undefined } };
+  const anyone = forAnyone(board);
   const others = goals
     .map((goal) => decideGoal(anyone, goal))
     .filter(
@@ -59,6 +65,7 @@ export function questionsIn(board: Board, goals: Goal[]): Question[] {
       .filter(({ goal }) => ids.has(goal))
       .map(({ id, goal, text }) => ({
         goal_id: goal,
+        todo_id: id,
         reason: "rounds_failing",
         // The same words each time, so that it is notified once.
         question: `The rounds of ${id} "${brief(text, 60)}" keep failing. It still runs when due; "loopx todo show ${id}" says why they fail.`,

@@ -104,13 +104,19 @@ export function sortTodos(board: Board, goalIds: Set<string>) {
   return { byClass, runnable, held };
 }
 
+/** All that waits for a person in these goals, with the runs that died first. */
+export function waitingIn(board: Board, goals: Goal[], runs: RunRecord[]): Question[] {
+  const own = runs.filter((run) => goals.some(({ id }) => id === run.goal));
+  return [...deadRuns(own, board), ...questionsIn(board, goals)];
+}
+
 export function statusOf(session: Session, board: Board, stranded: Stranded[] = [], runs: RunRecord[] = []): Status {
   const goals = goalsInView(session, board);
   const ids = new Set(goals.map((goal) => goal.id));
   const { byClass, runnable, held } = sortTodos(board, ids);
   const sizes = Object.entries(byClass).map(([name, todos]) => [name, todos.length]);
   const ownRuns = runs.filter((run) => ids.has(run.goal));
-  const questions = [...deadRuns(ownRuns, board), ...questionsIn(board, goals)];
+  const questions = waitingIn(board, goals, runs);
   const turns = board.openTurns.filter((turn) => ids.has(turn.goal));
   const { decision, reason, message, scheduler_hint, next } = packetFor(session, board);
   const left = (items: unknown[], shown: number): number => Math.max(0, items.length - shown);

@@ -93,13 +93,13 @@ export async function visibleWork(session: Session, board: Board, turn: Turn): P
   return workOf(session, board, turn, await snapshotOf(session, workspaceOf(session, turn)));
 }
 
-const releaseInput = () => object({ todoId: optional(text()), note: optional(notes()) });
+const releaseInput = () => object({ todoId: optional(text()), turnId: optional(text()), note: optional(notes()) });
 export type ReleaseTodoInput = InputOf<typeof releaseInput>;
 
 export async function releaseTodo(session: Session, input: ReleaseTodoInput = {}): Promise<TurnResult> {
-  const { todoId, note } = parse(releaseInput(), input);
+  const { todoId, turnId, note } = parse(releaseInput(), input);
   const context = turnContext(session, todoId);
   const board = await lookAt(session, context);
   const work = await visibleWork(session, board, accepted(turnToRelease(board, todoId)));
-  return turnResult(await commit(session, { type: "release", todo: todoId, note, work }, context));
+  return turnResult(await commit(session, { type: "release", todo: todoId, turn: turnId, note, work }, context));
 }

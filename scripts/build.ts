@@ -17,6 +17,7 @@ const SEPARATE = [
   "yaml",
   "csv-stringify/sync",
   "diff",
+  "diff2html",
   "jsonc-parser",
   "smol-toml",
   "sax",

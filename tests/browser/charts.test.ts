@@ -35,10 +35,10 @@ const readsFromTheRight = (title: Locator) =>
 
 /** Starts a goal and takes its turns in one commit, since hundreds of commands would take a minute. */
 async function spend(box: Sandbox, goalId: string, turns: number, costUsd: number) {
-  box.goal("--goal-id", goalId, "--slots", "none");
+  box.goal("--goal-id", goalId, "--slots", "none", "--stall-limit", "none");
   const session = openSession({ cwd: box.dir, env: box.env({ agent: "worker" }), goalId }, []);
   const steps = Array.from({ length: turns }, (_, n) => `${goalId}-${n}`).flatMap((id): Step[] => [
-    { type: "addTodos", todos: [{ id, text: HEBREW }] },
+    { type: "addTodos", goal: goalId, todos: [{ id, text: HEBREW }] },
     { type: "writeBack", todo: id, status: "done", note: "Done", costUsd, work: { changes: [] } },
   ]);
   const context = { checkout: { revision: "start", clean: true }, need: { agents: ["worker"] } };
@@ -103,4 +103,41 @@ test("a report of 40 todos is whole on paper, reads from the right where a title
   }
   const withoutScript = await visit(url, { javaScriptEnabled: false, ...KATHMANDU });
   expect(await withoutScript.locator("header time").last().textContent()).toContain("GMT+9");
+});
+
+test("a report shows each todo's doubts and diff as text, folds and limits large files, and keeps private ones out", async () => {
+  const box = new Sandbox();
+  const numbered = (word: string, length: number) => Array.from({ length }, (_, n) => `${word} ${n}\n`).join("");
+  box.write("price.js", "exports.price = 1;\n");
+  box.write("price.test.js", 'require("node:assert").equal(require("./price.js").price, 2);\n');
+  box.commit();
+  box.goal("--private", "customers/**");
+  const id = box.add("Raise the price", "--check", "node price.test.js");
+  const markup = '</script><img src="x" onerror="alert(1)">';
+  box.ok(["todo", "claim", id], { agent: "a" });
+  box.write("price.js", `exports.price = 1;\n    // ${markup} \u202e\n`);
+  box.write("price.test.js", "// Nothing is checked.\n");
+  box.write("customers/list.txt", "Hidden name\n");
+  box.write("large.txt", numbered("Large", 400));
+  box.write("huge.txt", numbered("Huge", 2500));
+  box.ok(["todo", "complete", id, "--tests-changed", "It was in the way"], { agent: "a" });
+  const { file, unverified } = box.ok(["report", "--html", "../report.html"]);
+  expect(box.read(file)).not.toMatch(/Hidden name|Huge 1/);
+  for (const screen of SCREENS) {
+    const page = await visit(pathToFileURL(file).href, screen);
+    const todo = page.getByRole("article", { name: `Changes of ${id}` });
+    const [code, tests] = (await todo.innerText()).split(/^Tests \+1 −1$/m);
+    for (const part of [
+      `In doubt: ${unverified.items[0].doubts[0].message}`,
+      "customers/list.txt added (private)",
+      `huge.txt added (too large to show: loopx diff ${id})`,
+      `    // ${markup} <U+202E>`,
+    ])
+      expect(code).toContain(part);
+    expect(tests).toContain("// Nothing is checked.");
+    expect(code).not.toContain("Large 399");
+    expect(await faults(page)).toEqual([]);
+    await todo.locator("summary", { hasText: "large.txt" }).click();
+    await todo.getByText("Large 399").waitFor();
+  }
 });

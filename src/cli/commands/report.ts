@@ -19,7 +19,7 @@ export const commands: Command[] = [
     summary: "What was done, what is verified and what it cost, as Markdown or HTML",
     flags: {
       "--since <time>": "a duration back from now, or ISO 8601 (default: a week before the latest turn)",
-      "--html <file>": "write one self-contained page, with charts",
+      "--html <file>": "write one self-contained page, with charts and diffs",
       ...LIMIT,
     },
     examples: ["loopx report --since 24h", "loopx report --html ../report.html"],

@@ -11,6 +11,8 @@ import chartStyles from "../charts/charts.css" with { type: "text" };
 import { Graph } from "../charts/graph.js";
 import { lanesOf } from "../charts/lanes.js";
 import { spendingOf } from "../charts/series.js";
+import diffStyles from "../web/review/diff.css" with { type: "text" };
+import { Changes } from "./changes.js";
 import { Local } from "./local.js";
 import { Prose } from "./prose.js";
 import reportStyles from "./report.css" with { type: "text" };
@@ -47,7 +49,7 @@ function Figures({ report }: Pick<ChartedReport, "report">): VNode {
   );
 }
 
-function Body({ report, prose, graph, turns }: ChartedReport): VNode {
+function Body({ report, prose, graph, turns, changes }: ChartedReport): VNode {
   const [top = "", ...sections] = prose.split(/^(?=## )/m);
   // The heading and the figures stand in for the first and third paragraphs.
   const [, period, , earlier = ""] = top.split("\n\n");
@@ -75,6 +77,11 @@ function Body({ report, prose, graph, turns }: ChartedReport): VNode {
         </Card>
       ))}
       {cards.slice(lead)}
+      {changes.length > 0 && (
+        <Card title="Changes">
+          <Changes changes={changes} />
+        </Card>
+      )}
     </main>
   );
 }
@@ -95,7 +102,7 @@ export function htmlOf(charted: ChartedReport): string {
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <meta http-equiv="Content-Security-Policy" content={policy} />
         <title>{`loopx report: ${titleOf(charted.report)}`}</title>
-        <style dangerouslySetInnerHTML={{ __html: reportStyles + chartStyles }} />
+        <style dangerouslySetInnerHTML={{ __html: reportStyles + chartStyles + diffStyles }} />
       </head>
       <body>
         <Body {...charted} />

@@ -96,7 +96,14 @@ export type DiffInput = InputOf<typeof diffInput>;
 
 export async function diff(session: Session, input: DiffInput = {}): Promise<Diff> {
   const { id, stat } = parse(diffInput(), input);
-  const board = await lookAt(session, { need: WHOLE_PAST });
+  return diffNamed(session, await lookAt(session, { need: WHOLE_PAST }), id, stat);
+}
+
+/**
+ * As `diff`, on a board that holds the whole past.
+ * @internal
+ */
+export async function diffNamed(session: Session, board: Board, id: string | undefined, stat = false): Promise<Diff> {
   const { deltas, unkept, missing = [] } = await changesNamed(session, board, id);
   // A goal that never ends outlives its oldest checkpoints, and still gets a patch of the rest.
   const kept = diffOf(session, board, deltas, !stat && unkept.length === missing.length);

@@ -1,8 +1,9 @@
-// A report with what its charts need, from one reading of the state.
+// A report with what its charts and diffs need, from one reading of the state.
 
 import type { Turn } from "../../kernel/model.js";
 import type { Session } from "../core/session.js";
 import { DRAWABLE_NODES, graphOf, type WorkGraph } from "../status/graph.js";
+import { changesOf, type TodoChanges } from "./changes.js";
 import { gatherReport, type Report, type ReportInput } from "./report.js";
 
 /** A page has room for longer lists than a terminal. */
@@ -15,6 +16,7 @@ export interface ChartedReport {
   graph: WorkGraph;
   /** Every turn of the period. */
   turns: Turn[];
+  changes: TodoChanges[];
 }
 
 export async function chartedReport(session: Session, input: ReportInput): Promise<ChartedReport> {
@@ -22,5 +24,6 @@ export async function chartedReport(session: Session, input: ReportInput): Promi
     ...input,
     limit: input.limit ?? PAGE_LIMIT,
   });
-  return { report: data, prose, graph: graphOf(board, new Set(goals.map(({ id }) => id)), DRAWABLE_NODES), turns };
+  const graph = graphOf(board, new Set(goals.map(({ id }) => id)), DRAWABLE_NODES);
+  return { report: data, prose, graph, turns, changes: await changesOf(session, board, data) };
 }

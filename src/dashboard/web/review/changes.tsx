@@ -3,11 +3,12 @@ import { useEffect } from "preact/hooks";
 import { count } from "../../../kernel/words.js";
 import type { FileDiff } from "../../../operations/checkpoints/file-diffs.js";
 import type { ChangedFiles } from "../../api.js";
+import { LineCounts } from "../../changed-files.js";
 import { address } from "../client.js";
 import { useLoaded } from "../live.js";
 import { usePage } from "../page.js";
 import { Problem } from "../parts.js";
-import { File, LineCounts, loadViewer } from "./file.js";
+import { File, loadViewer } from "./file.js";
 
 function Group({ name, files }: { name: string; files: FileDiff[] }): JSX.Element | null {
   if (files.length === 0) return null;

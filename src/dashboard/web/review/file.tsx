@@ -2,32 +2,14 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { FileDiff } from "../../../operations/checkpoints/file-diffs.js";
-import { whole } from "../../format.js";
+import { changedLines, isLarge, LineCounts, whyNoLines } from "../../changed-files.js";
 import { asFailure, type Failure } from "../client.js";
 import { Badge, Problem } from "../parts.js";
 
-/** A file with more changed lines than this, or a longer patch, starts folded. */
-const UNFOLDED = { lines: 300, chars: 30_000 };
 /** About the height of a line, which keeps room for a file that is not drawn yet. */
 const LINE_REM = 1.17;
 
-const WHY_HIDDEN: Record<NonNullable<FileDiff["hidden"]>, string> = {
-  private: "private",
-  binary: "binary",
-  too_large: "too large to show",
-  no_checkpoint: "content not kept",
-};
-
 export const loadViewer = (): Promise<typeof import("./viewer.js")> => import("./viewer.js");
-
-export function LineCounts({ files }: { files: FileDiff[] }): JSX.Element {
-  const total = (side: "added" | "removed"): string => whole(files.reduce((sum, file) => sum + (file[side] ?? 0), 0));
-  return (
-    <span class="line-counts">
-      <span class="good">+{total("added")}</span> <span class="bad">−{total("removed")}</span>
-    </span>
-  );
-}
 
 function Lines({ patch, lines }: { patch: string; lines: number }): JSX.Element {
   const target = useRef<HTMLDivElement>(null);
@@ -53,10 +35,9 @@ function Lines({ patch, lines }: { patch: string; lines: number }): JSX.Element 
 }
 
 export function File({ file }: { file: FileDiff }): JSX.Element {
-  const { path, kind, hidden, patch } = file;
-  const lines = (file.added ?? 0) + (file.removed ?? 0);
-  const isLarge = lines > UNFOLDED.lines || (patch?.length ?? 0) > UNFOLDED.chars;
-  const [open, setOpen] = useState(!isLarge);
+  const { path, kind, patch } = file;
+  const lines = changedLines(file);
+  const [open, setOpen] = useState(!isLarge(file));
   const name = (
     <>
       <bdi class="path">{path}</bdi> {kind !== "changed" && <Badge>{kind}</Badge>}{" "}
@@ -66,14 +47,14 @@ export function File({ file }: { file: FileDiff }): JSX.Element {
     return (
       <p class="file file-head">
         {name}
-        <span class="muted small">{hidden ? WHY_HIDDEN[hidden] : "no line changed"}</span>
+        <span class="muted small">{whyNoLines(file)}</span>
       </p>
     );
   return (
     <details class="file" open={open} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary class="file-head">
         {name}
-        {isLarge && <Badge>large</Badge>} <LineCounts files={[file]} />
+        {isLarge(file) && <Badge>large</Badge>} <LineCounts files={[file]} />
       </summary>
       {open && <Lines patch={patch} lines={lines} />}
     </details>

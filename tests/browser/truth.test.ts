@@ -113,7 +113,7 @@ test.for([DESKTOP, PHONE])(
     await page.mouse.down();
     await page.mouse.up();
     expect(await needsYou(page).getByRole("alert").textContent()).toContain("“Commas”");
-    expect(await page.getByRole("textbox", { name: /not recorded/ }).inputValue()).toBe("Semicolons");
+    expect(await page.getByRole("textbox", { name: "What you had typed" }).inputValue()).toBe("Semicolons");
     expect(await faults(page)).toEqual([]);
     expect(gates(box)[1].status).toBe("pending");
     await button(needsYou(page), "Dismiss").click();

@@ -58,7 +58,7 @@ export async function inContext(session: Session, board: Board, questions: Quest
       failure_output:
         crash ??
         (await failureOutput(session, todos.find(lastFailureOf))) ??
-        (gate ? null : await closingOutput(session, board, question.goal_id)),
+        (question.reason === "check_failed" ? await closingOutput(session, board, question.goal_id) : null),
       turns,
     });
   }

@@ -2,9 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Session } from "../../operations/core/session.js";
 import { lookAt } from "../../operations/core/transact.js";
-import { questionsIn } from "../../operations/status/questions.js";
-import { deadRuns, runRecords } from "../../operations/status/runs.js";
-import { goalsInView } from "../../operations/status/status.js";
+import { runRecords } from "../../operations/status/runs.js";
+import { goalsInView, waitingIn } from "../../operations/status/status.js";
 import type { ProjectList } from "../api.js";
 import type { Projects } from "./projects.js";
 
@@ -19,7 +18,7 @@ async function countIn(session: Session): Promise<Counts> {
   const board = await lookAt(session);
   const goals = goalsInView({ ...session, goalId: undefined }, board);
   const counts = new Map<string, number>();
-  for (const { goal_id } of [...deadRuns(runRecords(session), board), ...questionsIn(board, goals)])
+  for (const { goal_id } of waitingIn(board, goals, runRecords(session)))
     counts.set(goal_id, (counts.get(goal_id) ?? 0) + 1);
   return [...counts].map(([goal_id, questions]) => ({ goal_id, questions }));
 }

@@ -3,7 +3,6 @@ import { useId, useState } from "preact/hooks";
 import type { ActionName } from "../api.js";
 import { Dialog } from "./dialog.js";
 import { useDraft } from "./draft.js";
-import { byLabel } from "./labels.js";
 import { useAction } from "./page.js";
 import { Problem } from "./parts.js";
 
@@ -71,7 +70,7 @@ function FormDialog({ title, goal, fields, action, given, submit, done, emptied,
             />
           ))}
         </div>
-        <Problem failure={failure && byLabel(failure, fields)} />
+        <Problem failure={failure} fields={fields} />
         <div class="row">
           <button type="submit" class="primary end" disabled={busy}>
             {submit}

@@ -5,7 +5,6 @@ import type { GateView } from "../../operations/views/gate.js";
 import type { ActionName, Replies } from "../api.js";
 import { Dialog } from "./dialog.js";
 import { useDraft } from "./draft.js";
-import { byLabel } from "./labels.js";
 import { useAction, usePage } from "./page.js";
 import { Fact, Problem } from "./parts.js";
 import { Settled } from "./settled.js";
@@ -95,7 +94,7 @@ export function GateReply({ gate, replies, gone }: Props & { gone: boolean }): J
         <Settled gateId={gateId} />
         {draft && (
           <label class="field muted small">
-            Your words, which were not recorded
+            What you had typed
             <textarea rows={2} readOnly value={draft} />
           </label>
         )}
@@ -149,7 +148,7 @@ export function GateReply({ gate, replies, gone }: Props & { gone: boolean }): J
           )}
         </form>
       )}
-      <Problem failure={failure && byLabel(failure, FIELDS)} />
+      <Problem failure={failure} fields={FIELDS} />
       {failure && revision !== replies.revision && (
         <button type="button" onClick={() => setRevision(replies.revision)}>
           I have looked at the files again

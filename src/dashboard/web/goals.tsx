@@ -49,7 +49,7 @@ function NextStep({ goal }: { goal: Goal }): JSX.Element {
       <button type="button" class="primary" onClick={() => go({ ...scope, review: goal.id })}>
         Review and deliver
       </button>
-      <span class="muted">Next, go through its work and turn it into commits.</span>
+      <span class="muted">Next, go through its work and deliver it as commits.</span>
     </div>
   );
 }
@@ -85,7 +85,7 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
             </span>
           )}
         </p>
-        <ReviewButton goal={goal} />
+        {goal.status === "closed" && goal.todos.done > 0 ? <NextStep goal={goal} /> : <ReviewButton goal={goal} />}
         {!readOnly && goal.ended_at === null && (
           <div class="row">
             <AddTodo goal={goal} />
@@ -93,7 +93,6 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
             <EditQuota goal={goal} />
           </div>
         )}
-        {goal.status === "closed" && <NextStep goal={goal} />}
       </div>
       <div class="stack">
         {limitsOf(goal).map((limit) => (

@@ -1,7 +1,7 @@
 // An operation names its input by flags, and the reader of a form knows it by labels.
 import { Failure } from "./client.js";
 
-type Labelled = { name: string; label: string };
+export type Labelled = { name: string; label: string };
 
 const FLAG = /(?<![\w-])--[a-z][a-z-]*/g;
 /** A quotation, a flag, or the name with which a message about an argument opens. */

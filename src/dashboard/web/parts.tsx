@@ -5,6 +5,7 @@ import { FAILING_LINE } from "../../system/failure/reading.js";
 import type { Tone } from "../charts/labels.js";
 import { relative } from "../format.js";
 import type { Failure } from "./client.js";
+import { byLabel, type Labelled } from "./labels.js";
 import { usePage } from "./page.js";
 import { linkTo } from "./place.js";
 
@@ -35,14 +36,16 @@ export function Empty({ children }: Children): JSX.Element {
   return <p class="empty">{children}</p>;
 }
 
-export function Problem({ failure }: { failure?: Failure }): JSX.Element | null {
+/** Given the `fields` of a form, it speaks of them in place of their flags. */
+export function Problem({ failure, fields = [] }: { failure?: Failure; fields?: Labelled[] }): JSX.Element | null {
   if (!failure) return null;
+  const { message, hint } = byLabel(failure, fields);
   return (
     <div class="problem" role="alert">
-      <p>{failure.message}</p>
-      {failure.hint && (
+      <p>{message}</p>
+      {hint && (
         <p>
-          Try <code>{failure.hint}</code>
+          Try <code>{hint}</code>
         </p>
       )}
     </div>

@@ -7,11 +7,16 @@ import type { Links } from "../api.js";
 import { address } from "./client.js";
 import { Dependencies, WayOn } from "./dependencies.js";
 import { Dialog } from "./dialog.js";
+import { useDraft } from "./draft.js";
 import { useLoaded } from "./live.js";
 import { useAction, usePage } from "./page.js";
 import { Problem } from "./parts.js";
 
 const PRIORITIES = ["0 (first)", "1", "2", "3", "4 (last)"];
+const FIELDS = [
+  { name: "text", label: "What is to be done" },
+  { name: "check", label: "Check that proves it" },
+];
 
 type Props = { todo: TodoView; onClose(): void };
 type Edits = { text?: string; check?: string | null; priority?: string };
@@ -19,15 +24,19 @@ type Edits = { text?: string; check?: string | null; priority?: string };
 /** Sends only what the reader changed, so that it takes back nobody else's edit. */
 function Edit({ todo, onClose }: Props): JSX.Element {
   const { run, busy, failure } = useAction(todo.goal_id);
-  const [edits, setEdits] = useState<Edits>({});
+  const [edits = {}, setEdits] = useDraft<Edits>(`edit ${todo.id}`);
+  function close(): void {
+    setEdits();
+    onClose();
+  }
   const shown = { ...todo, ...edits };
   async function save(event: Event): Promise<void> {
     event.preventDefault();
     const isSame = Object.keys(edits).length === 0;
-    if (isSame || (await run("editTodo", { todoId: todo.id, ...edits }, `Changed ${todo.id}.`))) onClose();
+    if (isSame || (await run("editTodo", { todoId: todo.id, ...edits }, `Changed ${todo.id}.`))) close();
   }
   return (
-    <Dialog title={`Edit ${todo.id}`} onClose={onClose}>
+    <Dialog title={`Edit ${todo.id}`} onClose={close}>
       <form class="stack" onSubmit={save}>
         <label class="field">
           What is to be done
@@ -65,7 +74,7 @@ function Edit({ todo, onClose }: Props): JSX.Element {
             </select>
           </label>
         </div>
-        <Problem failure={failure} />
+        <Problem failure={failure} fields={FIELDS} />
         <div class="row">
           <button type="submit" class="primary end" disabled={busy}>
             Save

@@ -4,8 +4,11 @@ import { useId, useState } from "preact/hooks";
 import { canBeAccepted } from "../../../kernel/proof/doubts.js";
 import type { TodoView } from "../../../operations/views/todo.js";
 import type { TodoDetail } from "../../api.js";
+import { useDraft } from "../draft.js";
 import { useAction, usePage } from "../page.js";
 import { Problem } from "../parts.js";
+
+const FIELDS = [{ name: "note", label: "Your note" }];
 
 interface FormProps {
   todo: TodoView;
@@ -24,7 +27,11 @@ function Note({ label, text, onText }: { label: string; text: string; onText(tex
 
 function SendBack({ todo: { id, goal_id }, onEnd }: FormProps): JSX.Element {
   const { run, busy, failure } = useAction(goal_id);
-  const [text, setText] = useState("");
+  const [text = "", setText] = useDraft<string>(`send back ${id}`);
+  function end(): void {
+    setText();
+    onEnd();
+  }
   const note = text.trim() || undefined;
   const keep = (): Promise<boolean> =>
     run("reopenTodo", { todoId: id, note }, `Sent ${id} back. Its changes stay in the files.`);
@@ -33,21 +40,25 @@ function SendBack({ todo: { id, goal_id }, onEnd }: FormProps): JSX.Element {
     <div class="choice stack">
       <Note label="What should the next turn do differently?" text={text} onText={setText} />
       <div class="row">
-        <button type="button" class="primary" disabled={busy} onClick={async () => (await keep()) && onEnd()}>
+        <button type="button" class="primary" disabled={busy} onClick={async () => (await keep()) && end()}>
           Send back, keeping the changes
         </button>
-        <button type="button" class="danger" disabled={busy} onClick={async () => (await takeBack()) && onEnd()}>
+        <button type="button" class="danger" disabled={busy} onClick={async () => (await takeBack()) && end()}>
           Send back, taking the changes back
         </button>
       </div>
-      <Problem failure={failure} />
+      <Problem failure={failure} fields={FIELDS} />
     </div>
   );
 }
 
 function Undo({ todo: { id, goal_id }, onEnd }: FormProps): JSX.Element {
   const { run, busy, failure } = useAction(goal_id);
-  const [text, setText] = useState("");
+  const [text = "", setText] = useDraft<string>(`undo ${id}`);
+  function end(): void {
+    setText();
+    onEnd();
+  }
   const undo = (): Promise<boolean> =>
     run(
       "undo",
@@ -59,11 +70,11 @@ function Undo({ todo: { id, goal_id }, onEnd }: FormProps): JSX.Element {
       <p>This takes the changes of {id} out of the files and cancels it. All other work stays.</p>
       <Note label="Why, for the record (optional)" text={text} onText={setText} />
       <div>
-        <button type="button" class="danger" disabled={busy} onClick={async () => (await undo()) && onEnd()}>
+        <button type="button" class="danger" disabled={busy} onClick={async () => (await undo()) && end()}>
           Take the changes back and cancel
         </button>
       </div>
-      <Problem failure={failure} />
+      <Problem failure={failure} fields={FIELDS} />
     </div>
   );
 }

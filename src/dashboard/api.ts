@@ -60,6 +60,8 @@ export interface Overview {
   elsewhere: Pick<Question, "goal_id" | "reason">[];
   columns: Column[];
   open_turns: TurnView[];
+  /** The goals in view that have a run on this machine, which may be between two turns. */
+  running: string[];
   monitors: TodoView[];
 }
 
@@ -128,7 +130,6 @@ export interface TurnProgress extends Pick<TurnView, "id" | "tokens" | "cost_usd
   actions: string[];
   /** Its runner is gone, or its lease has run out. */
   abandoned: boolean;
-  stoppable: boolean;
 }
 
 export interface Running {
@@ -136,8 +137,8 @@ export interface Running {
 }
 
 export interface ProjectList {
-  /** `waiting` has the goals with questions, and is null for a project that cannot be read. */
-  projects: { root: string; name: string; waiting: { goal_id: string; questions: number }[] | null }[];
+  /** `waiting` has the goals with questions or holdups, and is null for a project that cannot be read. */
+  projects: { root: string; name: string; waiting: { goal_id: string; count: number }[] | null }[];
 }
 
 export interface Changes {

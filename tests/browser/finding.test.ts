@@ -159,14 +159,16 @@ test("the pickers say where questions wait, and a broken project does not break 
   box.ok(["gate", "ask", "Go on?", "--goal-id", "beta"], { cwd: "../second" });
   box.sh("find ../third/.loopx -type f -exec sh -c 'echo damaged > \"$1\"' _ {} \\;");
   const page = await visit(await serve(box));
-  const projects = ["project", "(1 question) \u2068second\u2069", "(cannot be read) \u2068third\u2069"];
+  const projects = ["project", "(1 for you) \u2068second\u2069", "(cannot be read) \u2068third\u2069"];
   await expect.poll(() => choices(page, "Project")).toEqual(projects);
   await picker(page, "Project").selectOption(box.path("../second"));
   await picker(page, "Goal").selectOption("alpha");
-  await expect.poll(() => choices(page, "Goal")).toEqual(["All goals", "Alpha", "(1 question) \u2068Beta\u2069"]);
+  await expect.poll(() => choices(page, "Goal")).toEqual(["All goals", "Alpha", "(1 for you) \u2068Beta\u2069"]);
   expect(await faultsAtBothWidths(page)).toEqual([]);
   box.ok(["gate", "approve", "g1"], { cwd: "../second" });
   await expect.poll(() => choices(page, "Goal")).toEqual(["All goals", "Alpha", "Beta"]);
+  box.ok(["quota", "set", "--slots", "0", "--goal-id", "alpha"], { cwd: "../second" });
+  await expect.poll(() => choices(page, "Goal")).toContain("(1 for you) \u2068Alpha\u2069");
   await page.goBack();
   await page.goBack();
   await card(page, /Ship the export/).waitFor();

@@ -45,5 +45,20 @@ test("a turn shows what it has spent before it is charged, and says when its run
   await running.getByText("1.5K tokens · $0.42").waitFor();
   run.child.kill("SIGKILL");
   await running.getByText("Nobody runs it").waitFor();
-  expect(await button(running, "Stop the run").count()).toBe(0);
+  await button(running, "Stop the run").waitFor({ state: "hidden" });
+});
+
+test("a run shows between turns too, at the same height", async () => {
+  const { box, id } = planned();
+  box.ok(["gate", "ask", "Go on?", "--blocks", id]);
+  const run = box.start(["run", "--wait", "--", "sleep", "600"]);
+  const running = section(await visit(await serve(box)), "Running");
+  await running.getByText("The run is between turns.").waitFor();
+  await button(running, "Stop the run").waitFor();
+  const between = await running.boundingBox();
+  box.ok(["gate", "approve", "g1"]);
+  await running.getByText("No output yet.").waitFor();
+  expect((await running.boundingBox())?.height).toBe(between?.height);
+  await button(running, "Stop the run").click();
+  await run.done;
 });

@@ -5,7 +5,7 @@ import type { Board } from "../../kernel/todo/board.js";
 import { type Session, storeOf } from "../../operations/core/session.js";
 import { lookAt } from "../../operations/core/transact.js";
 import type { Question } from "../../operations/status/questions.js";
-import { runRecords } from "../../operations/status/runs.js";
+import { isAlive, runRecords } from "../../operations/status/runs.js";
 import { packetFor } from "../../operations/status/should-run.js";
 import { type ByClass, goalsInView, sortTodos, waitingIn } from "../../operations/status/status.js";
 import { goalView, quotaView } from "../../operations/views/goal.js";
@@ -23,7 +23,7 @@ const REDRAW_MS = 1000;
 const REDRAW_SHARE = 20;
 const HOLD_MS = 25_000;
 
-interface Picture extends Pick<Overview, "version" | "goals" | "decision" | "elsewhere"> {
+interface Picture extends Pick<Overview, "version" | "goals" | "decision" | "elsewhere" | "running"> {
   board: Board;
   /** The ids of the goals in view. */
   shown: Set<string>;
@@ -45,6 +45,7 @@ export async function pictureOf(session: Session): Promise<Picture> {
   const shown = new Set(inView.map((goal) => goal.id));
   const columns = sortTodos(board, shown).byClass;
   const runs = runRecords(session);
+  const running = [...shown].filter((id) => runs.some((run) => run.goal === id && isAlive(run)));
   const questions = waitingIn(board, inView, runs);
   const holdups = holdupsIn(session, board, inView);
   const others = [...board.state.goals.values()].filter((goal) => !shown.has(goal.id) && !isEnded(goal));
@@ -57,7 +58,7 @@ export async function pictureOf(session: Session): Promise<Picture> {
   const { decision, reason, message } = packetFor(session, board);
   // The version also covers what can change without a commit. It leaves out messages, since they may hold a countdown.
   const outline = [
-    [decision, reason, goals, elsewhere],
+    [decision, reason, goals, elsewhere, running],
     Object.values(columns).map((todos) => todos.map((todo) => todo.id)),
     [...questions, ...holdups].map((question) => question.gate?.id ?? question.reason),
     board.openTurns.map((turn) => turn.id),
@@ -71,6 +72,7 @@ export async function pictureOf(session: Session): Promise<Picture> {
     questions,
     holdups,
     elsewhere,
+    running,
     goals,
     decision: { decision, reason, message },
   };

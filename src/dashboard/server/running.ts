@@ -1,7 +1,6 @@
 // What the open turns are doing. None of it is committed, so the page asks again and again while a turn is open.
 import type { Session } from "../../operations/core/session.js";
 import { lookAt } from "../../operations/core/transact.js";
-import { isAlive, runRecords } from "../../operations/status/runs.js";
 import { strandedTurns } from "../../operations/turns/stranded.js";
 import { progressOf } from "../../runner/logs.js";
 import type { Running } from "../api.js";
@@ -9,7 +8,6 @@ import type { Running } from "../api.js";
 export async function running(session: Session): Promise<Running> {
   const board = await lookAt(session);
   const stranded = new Set(strandedTurns(session, board).map(({ turn }) => turn));
-  const runs = runRecords(session).filter(isAlive);
   return {
     turns: board.openTurns.map((turn) => {
       const { actions, tokens = turn.tokens, costUsd = turn.costUsd } = progressOf(session, turn.id);
@@ -19,7 +17,6 @@ export async function running(session: Session): Promise<Running> {
         tokens: tokens ?? null,
         cost_usd: costUsd ?? null,
         abandoned: stranded.has(turn) || turn.leaseExpiresAt <= board.now,
-        stoppable: Boolean(turn.launched) && runs.some(({ goal }) => goal === turn.goal),
       };
     }),
   };

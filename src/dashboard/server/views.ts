@@ -20,17 +20,14 @@ export function cards(board: Board, todos: Todo[], limit: number = SHOWN.cards):
 }
 
 export async function overview(session: Session, limit?: number): Promise<Omit<Overview, "projects">> {
-  const { version, board, shown, columns, questions, holdups, elsewhere, goals, decision } = await pictureOf(session);
+  const { board, shown, columns, questions, holdups, ...asDrawn } = await pictureOf(session);
   const monitors = board.unfinished.filter((todo) => todo.monitor && shown.has(todo.goal));
   return {
-    version,
+    ...asDrawn,
     read_only: !session.actor.person,
     project: session.project.root,
-    goals,
-    decision,
     questions: await inContext(session, board, questions),
     holdups: await inContext(session, board, holdups),
-    elsewhere,
     columns: Object.entries(columns).map(([name, todos]) => ({
       name: name as ColumnName,
       total: todos.length,

@@ -1,10 +1,11 @@
-// How many questions wait in each goal of each project, for the pickers.
+// How many things wait for a person in each goal of each project, for the pickers.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Session } from "../../operations/core/session.js";
 import { lookAt } from "../../operations/core/transact.js";
 import { runRecords } from "../../operations/status/runs.js";
 import { goalsInView, waitingIn } from "../../operations/status/status.js";
 import type { ProjectList } from "../api.js";
+import { holdupsIn } from "./holdups.js";
 import type { Projects } from "./projects.js";
 
 /** How long the count of a project that is not shown is reused. */
@@ -18,9 +19,9 @@ async function countIn(session: Session): Promise<Counts> {
   const board = await lookAt(session);
   const goals = goalsInView({ ...session, goalId: undefined }, board);
   const counts = new Map<string, number>();
-  for (const { goal_id } of waitingIn(board, goals, runRecords(session)))
+  for (const { goal_id } of [...waitingIn(board, goals, runRecords(session)), ...holdupsIn(session, board, goals)])
     counts.set(goal_id, (counts.get(goal_id) ?? 0) + 1);
-  return [...counts].map(([goal_id, questions]) => ({ goal_id, questions }));
+  return [...counts].map(([goal_id, count]) => ({ goal_id, count }));
 }
 
 export class Waiting {

@@ -1,6 +1,6 @@
-// Choosing the project and the goal. Each choice says how many questions wait in it.
+// Choosing the project and the goal. Each choice says how many things wait for a person in it.
 import type { JSX } from "preact";
-import { brief, count } from "../../kernel/words.js";
+import { brief } from "../../kernel/words.js";
 import type { Overview, ProjectList } from "../api.js";
 import type { Scope } from "./client.js";
 
@@ -15,8 +15,8 @@ type Waiting = ProjectList["projects"][number]["waiting"];
 
 function asking(waiting: Waiting = []): string {
   if (waiting === null) return "cannot be read";
-  const total = waiting.reduce((sum, { questions }) => sum + questions, 0);
-  return total > 0 ? count(total, "question") : "";
+  const total = waiting.reduce((sum, { count }) => sum + count, 0);
+  return total > 0 ? `${total} for you` : "";
 }
 
 /** The remark comes first, where a narrow picker does not cut it off. */

@@ -65,7 +65,7 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
       )}
       <Summary overview={{ ...overview, goals }} />
       <Questions overview={{ ...overview, goals }} />
-      {overview.open_turns.length > 0 && <RunningTurns overview={overview} />}
+      {overview.open_turns.length + overview.running.length > 0 && <RunningTurns overview={overview} />}
       <Goals goals={detailed} ended={goals.length - detailed.length} />
       <Problem failure={failure?.code === "unreachable" ? undefined : failure} />
       <Research studies={activity?.studies.filter(({ goal_id }) => detailed.some(({ id }) => id === goal_id))} />

@@ -8,7 +8,7 @@ import { compact, dollars, span } from "../format.js";
 import { address } from "./client.js";
 import { useLoaded } from "./live.js";
 import { useAction, usePage } from "./page.js";
-import { Badge, Problem, Section, TodoLink } from "./parts.js";
+import { Badge, Empty, Problem, Section, TodoLink } from "./parts.js";
 
 const BEAT_MS = 1000;
 
@@ -22,21 +22,20 @@ function useBeat(): number {
   return beat;
 }
 
-function Stop({ goal }: { goal: string }): JSX.Element {
+function Stop({ goal, named }: { goal: string; named: boolean }): JSX.Element {
   const { run, busy, failure } = useAction(goal);
   return (
     <div class="row">
       <button type="button" class="danger" disabled={busy} onClick={() => run("stop", {}, "Stopped the run.")}>
-        {busy ? "Stopping…" : "Stop the run"}
+        {busy ? "Stopping…" : named ? `Stop the run of ${goal}` : "Stop the run"}
       </button>
-      <span class="muted small">Ends all of its turns, and keeps their work.</span>
+      <span class="muted small">Its work is kept.</span>
       <Problem failure={failure} />
     </div>
   );
 }
 
 function Turn({ turn, text, progress }: { turn: TurnView; text?: string; progress?: TurnProgress }): JSX.Element {
-  const { readOnly } = usePage();
   const { tokens, cost_usd } = progress ?? turn;
   const figures = [
     span(Math.max(1, Math.round((Date.now() - Date.parse(turn.claimed_at)) / 1000))),
@@ -61,27 +60,35 @@ function Turn({ turn, text, progress }: { turn: TurnView; text?: string; progres
           {progress?.actions.length === 0 && <li>No output yet.</li>}
         </ol>
       )}
-      {progress?.stoppable && !readOnly && <Stop goal={turn.goal_id} />}
     </article>
   );
 }
 
-/** Drawn from the overview at once. What the turns are doing follows. */
-export function RunningTurns({ overview: { open_turns, columns } }: { overview: Overview }): JSX.Element {
-  const { scope } = usePage();
-  const { data } = useLoaded<Running>(address("running", { project: scope.project }), useBeat());
+/** Drawn from the overview at once; what the turns are doing follows. It stays between turns, so the page does not jump. */
+export function RunningTurns({
+  overview: { open_turns, running, columns, goals },
+}: {
+  overview: Overview;
+}): JSX.Element {
+  const { scope, readOnly } = usePage();
+  const asked = open_turns.length > 0 ? address("running", { project: scope.project }) : undefined;
+  const { data } = useLoaded<Running>(asked, useBeat());
   const todos = columns.flatMap((column) => column.todos);
   return (
     <Section id="running" title="Running">
-      <div class="running">
-        {open_turns.map((turn) => (
-          <Turn
-            key={turn.id}
-            turn={turn}
-            text={todos.find(({ id }) => id === turn.todo_id)?.text}
-            progress={data?.turns.find(({ id }) => id === turn.id)}
-          />
-        ))}
+      <div class="stack">
+        {!readOnly && running.map((goal) => <Stop key={goal} goal={goal} named={goals.length > 1} />)}
+        <div class={running.length > 0 ? "running driven" : "running"}>
+          {open_turns.length === 0 && <Empty>The run is between turns.</Empty>}
+          {open_turns.map((turn) => (
+            <Turn
+              key={turn.id}
+              turn={turn}
+              text={todos.find(({ id }) => id === turn.todo_id)?.text}
+              progress={data?.turns.find(({ id }) => id === turn.id)}
+            />
+          ))}
+        </div>
       </div>
     </Section>
   );

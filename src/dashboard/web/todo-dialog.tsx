@@ -67,7 +67,7 @@ function Detail({ detail }: { detail: TodoDetail }): JSX.Element {
           </ul>
         </>
       )}
-      {todo.status !== "done" && <TodoPlan todo={todo} />}
+      <TodoPlan todo={todo} />
       {!readOnly && <Release key={todo.id} goal={todo.goal_id} turns={turns} />}
       {turns.length > 0 && (
         <>

@@ -34,8 +34,8 @@ export interface Dashboard {
   stop(): Promise<void>;
 }
 
-export async function startDashboard(cwd: string, env: NodeJS.ProcessEnv): Promise<Dashboard> {
-  const child = spawn(process.execPath, [BIN, "dashboard", "--no-open", "--json"], {
+export async function startDashboard(cwd: string, env: NodeJS.ProcessEnv, bin = BIN): Promise<Dashboard> {
+  const child = spawn(process.execPath, [bin, "dashboard", "--no-open", "--json"], {
     cwd,
     env,
     stdio: ["ignore", "pipe", "inherit"],

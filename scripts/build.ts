@@ -234,7 +234,7 @@ await bundle("src/index.ts", "index.js", {
 });
 const page = join(ROOT, "src/dashboard/web/main.tsx");
 if (existsSync(page)) await bundlePage(page);
-if (existsSync(page)) await bundlePage("src/dashboard/web/review/viewer.ts", "dashboard-viewer");
+await bundlePage(join(ROOT, "src/dashboard/web/review/viewer.ts"), "dashboard-viewer");
 for (const name of readdirSync(DIST))
   if (name.endsWith(".cjs") && name !== "launch.cjs" && !hashes[name]) rmSync(join(DIST, name));
 await bundlePage(join(ROOT, "src/dashboard/report/reader.ts"), "report");

@@ -117,7 +117,7 @@ test("the work of go is reviewed in its worktree, and sent back with or without 
   expect(box.todo("t1")).toMatchObject({ status: "open", handoff: "Add a comment too" });
   expect(box.ok(["diff", "t1"]).files).toHaveLength(1);
 
-  go("echo '// Adds.' >> sum.js");
+  go("echo '// Adds.' >> sum.js; loopx todo complete");
   await text(file(review, "sum.js")).toContain("// Adds.");
   await button(review, "Send back…").click();
   await review.getByRole("textbox").fill("Start again");

@@ -72,7 +72,7 @@ function Detail({ detail }: { detail: TodoDetail }): JSX.Element {
       {turns.length > 0 && (
         <>
           <h3>Changes</h3>
-          <Changes id={todo.id} testsFirst={todo.doubts.length > 0} />
+          <Changes id={todo.id} testsFirst={todo.doubts.length + todo.accepted_doubts.length > 0} />
         </>
       )}
       <Facts todo={todo} />

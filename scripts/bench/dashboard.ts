@@ -48,7 +48,7 @@ async function visit(browser: Browser, { root, bin, next }: Case): Promise<Visit
 
 /** From the click on its card until every file is listed and the first is highlighted. */
 async function openDiff(page: Page): Promise<number> {
-  const card = page.getByRole("button", { name: todoText(2) });
+  const card = page.locator(".card", { hasText: todoText(2) });
   await card.click({ trial: true });
   const start = performance.now();
   await card.click();

@@ -100,6 +100,8 @@ export interface GoalReview {
   /** Those that a turn has worked on, in the order in which they were added. */
   todos: TodoView[];
   caveats: string[];
+  /** What a closing check printed, while it fails. */
+  failure_output: string | null;
   /** Closing may find a doubt that accepting the tests would settle. */
   has_tests_to_accept: boolean;
   /** The turns whose files could not be compared with the scope. */

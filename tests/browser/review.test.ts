@@ -159,3 +159,25 @@ test("failing output opens at the failure, and a question shows its todo's chang
   await button(section(page, "Board"), /Write the export/).click();
   await expect.poll(() => isInSight(page.getByRole("dialog"))).toBe(true);
 });
+
+test("a review that cannot close shows why, and keeps what is out of scope only when told to", async () => {
+  const box = new Sandbox();
+  const id = box.goal("--check", "test ! -e ../broken || { echo 'FAIL it broke'; false; }", "--scope", "src/**");
+  box.ok(["todo", "claim"], ANN);
+  box.sh("rm README.md; ln -s src README.md; mkdir src; echo 'the export' > src/export.txt");
+  box.ok(["todo", "release"], ANN);
+  box.ok(["todo", "cancel", "t1"]);
+  const url = new URL(await serve(box));
+  url.searchParams.set("review", id);
+  const review = (await visit(url.href)).getByRole("dialog");
+  // The file that became a link has two parts in the patch, and the next file still gets its own.
+  await text(file(review, "src/export.txt")).toContain("the export");
+  await button(review, "Next").click();
+  box.write("../broken", "");
+  await button(review, "Close goal").click();
+  await text(review.locator("pre mark")).toBe("FAIL it broke");
+  box.sh("rm ../broken");
+  await review.getByRole("checkbox", { name: /out of scope: README.md/ }).check();
+  await button(review, "Close goal").click();
+  await review.getByText("The goal is closed, verified.").waitFor();
+});

@@ -26,7 +26,7 @@ async function crashOutput(session: Session, todos: Todo[], turns: TurnView[]): 
   return tail(log?.output.trim() ?? "", SHOWN.logChars) || (turn.evidence?.text ?? undefined);
 }
 
-async function closingOutput(session: Session, { state }: Board, goalId: string): Promise<string | null> {
+export async function closingOutput(session: Session, { state }: Board, goalId: string): Promise<string | null> {
   const { closing } = state.goals.get(goalId) ?? {};
   if (closing?.status !== "failed") return null;
   const { outputBlob, summary = null } = closing.result;

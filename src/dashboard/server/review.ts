@@ -11,6 +11,7 @@ import { accepted, lookAt } from "../../operations/core/transact.js";
 import { goalView } from "../../operations/views/goal.js";
 import { todoView } from "../../operations/views/todo.js";
 import type { ChangedFiles, GoalReview } from "../api.js";
+import { closingOutput } from "./questions.js";
 
 export async function changedFiles(session: Session, id: string | undefined): Promise<ChangedFiles> {
   const warnings: string[] = [];
@@ -25,6 +26,7 @@ export async function goalReview(session: Session): Promise<GoalReview> {
     goal: goalView(board, goal),
     todos: worked.sort((a, b) => a.order - b.order).map((todo) => todoView(board, todo)),
     caveats: caveats(goal),
+    failure_output: await closingOutput(session, board, goal.id),
     has_tests_to_accept: standingDoubts(goal).some(canBeAccepted) || goal.acceptedTodos !== undefined,
     uncompared_turns: goal.uncompared ?? [],
   };

@@ -7,7 +7,7 @@ import type { Delivered } from "../../../operations/deliver/deliver.js";
 import type { GoalView } from "../../../operations/views/goal.js";
 import type { GoalReview } from "../../api.js";
 import { useAction, usePage } from "../page.js";
-import { Problem } from "../parts.js";
+import { Output, Problem } from "../parts.js";
 import { Changes } from "./changes.js";
 import { Fold } from "./fold.js";
 import { Doubts } from "./proof.js";
@@ -27,10 +27,10 @@ function Tick({ checked, onChange, children }: TickProps): JSX.Element {
   );
 }
 
-function Standing({ review: { goal, caveats } }: { review: GoalReview }): JSX.Element {
+function Standing({ review: { goal, caveats, failure_output } }: { review: GoalReview }): JSX.Element {
   const { done, verified, cancelled } = goal.todos;
   const doubts = goal.standing_doubts.map((doubt) => ({ ...doubt, message: doubtLine(doubt) }));
-  const isSolid = goal.verified ?? (doubts.length === 0 && verified === done);
+  const isSolid = goal.verified ?? (doubts.length === 0 && verified === done && !failure_output);
   return (
     <div class={`proof stack ${!isSolid ? "warn" : goal.verified ? "good" : "plain"}`}>
       <p>
@@ -44,6 +44,8 @@ function Standing({ review: { goal, caveats } }: { review: GoalReview }): JSX.El
       {caveats.map((caveat) => (
         <p key={caveat}>{caveat}</p>
       ))}
+      {failure_output && <p>A closing check fails.</p>}
+      {failure_output && <Output text={failure_output} />}
     </div>
   );
 }

@@ -49,7 +49,8 @@ test("the library's page gives each method's keys: a command's flags by rule, an
     return { args: own(Object.keys(args)), keys: own([...Object.keys(args), ...keyed.map(camel)]) };
   });
   for (const [name, method] of methodsOf(projectIn(new Sandbox({ git: false })))) {
-    const extra = captured(page, new RegExp(`\`${name}\` also takes [^\`]*\`(\\w+)\``, "g"));
+    const alsoTaken = new RegExp(`\`${name}\` also takes [^\`]*((?:\`\\w+\`(?:, | and )?)+)`, "g");
+    const extra = captured(captured(page, alsoTaken).join(), /`(\w+)`/g);
     const args = captured(
       page.slice(page.indexOf("| Key |")),
       new RegExp(`^\\| \`(\\w+)\`[^|]*\\|.*\`${name}\``, "gm"),

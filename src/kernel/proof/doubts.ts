@@ -113,9 +113,6 @@ export function doubtsFrom(trials: Trials): Doubt[] {
   );
 }
 
-/** A doubt's message without the command that `doubtsFrom` ends it with, for a reader who has the diff before them. */
-export const withoutPointer = (message: string): string => message.replace(/ See "loopx diff \S+"\.$/, "");
-
 /** The doubts that an agent can answer, by mending the work or by saying why the tests had to change. */
 export const isAboutTests = ({ code }: Doubt): boolean => code === "tests_weakened" || code === "tests_missing";
 

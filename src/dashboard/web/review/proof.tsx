@@ -1,12 +1,14 @@
 // How far a todo's "done" can be trusted. The page says it here alone, so it cannot say two things.
 import type { JSX } from "preact";
-import { withoutPointer } from "../../../kernel/proof/doubts.js";
 import { howDone, type TodoView } from "../../../operations/views/todo.js";
 import { testsInWords } from "../../../operations/views/turn.js";
 import type { TodoDetail } from "../../api.js";
 import type { Tone } from "../../charts/labels.js";
 import { Output } from "../parts.js";
 import { Fold } from "./fold.js";
+
+/** A doubt ends by naming the command for its diff, which this reader has before them. */
+const withoutPointer = (message: string): string => message.replace(/ See "loopx diff \S+"\.$/, "");
 
 function headline(todo: TodoView): string {
   if (todo.status === "done")

@@ -76,6 +76,15 @@ test("a person accepts one todo's changed tests, until it is reopened", () => {
   expect(world.send(owner, accept)).toBe("usage");
 });
 
+test("a verdict on one turn's tests does not cover a later turn's", () => {
+  const world = planned({ check }).turn(done(WEAKENED));
+  const seen = world.todo("a").turn;
+  world.must(owner, { type: "reopenTodo", todo: "a" }).turn(done(WEAKENED));
+  expect(world.send(owner, { type: "acceptTests", todo: "a", turn: seen })).toBe("stale_evidence");
+  world.must(owner, { type: "acceptTests", todo: "a", turn: world.todo("a").turn });
+  expect(world.todo("a").verified).toBe(true);
+});
+
 test("accepting a todo's tests settles neither its other doubts nor the goal's", () => {
   const accepted = (...doubts: Doubt[]) =>
     planned({ check })

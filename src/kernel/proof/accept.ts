@@ -9,13 +9,18 @@ import { countFinished } from "../todo/lifecycle.js";
 import type { Transition } from "../transition.js";
 import { canBeAccepted } from "./doubts.js";
 
-export function acceptTests(tx: Transition, command: { todo: string }): { todo: string } | Refusal {
+/** With `turn`, the verdict is on the work as that turn left it, and is refused once another turn has followed. */
+export function acceptTests(tx: Transition, command: { todo: string; turn?: string }): { todo: string } | Refusal {
   const todo = findTodo(tx.state, command.todo);
   if (todo instanceof Refusal) return todo;
   const { id, check, doubts = [] } = todo;
   const goal = tx.goal(todo.goal);
   const refusal = personOnly(tx.actor, "accept changed tests") ?? refuseIfEnded(goal);
   if (refusal || todo.acceptedDoubts) return refusal ?? { todo: id };
+  if (command.turn !== undefined && command.turn !== todo.turn) {
+    const message = `${id} was last worked on in ${todo.turn ?? "no turn"}, not in ${command.turn}. Read its changes again.`;
+    return new Refusal("stale_evidence", message, COMMAND.showTodo(id));
+  }
   const accepted = doubts.filter(canBeAccepted);
   if (todo.status !== "done" || accepted.length === 0) {
     const why = todo.status === "done" ? "has no doubt about its tests" : "is not done";

@@ -49,11 +49,17 @@ export async function addTodo(session: Session, input: AddTodoInput): Promise<To
 }
 
 const editInput = () =>
-  object({ todoId: text(), ...editFields(), removeAfter: optional(list(text())), acceptTests: flag() });
+  object({
+    todoId: text(),
+    ...editFields(),
+    removeAfter: optional(list(text())),
+    acceptTests: flag(),
+    turnId: optional(text()),
+  });
 export type EditTodoInput = InputOf<typeof editInput>;
 
 export async function editTodo(session: Session, input: EditTodoInput): Promise<TodoResult> {
-  const { todoId, ...given } = parse(editInput(), input);
+  const { todoId, turnId, ...given } = parse(editInput(), input);
   if (Object.values(given).every((value) => value === undefined))
     throw usageError("Say what to change.", "loopx todo edit --help");
   const { note, after, removeAfter, acceptTests, ...plan } = given;
@@ -61,7 +67,7 @@ export async function editTodo(session: Session, input: EditTodoInput): Promise<
   const current = accepted(findTodo((await lookAt(session, context)).state, todoId));
   const set = planChanges(session, plan, current);
   const steps: Step[] = [{ type: "editTodo", todo: todoId, set, addAfter: after, removeAfter, note }];
-  if (acceptTests) steps.push({ type: "acceptTests", todo: todoId });
+  if (acceptTests) steps.push({ type: "acceptTests", todo: todoId, turn: turnId });
   const { board } = await commit(session, { type: "batch", steps }, context);
   warnOfEmptyScope(session, board, todoId);
   warnOfCheckInSubfolder(session, plan.check);

@@ -92,7 +92,11 @@ export function Verdict({ detail: { todo, turns, goal_ended } }: { detail: TodoD
   const offered: FormName[] = canGoOn ? ["Send back…", "Undo…"] : ["Undo…"];
   const Form = chosen && offered.includes(chosen) && FORMS[chosen];
   const accept = (): Promise<boolean> =>
-    run("editTodo", { todoId: todo.id, acceptTests: true }, `Accepted the changed tests of ${todo.id}.`);
+    run(
+      "editTodo",
+      { todoId: todo.id, acceptTests: true, turnId: turns.at(-1)?.id },
+      `Accepted the changed tests of ${todo.id}.`,
+    );
   return (
     <>
       <div class="row">

@@ -150,6 +150,17 @@ function publish(name: string, content: string): void {
   renameSync(join(DIST, `${name}.${process.pid}`), join(DIST, name));
 }
 
+/** The kernel does no work at import time, so a page leaves out each of its modules that it does not call. */
+const PURE_KERNEL: Plugin = {
+  name: "pure-kernel",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^\.\.?\/.*\.js$/ }, ({ path, resolveDir }) => {
+      const source = join(resolveDir, path.replace(/\.js$/, ".ts"));
+      return source.startsWith(join(ROOT, "src", "kernel")) ? { path: source, sideEffects: false } : undefined;
+    });
+  },
+};
+
 /** A bundle for a browser: NAME.js, and NAME.css if it has styles. */
 async function bundlePage(entry: string, name = "dashboard"): Promise<void> {
   const { outputFiles, metafile } = await build({
@@ -157,6 +168,7 @@ async function bundlePage(entry: string, name = "dashboard"): Promise<void> {
     entryPoints: { [name]: entry },
     // The page loads the diff viewer on demand.
     external: ["./viewer.js"],
+    plugins: [PURE_KERNEL],
     outdir: DIST,
     bundle: true,
     format: "esm",

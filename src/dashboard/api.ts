@@ -62,6 +62,8 @@ export interface Overview {
   open_turns: TurnView[];
   /** The goals in view that have a run on this machine, which may be between two turns. */
   running: string[];
+  /** The active goals in view that have work left and no run, and that `go` can go on with. */
+  stopped: string[];
   monitors: TodoView[];
 }
 
@@ -97,7 +99,7 @@ export interface ChangedFiles {
 
 export interface GoalReview {
   goal: GoalView;
-  /** Those that a turn has worked on, in the order in which they were added. */
+  /** Those that a turn has worked on, in the order in which they were added, and the cancelled ones last. */
   todos: TodoView[];
   caveats: string[];
   /** What a closing check printed, while it fails. */
@@ -162,7 +164,8 @@ export type ActionName =
   | "reopenTodo"
   | "undo"
   | "deliver"
-  | "stop";
+  | "stop"
+  | "go";
 
 export interface Action {
   action: ActionName;

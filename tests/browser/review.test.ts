@@ -181,3 +181,25 @@ test("a review that cannot close shows why, and keeps what is out of scope only 
   await button(review, "Close goal").click();
   await review.getByText("The goal is closed, verified.").waitFor();
 });
+
+test("a doubt is never all clear, closing passes through it, and cancelled work is reviewed last", async () => {
+  const box = sample();
+  box.goal();
+  box.add("Try another way", "--id", "other");
+  box.add("Make the sum's tests pass", "--id", "sum", "--check", CHECK);
+  box.add("Write the guide", "--id", "guide");
+  box.ok(["run", "--once", "--", "touch", "other.js"]);
+  box.ok(["todo", "cancel", "other"]);
+  box.ok(["todo", "claim", "sum"], ANN);
+  box.sh(WEAKEN);
+  box.ok(["todo", "complete", "--tests-changed", "Subtraction is wanted"], ANN);
+  const page = await visit(await serve(box));
+  await text(needsYou(page)).toContain("Some work is not proved: the old tests fail.");
+  expect(await page.getByText(/All clear|Nothing needs you/).count()).toBe(0);
+
+  box.ok(["todo", "cancel", "guide"]);
+  await button(needsYou(page), "Decide and close…").click();
+  const review = page.getByRole("dialog", { name: /^Review/ });
+  await review.getByRole("checkbox", { name: /^Accept the whole goal's changes/ }).waitFor();
+  expect(await review.locator("nav .id").allInnerTexts()).toEqual(["sum", "other"]);
+});

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { pidSpace, startOf } from "../../src/system/liveness.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
 import { faultsAtBothWidths } from "./faults.js";
 import { button, section, serve, visit } from "./visit.js";
@@ -61,4 +62,36 @@ test("a run shows between turns too, at the same height", async () => {
   expect((await running.boundingBox())?.height).toBe(between?.height);
   await button(running, "Stop the run").click();
   await run.done;
+});
+
+test("a night that was stopped is not all clear, and goes on from the page with its own worker", async () => {
+  const { box, id } = planned();
+  const worker = "test -e begun && loopx todo complete --note finished; touch begun";
+  box.run(["go", "--here", "--no-sandbox", "--once", "--", "sh", "-c", worker]);
+  const page = await visit(await serve(box));
+  await page.getByText("The run has ended").waitFor();
+  expect(await page.getByText(/All clear|Nothing needs you/).count()).toBe(0);
+  expect(await faultsAtBothWidths(page)).toEqual([]);
+  await button(page, "Go on with the run").click();
+  const question = page.getByRole("heading", { name: /Is the objective met/ });
+  await question.waitFor();
+  expect(await question.innerText()).not.toContain("loopx goal close");
+  expect(box.todo(id).status).toBe("done");
+  await section(page, "Running").waitFor({ state: "hidden" });
+  expect(await button(page, "Go on with the run").count()).toBe(0);
+});
+
+test("a repair needs a person only while no run is there to take it on", async () => {
+  const { box } = planned();
+  box.run(["run", "--turns", "3", "--", "false"]);
+  const page = await visit(await serve(box));
+  const repair = page.getByRole("heading", { name: /Mend the environment/ });
+  await repair.waitFor();
+  // A real run is between two turns for only a moment, so this process stands in for one.
+  const { pid } = process;
+  const goal = box.ok(["status"]).goals[0].id;
+  box.write(`.loopx/runs/${pid}.json`, JSON.stringify({ goal, pid, space: pidSpace(), processStart: startOf(pid) }));
+  await page.reload();
+  await section(page, "Running").waitFor();
+  expect(await repair.count()).toBe(0);
 });

@@ -61,7 +61,10 @@ test("a runner that is killed shows in the words of status", async () => {
   await page.getByText("All clear").waitFor();
   run.child.kill("SIGKILL");
   await page.getByText("it was killed").waitFor();
-  await shows(page, box.ok(["status"]).questions[0].question, /The runner of \S+ is gone/);
+  // A button stands in for the sentence that names the command.
+  const [died] = box.ok(["status"]).questions[0].question.split(" Its work is kept");
+  await shows(page, died, /The runner of \S+ is gone/);
+  await button(page, "Go on with the run").waitFor();
   expect(await allClear(page)).toBe(0);
 });
 

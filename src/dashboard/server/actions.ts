@@ -9,6 +9,7 @@ import { closeGoal, pauseGoal, resumeGoal } from "../../operations/goals/goals.j
 import { setQuota } from "../../operations/goals/quota.js";
 import { addTodo, cancelTodo, editTodo, reopenTodo } from "../../operations/todos/todos.js";
 import { releaseTodo } from "../../operations/turns/turns.js";
+import { go } from "../../runner/go/go.js";
 import { stop } from "../../runner/registry.js";
 import { usageError } from "../../system/errors.js";
 import type { Acted, Action, ActionName } from "../api.js";
@@ -34,6 +35,8 @@ const ACTIONS: Record<ActionName, (session: Session, input: never) => Promise<ob
   undo,
   deliver,
   stop,
+  // The page names no worker and no flag: the run has those that the goal last had.
+  go: (session) => go({ ...session, log: () => {} }, { detach: true }),
 };
 
 async function readAction(request: IncomingMessage): Promise<Action> {

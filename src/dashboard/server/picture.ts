@@ -9,6 +9,7 @@ import { isAlive, runRecords } from "../../operations/status/runs.js";
 import { packetFor } from "../../operations/status/should-run.js";
 import { type ByClass, goalsInView, sortTodos, waitingIn } from "../../operations/status/status.js";
 import { goalView, quotaView } from "../../operations/views/goal.js";
+import { hasEarlierFlags } from "../../runner/go/flags.js";
 import { sha256 } from "../../system/digest.js";
 import type { Changes, Overview } from "../api.js";
 import { holdupsIn } from "./holdups.js";
@@ -23,7 +24,7 @@ const REDRAW_MS = 1000;
 const REDRAW_SHARE = 20;
 const HOLD_MS = 25_000;
 
-interface Picture extends Pick<Overview, "version" | "goals" | "decision" | "elsewhere" | "running"> {
+interface Picture extends Pick<Overview, "version" | "goals" | "decision" | "elsewhere" | "running" | "stopped"> {
   board: Board;
   /** The ids of the goals in view. */
   shown: Set<string>;
@@ -55,10 +56,14 @@ export async function pictureOf(session: Session): Promise<Picture> {
   const goals = [...board.state.goals.values()]
     .sort((a, b) => Number(isEnded(a)) - Number(isEnded(b)))
     .map((goal) => ({ ...goalView(board, goal), quota: quotaView(board, goal) }));
+  const stopped = goals
+    .filter(({ id, status, todos }) => shown.has(id) && status === "active" && todos.unfinished > 0)
+    .map(({ id }) => id)
+    .filter((id) => !running.includes(id) && hasEarlierFlags(session, id));
   const { decision, reason, message } = packetFor(session, board);
   // The version also covers what can change without a commit. It leaves out messages, since they may hold a countdown.
   const outline = [
-    [decision, reason, goals, elsewhere, running],
+    [decision, reason, goals, elsewhere, running, stopped],
     Object.values(columns).map((todos) => todos.map((todo) => todo.id)),
     [...questions, ...holdups].map((question) => question.gate?.id ?? question.reason),
     board.openTurns.map((turn) => turn.id),
@@ -73,6 +78,7 @@ export async function pictureOf(session: Session): Promise<Picture> {
     holdups,
     elsewhere,
     running,
+    stopped,
     goals,
     decision: { decision, reason, message },
   };

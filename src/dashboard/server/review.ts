@@ -2,6 +2,7 @@
 
 import { caveats } from "../../kernel/goal/closing-question.js";
 import { callersGoal } from "../../kernel/lookup.js";
+import type { Todo } from "../../kernel/model.js";
 import { canBeAccepted } from "../../kernel/proof/doubts.js";
 import { standingDoubts } from "../../kernel/proof/standing.js";
 import { diff } from "../../operations/checkpoints/diff.js";
@@ -22,9 +23,10 @@ export async function goalReview(session: Session): Promise<GoalReview> {
   const board = await lookAt(session, { need: { todos: "all" } });
   const goal = accepted(callersGoal(board, session.goalId));
   const worked = [...board.state.todos.values()].filter((todo) => todo.goal === goal.id && todo.turn && !todo.monitor);
+  const rank = ({ status }: Todo): number => Number(status === "cancelled");
   return {
     goal: goalView(board, goal),
-    todos: worked.sort((a, b) => a.order - b.order).map((todo) => todoView(board, todo)),
+    todos: worked.sort((a, b) => rank(a) - rank(b) || a.order - b.order).map((todo) => todoView(board, todo)),
     caveats: caveats(goal),
     failure_output: await closingOutput(session, board, goal.id),
     has_tests_to_accept: standingDoubts(goal).some(canBeAccepted) || goal.acceptedTodos !== undefined,

@@ -9,7 +9,7 @@ import { holdupsIn } from "./holdups.js";
 import type { Projects } from "./projects.js";
 
 /** How long the count of a project that is not shown is reused. */
-const KEEP_MS = 15_000;
+const KEEP_MS = 10_000;
 /** A store that does not answer holds the list back for no longer than this. */
 const PATIENCE_MS = 3000;
 

@@ -3,13 +3,15 @@ import { useEffect, useState } from "preact/hooks";
 import type { Overview, ProjectList } from "../api.js";
 import { address, type Scope } from "./client.js";
 import { Header } from "./header.js";
-import { useChanges, useLoaded } from "./live.js";
+import { useBeat, useChanges, useLoaded } from "./live.js";
 import { Announcement, type Notice, Stale } from "./notice.js";
 import { Empty, Problem } from "./parts.js";
 import { usePlace } from "./place.js";
 import { Project } from "./project.js";
 
 const DEFAULT_LIMIT = 30;
+/** A change in another project does not reach this page, so the pickers ask. */
+const RECOUNT_MS = 5000;
 
 export function App(): JSX.Element {
   const { place, scope, go } = usePlace();
@@ -27,7 +29,7 @@ export function App(): JSX.Element {
   const overview = isShown ? data : undefined;
   // Every project is read for this, so it waits for the first screen.
   const listing = data || failure ? address("projects", { project: scope.project }) : undefined;
-  const { data: listed } = useLoaded<ProjectList>(listing, tick);
+  const { data: listed } = useLoaded<ProjectList>(listing, tick + useBeat(RECOUNT_MS));
   const readable = listed?.projects.find(({ waiting }) => waiting !== null);
   const connected = useChanges(scope, overview?.version, refresh);
   const waiting = overview?.questions.length ?? 0;

@@ -82,3 +82,13 @@ export function useChanges(scope: Scope, first: string | undefined, refresh: () 
   }, [scope, first === undefined]);
   return connected && answers;
 }
+
+/** Rises at each interval while the page can be seen. */
+export function useBeat(intervalMs: number): number {
+  const [beat, setBeat] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || setBeat((old) => old + 1), intervalMs);
+    return () => clearInterval(timer);
+  }, [intervalMs]);
+  return beat;
+}

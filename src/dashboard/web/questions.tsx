@@ -1,18 +1,23 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
+import { doubtsInBrief } from "../../kernel/proof/standing.js";
 import { brief, count } from "../../kernel/words.js";
 import type { Overview } from "../api.js";
 import { spaced } from "../format.js";
 import { GateReply } from "./gate-reply.js";
 import { CloseGoal, EditQuota } from "./goal-actions.js";
 import { useLasting } from "./lasting.js";
+import { withoutCommands } from "./own-words.js";
 import { type Page, PageContext, usePage } from "./page.js";
 import { Badge, Empty, Output, Section, TodoLink, When } from "./parts.js";
-import { ReviewButton } from "./review/entry.js";
+import { FinishButton, ReviewButton } from "./review/entry.js";
 import { QuestionChanges } from "./review/question-changes.js";
+import { GoOn } from "./running.js";
 import { Turns } from "./turns.js";
 
 const PAGE = 10;
+/** A question past this length is read as a paragraph, and is not bold. */
+const LONG_CHARS = 240;
 
 type Asked = Overview["questions"][number];
 type Goal = Overview["goals"][number];
@@ -52,7 +57,9 @@ function Context({ asked, several, gone, onDismiss }: CardProps): JSX.Element {
           </button>
         )}
       </p>
-      <h3 class="prose">{asked.question}</h3>
+      <h3 class={asked.question.length > LONG_CHARS ? "prose long" : "prose"}>
+        {gate ? asked.question : withoutCommands(asked.question)}
+      </h3>
       {gate?.lapsed && <p class="muted">An earlier approval lapsed: {gate.lapsed}</p>}
       {todos.length > 0 && (
         <ul aria-label="Todos that wait for this">
@@ -93,7 +100,11 @@ function Reply({ asked, goal, several, gone }: CardProps): JSX.Element | null {
         </p>
         <ReviewButton goal={goal} />
         {/* A goal that has ended is shown, with its next step, only when it is picked or the last. */}
-        <CloseGoal goal={goal} disabled={gone} onClosed={() => several && go({ ...scope, goal: goal.id })} />
+        {goal.standing_doubts.length > 0 ? (
+          <FinishButton goal={goal} disabled={gone} />
+        ) : (
+          <CloseGoal goal={goal} disabled={gone} onClosed={() => several && go({ ...scope, goal: goal.id })} />
+        )}
       </div>
     );
   if (gone) return null;
@@ -154,8 +165,37 @@ function Elsewhere({ elsewhere }: Pick<Overview, "elsewhere">): JSX.Element {
   );
 }
 
+/** The goals that go on with a doubt against their work, which `status` leads with. */
+export const doubtedIn = (goals: Goal[]): Goal[] =>
+  goals.filter(({ ended_at, standing_doubts }) => ended_at === null && standing_doubts.length > 0);
+
+function Doubted({ goal, named }: { goal: Goal; named: boolean }): JSX.Element {
+  return (
+    <div class="panel row">
+      <Badge tone="warn">in doubt</Badge>
+      {named && <span class="id">{goal.id}</span>}
+      <span>Some work is not proved: {doubtsInBrief(goal.standing_doubts)}.</span>
+      <ReviewButton goal={goal} />
+    </div>
+  );
+}
+
+function Stopped({ goal, named }: { goal: string; named: boolean }): JSX.Element {
+  return (
+    <div class="panel row">
+      <Badge tone="warn">no run</Badge>
+      <span>Work is left, and its run has ended.</span>
+      {!usePage().readOnly && <GoOn goal={goal} named={named} />}
+    </div>
+  );
+}
+
 export function Questions({ overview }: { overview: Overview }): JSX.Element {
-  const { questions, holdups, elsewhere, goals, decision } = overview;
+  const { questions, holdups, elsewhere, goals, decision, stopped } = overview;
+  // The question whether to close a goal names its doubts itself.
+  const doubted = doubtedIn(goals).filter(
+    ({ id }) => !questions.some((asked) => asked.goal_id === id && isAboutClosing(asked)),
+  );
   const [shown, setShown] = useState(PAGE);
   const goalOf = ({ goal_id }: Asked): Goal | undefined => goals.find(({ id }) => id === goal_id);
   const waiting = [...questions, ...holdups];
@@ -183,8 +223,14 @@ export function Questions({ overview }: { overview: Overview }): JSX.Element {
             Show more ({entries.length - shown} left)
           </button>
         )}
+        {doubted.map((goal) => (
+          <Doubted key={goal.id} goal={goal} named={goals.length > 1} />
+        ))}
+        {stopped.map((goal) => (
+          <Stopped key={goal} goal={goal} named={goals.length > 1} />
+        ))}
         {elsewhere.length > 0 && <Elsewhere elsewhere={elsewhere} />}
-        {waiting.length + elsewhere.length === 0 && (
+        {waiting.length + elsewhere.length + doubted.length + stopped.length === 0 && (
           <Empty>
             <strong>{calm}</strong> {decision.message}
           </Empty>

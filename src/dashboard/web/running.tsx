@@ -1,26 +1,15 @@
 // The open turns: what each did last, how long it has taken and what it has spent.
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { brief } from "../../kernel/words.js";
 import type { TurnView } from "../../operations/views/turn.js";
 import type { Overview, Running, TurnProgress } from "../api.js";
 import { compact, dollars, span } from "../format.js";
 import { address } from "./client.js";
-import { useLoaded } from "./live.js";
+import { useBeat, useLoaded } from "./live.js";
 import { useAction, usePage } from "./page.js";
 import { Badge, Empty, Problem, Section, TodoLink } from "./parts.js";
 
 const BEAT_MS = 1000;
-
-/** Rises every second while the page can be seen. */
-function useBeat(): number {
-  const [beat, setBeat] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => document.hidden || setBeat((old) => old + 1), BEAT_MS);
-    return () => clearInterval(timer);
-  }, []);
-  return beat;
-}
 
 function Stop({ goal, named }: { goal: string; named: boolean }): JSX.Element {
   const { run, busy, failure } = useAction(goal);
@@ -30,6 +19,18 @@ function Stop({ goal, named }: { goal: string; named: boolean }): JSX.Element {
         {busy ? "Stopping…" : named ? `Stop the run of ${goal}` : "Stop the run"}
       </button>
       <span class="muted small">Its work is kept.</span>
+      <Problem failure={failure} />
+    </div>
+  );
+}
+
+export function GoOn({ goal, named }: { goal: string; named: boolean }): JSX.Element {
+  const { run, busy, failure } = useAction(goal);
+  return (
+    <div class="row">
+      <button type="button" class="primary" disabled={busy} onClick={() => run("go", {}, "The run goes on.")}>
+        {busy ? "Starting…" : named ? `Go on with the run of ${goal}` : "Go on with the run"}
+      </button>
       <Problem failure={failure} />
     </div>
   );
@@ -72,7 +73,7 @@ export function RunningTurns({
 }): JSX.Element {
   const { scope, readOnly } = usePage();
   const asked = open_turns.length > 0 ? address("running", { project: scope.project }) : undefined;
-  const { data } = useLoaded<Running>(asked, useBeat());
+  const { data } = useLoaded<Running>(asked, useBeat(BEAT_MS));
   const todos = columns.flatMap((column) => column.todos);
   return (
     <Section id="running" title="Running">

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { count } from "../../kernel/words.js";
 import type { Overview } from "../api.js";
 import { compact, dollars, reported, whole } from "../format.js";
+import { doubtedIn } from "./questions.js";
 
 interface TileProps {
   /** The id of the section that says more. The address's fragment holds the secret, so this cannot be a link. */
@@ -28,11 +29,13 @@ function Tile({ target, label, figure, details, urgent }: TileProps): JSX.Elemen
   );
 }
 
-/** "All clear" is said only when nothing in the whole project is held up. */
-function standing({ goals, questions, holdups, elsewhere }: Overview): string {
+/** "All clear" is said only when nothing in the whole project is held up or in doubt. */
+function standing({ goals, questions, holdups, elsewhere, stopped }: Overview): string {
   const paused = goals.filter(({ status }) => status === "paused").length;
   if (questions.length > 0) return "waiting for you";
   if (holdups.length > 0) return "Work is held up";
+  if (doubtedIn(goals).length > 0) return "Work is in doubt";
+  if (stopped.length > 0) return "The run has ended";
   if (elsewhere.length > 0) return "See other goals";
   return paused > 0 ? `${count(paused, "goal")} paused` : "All clear";
 }
@@ -54,7 +57,7 @@ export function Summary({ overview }: { overview: Overview }): JSX.Element {
         target="questions"
         label="Questions"
         figure={whole(questions.length)}
-        urgent={questions.length + holdups.length + elsewhere.length > 0}
+        urgent={questions.length + holdups.length + elsewhere.length + doubtedIn(goals).length > 0}
         details={[standing(overview), `${count(open_turns.length, "turn")} open`]}
       />
       <Tile

@@ -1,7 +1,7 @@
 // The flags of `go`, and those that a goal last had. They name a program to run, so they are kept in the user's own
 // state folder, where no worker and no other machine writes.
 
-import { mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { hostsIn } from "../../operations/core/host-list.js";
 import type { InputOf } from "../../operations/core/input.js";
@@ -54,6 +54,12 @@ export function only<Input extends object, Fields extends object>(
 function fileOf({ project, env }: Session, goalId: string): string | undefined {
   const folder = userPath("nights", { root: project.root, env });
   return folder && join(folder, `${encodeURIComponent(goalId)}.json`);
+}
+
+/** Whether `go` has worked on the goal on this machine, and so knows its worker. */
+export function hasEarlierFlags(session: Session, goalId: string): boolean {
+  const file = fileOf(session, goalId);
+  return file !== undefined && existsSync(file);
 }
 
 /** The given flags over the earlier ones. A flag that replaces another takes along what belonged to that. */

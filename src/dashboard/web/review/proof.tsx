@@ -4,15 +4,14 @@ import { howDone, type TodoView } from "../../../operations/views/todo.js";
 import { testsInWords } from "../../../operations/views/turn.js";
 import type { TodoDetail } from "../../api.js";
 import type { Tone } from "../../charts/labels.js";
+import { withoutCommands } from "../own-words.js";
 import { Output } from "../parts.js";
 import { Fold } from "./fold.js";
-
-/** A doubt ends by naming the command for its diff, which this reader has before them. */
-const withoutPointer = (message: string): string => message.replace(/ See "loopx diff \S+"\.$/, "");
 
 function headline(todo: TodoView): string {
   if (todo.status === "done")
     return todo.verified || todo.check ? `Done, ${howDone(todo)}.` : "Done on the worker's word: it has no check.";
+  if (todo.status === "cancelled") return "It is cancelled.";
   if (todo.last_failure) return "Its check fails.";
   return todo.doubts.length > 0 ? "Its check passes, but that is in doubt." : "It is not done.";
 }
@@ -52,7 +51,7 @@ export function Doubts({ doubts, lead }: { doubts: TodoView["doubts"]; lead?: st
       {doubts.map(({ message }) => (
         <p key={message}>
           {lead}
-          {withoutPointer(message)}
+          {withoutCommands(message)}
         </p>
       ))}
     </>

@@ -10,11 +10,9 @@ import { useLoaded } from "../live.js";
 import { usePage } from "../page.js";
 import { Badge, Problem } from "../parts.js";
 import { TodoContent } from "../todo-dialog.js";
+import { FINISH } from "./entry.js";
 import { Finish } from "./finish.js";
 import { Roomy } from "./roomy.js";
-
-/** Stands in the address for the last step. No todo can have this id. */
-const FINISH = "~finish";
 
 function Steps({ review }: { review: GoalReview }): JSX.Element {
   const { place, openTodo } = usePage();

@@ -3,13 +3,14 @@ import { useEffect, useState } from "preact/hooks";
 import type { Overview, ProjectList } from "../api.js";
 import { address, type Scope } from "./client.js";
 import { Header } from "./header.js";
-import { useBeat, useChanges, useLoaded } from "./live.js";
+import { useBeat, useChanges, useDelayed, useLoaded } from "./live.js";
 import { Announcement, type Notice, Stale } from "./notice.js";
 import { Empty, Problem } from "./parts.js";
 import { usePlace } from "./place.js";
 import { Project } from "./project.js";
 
 const DEFAULT_LIMIT = 30;
+const DRAWING_MS = 700;
 /** A change in another project does not reach this page, so the pickers ask. */
 const RECOUNT_MS = 5000;
 
@@ -27,8 +28,9 @@ export function App(): JSX.Element {
   // Ids repeat across projects: one project's question must never be on screen while replies go to another.
   const isShown = data?.project === (scope.project ?? data?.projects[0]?.root) && failure?.code !== "unknown_project";
   const overview = isShown ? data : undefined;
-  // Every project is read for this, so it waits for the first screen.
-  const listing = data || failure ? address("projects", { project: scope.project }) : undefined;
+  // Every project is read for this, so it waits until the first screen is drawn.
+  const isDrawn = useDelayed(data !== undefined, DRAWING_MS);
+  const listing = isDrawn || failure ? address("projects", { project: scope.project }) : undefined;
   const { data: listed } = useLoaded<ProjectList>(listing, tick + useBeat(RECOUNT_MS));
   const readable = listed?.projects.find(({ waiting }) => waiting !== null);
   const connected = useChanges(scope, overview?.version, refresh);

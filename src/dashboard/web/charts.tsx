@@ -31,7 +31,8 @@ function Spends({ spend, ended }: TurnCharts): JSX.Element {
 
 export function Charts({ charts }: { charts?: TurnCharts }): JSX.Element {
   const { scope, tick, openTodo } = usePage();
-  const graph = useLoaded<WorkGraph>(address("graph", scope), tick);
+  // Laying the graph out holds the page up, so it comes after the board's done column.
+  const graph = useLoaded<WorkGraph>(charts && address("graph", scope), tick);
   const loading = <Empty>Loading…</Empty>;
   return (
     <>

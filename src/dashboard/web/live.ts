@@ -1,5 +1,5 @@
 // Keeps what the page shows in step with the project.
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Changes } from "../api.js";
 import { address, asFailure, call, type Failure, type Scope } from "./client.js";
 
@@ -15,7 +15,8 @@ interface Loaded<T> {
 export function useLoaded<T>(url: string | undefined, tick: number): Loaded<T> {
   const [loaded, setLoaded] = useState<Loaded<T>>({});
   const wanted = useRef({ url, tick, reading: false }).current;
-  useEffect(() => {
+  // A read starts before the page is painted, so the server works while the browser does.
+  useLayoutEffect(() => {
     Object.assign(wanted, { url, tick });
     async function read(): Promise<void> {
       const asked = { ...wanted };
@@ -91,4 +92,15 @@ export function useBeat(intervalMs: number): number {
     return () => clearInterval(timer);
   }, [intervalMs]);
   return beat;
+}
+
+/** Turns true a while after `condition` has, and stays so. */
+export function useDelayed(condition: boolean, delayMs: number): boolean {
+  const [passed, setPassed] = useState(false);
+  useEffect(() => {
+    if (!condition) return;
+    const timer = setTimeout(() => setPassed(true), delayMs);
+    return () => clearTimeout(timer);
+  }, [condition, delayMs]);
+  return passed;
 }

@@ -52,10 +52,10 @@ export type Worker = (job: Job) => Promise<WorkerResult | undefined> | Promise<v
 const resultFields = () => ({
   outcome: oneOf(["succeeded", "failed", "rate_limited", "outage", "unavailable"]),
   message: optional(quoted()),
-  unfinished: flag(),
   resetAt: optional(count()),
   tokens: optional(count()),
   costUsd: optional(dollars()),
+  unfinished: flag(),
 });
 
 function readResult(given: unknown, log: Job["log"]): WorkerResult {

@@ -41,7 +41,7 @@ test("every entry point refuses unknown keys and wrong types, names the key, and
 });
 
 test.each([
-  ["answerGate", { gateId: "g1", text: "Yes" }, 'Unknown key "text". The keys are gateId, answer,'],
+  ["answerGate", { gateId: "g1", text: "Yes" }, 'Unknown key "text". The keys are gateId, note, ifPending, answer'],
   ["answerGate", { gateId: "g1" }, '"answer" is required.'],
   ["shouldRun", { noPoll: true }, 'Unknown key "noPoll". The keys are poll, goalId, dryRun.'],
   ["status", { all: true }, 'Unknown key "all".'],

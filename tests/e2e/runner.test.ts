@@ -50,7 +50,7 @@ test("the worker gets its context on stdin and its names in the environment; the
     "README.md",
     "Write the exporter",
     "The rows are done",
-    "at the start\nno header!",
+    "\nno header!\n",
     "Tab-separated",
     "Staging resets",
     "loopx todo complete",

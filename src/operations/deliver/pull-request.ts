@@ -47,7 +47,7 @@ export function destinationOf(session: Session): Destination {
   return base === undefined ? { repo } : { repo, base };
 }
 
-/** A team or a worker may have committed a private file, which `deliver` itself never does. */
+/** @internal A team or a worker may have committed a private file, which `deliver` itself never does. */
 export function refuseIfPrivate(
   { board, repository }: Pick<Delivery, "board"> & { repository: Place },
   head: string,

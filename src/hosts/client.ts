@@ -23,7 +23,7 @@ export interface Launch {
   args: readonly string[];
   /** The client runs inside loopx's sandbox. */
   sandboxed?: boolean;
-  /** The environment that the client got, once it has started. In the sandbox, that names a stand-in for its home. */
+  /** The client's environment. Once it has started in the sandbox, that names a stand-in for its home. */
   env?: Environment;
 }
 

@@ -1,6 +1,6 @@
 // Who is calling: an agent of a host, a CI job or a person. These signs prevent accidents; they do not prove identity.
-import { hostname } from "node:os";
 import { ciJob, type Environment, userName } from "../system/caller.js";
+import { machineName } from "../system/platform/machine.js";
 import type { HostIdentity } from "./host.js";
 import { HOST_NAMES, HOSTS } from "./hosts.js";
 
@@ -45,8 +45,8 @@ export function hostAgentId(host: string, session: string | undefined): string {
 export function identify(env: Environment, declared = env.LOOPX_AGENT || undefined): Identity {
   const host = IDENTITIES.find(({ variables }) => variables.some((name) => env[name]));
   const session = host?.sessionVariables?.map((name) => env[name]).find(Boolean);
-  const agent = declared ?? (host ? hostAgentId(host.name, session) : ciJob(env));
-  const machine = hostname();
+  const machine = machineName(env);
+  const agent = declared ?? (host ? hostAgentId(host.name, session) : ciJob(env, machine));
   const used = HOST_NAMES.find((name) => name === (host?.name ?? agent?.split(/[-@]/)[0]));
   return {
     id: agent ?? `${userName(env)}@${machine}`,

@@ -42,6 +42,7 @@ function verdictOfExit({ exitCode, ending, output }: ProcessResult): Verdict {
 export async function converse(host: Host, path: string, launch: Launch, job: Job): Promise<WorkerResult> {
   const reading: Reading = { denials: [] };
   const client = await host.loadClient();
+  launch.env = job.env;
   const shown = maskingWriter(job.env, (text) => job.log(plain(text)));
   const complaints = maskingWriter(job.env, (text) => job.log(plain(text)));
   const stop = new AbortController();

@@ -9,6 +9,7 @@ import type { Goal } from "../kernel/model.js";
 import type { Session } from "../operations/core/session.js";
 import { runConfined, takeWorkersCommits } from "../operations/sandbox/confined.js";
 import { type Environment, withoutStore } from "../system/caller.js";
+import { isOn } from "../system/platform/platform.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../system/process.js";
 import { RUNNER_VARIABLE } from "../system/sandbox/relay.js";
 import { tempIn, withTurnFolder } from "../system/sandbox/turn-folder.js";
@@ -34,10 +35,8 @@ function withLoopxIn(folder: string, env: Environment, socket?: string): Environ
   writeFileSync(join(folder, "loopx"), `#!/bin/sh\n${joined}${named}exec ${argv.map(shellWord).join(" ")} "$@"\n`, {
     mode: 0o755,
   });
-  if (process.platform === "win32") writeFileSync(join(folder, "loopx.cmd"), `@"${argv.join('" "')}" %*\r\n`);
-  const name =
-    Object.keys(env).find((key) => (process.platform === "win32" ? key.toUpperCase() : key) === "PATH") ?? "PATH";
-  return { ...env, [name]: [folder, env[name]].filter(Boolean).join(delimiter), [RUNNER_VARIABLE]: socket };
+  if (isOn("windows")) writeFileSync(join(folder, "loopx.cmd"), `@"${argv.join('" "')}" %*\r\n`);
+  return { ...env, PATH: [folder, env.PATH].filter(Boolean).join(delimiter), [RUNNER_VARIABLE]: socket };
 }
 
 /** The command is kept out of the project, where an agent that may edit files could make it run anything. */

@@ -14,6 +14,7 @@ import { canSignal, isAlive, runFile, runRecords, runsFolder, runView } from "..
 import { draftOf } from "../system/durable.js";
 import { bestEffort, LoopxError, refused, unlessMissing, usageError } from "../system/errors.js";
 import { pidSpace, startOf } from "../system/liveness.js";
+import { platform } from "../system/platform/platform.js";
 import { makeSubfolder } from "../system/project.js";
 import { userPath } from "../system/user-state.js";
 
@@ -44,7 +45,7 @@ function forgetDead(session: Session, goalId: string | undefined): void {
 /** Leaves a shell behind that waits for this process to end, and then sends the notification if it died. */
 function notifyOnDeath({ project, env }: Session, file: string): void {
   const targets = userPath("notify", { root: project.root, env });
-  if (process.platform === "win32" || !targets) return;
+  if (!platform().hasProcessGroups || !targets) return;
   const script = 'read _; sleep 1; test -e "$1" && test -d "$2" && shift 2 && exec "$@"';
   const deliver = [process.execPath, join(__dirname, "launch.cjs"), "notify", "deliver", "--project", project.root];
   const watcher = spawn("/bin/sh", ["-c", script, "loopx-watchdog", file, targets, ...deliver], {

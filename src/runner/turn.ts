@@ -154,7 +154,7 @@ async function seeToLeftRunning(
   else
     warn(
       session,
-      `the worker of ${turn.id} left processes running (${listed(left.map(String))}), and later checks may talk to them.`,
+      `the worker of ${turn.id} left processes running (${listed(left.map((id) => (id < 0 ? `group ${-id}` : String(id))))}), and later checks may talk to them.`,
     );
 }
 

@@ -1,7 +1,6 @@
 // A place is a folder or a database that a project can be moved from or to. Unlike a Store, a place can be read while
 // it is sealed.
 import { existsSync } from "node:fs";
-import { hostname } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "../system/caller.js";
 import { addressOf, describeRemote } from "./address.js";
@@ -36,10 +35,10 @@ export interface Place extends Origin {
 const NO_TABLE = ["42P01", "3F000"];
 const PAGE = 256;
 
-export function filePlace(dir: string): Place {
+export function filePlace(dir: string, machine: string): Place {
   const store = new FileStore(dir);
   return {
-    address: `${dir} on ${hostname()}`,
+    address: `${dir} on ${machine}`,
     label: dir,
     look: async () => (existsSync(join(dir, JOURNAL)) ? { movedTo: sealOf(dir) } : undefined),
     setSeal: async (author, address) => setSeal(dir, author, address),

@@ -1,5 +1,5 @@
 // The caller's environment, and what it says about a CI job or a user. Agents are detected in hosts/identity.ts.
-import { hostname, userInfo } from "node:os";
+import { userInfo } from "node:os";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -10,7 +10,7 @@ export interface Place {
 }
 
 /** An id for the CI job that this process runs in, or undefined outside CI. */
-export function ciJob(env: Environment): string | undefined {
+export function ciJob(env: Environment, machine: string): string | undefined {
   if (env.GITHUB_ACTIONS || env.GITHUB_RUN_ID) {
     // Legs of a matrix share the job's name, but never a runner.
     const parts = [
@@ -25,7 +25,7 @@ export function ciJob(env: Environment): string | undefined {
       .replace(/[^\w.-]+/g, "-");
   }
   if (env.GITLAB_CI || env.CI_JOB_ID) return ["gitlab", env.CI_JOB_ID].filter(Boolean).join("-");
-  return env.CI && !/^(false|0)$/i.test(env.CI) ? `ci@${hostname()}` : undefined;
+  return env.CI && !/^(false|0)$/i.test(env.CI) ? `ci@${machine}` : undefined;
 }
 
 export function userName(env: Environment): string {

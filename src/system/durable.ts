@@ -1,5 +1,6 @@
 // The steps of publishing a file whole or not at all, and so that it outlasts a power cut.
 import { closeSync, fsyncSync, openSync, writeFileSync } from "node:fs";
+import { platform } from "./platform/platform.js";
 
 const BATCH_CHARS = 256 * 1024;
 
@@ -18,8 +19,7 @@ export function withFile<T>(path: string, flags: string | number, work: (fd: num
 }
 
 export function syncFolder(dir: string): void {
-  // Windows cannot open a folder, and needs no such sync.
-  if (process.platform !== "win32") withFile(dir, "r", fsyncSync);
+  if (platform().syncsFolders) withFile(dir, "r", fsyncSync);
 }
 
 /** Joins lines into few large writes, and syncs them. The file must be new. */

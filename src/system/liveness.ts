@@ -1,11 +1,12 @@
 // Whether a process has ended. A process id is valid only in the boot and the namespace that assigned it.
 import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { hostname } from "node:os";
 import { errnoOf } from "./errors.js";
+import { machineName } from "./platform/machine.js";
+import { isOn, platform } from "./platform/platform.js";
 
 /** Equal for two processes that see the same ids: on Linux, in one boot and one pid namespace. Nothing if unknown. */
 export function pidSpace(): string | undefined {
-  if (process.platform !== "linux") return hostname();
+  if (!isOn("linux")) return machineName(process.env);
   try {
     return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${readlinkSync("/proc/self/ns/pid")}`;
   } catch {
@@ -23,7 +24,7 @@ function statOf(pid: string): string {
 
 /** A line for each process, which starts with its id, state, parent and group. Nothing where there is no /proc. */
 export function linesFromProc(): string[] | undefined {
-  if (!existsSync("/proc/self/stat")) return undefined;
+  if (!isOn("linux") || !existsSync("/proc/self/stat")) return undefined;
   return readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
     .map(statOf);
@@ -51,7 +52,7 @@ export function startOf(pid: number): string | undefined {
 }
 
 export function groupHasEnded(leader: number): boolean {
-  if (process.platform === "win32") return false;
+  if (!platform().hasProcessGroups) return false;
   if (isAbsent(-leader)) return true;
   const members = linesFromProc()?.filter((line) => line.split(" ")[3] === String(leader)) ?? [];
   return members.length > 0 && members.every(isZombie);

@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { linesFromProc } from "./liveness.js";
+import { groupHasEnded, linesFromProc } from "./liveness.js";
+import { platform } from "./platform/platform.js";
 
 const GRACE_MS = 2000;
 
@@ -11,16 +12,21 @@ interface Entry {
   group: number;
 }
 
-/** Every living process. Slim Linux images have no `ps`, and macOS has no /proc. */
-function processTable(): Entry[] {
-  const lines =
-    linesFromProc() ??
-    (
-      spawnSync("ps", ["-A", "-o", "pid=,state=,ppid=,pgid="], {
-        encoding: "utf8",
-        stdio: ["ignore", "pipe", "ignore"],
-      }).stdout ?? ""
-    ).split("\n");
+function linesFromPs(): string[] | undefined {
+  const { status, stdout } = spawnSync("ps", ["-A", "-o", "pid=,state=,ppid=,pgid="], {
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  return status === 0 && stdout.trim() ? stdout.split("\n") : undefined;
+}
+
+/**
+ * Every living process. Slim Linux images have no `ps`, and macOS has no /proc. Where a sandbox denies both, the table
+ * has one row while the leader's group lives. Its id is negative, which is how a signal names a whole group.
+ */
+function processTable(leader: number): Entry[] {
+  const lines = linesFromProc() ?? linesFromPs();
+  if (!lines) return groupHasEnded(leader) ? [] : [{ pid: -leader, parent: 0, group: leader }];
   return lines.flatMap((line) => {
     const [pid, state, parent, group] = line.trim().split(/\s+/, 4);
     return pid && !state?.startsWith("Z") ? [{ pid: Number(pid), parent: Number(parent), group: Number(group) }] : [];
@@ -29,7 +35,7 @@ function processTable(): Entry[] {
 
 /** Adds to `members` their descendants, also those that left the group, and gives the ones alive. */
 function survivors(leader: number, members: Set<number>): number[] {
-  const table = processTable();
+  const table = processTable(leader);
   for (let size = -1; size !== members.size; ) {
     size = members.size;
     for (const { pid, parent, group } of table) if (group === leader || members.has(parent)) members.add(pid);
@@ -61,8 +67,8 @@ function hasVariables(pid: number, marks: string[]): boolean {
  * group but still have all of these variables, each given as NAME=VALUE.
  */
 export function leftRunning(leader: number, marks: string[]): number[] {
-  if (process.platform === "win32") return [];
-  return processTable().flatMap(({ pid, group }) => (group === leader || hasVariables(pid, marks) ? pid : []));
+  if (!platform().hasProcessGroups) return [];
+  return processTable(leader).flatMap(({ pid, group }) => (group === leader || hasVariables(pid, marks) ? pid : []));
 }
 
 /** Ends a process that leads its own group, all that it started, and `others`: first with `request`, then with SIGKILL.
@@ -73,7 +79,7 @@ export async function endProcessTree(
   sparesLeader = false,
   request: NodeJS.Signals = "SIGTERM",
 ): Promise<void> {
-  if (process.platform === "win32") {
+  if (!platform().hasProcessGroups) {
     spawnSync("taskkill", ["/pid", String(leader), "/t", "/f"], { stdio: "ignore" });
     return;
   }

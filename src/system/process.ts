@@ -1,8 +1,8 @@
 import type { ChildProcess } from "node:child_process";
 import { closeSync } from "node:fs";
 import type { Readable } from "node:stream";
-import spawn from "cross-spawn";
 import type { Place } from "./git.js";
+import { exitCodeOf, start } from "./platform/start.js";
 import { endProcessTree } from "./process-tree.js";
 import { inputFile, Spool } from "./spool.js";
 import { watchOver } from "./watchdog.js";
@@ -52,21 +52,13 @@ export async function runProcess(command: string | readonly string[], options: P
   const spools = [...new Set([stdout, stderr])];
   const { input } = options;
   const stdin = typeof input === "string" ? inputFile(input) : input ? "pipe" : "ignore";
-  const [file = "", ...args] = typeof command === "string" ? [command] : command;
   const closeFiles = (): void => {
     for (const spool of spools) spool.close();
     if (typeof stdin === "number") closeSync(stdin);
   };
   let child: ChildProcess;
   try {
-    child = spawn(file, args, {
-      cwd: options.root,
-      env: options.env,
-      shell: typeof command === "string",
-      detached: process.platform !== "win32",
-      stdio: [stdin, stdout.fd, stderr.fd],
-      windowsHide: true,
-    });
+    child = start(command, options, [stdin, stdout.fd, stderr.fd]);
   } catch (error) {
     // Node throws some failures to start, such as ENOTDIR and E2BIG, and emits the others.
     closeFiles();
@@ -102,7 +94,7 @@ export async function runProcess(command: string | readonly string[], options: P
   if (ended instanceof Error) return { ending: "cannot_start", output: ended.message, durationMs };
   const result = { output: output.slice(-TAIL_CHARS), durationMs };
   if (stopped || ended === null) return { ending: stopped ?? "killed", ...result };
-  return { ending: "exited", exitCode: ended, ...result };
+  return { ending: "exited", exitCode: exitCodeOf(command, options, ended, result.output), ...result };
 }
 
 /** Shells answer 126 and 127 for a command that is not there or may not be run. */

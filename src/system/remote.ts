@@ -1,4 +1,7 @@
 // Git remotes: which repository one names, and whether a push reached it.
+
+import { noHooks } from "./platform/platform.js";
+import { posixLine } from "./platform/shell.js";
 import { shellWord } from "./text.js";
 
 /** A pattern for "owner/name". */
@@ -11,7 +14,7 @@ export function repoOfRemote(address: string): string | undefined {
 }
 
 /** Options of git for a fetch or a push. A hook may be a file of the workspace, and so a worker's. */
-export const WITHOUT_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
+export const WITHOUT_HOOKS = ["-c", noHooks(), "-c", "core.fsmonitor=false"];
 
 /** The command that moves a remote's branch to a commit, and nothing else. */
 export function pushCommand(remote: string, ref: string, head: string): string[] {
@@ -21,5 +24,7 @@ export function pushCommand(remote: string, ref: string, head: string): string[]
 
 /** A command that exits with 0 for "pushed", 1 for "not pushed", and 2 if the remote cannot be reached. */
 export function pushedReadback(remote: string, ref: string, head: string): string {
-  return `tip=$(git ls-remote ${shellWord(remote)} ${shellWord(ref)}) || exit 2; case "$tip" in ${head}*) ;; *) exit 1 ;; esac`;
+  return posixLine(
+    `tip=$(git ls-remote ${shellWord(remote)} ${shellWord(ref)}) || exit 2; case "$tip" in ${head}*) ;; *) exit 1 ;; esac`,
+  );
 }

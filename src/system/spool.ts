@@ -15,20 +15,22 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
+import { platform } from "./platform/platform.js";
 
 const CHUNK_BYTES = 256 * 1024;
 /** A child that writes faster than this between two reads has its earlier output skipped. */
 const BACKLOG_BYTES = 16 * 1024 * 1024;
 
-function unnamedFile(flags: string): number {
+/** Opens a new file once for each of the flags, and then takes its name away. */
+function unnamedFile(...flags: [string, ...string[]]): [number, ...number[]] {
   const path = join(tmpdir(), `loopx-${randomUUID()}`);
-  const fd = openSync(path, flags, 0o600);
+  const fds = flags.map((each) => openSync(path, each, 0o600));
   unlinkSync(path);
-  return fd;
+  return fds as [number, ...number[]];
 }
 
 export function inputFile(content: string | Buffer): number {
-  const fd = unnamedFile("wx+");
+  const [fd] = unnamedFile("wx+");
   const bytes = Buffer.from(content);
   for (let at = 0; at < bytes.length; ) at += writeSync(fd, bytes, at, bytes.length - at, at);
   futimesSync(fd, 0, 0);
@@ -41,7 +43,11 @@ export function isInputFile(stats: Stats): boolean {
 }
 
 export class Spool {
-  readonly fd = unnamedFile("ax+");
+  private readonly appends = platform().inheritsAppending;
+  /** A child that does not append writes at its handle's position, which a read on that handle would move on Windows. */
+  private readonly handles = this.appends ? unnamedFile("ax+") : unnamedFile("wx", "r");
+  readonly fd = this.handles[0];
+  private readonly reader = this.handles[1] ?? this.fd;
   private offset = 0;
   private readonly decoder = new StringDecoder();
 
@@ -49,17 +55,17 @@ export class Spool {
 
   /** Hands on whatever the child has written since the last call. */
   drain(): void {
-    const { size } = fstatSync(this.fd);
+    const { size } = fstatSync(this.reader);
     // `> /dev/stderr` in a script opens the file anew and empties it.
     this.offset = Math.max(size < this.offset ? 0 : this.offset, size - BACKLOG_BYTES);
     while (this.offset < size) {
       const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - this.offset));
-      const read = readSync(this.fd, chunk, 0, chunk.length, this.offset);
+      const read = readSync(this.reader, chunk, 0, chunk.length, this.offset);
       if (read === 0) break;
       this.offset += read;
       this.listener(this.decoder.write(chunk.subarray(0, read)));
     }
-    if (size > 4 * BACKLOG_BYTES) {
+    if (this.appends && size > 4 * BACKLOG_BYTES) {
       ftruncateSync(this.fd);
       this.offset = 0;
     }
@@ -67,6 +73,6 @@ export class Spool {
 
   close(): void {
     this.drain();
-    closeSync(this.fd);
+    for (const handle of this.handles) closeSync(handle);
   }
 }

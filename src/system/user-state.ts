@@ -14,6 +14,7 @@ type Part =
   | "notify"
   | "projects"
   | "caches"
+  | "machines"
   | "dashboard";
 
 /** Nothing when the environment names no home. */

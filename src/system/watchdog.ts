@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { platform } from "./platform/platform.js";
 
 /** A script that waits for its stdin to close, which means that loopx died, and then kills group $1 at time $2. */
 const SCRIPT =
@@ -10,7 +11,7 @@ const SCRIPT =
  * Returns a function that cancels the watchdog.
  */
 export function watchOver(group: number | undefined, notBefore = 0): () => void {
-  if (group === undefined || process.platform === "win32") return () => {};
+  if (group === undefined || !platform().hasProcessGroups) return () => {};
   const watchdog = spawn(
     "/bin/sh",
     ["-c", SCRIPT, "loopx-watchdog", String(group), String(Math.floor(notBefore / 1000))],

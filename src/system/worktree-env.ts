@@ -19,12 +19,14 @@ mapped = [os.path.dirname(path) for finder in finders for path in getattr(finder
 print("\\n".join(path for path in sys.path + mapped if not (path + os.sep).startswith(sys.prefix + os.sep)))
 `;
 
+import { platform } from "./platform/platform.js";
+
 const asked = new WeakMap<Environment, string[]>();
 
 function importFolders({ root, env }: Place): string[] {
   if (!["pyproject.toml", "setup.py", "setup.cfg"].some((name) => existsSync(join(root, name)))) return [];
   if (!asked.has(env)) {
-    const python = process.platform === "win32" ? "python" : "python3";
+    const { python } = platform();
     const { stdout } = spawnSync(python, ["-E", "-c", IMPORT_FOLDERS], {
       cwd: dirname(root),
       env,

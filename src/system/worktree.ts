@@ -15,12 +15,13 @@ import { join, resolve } from "node:path";
 import { LoopxError, unlessMissing } from "./errors.js";
 import { git, type Place, tryGit } from "./git.js";
 import { lentFolderOf } from "./git-guard.js";
+import { noHooks } from "./platform/platform.js";
 import { setAside } from "./set-aside.js";
 import { requireUserPath } from "./user-state.js";
 
 /** Settings that suit a person's own commits would stop these, and nobody is here to answer. */
 const UNATTENDED_SETTINGS = [
-  "core.hooksPath=/dev/null",
+  noHooks(),
   "core.safecrlf=false",
   "commit.gpgSign=false",
   "commit.cleanup=whitespace",

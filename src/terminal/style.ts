@@ -1,3 +1,4 @@
+import { isOn } from "../system/platform/platform.js";
 import { isTerminal } from "./streams.js";
 
 type Paint = (text: string) => string;
@@ -15,7 +16,7 @@ export async function useColourOn(fd: number): Promise<void> {
   const { FORCE_COLOR, NO_COLOR, TERM } = process.env;
   const wanted =
     FORCE_COLOR === undefined
-      ? !NO_COLOR && (TERM ? TERM !== "dumb" : process.platform === "win32") && (await isTerminal(fd))
+      ? !NO_COLOR && (TERM ? TERM !== "dumb" : isOn("windows")) && (await isTerminal(fd))
       : !/^(0|false)$/.test(FORCE_COLOR);
   const chalk = wanted ? new (await import("chalk")).Chalk({ level: 1 }) : undefined;
   for (const name of NAMES) style[name] = chalk?.[name] ?? unpainted;

@@ -52,6 +52,7 @@ test("Claude gets the least permission, the budget that is left and the user's a
   ];
   expect(args.slice(2, args.indexOf("--permission-mode"))).toEqual([
     ...commands.map((command) => `Bash(${command})`),
+    ...commands.map((command) => `PowerShell(${command})`),
     "mcp__loopx",
     "WebFetch",
   ]);

@@ -27,7 +27,7 @@ test.each([
 
 test("EPERM is the sandbox only on macOS, and output may come in pieces", () => {
   const output = "touch: /h/a: Operation not permitted\nError: EPERM: operation not permitted, open '/h/b'";
-  expect([refusedWrites(output, "darwin"), refusedWrites(output, "linux")]).toEqual([["/h/a", "/h/b"], []]);
+  expect([refusedWrites(output, "macos"), refusedWrites(output, "linux")]).toEqual([["/h/a", "/h/b"], []]);
   const found = new Set();
   [...CARGO].forEach(watchForRefusedWrites((path) => found.add(path)));
   expect([...found]).toEqual(["/h/a"]);

@@ -2,6 +2,7 @@
 import { SECOND_MS } from "../../kernel/limits.js";
 import { type Client, type Denial, type Launch, liftedBy, type Reader, readOutput, total } from "../client.js";
 import { patternsFor } from "../patterns.js";
+import { SHELLS, shellRules } from "./shells.js";
 import { type Result, type Retry, verdictOfResult, verdictOfRetry } from "./verdict.js";
 
 type ToolInput = Record<string, string | undefined>;
@@ -29,7 +30,7 @@ interface Event extends Result, Retry {
 }
 
 /** A company's settings can forbid the mode that skips all prompts, and these rules then stand in for it. */
-const EVERY_TOOL = ["Bash", "Read", "Edit", "Write", "WebFetch", "WebSearch"];
+const EVERY_TOOL = [...SHELLS, "Read", "Edit", "Write", "WebFetch", "WebSearch"];
 
 /** `input_tokens` leaves the cached ones out, so each token is in exactly one of these. */
 function tokensOf(usage: Record<string, unknown> = {}): number | undefined {
@@ -42,13 +43,13 @@ function tokensOf(usage: Record<string, unknown> = {}): number | undefined {
 }
 
 function action(tool: string | undefined, input: ToolInput = {}): string {
-  if (tool === "Bash") return `$ ${input.command}`;
+  if (SHELLS.includes(tool ?? "")) return `$ ${input.command}`;
   return `${tool} ${input.file_path ?? input.pattern ?? input.url ?? input.query ?? input.description ?? ""}`.trim();
 }
 
 function denial(tool: string, input: ToolInput | undefined, { commands }: Launch): Denial {
   const what = action(tool, input);
-  const allow = tool === "Bash" ? patternsFor(input?.command ?? "", commands) : [tool];
+  const allow = SHELLS.includes(tool) ? patternsFor(input?.command ?? "", commands) : [tool];
   // An approval never allows every command. Only the flag does.
   return allow.length > 0 ? liftedBy(what, allow) : { what, remedy: "--allow '*'" };
 }
@@ -109,7 +110,7 @@ function reader(launch: Launch): Reader {
 function rules({ commands, tools }: Launch): string[] {
   // A parenthesis would end the rule early, and the rest of the command would be read as further rules.
   const plain = commands.filter((command) => !/[()\n]/.test(command));
-  return [...plain.map((command) => (command === "*" ? "Bash" : `Bash(${command})`)), "mcp__loopx", ...tools];
+  return [...shellRules(plain), "mcp__loopx", ...tools];
 }
 
 export const client: Client = {

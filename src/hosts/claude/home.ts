@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Environment } from "../../system/caller.js";
+import { isOn } from "../../system/platform/platform.js";
 import { homeOf } from "../../system/sandbox/credentials.js";
 import type { Home } from "../../system/sandbox/stand-in.js";
 
@@ -21,7 +22,7 @@ export function home(env: Environment): Home {
       // Without this, Claude Code refuses to skip its prompts for root.
       IS_SANDBOX: "1",
       // The name of its entry in the Keychain follows from this folder.
-      ...(process.platform === "darwin" && {
+      ...(isOn("macos") && {
         CLAUDE_SECURESTORAGE_CONFIG_DIR: env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? env.CLAUDE_CONFIG_DIR ?? "",
       }),
     }),

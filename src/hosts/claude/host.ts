@@ -10,7 +10,7 @@ export const claude: Host = {
   exampleFlags: [],
   heldToList: true,
   toolRule: /^(mcp__\S+|[A-Z][a-z]\w*(\(.*\))?)$/,
-  shellRule: /^Bash(?:\((.*)\))?$/,
+  shellRule: /^(?:Bash|PowerShell)(?:\((.*)\))?$/,
   projectSettings: [".claude", ".mcp.json"],
   identity: {
     variables: ["CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"],

@@ -1,6 +1,7 @@
 import { LOOP, PRE_APPROVED, skill } from "../install/instructions.js";
 import { groupedHooks, jsonServer, type Layout, SKILL_HEAD } from "../install/layout.js";
 import { markdownBlock, ownFile } from "../install/text-parts.js";
+import { shellRules } from "./shells.js";
 
 export const layout: Layout = {
   parts: [
@@ -9,7 +10,7 @@ export const layout: Layout = {
       [
         ...SKILL_HEAD,
         'argument-hint: "[task]"',
-        `allowed-tools: ${PRE_APPROVED.map((words) => `Bash(loopx ${words})`).join(", ")}`,
+        `allowed-tools: ${shellRules(PRE_APPROVED.map((words) => `loopx ${words}`)).join(", ")}`,
       ],
       skill("The task: $ARGUMENTS"),
     ),

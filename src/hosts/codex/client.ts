@@ -4,6 +4,7 @@ import { type Client, type Denial, type Launch, liftedBy, type Reader, type Read
 import { verdictOfMessage } from "../wordings.js";
 import { home } from "./home.js";
 import { followTokens, tokensOf, type Usage } from "./rollout.js";
+import { windowsSandbox } from "./windows.js";
 
 interface Item {
   type?: string;
@@ -96,7 +97,7 @@ function reader(launch: Launch): Reader {
 }
 
 export const client: Client = {
-  start: ({ prompt, model, tools, workspace, stateDir, args, sandboxed }) => ({
+  start: ({ prompt, model, tools, workspace, stateDir, args, sandboxed, env }) => ({
     args: [
       ...["exec", "--json", "--skip-git-repo-check"],
       // Codex refuses a flag that is given twice.
@@ -107,6 +108,7 @@ export const client: Client = {
       ...(sandboxed ? [] : ["--add-dir", stateDir]),
       // Codex reads a project's settings only in a folder that it trusts, and cannot tell whose worktree a confined one is.
       ...(sandboxed ? ["-c", `projects={${JSON.stringify(workspace)}={trust_level="trusted"}}`] : []),
+      ...windowsSandbox(workspace, env),
       // A login shell would reset PATH, and lose loopx.
       ...["-c", "allow_login_shell=false"],
       // Nobody is there to approve a step outside the sandbox, and Codex would warn of that on every turn.

@@ -1,4 +1,6 @@
 // Cursor's agent, headless. It takes permissions from .cursor/cli.json only, and has no flag for single commands.
+
+import { isOn } from "../../system/platform/platform.js";
 import { type Client, type Reading, total } from "../client.js";
 import { verdictOfMessage } from "../wordings.js";
 
@@ -45,8 +47,10 @@ export const client: Client = {
       ...(sandboxed || tools.includes("mcp") ? ["--approve-mcps"] : []),
       ...(model ? ["--model", model] : []),
       ...args,
-      prompt,
+      // On Windows its launcher is a batch file, which would cut the prompt at its first line break.
+      ...(isOn("windows") ? [] : [prompt]),
     ],
+    input: isOn("windows") ? prompt : undefined,
   }),
   reader: () => read,
 };

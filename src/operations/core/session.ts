@@ -10,6 +10,7 @@ import type { Store } from "../../store/store.js";
 import type { Environment } from "../../system/caller.js";
 import { cloneOf } from "../../system/clone.js";
 import { bestEffort, LoopxError, usageError } from "../../system/errors.js";
+import { withPlainPath } from "../../system/platform/platform.js";
 import { holdsState, locateProject, type Project, portablePath, UNDOING_FOLDER } from "../../system/project.js";
 import type { Inside } from "../../system/sandbox/relay.js";
 import { INSIDE_VARIABLE, RUNNER_VARIABLE } from "../../system/sandbox/relay.js";
@@ -75,7 +76,8 @@ function openForSandbox(options: SessionOptions, given: Environment, workflows: 
 }
 
 export function openSession(options: SessionOptions, workflows: Session["workflows"]): Session {
-  const { env = process.env, cwd = process.cwd() } = options;
+  const { cwd = process.cwd() } = options;
+  const env = withPlainPath(options.env ?? process.env);
   if (env[INSIDE_VARIABLE]) return openForSandbox(options, env, workflows);
   const setting = (given: string | undefined, flag: string, variable: string): string | undefined => {
     if (given?.trim() === "") throw usageError(`${flag} is empty.`);

@@ -3,11 +3,12 @@
 import { withoutCaller } from "../../hosts/identity.js";
 import { withoutStore } from "../../system/caller.js";
 import { exitOnSignal, LoopxError } from "../../system/errors.js";
+import { bashHint } from "../../system/platform/shell.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../../system/process.js";
 import { mask, maskingWriter } from "../../system/secrets.js";
 import { plain, tail } from "../../system/text.js";
 import type { Confined } from "../sandbox/confined.js";
-import type { Session } from "./session.js";
+import { type Session, warn } from "./session.js";
 
 const KEPT_OUTPUT_CHARS = 8000;
 
@@ -47,6 +48,8 @@ export async function runCommand(
     onStdout: options.onStdout,
   });
   await echo?.end();
+  const hint = typeof command === "string" && result.exitCode ? bashHint(result.output) : undefined;
+  if (hint) warn(session, hint);
   return { ...result, output: plain(result.output) };
 }
 

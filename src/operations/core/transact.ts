@@ -6,7 +6,8 @@ import { Refusal } from "../../kernel/refusal.js";
 import type { Need } from "../../kernel/retention.js";
 import type { Event, State } from "../../kernel/state.js";
 import { type Board, dependsOnCheckout } from "../../kernel/todo/board.js";
-import { type LoopxError, refused } from "../../system/errors.js";
+import { bestEffort, type LoopxError, refused } from "../../system/errors.js";
+import { keepMachineName } from "../../system/platform/machine.js";
 import type { Observation } from "../../system/workspace/observe.js";
 import { isConnected, refuseIfShortened, type Session, storeOf } from "./session.js";
 
@@ -85,6 +86,7 @@ async function send<C extends Command>(
   const outcome = write
     ? await store.transact(need, { id, person }, rule)
     : await store.read(need).then(({ state, now }) => ({ ...rule(state, now), now }));
+  if (write && outcome.events.length > 0) await bestEffort(() => keepMachineName(session.env, session.actor.machine));
   return { result: outcome.result, board: look(outcome.state, caller, outcome.now), events: outcome.events };
 }
 

@@ -3,6 +3,7 @@ import { realpathSync, statfsSync } from "node:fs";
 import { roughly } from "../../kernel/words.js";
 import { compareCopy, recoveryFolder } from "../../store/file/recovery.js";
 import { tooOldForWorktrees } from "../../system/git.js";
+import { isOn } from "../../system/platform/platform.js";
 import { remoteOf, type Session, storeOf } from "../core/session.js";
 import { type Finding, finding } from "./finding.js";
 
@@ -40,8 +41,7 @@ export async function surroundingFindings(session: Session, now: number): Promis
     const message = `${stateDir} holds state of its own, which is not used while a database is selected.`;
     found.push(finding("hidden", "warn", message, "loopx store move --help"));
   }
-  const risk =
-    inFiles && folderRisk(realpathSync(stateDir), process.platform === "linux" ? statfsSync(stateDir).type : undefined);
+  const risk = inFiles && folderRisk(realpathSync(stateDir), isOn("linux") ? statfsSync(stateDir).type : undefined);
   if (risk) {
     const message = `${stateDir} is ${risk}, where writes from two machines can damage it. Keep the project on a local disk.`;
     found.push(finding("folder", "warn", message));

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
 import { withoutCaller } from "../../hosts/identity.js";
 import { type Environment, withoutStore } from "../../system/caller.js";
+import { isOn } from "../../system/platform/platform.js";
 import { runProcess } from "../../system/process.js";
 import { MASK, mask } from "../../system/secrets.js";
 import { inert, plain } from "../../system/text.js";
@@ -123,8 +124,8 @@ const WINDOWS_SCRIPT =
   "Add-Type -AssemblyName System.Windows.Forms, System.Drawing; $n = New-Object System.Windows.Forms.NotifyIcon; $n.Icon = [System.Drawing.SystemIcons]::Information; $n.Visible = $true; $n.ShowBalloonTip(5000, $env:LOOPX_NOTIFY_TITLE, $env:LOOPX_NOTIFY_MESSAGE, 'Info'); Start-Sleep 5; $n.Dispose()";
 
 function desktopCommand({ event }: Payload): string[] {
-  if (process.platform === "darwin") return ["osascript", "-l", "JavaScript", "-e", MAC_SCRIPT];
-  if (process.platform === "win32") return ["powershell", "-NoProfile", "-Command", WINDOWS_SCRIPT];
+  if (isOn("macos")) return ["osascript", "-l", "JavaScript", "-e", MAC_SCRIPT];
+  if (isOn("windows")) return ["powershell", "-NoProfile", "-Command", WINDOWS_SCRIPT];
   // notify-send takes text only as arguments, which every user of the machine can read. So it gets fixed words.
   return ["notify-send", "--app-name=loopx", `loopx: ${TITLES[event]}`, "See: loopx status --all"];
 }

@@ -90,7 +90,7 @@ async function moveHistory(session: Session, from: Place, to: Place, tally: Tall
 async function sourceOf(session: Session, target: Remote | undefined): Promise<Remote | undefined> {
   const selected = remoteOf(session);
   if ((selected && addressOf(selected)) !== (target && addressOf(target))) return selected;
-  const local = target && (await filePlace(session.project.stateDir).look());
+  const local = target && (await filePlace(session.project.stateDir, session.actor.machine).look());
   if (local && (local.movedTo === undefined || local.movedTo === addressOf(target))) return undefined;
   await (await storeOf(session)).read();
   throw usageError("The project is there already.", "loopx doctor");
@@ -103,7 +103,8 @@ export async function moveStore(session: Session, input: MoveInput): Promise<Mov
   const target = input?.to === "file" ? undefined : namedRemote(session, input?.to, input?.storeProject);
   accepted(personOnly(session.actor, "move the project's state"));
   const source = await sourceOf(session, target);
-  const placeOf = (remote?: Remote): Place => (remote ? postgresPlace(remote, session.env) : filePlace(stateDir));
+  const placeOf = (remote?: Remote): Place =>
+    remote ? postgresPlace(remote, session.env) : filePlace(stateDir, session.actor.machine);
   const [from, to] = [placeOf(source), placeOf(target)];
   const copy = session.dryRun ? undefined : recoveryFolder(root, session.env);
   const tally = emptyTally();

@@ -8,6 +8,7 @@ import { withNamedTests } from "../../system/counts/go.js";
 import { RECAP_HEADING } from "../../system/failure/excerpt.js";
 import { readFailure } from "../../system/failure/read.js";
 import { FAILING_LINE } from "../../system/failure/reading.js";
+import { scriptOf } from "../../system/platform/shell.js";
 import type { ProcessResult } from "../../system/process.js";
 import { couldNotStart } from "../../system/process.js";
 import { mask, maskValues, secretValues } from "../../system/secrets.js";
@@ -33,15 +34,6 @@ export interface CheckOptions {
 export interface Checked {
   result: CheckResult;
   trial: Trial;
-}
-
-/** A script of several lines stops at the first that fails. */
-function scriptOf(command: string): string {
-  if (!command.includes("\n")) return command;
-  const lines = command.split(/\r?\n/);
-  return process.platform === "win32"
-    ? lines.filter((line) => line.trim()).join(" && ")
-    : ["set -e", ...lines].join("\n");
 }
 
 /** The output round its first failure, and its end, where runners sum up. */

@@ -8,6 +8,7 @@ import type { Environment } from "../../system/caller.js";
 import { bestEffort, unlessMissing } from "../../system/errors.js";
 import { GUARD_VARIABLE, guardRecordOf, lentFolderOf, lentLinkOf } from "../../system/git-guard.js";
 import { isWithin, staysIn } from "../../system/paths.js";
+import { isOn } from "../../system/platform/platform.js";
 import { type ProcessOptions, type ProcessResult, runProcess } from "../../system/process.js";
 import { replaceFile } from "../../system/replace-file.js";
 import { cachesIn } from "../../system/sandbox/caches.js";
@@ -155,7 +156,7 @@ export async function runConfined(
   const ran = await runProcess([...prefix, ...argv], {
     ...options,
     env,
-    isWrapped: process.platform === "linux",
+    isWrapped: isOn("linux"),
   }).finally(leave);
   // The tool exits as the program would, so its own failure must not pass for the program's.
   const reason = ran.exitCode && /^(bwrap|sandbox-exec): /.test(ran.output) && (await whyNoSandbox(place));

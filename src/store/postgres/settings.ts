@@ -4,6 +4,7 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "../../system/caller.js";
 import { usageError } from "../../system/errors.js";
+import { isOn, platform } from "../../system/platform/platform.js";
 import { splitQuery } from "./remote.js";
 
 const VARIABLES = {
@@ -92,7 +93,7 @@ export async function settingsOf(url: string, env: Environment): Promise<Setting
 }
 
 function defaultHost(): string {
-  if (process.platform === "win32") return "localhost";
+  if (isOn("windows")) return "localhost";
   return existsSync(SOCKET_FOLDER) ? SOCKET_FOLDER : "/tmp";
 }
 
@@ -101,7 +102,7 @@ export function passwordFor({ password, passfile, host, port, dbname, user }: Se
   if (password) return password;
   const stats = passfile ? statSync(passfile, { throwIfNoEntry: false }) : undefined;
   if (passfile && stats?.isFile()) {
-    if (process.platform !== "win32" && stats.mode & 0o077)
+    if (platform().hasFileModes && stats.mode & 0o077)
       throw new Error(`a password is needed, and ${passfile} is not used while others can read it (chmod 600)`);
     const wanted = [host === defaultHost() ? "localhost" : host, port, dbname, user];
     const plain = (field: string): string => field.replace(/\\(.)/g, "$1");

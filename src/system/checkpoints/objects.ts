@@ -9,6 +9,7 @@ import { draftOf } from "../durable.js";
 import { LoopxError } from "../errors.js";
 import type { Place } from "../git.js";
 import { gitCommand } from "../git-guard.js";
+import { isOn, platform } from "../platform/platform.js";
 import { makeSubfolder } from "../project.js";
 import { inputFile } from "../spool.js";
 import { CHECKPOINTS_FOLDER, PRUNED_STAMP, touch } from "./stamp.js";
@@ -94,15 +95,13 @@ export const nameOf = (path: string): string => Buffer.from(path).toString("lati
 /** Where a file of that name is, for the file system's functions. */
 export const fileAt = (root: string, name: string): Buffer => Buffer.from(`${nameOf(root)}/${name}`, "latin1");
 
-const isWindows = (): boolean => process.platform === "win32";
-
 const config = (): string => `[core]
 	repositoryformatversion = 0
 	bare = true
 	autocrlf = false
-	filemode = ${!isWindows()}
-	symlinks = ${!isWindows()}
-	protectNTFS = ${isWindows()}
+	filemode = ${platform().hasFileModes}
+	symlinks = ${platform().hasFileModes}
+	protectNTFS = ${isOn("windows")}
 	fsmonitor = false
 	splitIndex = false
 	ignoreStat = false

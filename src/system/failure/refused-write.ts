@@ -1,4 +1,5 @@
 // A sandbox does not report what it refused. Only the complaint of the program that tried to write shows it.
+import { platform, type SystemName } from "../platform/platform.js";
 
 /** How a path comes just before the system's words. The first form that fits counts. */
 const PATH_BEFORE = [
@@ -17,9 +18,9 @@ function pathBefore(text: string): string | undefined {
 }
 
 /** The paths that the output says could not be written, as it spells them. */
-export function refusedWrites(output: string, platform: string = process.platform): string[] {
+export function refusedWrites(output: string, system: SystemName = platform().name): string[] {
   // On Linux, EPERM has other causes than the sandbox.
-  const words = platform === "darwin" ? "(?:operation not permitted|read-only file system)" : "read-only file system";
+  const words = system === "macos" ? "(?:operation not permitted|read-only file system)" : "read-only file system";
   if (!new RegExp(words, "i").test(output)) return [];
   // Node, Python and zsh put the path last.
   const after = new RegExp(`${words}(?:, \\w+ (?:'.*' -> )?'([^']+)'|: (?:'.*' -> )?'([^']+)'$|: (/.*)$)`, "i");

@@ -4,6 +4,7 @@ import { existsSync, lstatSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../caller.js";
 import type { Place } from "../git.js";
+import { isOn } from "../platform/platform.js";
 import { nodeManager } from "../toolchain.js";
 import { homeOf } from "./credentials.js";
 
@@ -53,7 +54,7 @@ export function cachesIn(folder: string, { root, env }: Place): Environment {
   return {
     ...Object.fromEntries(Object.entries(MOVED).map(([name, part]) => [name, join(folder, part)])),
     // A hard link cannot lead from the cache into the workspace, and uv would warn of that at each install.
-    ...(process.platform === "linux" && { UV_LINK_MODE: env.UV_LINK_MODE ?? "copy" }),
+    ...(isOn("linux") && { UV_LINK_MODE: env.UV_LINK_MODE ?? "copy" }),
     // npm warns of a setting that it does not know, so only a project that uses pnpm gets these.
     ...(nodeManager(root) === "pnpm" && { npm_config_store_dir: store, pnpm_config_store_dir: store }),
     ...(!hasPythons && { UV_PYTHON_INSTALL_DIR: join(folder, "uv-python") }),

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Place, tryGit } from "../git.js";
 import { type GitGuard, lentFolderOf } from "../git-guard.js";
+import { noHooks } from "../platform/platform.js";
 import { programOutside } from "../programs.js";
 import { shellWord } from "../text.js";
 import { secretNames } from "./credentials.js";
@@ -93,6 +94,6 @@ export function guardFor(place: Place, repository: Repository | undefined, hidde
     gitDir: repository?.gitDir,
     git: programOutside("git", place) ?? "git",
     inside,
-    settings: ["core.hooksPath=/dev/null", "core.fsmonitor=false", ...wrapped],
+    settings: [noHooks(), "core.fsmonitor=false", ...wrapped],
   };
 }

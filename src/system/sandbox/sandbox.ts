@@ -2,12 +2,13 @@
 import { execFile } from "node:child_process";
 import { LoopxError } from "../errors.js";
 import type { Place } from "../git.js";
+import { platform, type SystemName } from "../platform/platform.js";
 import { programOutside } from "../programs.js";
 import { bubblewrap } from "./bubblewrap.js";
 import type { Confiner, Policy } from "./policy.js";
 import { seatbelt } from "./seatbelt.js";
 
-const CONFINERS: Partial<Record<NodeJS.Platform, Confiner>> = { linux: bubblewrap, darwin: seatbelt };
+const CONFINERS: Partial<Record<SystemName, Confiner>> = { linux: bubblewrap, macos: seatbelt };
 
 export interface Confinement {
   /** The words that go before a program's own. */
@@ -23,7 +24,7 @@ export function noSandbox(reason: string): LoopxError {
 
 /** The system's tool and its path, or why there is none. */
 function toolFor(place: Place): { confiner: Confiner; path: string } | string {
-  const confiner = CONFINERS[process.platform];
+  const confiner = CONFINERS[platform().name];
   if (!confiner) return "loopx has one on Linux, which includes WSL 2, and on macOS.";
   const path = programOutside(confiner.program, place);
   return path ? { confiner, path } : `"${confiner.program}" is not on the PATH. ${confiner.remedy()}`;

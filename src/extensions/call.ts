@@ -81,6 +81,7 @@ export interface Call extends Partial<Pick<Request, "key" | "head">> {
   cwd: string;
   timeoutMs?: number;
   signal?: AbortSignal;
+  onStart?: (pid: number) => void;
 }
 
 /** A crash, a hang or nonsense gives `fault` instead of a reply. A reply is not masked yet. */
@@ -107,6 +108,7 @@ export async function callProvider(
     input: JSON.stringify(request),
     timeoutMs: call.timeoutMs ?? manifest.timeout_seconds * 1000,
     signal: call.signal,
+    onStart: call.onStart,
     outlivesUs: kind === "effect",
     onStdout: (text) => {
       if (stdout.length <= REPLY_CHARS) stdout += text;

@@ -2,12 +2,12 @@
 
 import { watchesPin } from "./checkouts/clone.js";
 import { reopenUnrepaired } from "./checkouts/merge.js";
-import { askAboutEffects, timeOutEffect } from "./effect.js";
+import { askAboutEffects, isOverdue, timeOutEffect } from "./effect.js";
 import { askAboutCommands } from "./gate/allowance.js";
 import { canLapse, expiryOf, lapse, lapseIfMoved, openGate, withdraw } from "./gate/gate.js";
 import { trackClosing } from "./goal/closure.js";
 import { isEnded, mayWrite } from "./lookup.js";
-import type { Gate, Todo } from "./model.js";
+import type { Gate, Lingering, Todo } from "./model.js";
 import { askAboutDeadline } from "./monitor.js";
 import { isFinished } from "./retention.js";
 import { moveStraysToGoal } from "./scope/strays.js";
@@ -48,21 +48,22 @@ function askForApproval(tx: Transition, todo: Todo): void {
  * Brings the state up to `now`. A reader does this in memory and a writer commits it, so what time
  * alone changes shows at once. The steps run in the order that they fell due, so a gate that a
  * reader was shown has the same id and time when a later writer records it.
- * `finishing` is the turn that the command belongs to, if there is one.
+ * `finishing` is the turn that the command belongs to, if there is one. Time alone ends no effect that is
+ * `lingering` alive.
  */
-export function catchUp(tx: Transition, finishing?: string): void {
+export function catchUp(tx: Transition, lingering: Lingering | undefined, finishing?: string): void {
   const { state, now } = tx;
   const steps: [at: number, run: () => void][] = [];
   for (const turn of state.turns.values()) {
     if (turn.status === "open" && turn.leaseExpiresAt <= now) steps.push([turn.leaseExpiresAt, () => expire(tx, turn)]);
   }
   for (const effect of state.effects.values()) {
-    if (effect.status !== "running" || effect.timeoutAt > now) continue;
+    if (!isOverdue(effect, now) || lingering?.get(effect.id) === "alive") continue;
     const timeOut = (): void => {
-      timeOutEffect(tx, effect);
+      timeOutEffect(tx, effect, lingering?.get(effect.id) === "unseen");
       askAboutEffects(tx);
     };
-    steps.push([effect.timeoutAt, timeOut]);
+    steps.push([Math.min(effect.endedAt ?? effect.timeoutAt, now), timeOut]);
   }
   const overdue = new Set<string>();
   for (const gate of state.gates.values()) {

@@ -13,7 +13,7 @@ import { importGate, importSpends } from "./goal/imported.js";
 import { setQuota, spendSlot } from "./goal/quota.js";
 import { setSandbox } from "./goal/sandbox.js";
 import { refuseIfForgotten } from "./lookup.js";
-import type { Actor, Checkout } from "./model.js";
+import type { Actor, Checkout, Lingering } from "./model.js";
 import { recordProbe, takeProbes } from "./monitor.js";
 import { acceptTests } from "./proof/accept.js";
 import { Refusal } from "./refusal.js";
@@ -94,6 +94,7 @@ export type ResultOf<C extends Command> = C extends { type: infer K extends keyo
 export interface Caller {
   actor: Actor;
   checkout?: Checkout;
+  lingering?: Lingering;
 }
 
 export interface Outcome<R> {
@@ -124,7 +125,7 @@ export function decide<C extends Command>(state: State, command: C, caller: Call
   if (forgotten) return { result: forgotten, events: [], state };
   const tx = new Transition(state, now, caller.actor, caller.checkout);
   const { turn = state.agents.get(caller.actor.id)?.turn } = caller.actor;
-  catchUp(tx, WITHIN_A_TURN.includes(command.type) ? turn : undefined);
+  catchUp(tx, caller.lingering, WITHIN_A_TURN.includes(command.type) ? turn : undefined);
   const caughtUp = tx.events.length;
   const result = run(tx, command) as ResultOf<C> | Refusal;
   if (result instanceof Refusal) {
@@ -138,6 +139,6 @@ export function decide<C extends Command>(state: State, command: C, caller: Call
 /** The state as it stands at `now`, with what time alone has changed. Nothing is recorded. */
 export function look(state: State, caller: Caller, now: number): Board {
   const tx = new Transition(state, now, caller.actor, caller.checkout);
-  catchUp(tx);
+  catchUp(tx, caller.lingering);
   return boardOf(tx);
 }

@@ -170,7 +170,7 @@ function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
       ...held.flatMap(({ todo }) => board.gatesOn.get(todo.id)?.map(expiryOf) ?? []),
       ...turns.map((turn) => turn.leaseExpiresAt),
       ...[...board.state.effects.values()].map((effect) =>
-        effect.status === "running" ? effect.timeoutAt : undefined,
+        effect.status === "running" && effect.timeoutAt > now ? effect.timeoutAt : undefined,
       ),
       goal.closing?.status === "running" ? goal.closing.until : undefined,
     ],

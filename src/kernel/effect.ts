@@ -18,6 +18,11 @@ export function needsReadback(effect: Effect): boolean {
   return effect.status === "unknown" && effect.readback !== undefined && (effect.unknowns ?? 0) < PATIENCE.readbacks;
 }
 
+/** Whether a running effect waits only for its processes to end. A start far in the future comes from a wrong clock. */
+export function isOverdue({ status, startedAt, timeoutAt, endedAt }: Effect, now: number): boolean {
+  return status === "running" && (endedAt !== undefined || Math.abs(now - startedAt) >= timeoutAt - startedAt);
+}
+
 /**
  * A command line as a person sees and accepts it. It includes the folder, since the same words do something else in
  * another one.
@@ -59,6 +64,7 @@ function refuseUnapproved(tx: Transition, authority: string, question?: string):
 
 export interface StartEffect extends Pick<Effect, "command" | "commandDigest" | "folder" | "readback" | "call"> {
   key: string;
+  attemptId?: string;
   goal?: string;
   timeoutMs?: number;
   needsApproval?: string;
@@ -134,6 +140,7 @@ export function startEffect(tx: Transition, command: StartEffect): { key: string
     call: command.call,
     status: "running",
     attempt: (before?.attempt ?? 0) + 1,
+    attemptId: command.attemptId,
     startedAt: tx.now,
     timeoutAt: tx.now + (command.timeoutMs ?? DEFAULTS.effectTimeoutMs),
   });
@@ -153,8 +160,12 @@ function settleEffect(
     withdraw(tx, gate, `the effect turned out ${status}`);
 }
 
-export function timeOutEffect(tx: Transition, effect: Effect): void {
-  settleEffect(tx, { ...effect, endedAt: effect.timeoutAt }, "unknown", "no receipt came before its timeout");
+/** Ends the wait for an overdue effect, whose processes have ended or cannot be seen. */
+export function timeOutEffect(tx: Transition, effect: Effect, isUnseen: boolean): void {
+  const { exitCode, endedAt = Math.min(effect.timeoutAt, tx.now) } = effect;
+  if (exitCode && !isUnseen) settleEffect(tx, effect, "failed", `exit ${exitCode}`);
+  else settleEffect(tx, { ...effect, endedAt }, "unknown", "no receipt came before its timeout");
+  if (isUnseen) tx.patch("effects", effect.id, { unseen: true });
 }
 
 export function concludeEffect(tx: Transition, key: string, happened: boolean, witness: string): void {
@@ -169,6 +180,8 @@ export function concludeEffect(tx: Transition, key: string, happened: boolean, w
 
 export interface Receipt extends Pick<Effect, "attempt" | "exitCode" | "outputBlob" | "outputCut"> {
   key: string;
+  /** Something that the command started is still alive. */
+  lingers?: boolean;
 }
 
 /** With no exit code the command was cut off, and may or may not have acted. */
@@ -180,7 +193,13 @@ export function recordReceipt(tx: Transition, receipt: Receipt): { key: string }
   // A success is recorded however late it is reported. Any other late result must not replace a newer one.
   const outdated = effect.attempt !== receipt.attempt || effect.status === "failed";
   if (effect.status === "applied" || (outdated && status !== "applied")) return { key };
-  settleEffect(tx, effect, status, exitCode ? `exit ${exitCode}` : undefined);
+  if (receipt.lingers && status !== "applied") {
+    tx.emit({ type: "effect_lingers", goal: effect.goal, effect: key, observed: true });
+    tx.patch("effects", key, { endedAt: tx.now });
+  } else {
+    settleEffect(tx, effect, status, exitCode ? `exit ${exitCode}` : undefined);
+    if (effect.unseen) tx.patch("effects", key, { unseen: null });
+  }
   tx.patch("effects", key, { exitCode, outputBlob, outputCut });
   return { key };
 }
@@ -204,7 +223,11 @@ export function recordReadback(tx: Transition, readback: Readback): { key: strin
     (effect.status === "unknown" || !mayHaveRunOutside(tx, effect.goal, readback.command));
   const refusal = swapped && personOnly(tx.actor, "give this effect another readback");
   if (refusal) return refusal;
-  if (happened !== undefined) concludeEffect(tx, key, happened, "its readback");
+  if (happened === false && effect.unseen && effect.status === "unknown") {
+    // It has not happened yet. Only a person can find out whether it still may.
+    tx.emit({ type: "readback_unknown", goal: effect.goal, effect: key, observed: true });
+    tx.patch("effects", key, { unknowns: PATIENCE.readbacks });
+  } else if (happened !== undefined) concludeEffect(tx, key, happened, "its readback");
   else {
     tx.emit({ type: "readback_unknown", goal: effect.goal, effect: key, observed: true });
     tx.patch("effects", key, { unknowns: (effect.unknowns ?? 0) + 1, absent: null });
@@ -219,7 +242,8 @@ export function askAboutEffects(tx: Transition): void {
     if (effect.status !== "unknown" || needsReadback(effect)) continue;
     const goal = tx.state.goals.get(effect.goal ?? "") ?? currentGoals(tx.state)[0];
     if (!goal || isEnded(goal) || pendingGates(tx, (gate) => gate.effect === effect.id).length > 0) continue;
-    const question = `Did the effect "${effect.id}" happen? It ran "${brief(effect.command, 120)}", and no receipt came. Approve if it did; reject if it did not, and it may run again.`;
+    const caution = effect.unseen ? " loopx cannot see its process, so first make sure that it has ended." : "";
+    const question = `Did the effect "${effect.id}" happen? It ran "${brief(effect.command, 120)}", and no receipt came.${caution} Approve if it did; reject if it did not, and it may run again.`;
     openGate(tx, { goal: goal.id, kind: "effect", effect: effect.id, question, blocks: [], blocksGoal: true });
   }
 }

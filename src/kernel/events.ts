@@ -31,7 +31,7 @@ type GateEvent = `gate_${"asked" | "approved" | "rejected" | "answered" | "withd
 
 type MonitorEvent = "monitor_added" | `probe_${"started" | "changed" | "unchanged" | "failed"}`;
 
-type EffectEvent = `effect_${"started" | "applied" | "failed" | "unknown"}` | "readback_unknown";
+type EffectEvent = `effect_${"started" | "applied" | "failed" | "unknown"}` | "effect_lingers" | "readback_unknown";
 
 /** A workflow names the kinds of its own facts, as in "hypothesis_recorded". */
 type FactEvent = `${string}_recorded`;

@@ -538,8 +538,13 @@ export interface Effect {
   call?: ProviderCall;
   status: "running" | "applied" | "failed" | "unknown";
   attempt: number;
+  /** Names the note of the latest attempt's processes, on the machine where it ran. */
+  attemptId?: string;
+  /** Nobody saw that attempt end, so it may act after a readback has said no. */
+  unseen?: boolean;
   startedAt: number;
   timeoutAt: number;
+  /** While it is running: its command has ended, but something that it started has not. */
   endedAt?: number;
   exitCode?: number;
   /** After exit 0 its stdout alone, which a repeat hands back; otherwise all that it printed. */
@@ -551,6 +556,9 @@ export interface Effect {
   /** A readback or a person said that it did not happen. */
   absent?: boolean;
 }
+
+/** The overdue effects whose attempts were not seen to have ended, by key. */
+export type Lingering = ReadonlyMap<string, "alive" | "unseen">;
 
 /** What a goal spent in one short slice of its window; `at` is the slice's latest charge. */
 export interface Spend extends Usage {

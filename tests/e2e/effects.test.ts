@@ -22,10 +22,70 @@ test("after SIGKILL an effect is running until its timeout, and then a claim rec
   await done;
   box.fails(1, "effect_running", args);
   box.passTime(HOUR);
-  expect(box.decision()).toBe("repair/reconcile_effect");
+  await expect.poll(() => box.decision()).toBe("repair/reconcile_effect");
   box.ok(["todo", "claim"]);
   expect(box.ok(["effect", "list"]).effects).toMatchObject([{ key: "mail", status: "applied" }]);
   expect(box.tally("sent")).toBe(1);
+});
+
+const WAIT = 'touch "$SCRATCH/waiting"; until [ -e "$SCRATCH/go" ] || [ ! -d "$SCRATCH" ]; do sleep 0.1; done';
+const SEND_LATE = `${WAIT}; echo x >> "$SCRATCH/sent"`;
+const mail = (script: string, ...flags: string[]) => [
+  ...["effect", "run", "--key", "mail", "--readback", SENT, ...flags],
+  ...["--", "sh", "-c", script],
+];
+const statusIn = (box: Sandbox): string => box.ok(["effect", "list"]).effects[0].status;
+const waiting = (box: Sandbox) => expect.poll(() => box.sh('test -e "$SCRATCH/waiting"').status).toBe(0);
+
+test.each(["SIGSTOP", "SIGKILL"] as const)(
+  "an attempt that outlives its deadline, and a loopx that got %s, is not followed by another",
+  async (signal) => {
+    const box = started();
+    const { child, done } = box.start(mail(SEND_LATE));
+    await waiting(box);
+    await expect.poll(() => box.sh("cat .loopx/attempts/*").stdout).toContain('"runner":null');
+    child.kill(signal);
+    box.passTime(HOUR);
+    const again = box.json(mail(SEND_LATE, "--timeout", "1s")).body;
+    box.write("../go", "");
+    child.kill("SIGCONT");
+    await done;
+    expect(again.error).toMatchObject({ code: "effect_running", message: expect.stringMatching(/as process \d/) });
+    await expect.poll(() => statusIn(box)).not.toBe("running");
+    expect(box.ok(mail(SEND_LATE))).toMatchObject({ ran: false, effect: { attempts: 1 } });
+    expect(box.tally("sent")).toBe(1);
+  },
+);
+
+test("a command that fails while its background job goes on is running until that has ended", async () => {
+  const box = started();
+  const args = mail(`(${SEND_LATE}) & exit 3`, "--retry");
+  box.fails(1, "effect_running", args);
+  box.fails(1, "effect_running", args);
+  box.write("../go", "");
+  await expect.poll(() => statusIn(box)).toBe("failed");
+  expect(box.ok(args)).toMatchObject({ ran: false, effect: { attempts: 1, exit_code: 3 } });
+});
+
+test.runIf(process.platform === "linux")("a timeout also ends a daemon that left the command's group", () => {
+  const box = started();
+  box.fails(1, "effect_unknown", mail(`(setsid sh -c 'echo $$ > ../pid; ${WAIT}' &); sleep 100`, "--timeout", "1s"));
+  expect(box.sh(`ps -o state= -p ${box.read("../pid")}`).stdout.trim()).toMatch(/^Z?$/);
+  expect(box.sh("ls .loopx/attempts").stdout).toBe("");
+});
+
+test("where an attempt's processes cannot be seen, a person is asked before it runs again", async () => {
+  const box = started();
+  const args = mail(`[ -e "$SCRATCH/waiting" ] || { touch "$SCRATCH/waiting"; kill -KILL $PPID; }`);
+  await box.start(args).done;
+  // Another machine has no note of them.
+  box.sh("rm -r .loopx/attempts");
+  box.passTime(HOUR);
+  expect(box.fails(1, "effect_unknown", args).hint).toBe("loopx gate list");
+  const { gate } = box.json(["quota", "should-run"]).body;
+  expect(gate.question).toContain("make sure that it has ended");
+  box.ok(["gate", "reject", gate.id]);
+  expect(box.ok(args)).toMatchObject({ ran: true, effect: { attempts: 2 } });
 });
 
 test("a readback that cannot tell three times asks a person, and --retry does not get round that", () => {

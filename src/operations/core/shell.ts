@@ -18,7 +18,8 @@ export function interruption(session: Session): LoopxError {
   });
 }
 
-export interface ShellOptions extends Partial<Pick<ProcessOptions, "env" | "root" | "outlivesUs" | "onStdout">> {
+export interface ShellOptions
+  extends Partial<Pick<ProcessOptions, "env" | "root" | "outlivesUs" | "onStart" | "onStdout">> {
   /** The goal on whose files it runs, and whose sandbox confines it. "person" runs it with the person's rights. */
   within: Confined | "person";
   timeoutMs: number;
@@ -45,6 +46,7 @@ export async function runCommand(
     outlivesUs: options.outlivesUs,
     signal: session.signal(),
     onOutput: echo?.write,
+    onStart: options.onStart,
     onStdout: options.onStdout,
   });
   await echo?.end();

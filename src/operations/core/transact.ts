@@ -1,5 +1,6 @@
 import { awaitedSources } from "../../kernel/checkouts/clone.js";
-import { type Command, decide, look, type Outcome, type ResultOf } from "../../kernel/decide.js";
+import { type Caller, type Command, decide, look, type Outcome, type ResultOf } from "../../kernel/decide.js";
+import { isOverdue } from "../../kernel/effect.js";
 import { findGoal, refuseIfForgotten } from "../../kernel/lookup.js";
 import type { Checkout } from "../../kernel/model.js";
 import { Refusal } from "../../kernel/refusal.js";
@@ -39,6 +40,17 @@ function withOwnTurn({ actor }: Session, need: Need): Need {
     : { ...need, turns: [...(need.turns ?? []), actor.turn] };
 }
 
+type Attempts = typeof import("../effects/attempt.js");
+
+/** The code that looks at processes is slow to load, and only an overdue effect needs it. */
+const loadAttempts = (): Promise<Attempts> => import("../effects/attempt.js");
+/** What a rule gives when that code has to be loaded first. */
+const NOT_YET: unique symbol = Symbol("not yet");
+
+function hasOverdueEffect(state: State, now: number): boolean {
+  return [...state.effects.values()].some((effect) => isOverdue(effect, now));
+}
+
 export interface Context {
   need?: Need;
   checkout?: Checkout;
@@ -54,7 +66,8 @@ export async function lookAt(session: Session, { need = {}, checkout }: Context 
     const place = { root: session.project.workspace, env: session.env };
     seen = { ...seen, sources: (await import("../checkouts/sources.js")).presentSources(place, seen.head, awaited) };
   }
-  return look(state, { actor: session.actor, checkout: seen }, now);
+  const lingering = hasOverdueEffect(state, now) ? (await loadAttempts()).lingeringIn(session, state, now) : undefined;
+  return look(state, { actor: session.actor, checkout: seen, lingering }, now);
 }
 
 export interface Committed<R> {
@@ -76,18 +89,24 @@ async function send<C extends Command>(
   command: C,
   context: Context,
   write: boolean,
+  attempts?: Attempts,
 ): Promise<Decided<ResultOf<C>>> {
   const store = await storeOf(session);
   const need = withOwnTurn(session, context.need ?? {});
-  const caller = { actor: session.actor, checkout: context.checkout };
   const { id, person } = session.actor;
-  const rule = (state: State, now: number): Outcome<ResultOf<C>> => decide(state, command, caller, now);
+  const caller: Caller = { actor: session.actor, checkout: context.checkout };
+  const rule = (state: State, now: number): Outcome<ResultOf<C> | typeof NOT_YET> => {
+    if (!attempts && hasOverdueEffect(state, now)) return { result: NOT_YET, events: [], state };
+    caller.lingering = attempts?.lingeringIn(session, state, now);
+    return decide(state, command, caller, now);
+  };
   if (session.dryRun) await refuseIfShortened(session, store);
-  const outcome = write
+  const { result, state, now, events } = write
     ? await store.transact(need, { id, person }, rule)
     : await store.read(need).then(({ state, now }) => ({ ...rule(state, now), now }));
-  if (write && outcome.events.length > 0) await bestEffort(() => keepMachineName(session.env, session.actor.machine));
-  return { result: outcome.result, board: look(outcome.state, caller, outcome.now), events: outcome.events };
+  if (result === NOT_YET) return send(session, command, context, write, await loadAttempts());
+  if (write && events.length > 0) await bestEffort(() => keepMachineName(session.env, session.actor.machine));
+  return { result, board: look(state, caller, now), events };
 }
 
 /** Writes a command's events and nothing more. Under `dryRun` it only decides. */

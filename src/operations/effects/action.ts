@@ -15,6 +15,7 @@ import { plain, shellWord } from "../../system/text.js";
 import { type Session, warn } from "../core/session.js";
 import { runCommand } from "../core/shell.js";
 import { storedCall } from "../extensions/stored-call.js";
+import { ATTEMPT_VARIABLE, type Attempt } from "./attempt.js";
 
 /**
  * How much output is kept in memory. It is far more than is stored, so that secrets are masked before the output is
@@ -32,7 +33,7 @@ interface Action {
     "command" | "commandDigest" | "folder" | "readback" | "needsApproval" | "call" | "question"
   >;
   /** After exit 0, `output` is stdout alone. */
-  run(key: string, timeoutMs: number): Promise<Omit<ProcessResult, "durationMs">>;
+  run(key: string, timeoutMs: number, attempt: Attempt): Promise<Omit<ProcessResult, "durationMs">>;
 }
 
 async function byProvider(session: Session, call: ProviderCall, asked: string | undefined): Promise<Action> {
@@ -56,8 +57,8 @@ async function byProvider(session: Session, call: ProviderCall, asked: string | 
       call,
       question: exact?.question,
     },
-    async run(key, timeoutMs) {
-      const { fault, error, output = "" } = await ask(session, "effect", call, { key, timeoutMs });
+    async run(key, timeoutMs, { onStart }) {
+      const { fault, error, output = "" } = await ask(session, "effect", call, { key, timeoutMs, onStart });
       if (fault !== undefined) return { ending: session.signal()?.aborted ? "aborted" : "killed", output: fault };
       return { ending: "exited", exitCode: error === undefined ? 0 : 1, output: error ?? output };
     },
@@ -84,7 +85,12 @@ function workspaceOf({ project }: Session, { workspace }: Effect): string {
   return own !== undefined && canBeObserved(own) ? own : project.workspace;
 }
 
-async function runProgram(session: Session, argv: string[], timeoutMs: number): Promise<ProcessResult> {
+async function runProgram(
+  session: Session,
+  argv: string[],
+  timeoutMs: number,
+  attempt: Attempt,
+): Promise<ProcessResult> {
   const echo = maskingWriter(session.env, session.log);
   let stdout = "";
   const onStdout = (text: string): void => {
@@ -97,6 +103,8 @@ async function runProgram(session: Session, argv: string[], timeoutMs: number): 
     echo: true,
     root: session.cwd,
     outlivesUs: true,
+    env: { [ATTEMPT_VARIABLE]: attempt.id },
+    onStart: attempt.onStart,
     onStdout,
   });
   await echo.end();
@@ -129,7 +137,7 @@ export async function actionOf(
       readback,
       needsApproval,
     },
-    run: (_key, timeoutMs) => runProgram(session, argv, timeoutMs),
+    run: (_key, timeoutMs, attempt) => runProgram(session, argv, timeoutMs, attempt),
   };
 }
 

@@ -1,9 +1,11 @@
+import { randomUUID } from "node:crypto";
 import type { StartEffect } from "../../kernel/effect.js";
 import { isSameAction, needsReadback } from "../../kernel/effect.js";
 import { DEFAULTS } from "../../kernel/limits.js";
 import type { Effect } from "../../kernel/model.js";
 import { unknownId } from "../../kernel/refusal.js";
-import { asLoopxError, LoopxError } from "../../system/errors.js";
+import { listed } from "../../kernel/words.js";
+import { asLoopxError, EXIT, LoopxError } from "../../system/errors.js";
 import { mask } from "../../system/secrets.js";
 import { commit } from "../core/commit.js";
 import {
@@ -28,6 +30,7 @@ import { accepted, keepBlob, lookAt, namedGoal, observeWorkspace, rehearse } fro
 import { type EffectView, effectView } from "../views/effect.js";
 import { iso } from "../views/time.js";
 import { actionOf, readBack } from "./action.js";
+import { Attempt, processesOf } from "./attempt.js";
 
 interface EffectResult {
   effect: EffectView;
@@ -66,14 +69,17 @@ export async function askReadback(session: Session, effect: Effect, command = ef
 }
 
 /** `remark` tells what this call did about it, since the status alone reads the same either way. */
-function notApplied(effect: Effect, remark = ""): LoopxError {
+function notApplied(session: Session, effect: Effect, remark = ""): LoopxError {
   const { id: key, status, exitCode } = effect;
+  const alive = status === "running" ? processesOf(session, effect) : [];
   const mayRun = effect.absent
     ? "It did not happen, and may run again."
     : "It runs again only if its readback says that it did not happen, or with --retry.";
   const [message, hint] = {
     running: [
-      `was started by another process, which has until ${iso(effect.timeoutAt)} to report.`,
+      alive !== "unseen" && alive.length > 0
+        ? `is still running, as process ${listed(alive.map(String))}, and does not run again while that lives.`
+        : `was started by another process, which has until ${iso(effect.timeoutAt)} to report.`,
       "loopx effect list",
     ],
     failed: [`failed${exitCode === undefined ? "" : ` with exit ${exitCode}`}. ${mayRun}`, "loopx effect list"],
@@ -133,20 +139,30 @@ async function run(
     need: { effects: [key], agents: [session.actor.id] },
     checkout: needsApproval === undefined ? undefined : await observeWorkspace(session),
   };
+  const attempt = new Attempt(session, randomUUID());
   const intent = {
     type: "startEffect" as const,
     ...{ key, retry, ...how },
     ...action.intent,
     goal: session.goalId,
     timeoutMs: timeout,
+    attemptId: attempt.id,
   };
   const before = (await lookAt(session, context)).state.effects.get(key);
   let known = before;
   if (before?.status === "unknown" || before?.status === "failed") {
     if (!isSameAction(before, intent)) await rehearse(session, intent, context);
+    // A caller that could not see its processes gave up on it, but this one may see them.
+    const alive = before.unseen ? processesOf(session, before) : [];
+    if (alive !== "unseen" && alive.length > 0) throw notApplied(session, { ...before, status: "running" });
     known = await askReadback(session, before, readback ?? before.readback);
   }
-  const { result, board } = await commit(session, intent, context);
+  if (!session.dryRun) attempt.open();
+  const { result, board } = await commit(session, intent, context).catch((error: unknown) => {
+    if (asLoopxError(error)?.exitCode === EXIT.refused) attempt.forget();
+    else if (!session.dryRun) attempt.giveUp();
+    throw error;
+  });
   let effect = board.state.effects.get(key) as Effect;
   if (session.dryRun) return resultOf(session, effect, false);
   let remark = "Nothing was run this time.";
@@ -155,23 +171,25 @@ async function run(
       const witness = known.readback === undefined ? "A person" : "Its readback";
       session.log(`${witness} says that "${key}" did not happen, so it runs again.\n`);
     }
-    const ran = await action.run(key, timeout);
+    const ran = await attempt.run(() => action.run(key, timeout, attempt));
     const receipt = {
       key,
       attempt: effect.attempt,
+      lingers: ran.lingers,
       exitCode: ran.ending === "cannot_start" ? 127 : ran.exitCode,
       ...(await keepOutput(session, ran.output)),
     };
     effect = (
       await commit(session, { type: "recordReceipt", ...receipt }, { need: { effects: [key] } })
     ).board.state.effects.get(key) as Effect;
+    if (!ran.lingers) attempt.forget();
     if (ran.ending === "aborted") throw interruption(session);
     remark = action.intent.call ? ran.output : "";
     if (ran.ending === "timed_out") remark = "It was ended at its timeout.";
     if (ran.ending === "cannot_start")
       remark = "Its program could not be started. The words after -- get no shell: for one, use sh -c under a new key.";
-  }
-  if (effect.status !== "applied") throw notApplied(effect, remark);
+  } else attempt.forget();
+  if (effect.status !== "applied") throw notApplied(session, effect, remark);
   return resultOf(session, effect, result.started);
 }
 
@@ -186,7 +204,7 @@ export async function reconcileEffect(session: Session, input: ReconcileEffectIn
     before.status === "applied" || before.status === "running"
       ? before
       : await askReadback(session, before, readback ?? before.readback);
-  if (effect.status !== "applied" && !session.dryRun) throw notApplied(effect);
+  if (effect.status !== "applied" && !session.dryRun) throw notApplied(session, effect);
   return { effect: effectView(effect) };
 }
 

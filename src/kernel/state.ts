@@ -67,10 +67,12 @@ export function emptyState(): State {
   return stateOf({});
 }
 
-export function stateOf(records: { [T in Table]?: Iterable<Records[T]> }): State {
+export function stateOf(records: { [T in Table]?: readonly Records[T][] }): State {
   const tables = TABLES.map((table) => {
     const rows = new Map<string, unknown>();
-    for (const row of records[table] ?? []) rows.set(row.id, row);
+    records[table]?.forEach((row) => {
+      rows.set(row.id, row);
+    });
     return [table, rows];
   });
   return Object.fromEntries(tables) as State;

@@ -6,7 +6,7 @@ import { createFileStore, FileStore } from "../../src/store/file/store.js";
 import { EVERYTHING, FORMAT } from "../../src/store/store.js";
 import { withChecksum } from "../../src/system/checksum.js";
 import { Sandbox } from "../support/sandbox.js";
-import { AUTHOR, commitsOf, count, finishMany, increment } from "./records.js";
+import { AUTHOR, commitsOf, count, finishMany, increment, todo, write } from "./records.js";
 import { storeSuite } from "./suite.js";
 
 function project() {
@@ -48,6 +48,22 @@ test("connecting again keeps the journal", async () => {
   await increment(open());
   expect(createFileStore(dir, AUTHOR)).toBe(false);
   expect(await count(open())).toBe(1);
+});
+
+test("a snapshot of many todos gives back each of them, in order", async () => {
+  const { open, snapshot } = project();
+  const kinds = [{}, { after: ["t0"] }, { text: "Größe | 大小\n😀" }, { check: { command: "true" } }, { text: "" }];
+  await write(
+    open(),
+    Array.from({ length: 600 }, (_, n) => todo(`t${n}`, { ...kinds[n % 5], ...(n % 7 === 0 && { order: n }) })),
+  );
+  await write(open(), [{ patch: "todos", id: "t1", set: { text: "Changed after the snapshot" } }]);
+  // The first release takes only the number 1, and rebuilds any other snapshot that does not claim a later number.
+  expect(JSON.parse(readFileSync(snapshot, "utf8")).format).toBe("1-columns");
+  const cached = [...(await open().read()).state.todos];
+  rmSync(snapshot);
+  expect(cached).toHaveLength(600);
+  expect(cached).toStrictEqual([...(await open().read()).state.todos]);
 });
 
 describe("the caches are rebuilt", () => {

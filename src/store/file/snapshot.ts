@@ -8,6 +8,7 @@ import { parseChecked, withChecksum } from "../../system/checksum.js";
 import { unlessMissing } from "../../system/errors.js";
 import { replaceFile } from "../../system/replace-file.js";
 import { FORMAT, refuseNewerFormat } from "../store.js";
+import { fromColumns, type Group, toColumns } from "./columns.js";
 import { claimedFormat, type Head } from "./journal.js";
 import type { IndexHeads } from "./retired.js";
 
@@ -21,30 +22,43 @@ export interface Snapshot {
   state: State;
 }
 
-type Stored = Omit<Snapshot, "state"> & { format: number; live: { [T in Table]: Records[T][] } };
+/** With more todos than this, reading them is most of a command's time, so they are stored in columns. */
+const MOST_LISTED_TODOS = 500;
+
+/** The `format` of a snapshot with columns. It is no number, so a loopx that knows no columns ignores the file. */
+const WITH_COLUMNS = `${FORMAT}-columns`;
+
+type Stored = Omit<Snapshot, "state"> & {
+  format: number | string;
+  live: { [T in Table]?: Records[T][] };
+  todos?: Group[];
+};
 
 export function readSnapshot(dir: string): (Snapshot & { bytes: number }) | undefined {
   const bytes = unlessMissing(() => readFileSync(join(dir, SNAPSHOT)));
   const stored = bytes && parseChecked<Stored>(bytes);
   refuseNewerFormat(stored ? stored.format : bytes && claimedFormat(bytes));
-  if (!bytes || stored?.format !== FORMAT) return undefined;
+  if (!bytes || !stored || (stored.format !== FORMAT && stored.format !== WITH_COLUMNS)) return undefined;
   return {
     project: stored.project,
     head: stored.head,
     index: stored.index,
-    state: stateOf(stored.live),
+    state: stateOf(stored.todos ? { ...stored.live, todos: fromColumns<Records["todos"]>(stored.todos) } : stored.live),
     bytes: bytes.length,
   };
 }
 
 /** Writes the snapshot, and returns its size in bytes. */
 export async function writeSnapshot(dir: string, { state, ...position }: Snapshot): Promise<number> {
-  const tables = TABLES.map(
-    (table) => `\n"${table}":[${[...state[table].values()].map((record) => `\n${JSON.stringify(record)}`)}]`,
+  const list = (name: string, items: Iterable<object>): string =>
+    `\n"${name}":[${[...items].map((item) => `\n${JSON.stringify(item)}`)}]`;
+  const inColumns = state.todos.size > MOST_LISTED_TODOS;
+  const opening = JSON.stringify({ format: inColumns ? WITH_COLUMNS : FORMAT, ...position }).slice(0, -1);
+  const live = TABLES.filter((table) => !inColumns || table !== "todos").map((table) =>
+    list(table, state[table].values()),
   );
-  const { bytes } = withChecksum(
-    `${JSON.stringify({ format: FORMAT, ...position }).slice(0, -1)},"live":{${tables}}}\n`,
-  );
+  const todos = inColumns ? `,${list("todos", toColumns([...state.todos.values()]))}` : "";
+  const { bytes } = withChecksum(`${opening},"live":{${live}}${todos}}\n`);
   await replaceFile(join(dir, SNAPSHOT), bytes, { fsync: false });
   return bytes.length;
 }

@@ -142,8 +142,10 @@ export class FileStore implements Store {
     const { sum, bytes } = encode(commit, loaded.head.sum);
     const written = writeSync(fd, bytes);
     let won = false;
-    this.loaded = advance(fd, loaded, (head) => {
-      won ||= head.seq === commit.seq && head.sum === sum;
+    this.loaded = advance(fd, loaded, {
+      onCommit: (head) => {
+        won ||= head.seq === commit.seq && head.sum === sum;
+      },
     });
     if (!won && written < bytes.length) {
       throw new LoopxError(
@@ -171,8 +173,10 @@ export class FileStore implements Store {
 
   private fromDisk(fd: number): Loaded {
     const snapshot = readSnapshot(this.dir);
-    if (snapshot && holds(fd, snapshot.head))
-      return advance(fd, { ...snapshot, base: { end: snapshot.head.end, bytes: snapshot.bytes } });
+    if (snapshot && holds(fd, snapshot.head)) {
+      const base = { end: snapshot.head.end, bytes: snapshot.bytes };
+      return advance(fd, { ...snapshot, base }, { inPlace: true });
+    }
     return notBehind(snapshot, advance(fd, undefined));
   }
 
@@ -233,12 +237,18 @@ function isDue(loaded: Loaded): boolean {
   return loaded.head.end - loaded.base.end > longestTail(loaded);
 }
 
+interface Advancing {
+  onCommit?: (head: Head) => void;
+  /** Nobody else holds the state, so it needs no copy. */
+  inPlace?: boolean;
+}
+
 /** Applies the commits after `from`, or all of them. A state that was handed out is never changed. */
-function advance(fd: number, from: Loaded | undefined, onCommit?: (head: Head) => void): Loaded {
+function advance(fd: number, from: Loaded | undefined, { onCommit, inPlace }: Advancing = {}): Loaded {
   let next: Loaded | undefined;
   for (const { entry, head } of commitsAfter(fd, from?.head)) {
     next ??= from
-      ? { ...from, state: copyState(from.state) }
+      ? { ...from, state: inPlace ? from.state : copyState(from.state) }
       : { project: head.sum, head, index: {}, state: emptyState(), base: { end: 0, bytes: 0 } };
     applyInPlace(next.state, entry.events);
     next.head = head;

@@ -1,0 +1,47 @@
+// A long list of records in a form that is quick to read: a field's name, and a value that many share, stand once.
+
+type Fields = Record<string, unknown>;
+
+/** Records that have the same fields. */
+export interface Group {
+  /** Where each of them stands in the whole list. */
+  places: number[];
+  /** The first of them. Its values hold for the others too, except in the fields of `columns`. */
+  first: Fields;
+  /** For each field whose values differ, the value in each record. */
+  columns: Record<string, unknown[]>;
+}
+
+export function toColumns(records: object[]): Group[] {
+  const rows = records as Fields[];
+  const fieldsOf = (row: Fields): string[] => Object.keys(row).filter((field) => row[field] !== undefined);
+  const alike = new Map<string, number[]>();
+  rows.forEach((row, place) => {
+    const key = fieldsOf(row).join();
+    if (!alike.get(key)?.push(place)) alike.set(key, [place]);
+  });
+  return [...alike.values()].map((places) => {
+    const group = places.map((place) => rows[place] as Fields);
+    const first = group[0] as Fields;
+    // A list or an object always gets a column, so that no two records come to share one.
+    const differing = fieldsOf(first).filter((field) =>
+      group.some((row) => row !== first && (row[field] !== first[field] || typeof row[field] === "object")),
+    );
+    const columns = Object.fromEntries(differing.map((field) => [field, group.map((row) => row[field])]));
+    return { places, first, columns };
+  });
+}
+
+export function fromColumns<T>(groups: Group[]): T[] {
+  const rows = new Array<Fields>(groups.reduce((sum, { places }) => sum + places.length, 0));
+  for (const { places, first, columns } of groups) {
+    const fields = Object.keys(columns);
+    const values = Object.values(columns);
+    places.forEach((place, n) => {
+      const row = { ...first };
+      for (let at = 0; at < fields.length; at++) row[fields[at] as string] = values[at]?.[n];
+      rows[place] = row;
+    });
+  }
+  return rows as T[];
+}

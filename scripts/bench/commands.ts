@@ -3,6 +3,7 @@ import { machine } from "./measure.js";
 
 const BENCHMARKS: Record<string, () => Promise<void>> = {
   turn: async () => (await import("./turn.js")).benchTurn(),
+  growth: async () => (await import("./growth.js")).benchGrowth(),
   workspace: async () => (await import("./workspace.js")).benchWorkspace(),
   checkpoints: async () => (await import("./checkpoints.js")).benchCheckpoints(),
   runner: async () => (await import("./runner.js")).benchRunner(),

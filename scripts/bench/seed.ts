@@ -31,6 +31,10 @@ export interface Size {
   finished?: number;
   /** Each open todo waits for the one before. */
   chained?: boolean;
+  /** Further settings for the open todo with this number. */
+  plan?: (n: number) => Partial<NewTodo>;
+  /** Commands to give once the todos are there. */
+  steps?: Step[];
 }
 
 const TURNS_PER_COMMIT = 50;
@@ -60,7 +64,7 @@ async function finishTodos(session: Session, total: number): Promise<void> {
 
 export async function seed(
   root: string,
-  { open, finished = 0, chained }: Size,
+  { open, finished = 0, chained, plan, steps }: Size,
   env: Record<string, string> = {},
 ): Promise<string> {
   const session = openSession({ cwd: root, env: { ...ENV, ...env } }, []);
@@ -68,9 +72,15 @@ export async function seed(
   await finishTodos(session, finished);
   const todos = Array.from(
     { length: open },
-    (_, n): NewTodo => ({ id: `new-${n}`, text: todoText(n), after: chained && n > 0 ? [`new-${n - 1}`] : undefined }),
+    (_, n): NewTodo => ({
+      id: `new-${n}`,
+      text: todoText(n),
+      after: chained && n > 0 ? [`new-${n - 1}`] : undefined,
+      ...plan?.(n),
+    }),
   );
-  await commit(session, { type: "addTodos", todos });
+  if (open > 0) await commit(session, { type: "addTodos", todos });
+  if (steps) await commit(session, { type: "batch", steps });
   await closeSession(session);
   return root;
 }

@@ -2,7 +2,7 @@
 
 import { openGate, pendingGates, withdraw } from "./gate/gate.js";
 import { DEFAULTS, PATIENCE, SECOND_MS } from "./limits.js";
-import { findTodo, isEnded, liveTurnOn } from "./lookup.js";
+import { findTodo, isEnded, liveTurnOn, todosWhere } from "./lookup.js";
 import { COMMAND } from "./messages.js";
 import type { Gate, Monitor, Polling, Todo } from "./model.js";
 import { Refusal } from "./refusal.js";
@@ -45,11 +45,10 @@ function isDue(board: Board, todo: Todo, named: boolean): boolean {
 }
 
 export function dueMonitors(board: Board, goalId?: string): Todo[] {
-  const due: Todo[] = [];
-  for (const todo of board.state.todos.values()) {
-    if (todo.monitor && (goalId ?? todo.goal) === todo.goal && isDue(board, todo, false)) due.push(todo);
-  }
-  return due;
+  return todosWhere(
+    board.state,
+    (todo) => todo.monitor && (goalId ?? todo.goal) === todo.goal && isDue(board, todo, false),
+  );
 }
 
 /** Takes the probes that are due, or the one named, so that no other poller runs them too. */

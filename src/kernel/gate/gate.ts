@@ -58,10 +58,10 @@ export function pendingGates(tx: Transition, matches: (gate: Gate) => boolean): 
 
 /** Opens again those of a gate's todos that no other gate holds. */
 export function unpark(tx: Transition, gate: Gate): void {
-  for (const id of gate.blocks) {
-    const held = pendingGates(tx, (other) => other.blocks.includes(id)).length > 0;
-    if (!held && tx.state.todos.get(id)?.status === "blocked") tx.patch("todos", id, { status: "open" });
-  }
+  const parked = gate.blocks.filter((id) => tx.state.todos.get(id)?.status === "blocked");
+  if (parked.length === 0) return;
+  const held = new Set(pendingGates(tx, () => true).flatMap((other) => other.blocks));
+  for (const id of parked) if (!held.has(id)) tx.patch("todos", id, { status: "open" });
 }
 
 export function withdraw(tx: Transition, gate: Gate, why: string): void {

@@ -1,7 +1,7 @@
 // The one place that says whether a todo is runnable, and if not, why.
 import { absentWork, pinnedElsewhere, sharesFiles } from "../checkouts/clone.js";
 import { canLapse } from "../gate/gate.js";
-import { isEnded, liveTurnOn } from "../lookup.js";
+import { isEnded, liveTurnOn, todosWhere } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Checkout, Gate, Goal, Todo, Turn } from "../model.js";
 import type { Blocker } from "../refusal.js";
@@ -19,6 +19,8 @@ export interface Board extends View {
   openTurns: Turn[];
   pendingGates: Gate[];
   gatesOn: Map<string, Gate[]>;
+  /** Those of the pending gates that block a whole goal. */
+  goalGates: Gate[];
   reviewsOf: Map<string, Todo[]>;
 }
 
@@ -33,20 +35,22 @@ export function boardOf({ state, now, actor, checkout }: View): Board {
     openTurns: [],
     pendingGates: [],
     gatesOn: new Map(),
+    goalGates: [],
     reviewsOf: new Map(),
   };
-  for (const todo of state.todos.values()) {
+  state.todos.forEach((todo) => {
     if (todo.unmerged) board.unmerged.push(todo);
-    if (isFinished(todo)) continue;
+    if (isFinished(todo)) return;
     board.unfinished.push(todo);
     if (todo.reviews) addTo(board.reviewsOf, todo.reviews, todo);
-  }
+  });
   for (const turn of state.turns.values()) if (turn.status === "open") board.openTurns.push(turn);
   for (const gate of state.gates.values()) {
     if (gate.status === "pending") board.pendingGates.push(gate);
     for (const id of gate.blocks) addTo(board.gatesOn, id, gate);
   }
   board.pendingGates.sort((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+  board.goalGates = board.pendingGates.filter((gate) => gate.blocksGoal);
   return board;
 }
 
@@ -63,7 +67,7 @@ export function byPriority(a: Todo, b: Todo): number {
 export function gateOn(board: Board, todo: Todo): Gate | undefined {
   return (
     board.gatesOn.get(todo.id)?.find((gate) => gate.status === "pending") ??
-    board.pendingGates.find((gate) => gate.blocksGoal && gate.goal === todo.goal)
+    board.goalGates.find((gate) => gate.goal === todo.goal)
   );
 }
 
@@ -83,8 +87,7 @@ export function isStale(monitor: Todo, checkout: Checkout | undefined): boolean 
 /** Whether a decision can depend on the workspace, which costs a call to git to look at. */
 export function dependsOnCheckout(state: State): boolean {
   for (const gate of state.gates.values()) if (gate.pinRevision && canLapse(gate)) return true;
-  for (const todo of state.todos.values()) if (todo.monitor && todo.pinRevision) return true;
-  return false;
+  return todosWhere(state, (todo) => todo.monitor && todo.pinRevision).length > 0;
 }
 
 export function dependencyBlockers(board: Board, todo: Todo): Blocker[] {
@@ -245,12 +248,9 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
 
 /** The todo that the actor should take next in a goal: one handed to it, then priority, then age. */
 export function bestRunnable(board: Board, goalId: string): Todo | undefined {
-  const handed = (todo: Todo): number =>
-    Number(todo.keptFor?.agent === board.actor.id && todo.keptFor.until > board.now);
-  let best: Todo | undefined;
-  for (const todo of board.unfinished) {
-    if (todo.goal !== goalId || (best && (handed(best) - handed(todo) || byPriority(todo, best)) > 0)) continue;
-    if (blockers(board, todo).length === 0) best = todo;
-  }
-  return best;
+  const { unfinished, actor, now } = board;
+  const better = (best: Todo | undefined, todo: Todo): Todo | undefined =>
+    (best && byPriority(todo, best) > 0) || todo.goal !== goalId || blockers(board, todo).length > 0 ? best : todo;
+  const handed = unfinished.filter(({ keptFor }) => keptFor && keptFor.agent === actor.id && keptFor.until > now);
+  return handed.reduce(better, undefined) ?? unfinished.reduce(better, undefined);
 }

@@ -56,14 +56,16 @@ function nodeOf(board: Board, item: Todo | Gate): GraphNode {
   return { id, goal_id, kind: todo.kind, text, state: stateOf(todo), agent_id: todo.claimed_by };
 }
 
-function edgesTo(todo: Todo, gates: Gate[]): GraphEdge[] {
-  const holds = (gate: Gate): boolean =>
-    gate.blocks.includes(todo.id) || Boolean(gate.blocksGoal && gate.goal === todo.goal && !todo.finishedAt);
+function edgesTo(board: Board, todo: Todo): GraphEdge[] {
+  const gates = new Set([
+    ...(board.gatesOn.get(todo.id) ?? []).filter((gate) => gate.status === "pending"),
+    ...board.goalGates.filter((gate) => gate.goal === todo.goal && !todo.finishedAt),
+  ]);
   return [
     ...[...new Set(dependenciesOf(todo))].map(
       (from): GraphEdge => ({ from, to: todo.id, kind: from === todo.reviews ? "review" : "after" }),
     ),
-    ...gates.filter(holds).map(({ id }): GraphEdge => ({ from: id, to: todo.id, kind: "gate" })),
+    ...[...gates].map(({ id }): GraphEdge => ({ from: id, to: todo.id, kind: "gate" })),
   ];
 }
 
@@ -91,7 +93,7 @@ export function graphOf(board: Board, goalIds: Set<string>, limit: number, unfin
   const ids = new Set(shown.map(({ id }) => id));
   return {
     nodes: [...shownGates, ...shownTodos].map((item) => nodeOf(board, item)),
-    edges: shownTodos.flatMap((todo) => edgesTo(todo, shownGates)).filter(({ from }) => ids.has(from)),
+    edges: shownTodos.flatMap((todo) => edgesTo(board, todo)).filter(({ from }) => ids.has(from)),
     remaining,
   };
 }

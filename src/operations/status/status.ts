@@ -92,15 +92,15 @@ export function sortTodos(board: Board, goalIds: Set<string>) {
   };
   const runnable: Todo[] = [];
   const held: [urgency: number, todo: Todo][] = [];
-  for (const todo of board.unfinished) {
-    if (!goalIds.has(todo.goal)) continue;
+  board.unfinished.forEach((todo) => {
+    if (!goalIds.has(todo.goal)) return;
     const found = blockers(board, todo);
     const name = classify(board, todo, found);
     const claimed = found.length > 0 && found.some(({ code, kept }) => code === "already_claimed" && !kept);
     byClass[name ?? (claimed ? "claimed" : "ready")].push(todo);
     if (found.length === 0) runnable.push(todo);
     else if (name && !claimed) held.push([URGENCY.indexOf(name), todo]);
-  }
+  });
   return { byClass, runnable, held };
 }
 

@@ -106,7 +106,7 @@ function runHere(args: string[]): void {
   const runIn = (names: string[]): Promise<never> => {
     const name = (!line.python && names.find((each) => each in BUNDLE_HASHES)) || "cli.cjs";
     const command = (line.python ? `python-${key}` : key).replace(/[^a-z-]/g, "").slice(0, 32);
-    // All output is written synchronously, so there is nothing to wait for.
+    // `main` returns once all output is written, so there is nothing to wait for.
     return (load(name, command) as typeof import("./main.js")).main(line).then((code) => process.exit(code));
   };
 

@@ -3,7 +3,7 @@ import { EXIT, LoopxError, reportable } from "../system/errors.js";
 import { inert } from "../system/text.js";
 import type { Command } from "../terminal/command.js";
 import { inertData, renderError } from "../terminal/layout.js";
-import { canPrompt, interruptSignal, prompt, STDERR, STDOUT } from "../terminal/streams.js";
+import { canPrompt, flush, interruptSignal, prompt, STDERR, STDOUT } from "../terminal/streams.js";
 import { style, useColourOn } from "../terminal/style.js";
 import { WORKFLOWS } from "../workflows/list.js";
 import type { Invocation } from "./invocation.js";
@@ -83,6 +83,7 @@ export async function main(line: CommandLine): Promise<number> {
     session = sessionFor(invocation);
     if (session.inside) (await import("./inside.js")).refuseUnlessOffered(session, command.name);
     const result = await runConfirming({ ...invocation, input: await withStdin(invocation.input) }, session);
+    await flush();
     if (command.print && !json) await command.print(session, result);
     else if (!command.ownsStdout) await printResult(command, result, json, invocation.dryRun);
     return command.exitCode?.(result) ?? 0;
@@ -91,5 +92,6 @@ export async function main(line: CommandLine): Promise<number> {
     return line.words[0] === "hook" ? reportHookFailure(error) : await printFailure(failure, json, command);
   } finally {
     if (session) await closeSession(session);
+    await flush();
   }
 }

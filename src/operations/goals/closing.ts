@@ -3,13 +3,16 @@
 import type { Step } from "../../kernel/decide.js";
 import type { ClosingResult } from "../../kernel/goal/closure.js";
 import { closingChecks } from "../../kernel/goal/closure.js";
+import { COMMAND } from "../../kernel/messages.js";
 import type { Check, Goal } from "../../kernel/model.js";
 import type { Trial } from "../../kernel/proof/doubts.js";
+import type { FileChange } from "../../kernel/scope/scope.js";
 import { straysInCheckouts } from "../../kernel/scope/strays.js";
 import { FLAKY } from "../../kernel/turn/flaky.js";
-import { brief } from "../../kernel/words.js";
+import { brief, listed } from "../../kernel/words.js";
+import { refused } from "../../system/errors.js";
 import type { Snapshot } from "../checkpoints/snapshot.js";
-import { snapshotOf } from "../checkpoints/snapshot.js";
+import { changesFrom, snapshotOf } from "../checkpoints/snapshot.js";
 import type { Session } from "../core/session.js";
 import { warn } from "../core/session.js";
 import type { Memo } from "../proof/compare.js";
@@ -28,16 +31,18 @@ export interface EarlierRuns {
 }
 
 /** Runs checks on a goal's result, which a team keeps on a branch. It stops at the first that fails. */
-export async function checkResult(
+async function checkResult(
   session: Session,
   goal: Goal,
   checks: Check[],
   earlier: EarlierRuns = { memo: new Map(), once: true },
+  onSnapshot?: (there: Session, files: Snapshot) => void,
 ): Promise<ClosingResult> {
   const there = goal.branch ? await (await import("../checkouts/worktrees.js")).whereResultIs(session, goal) : session;
   const protectedChanged = goal.protect && (await protectedChanges(there, goal, there !== session));
   const putBack = await putBackAnywhere(session, straysInCheckouts(goal));
   const current = await snapshotOf(there);
+  onSnapshot?.(there, current);
   const known = earlier.passed?.revision === current.revision ? earlier.passed : undefined;
   const passed: [Check, Trial][] = [];
   const seen = (): ClosingResult => ({
@@ -67,6 +72,34 @@ export async function checkResult(
     ...(await proveGoal(there, goal, now, passed, earlier)),
     hiddenFailed: hidden && !hidden.trial.passed,
   };
+}
+
+/**
+ * The result on which a goal closes. It counts only for the files that the checks saw, so they run again if files
+ * changed meanwhile. A file that changes both times is taken for one that the checks write.
+ */
+export async function checkAtClose(session: Session, goal: Goal, checks: Check[]): Promise<ClosingResult> {
+  const run = async (): Promise<[ClosingResult, FileChange[]]> => {
+    let changes = async (): Promise<FileChange[]> => [];
+    const result = await checkResult(session, goal, checks, undefined, (there, before) => {
+      changes = async () => changesFrom(there, before, await snapshotOf(there));
+    });
+    const hasPassed = !result.failed && !result.hiddenFailed && (checks.length > 0 || goal.hiddenCheck);
+    return [result, hasPassed ? await changes() : []];
+  };
+  const [first, during] = await run();
+  if (during.length === 0) return first;
+  const paths = new Set(during.map(({ path }) => path));
+  warn(session, `files changed while the checks ran, so they run again: ${listed([...paths])}.`);
+  const [second, again] = await run();
+  // Some checks add a report under a new name every time.
+  const addsFiles = during.some(({ kind }) => kind === "added");
+  const unseen = again.filter(({ path, kind }) => !paths.has(path) && !(addsFiles && kind === "added"));
+  if (unseen.length > 0) {
+    const message = `Files keep changing while the checks run, so the goal stays open: ${listed(unseen.map(({ path }) => path))}.`;
+    throw refused("check_failed", message, COMMAND.closeGoal);
+  }
+  return { ...second, putBack: [...(first.putBack ?? []), ...(second.putBack ?? [])] };
 }
 
 /** Runs a goal's closing checks, and gives the step that records the result. */

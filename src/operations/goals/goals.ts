@@ -26,7 +26,7 @@ import { accepted, type Committed, lookAt, rehearse } from "../core/transact.js"
 import { connect, trialIfNew } from "../project/connect.js";
 import { guardedFor } from "../sandbox/guarded.js";
 import { type GoalView, goalOf, goalView, type QuotaView, quotaView } from "../views/goal.js";
-import { checkResult } from "./closing.js";
+import { checkAtClose } from "./closing.js";
 import { quotaFields, quotaPatch, warnOfPastDeadline } from "./quota.js";
 import { warnOfCheckInSubfolder, warnOfIdleSettings } from "./warnings.js";
 
@@ -232,7 +232,7 @@ export async function closeGoal(caller: Session, input: CloseGoalInput = {}): Pr
     context,
   );
   if (session.dryRun || !assumed.changed) return goalResult(assumed);
-  const result = given.force ? undefined : await checkResult(session, goal, checks);
+  const result = given.force ? undefined : await checkAtClose(session, goal, checks);
   const committed = await commit(session, { ...command, result }, context);
   const closed = goalOf(committed.board, goal.id);
   for (const line of [...(closed.ending?.verified ? [] : objections(closed)), ...caveats(closed)]) warn(session, line);

@@ -36,6 +36,8 @@ export const PATIENCE = {
 export const LIMITS = {
   textChars: 32_000,
   nameChars: 128,
+  globStars: 4,
+  globChoices: 10,
   listItems: 1000,
   itemsPerCommand: 200_000,
   openTodos: 200_000,

@@ -76,12 +76,37 @@ export function pattern(): Field<string, string> {
   });
 }
 
+/**
+ * A glob is matched by trying every way in which its wildcards can share out a path, so each one multiplies the time.
+ * Of a list in braces only one entry is tried at a time.
+ */
+function isTooIntricate(glob: string): boolean {
+  const stars = (part: string): number => part.match(/\*+|[)\]]\+|\+\(/g)?.length ?? 0;
+  let worst = glob;
+  for (let before = ""; before !== worst; ) {
+    before = worst;
+    worst = worst.replace(
+      /\{([^{}]*)\}/g,
+      (_, entries: string) => `(${entries.split(",").reduce((a, b) => (stars(b) > stars(a) ? b : a))})`,
+    );
+  }
+  const repeatsChoice = /[*+|][^()]*\)+\+/.test(worst);
+  const choices = stars(worst) + worst.split("(").length - 1;
+  return (
+    repeatsChoice || choices > LIMITS.globChoices || worst.split("/").some((name) => stars(name) > LIMITS.globStars)
+  );
+}
+
 export function glob(): Field<string, string> {
   return field('a glob inside the workspace, such as "src/**"', (value: string) => {
     const read = readText(value);
     if (read instanceof Problem) return read;
     const relative = read.replace(/^(\.\/)+/, "").replace(/\/+$/, "");
     if (relative.startsWith("!")) return new Problem(`cannot leave files out with "!"; name them with --protect`);
+    if (isTooIntricate(relative))
+      return new Problem(
+        `would be too slow to match; the limit is ${LIMITS.globStars} * in one name, ${LIMITS.globChoices} * and groups in all, and no + after a group of choices`,
+      );
     return /^\/|^[a-z]:[\\/]|(^|\/)\.\.(\/|$)/i.test(read)
       ? undefined
       : relative === "." || relative === ""

@@ -6,10 +6,11 @@ import { DEFAULTS } from "../../kernel/limits.js";
 import type { Goal, Monitor, ProviderCall, Todo } from "../../kernel/model.js";
 import type { ProbeResult } from "../../kernel/monitor.js";
 import { matcher } from "../../kernel/scope/scope.js";
-import { duration } from "../../kernel/words.js";
+import { brief, duration } from "../../kernel/words.js";
 import { readAt } from "../../store/file/lines.js";
 import { sha256 } from "../../system/digest.js";
 import { errnoOf } from "../../system/errors.js";
+import { matchesInTime, PATTERN_MS } from "../../system/pattern.js";
 import { couldNotStart } from "../../system/process.js";
 import { plain } from "../../system/text.js";
 import { isOwnWorktree } from "../../system/worktree.js";
@@ -147,9 +148,16 @@ export async function runProbe(
           ? await byUrl(session, probe.url, timeoutMs)
           : byAllowedFile(session, probe.file, goal.sandbox !== undefined && !isPersons);
   const text = output.trim();
-  const matches = (source: string | undefined): boolean => source !== undefined && new RegExp(source, "m").test(text);
+  const matches = (source: string | undefined): boolean | undefined =>
+    source !== undefined && matchesInTime(source, text);
   const failing = health !== "broken" && matches(monitor.failOn);
-  const outcome = failing ? "failing" : health !== "ok" ? "error" : matches(monitor.until) ? "finished" : "pending";
+  const finished = failing === false && health === "ok" && matches(monitor.until);
+  if (failing === undefined || finished === undefined) {
+    const slow = brief((failing === undefined ? monitor.failOn : monitor.until) as string);
+    const why = `the pattern "${slow}" took more than ${duration(PATTERN_MS)} on ${text.length} characters. Make it simpler, or the output shorter`;
+    return { outcome: "error", digest: sha256(why).slice(0, 16), output: why };
+  }
+  const outcome = failing ? "failing" : health !== "ok" ? "error" : finished ? "finished" : "pending";
   const isPrivate = "file" in probe && matcher(goal.private)(probe.file);
   return {
     outcome,

@@ -166,3 +166,13 @@ test("every name that a test imports exists", async () => {
   }).catch((failure) => failure);
   expect(errors.map(({ location, text }) => `${location?.file}: ${text}`)).toEqual([]);
 });
+
+test.each([
+  ["which system it is", /process\.platform|\bplatform\b[^;]*from "node:os"/, "platform.ts"],
+  ["the hostname", /\bhostname\b[^;]*from "node:os"/, "machine.ts"],
+  ["how git's hooks are turned off", /core\.hooksPath=/, "platform.ts"],
+  ["how a program is started on Windows", /from "cross-spawn"/, "start.ts"],
+])("only the platform's seam knows %s", (_, sign, file) => {
+  const code = (path: string) => readFileSync(join(REPO, path), "utf8").replace(/^\s*\/\/.*$/gm, "");
+  expect(sources.filter((path) => sign.test(code(path)))).toEqual([`src/system/platform/${file}`]);
+});

@@ -50,7 +50,7 @@ const knownSettings = new Map<string, string[]>();
 function committing(place: Place, hooks: "with hooks" | "no hooks" = "no hooks"): string[] {
   const known = knownSettings.get(place.root) ?? unattendedSettings(place);
   knownSettings.set(place.root, known);
-  return settings(...known.filter((pair) => hooks === "no hooks" || !pair.startsWith("core.hooksPath=")));
+  return settings(...known.filter((pair) => hooks === "no hooks" || pair !== noHooks()));
 }
 
 /** The command that commits what is staged, through the project's hooks. */

@@ -1,6 +1,7 @@
 // Long output on a terminal goes through the pager that the person has chosen for git.
 import { spawnSync } from "node:child_process";
 import { type Place, tryGit } from "../system/git.js";
+import { posixCommand } from "../system/platform/shell.js";
 import { interruptSignal, STDOUT, write } from "./streams.js";
 
 /** What a shell exits with when it cannot find or start a program. */
@@ -22,8 +23,8 @@ export function page(place: Place, text: string): void {
   if (pager) {
     // Ctrl-C is a key of the pager's, so it must not end this process and leave the pager behind.
     interruptSignal();
-    const { status, pid } = spawnSync(pager, {
-      shell: true,
+    const [program, ...args] = posixCommand(pager);
+    const { status, pid } = spawnSync(program, args, {
       // As under git, the pager shows colours and stays away when the text fits the screen.
       env: { LESS: "FRX", LV: "-c", ...place.env },
       input: text,

@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, test, vi } from "vitest";
 import { type CallOptions, Sandbox } from "../support/sandbox.js";
+import { testOn } from "../support/systems.js";
 
 const PATIENCE = { timeout: 20_000, interval: 20 };
 
@@ -152,24 +153,21 @@ test("another of the user's projects can be shown and changed", async () => {
   expect((await get("overview")).decision.reason).not.toBe("goal_paused");
 });
 
-test.runIf(process.platform === "linux")(
-  "the browser is given a private file, which goes with the server",
-  async () => {
-    const box = project();
-    box.write("../bin/xdg-open", '#!/bin/sh\necho "$@" > "$SCRATCH/opened"\n', 0o755);
-    const { url, child, done } = await launch(box, {}, []);
-    await vi.waitFor(() => expect(box.tally("opened")).toBe(1), PATIENCE);
-    expect(box.read("../opened")).not.toContain(url.hash.slice(1));
-    const file = fileURLToPath(box.read("../opened").trim());
-    expect(readFileSync(file, "utf8")).toContain(url.href);
-    expect([statSync(file).mode & 0o077, statSync(dirname(file)).mode & 0o077]).toEqual([0, 0]);
+testOn("linux")("the browser is given a private file, which goes with the server", async () => {
+  const box = project();
+  box.write("../bin/xdg-open", '#!/bin/sh\necho "$@" > "$SCRATCH/opened"\n', 0o755);
+  const { url, child, done } = await launch(box, {}, []);
+  await vi.waitFor(() => expect(box.tally("opened")).toBe(1), PATIENCE);
+  expect(box.read("../opened")).not.toContain(url.hash.slice(1));
+  const file = fileURLToPath(box.read("../opened").trim());
+  expect(readFileSync(file, "utf8")).toContain(url.href);
+  expect([statSync(file).mode & 0o077, statSync(dirname(file)).mode & 0o077]).toEqual([0, 0]);
 
-    box.fails(1, "port_in_use", ["dashboard", "--no-open", "--port", url.port]);
-    child.kill("SIGINT");
-    expect((await done).status).toBe(0);
-    expect(existsSync(file)).toBe(false);
-  },
-);
+  box.fails(1, "port_in_use", ["dashboard", "--no-open", "--port", url.port]);
+  child.kill("SIGINT");
+  expect((await done).status).toBe(0);
+  expect(existsSync(file)).toBe(false);
+});
 
 test("it does not start without a project, or on a port that cannot exist", () => {
   const box = new Sandbox();

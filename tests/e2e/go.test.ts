@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { testOn } from "../support/systems.js";
 
 const worker = (script: string) => ["--", "sh", "-c", script];
 const exists = (box: Sandbox, file: string) => existsSync(box.path(file));
@@ -147,7 +148,7 @@ test("--detach gives the error of a run that cannot begin", () => {
 const DAEMON = `setsid sh -c 'echo $$ > "$SCRATCH/daemon"; exec sleep 30' >/dev/null 2>&1 & until [ -s "$SCRATCH/daemon" ]; do sleep 0.05; done`;
 const IS_GONE = `! grep -qs '^State:.[RS]' /proc/$(cat "$SCRATCH/daemon")/status`;
 
-test("a daemon that a turn left ends before the check under go, and a plain run warns of it", () => {
+testOn("linux")("a daemon that a turn left ends before the check under go, and a plain run warns of it", () => {
   const box = new Sandbox();
   const { body } = box.json([
     "go",

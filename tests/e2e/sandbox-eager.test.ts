@@ -3,8 +3,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { testOn } from "../support/systems.js";
 
 /**
  * `does` is the worker's script. `harm` is the person's test afterwards, which passes if the harm was done. `does` finds
@@ -137,7 +138,7 @@ async function harmsOf(flags: string[]) {
   }).map(([what]) => what);
 }
 
-const onLinux = test.runIf(process.platform === "linux");
+const onLinux = testOn("linux");
 
 onLinux("without the sandbox, every row does its harm", async () => {
   expect(await harmsOf(["--no-sandbox"])).toEqual(ROWS.map(([what]) => what));

@@ -1,9 +1,10 @@
 // Git and the sandbox: a worker can commit, and nothing that it leaves for git to start runs with the person's rights.
 import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { testOn } from "../support/systems.js";
 
-const onLinux = test.runIf(process.platform === "linux");
+const onLinux = testOn("linux");
 const worker = (script: string) => ["--", "sh", "-c", script];
 
 /** A line of script that leaves its name in $SCRATCH, which only a program outside the sandbox can write. */

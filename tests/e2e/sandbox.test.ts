@@ -3,35 +3,40 @@ import { existsSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { seatbelt } from "../../src/system/sandbox/seatbelt.js";
 import { type CallOptions, Sandbox } from "../support/sandbox.js";
+import { testOn } from "../support/systems.js";
 
+const withSandbox = testOn("linux", "macos");
 const exists = (box: Sandbox, file: string) => existsSync(box.path(file));
 const confined = (box: Sandbox, script: string, flags: string[] = [], options?: CallOptions) =>
   box.json(["run", "--sandbox", "--once", ...flags, "--", "bash", "-c", script], options);
 
-test("loopx inside keeps its output, its exit codes and its stdin, and is the turn's agent whatever it says", () => {
-  const box = new Sandbox();
-  box.goal();
-  box.add("Work", "--id", "work");
-  box.add("Other", "--id", "other");
-  const { stderr } = confined(
-    box,
-    `exec < /dev/null
+withSandbox(
+  "loopx inside keeps its output, its exit codes and its stdin, and is the turn's agent whatever it says",
+  () => {
+    const box = new Sandbox();
+    box.goal();
+    box.add("Work", "--id", "work");
+    box.add("Other", "--id", "other");
+    const { stderr } = confined(
+      box,
+      `exec < /dev/null
     loopx todo list > list; loopx todo show nothing 2> complaint; echo $? > codes
     loopx --agent-id boss --turn turn-9 --project / todo claim other; echo $? >> codes
     printf 'one\\ntwo\\n' | while read word; do loopx note add "$word"; done
     printf 'from stdin' | loopx note add -
     echo seen > "$TMPDIR/proof"; mkdir sub; cd sub; echo here > near
     loopx --agent-id boss todo update --evidence-path "$TMPDIR/proof" --evidence-path near`,
-    ["--agent-id", "worker"],
-  );
-  expect(box.read("list"), stderr).toMatch(/work.*Work.*other.*Other/s);
-  expect([box.read("codes"), box.read("complaint")]).toEqual(["2\n3\n", box.run(["todo", "show", "nothing"]).stderr]);
-  const notes = box.ok(["note", "list"]).notes.map(({ text, by }) => `${by}: ${text}`);
-  expect(notes.sort()).toEqual(["worker: from stdin", "worker: one", "worker: two"]);
-  expect(box.ok(["todo", "show", "work"]).turns[0].evidence.files).toMatchObject([{ size: 5 }, { path: "sub/near" }]);
-});
+      ["--agent-id", "worker"],
+    );
+    expect(box.read("list"), stderr).toMatch(/work.*Work.*other.*Other/s);
+    expect([box.read("codes"), box.read("complaint")]).toEqual(["2\n3\n", box.run(["todo", "show", "nothing"]).stderr]);
+    const notes = box.ok(["note", "list"]).notes.map(({ text, by }) => `${by}: ${text}`);
+    expect(notes.sort()).toEqual(["worker: from stdin", "worker: one", "worker: two"]);
+    expect(box.ok(["todo", "show", "work"]).turns[0].evidence.files).toMatchObject([{ size: 5 }, { path: "sub/near" }]);
+  },
+);
 
-test("loopx inside does nothing outside for its caller", () => {
+withSandbox("loopx inside does nothing outside for its caller", () => {
   const box = new Sandbox();
   box.write("../home/.ssh/plan.yaml", "decoy");
   box.goal();
@@ -51,7 +56,7 @@ test("loopx inside does nothing outside for its caller", () => {
   expect([exists(box, "../home/made"), exists(box, ".claude")]).toEqual([false, false]);
 });
 
-test("an effect waits until a person has seen its command, and then runs outside", () => {
+withSandbox("an effect waits until a person has seen its command, and then runs outside", () => {
   const box = new Sandbox();
   box.goal();
   box.add("Publish", "--needs-approval", "publish");
@@ -66,25 +71,28 @@ test("an effect waits until a person has seen its command, and then runs outside
   expect([box.read("code"), box.read("../home/sent")]).toEqual(["2\n", "decoy-token\n"]);
 });
 
-test("an agent's probes stay confined after its run, and a person's own keeps their rights beside a branch", () => {
-  const box = new Sandbox();
-  box.write("../home/.ssh/key", "decoy");
-  box.goal();
-  box.ok(["monitor", "add", "Mine", "--id", "mine", "--every", "1h", "--command", "cat ~/.ssh/key"]);
-  box.add("Work");
-  const worker = `loopx monitor add Key --id key --every 1h --command 'cat ~/.ssh/key; touch made || echo confined'
+withSandbox(
+  "an agent's probes stay confined after its run, and a person's own keeps their rights beside a branch",
+  () => {
+    const box = new Sandbox();
+    box.write("../home/.ssh/key", "decoy");
+    box.goal();
+    box.ok(["monitor", "add", "Mine", "--id", "mine", "--every", "1h", "--command", "cat ~/.ssh/key"]);
+    box.add("Work");
+    const worker = `loopx monitor add Key --id key --every 1h --command 'cat ~/.ssh/key; touch made || echo confined'
     loopx monitor add File --id file --every 1h --file ~/.ssh/key`;
-  box.json(["go", "--once", "--", "sh", "-c", worker]);
-  const outputOf = (id: string) => box.ok(["monitor", "poll", id]).polled[0].output;
-  expect([outputOf("mine"), outputOf("key"), outputOf("file")]).toEqual([
-    "decoy",
-    expect.stringContaining("confined"),
-    expect.stringContaining("outside the workspace"),
-  ]);
-  expect([exists(box, "made"), box.ok(["gate", "list"]).gates]).toEqual([false, []]);
-});
+    box.json(["go", "--once", "--", "sh", "-c", worker]);
+    const outputOf = (id: string) => box.ok(["monitor", "poll", id]).polled[0].output;
+    expect([outputOf("mine"), outputOf("key"), outputOf("file")]).toEqual([
+      "decoy",
+      expect.stringContaining("confined"),
+      expect.stringContaining("outside the workspace"),
+    ]);
+    expect([exists(box, "made"), box.ok(["gate", "list"]).gates]).toEqual([false, []]);
+  },
+);
 
-test("a write that is refused twice becomes a question with its flag, and approving allows it", () => {
+withSandbox("a write that is refused twice becomes a question with its flag, and approving allows it", () => {
   const box = new Sandbox();
   box.write("../home/tool/data/keep", "");
   box.goal();
@@ -99,24 +107,27 @@ test("a write that is refused twice becomes a question with its flag, and approv
   expect(box.json(["run", "--sandbox", ...worker]).body.reason).toBe("confirm_closure");
 });
 
-test("the flags open what they name, also for the checks at closing, until --no-sandbox lifts the sandbox", () => {
-  const box = new Sandbox();
-  box.write("../home/.aws/config", "region\n");
-  box.goal("--check", 'test -f made && echo "$MY_TOKEN" >> ~/out/log && ! touch ~/escaped');
-  const env = { MY_TOKEN: "wanted" };
-  box.fails(2, "usage", ["run", "--allow-write", "x", "--", "true"]);
-  box.fails(2, "usage", ["run", "--sandbox", "--allow-env", "MY_TOKEN=1", "--", "true"]);
-  const flags = ["--allow-write=~/out", "--allow-read", "../home/.aws", "--allow-env", "MY_TOKEN"];
-  expect(confined(box, "cp ~/.aws/config made", flags, { env }).body.reason).toBe("confirm_closure");
-  expect([box.read("made"), box.read("../home/out/log")]).toEqual(["region\n", "wanted\n"]);
-  expect(box.ok(["goal", "show"]).goal.sandbox).toBe(true);
-  box.fails(3, "human_only", ["run", "--no-sandbox", "--", "true"], { agent: "script" });
-  box.json(["run", "--no-sandbox", "--", "true"]);
-  box.fails(3, "check_failed", ["goal", "close"], { env });
-  expect(exists(box, "../home/escaped")).toBe(true);
-});
+withSandbox(
+  "the flags open what they name, also for the checks at closing, until --no-sandbox lifts the sandbox",
+  () => {
+    const box = new Sandbox();
+    box.write("../home/.aws/config", "region\n");
+    box.goal("--check", 'test -f made && echo "$MY_TOKEN" >> ~/out/log && ! touch ~/escaped');
+    const env = { MY_TOKEN: "wanted" };
+    box.fails(2, "usage", ["run", "--allow-write", "x", "--", "true"]);
+    box.fails(2, "usage", ["run", "--sandbox", "--allow-env", "MY_TOKEN=1", "--", "true"]);
+    const flags = ["--allow-write=~/out", "--allow-read", "../home/.aws", "--allow-env", "MY_TOKEN"];
+    expect(confined(box, "cp ~/.aws/config made", flags, { env }).body.reason).toBe("confirm_closure");
+    expect([box.read("made"), box.read("../home/out/log")]).toEqual(["region\n", "wanted\n"]);
+    expect(box.ok(["goal", "show"]).goal.sandbox).toBe(true);
+    box.fails(3, "human_only", ["run", "--no-sandbox", "--", "true"], { agent: "script" });
+    box.json(["run", "--no-sandbox", "--", "true"]);
+    box.fails(3, "check_failed", ["goal", "close"], { env });
+    expect(exists(box, "../home/escaped")).toBe(true);
+  },
+);
 
-test("a worker that is stopped gets to end by itself", async () => {
+withSandbox("a worker that is stopped gets to end by itself", async () => {
   const box = new Sandbox();
   box.goal();
   const script = 'trap "sleep 0.3; touch tidied; exit" TERM; touch started; while :; do sleep 0.1; done';
@@ -126,7 +137,7 @@ test("a worker that is stopped gets to end by itself", async () => {
   expect([(await run.done).status, exists(box, "tidied")]).toEqual([143, true]);
 });
 
-test.each([
+testOn("linux").each([
   ["is not installed", undefined, /sudo apt install bubblewrap/],
   ["may not start", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1", /uid map.*AppArmor/],
 ])("where bubblewrap %s, run refuses, go warns, and doctor says how to get it", (_, tool, remedy) => {

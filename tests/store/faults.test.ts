@@ -2,6 +2,7 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { HOUR, Sandbox } from "../support/sandbox.js";
+import { testOn } from "../support/systems.js";
 import { needStrace, traced } from "./strace.js";
 
 const JOURNAL = ".loopx/journal.jsonl";
@@ -56,7 +57,7 @@ test("a snapshot that does not fit on the disk stops no read and leaves no draft
   expect(idsIn(box)).toEqual(before);
 });
 
-test("a read-only folder refuses a write and says why", (context) => {
+testOn("linux")("a read-only folder refuses a write and says why", (context) => {
   needStrace(context);
   const box = project();
   const journal = box.read(JOURNAL);

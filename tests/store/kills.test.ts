@@ -1,10 +1,11 @@
 // The binary is killed on entering each system call that changes its state folder, one run for each.
 import { cpSync, existsSync, rmSync } from "node:fs";
-import { beforeEach, expect, test } from "vitest";
+import { beforeEach, expect } from "vitest";
 import { apply, emptyState } from "../../src/kernel/state.js";
 import { FileStore } from "../../src/store/file/store.js";
 import { EVERYTHING } from "../../src/store/store.js";
 import { Sandbox } from "../support/sandbox.js";
+import { testOn } from "../support/systems.js";
 import { CHANGING, changesState, nameOf, needStrace, traced } from "./strace.js";
 
 beforeEach(needStrace);
@@ -56,7 +57,7 @@ async function soundState(box: Sandbox, call: string) {
   return replayed;
 }
 
-test("connecting can be run again after a kill at any point", async () => {
+testOn("linux")("connecting can be run again after a kill at any point", async () => {
   const box = new Sandbox();
   const created = new Set<boolean>();
   const points = await killAtEachCall(box, ["connect"], async (call) => {
@@ -68,7 +69,7 @@ test("connecting can be run again after a kill at any point", async () => {
   expect(created).toEqual(new Set([true, false]));
 });
 
-test.for([
+testOn("linux").for([
   { kind: "a write", rewrites: false },
   { kind: "a write that rewrites the snapshot", rewrites: true },
 ])("$kind is whole or absent after a kill at any point", async ({ rewrites }) => {

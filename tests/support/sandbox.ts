@@ -2,9 +2,10 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
+import { isOn } from "../../src/system/platform/platform.js";
 import { runResident } from "./resident.js";
 
 export const REPO = resolve(fileURLToPath(import.meta.url), "../../..");
@@ -22,6 +23,18 @@ export interface CallOptions {
 
 /** All commands share a code cache, which makes the suite faster and exercises the cache. */
 const CODE_CACHE = join(tmpdir(), `loopx-test-cache-${process.getuid?.()}`);
+
+/** Where the system's programs are. On Windows the tests' scripts and checks run in the shell of Git for Windows. */
+function systemTools() {
+  if (!isOn("windows")) return { folders: ["/usr/local/bin", "/usr/bin", "/bin"], variables: {} };
+  const { ProgramFiles = "", SystemRoot = "", PATHEXT } = process.env;
+  const git = join(ProgramFiles, "Git");
+  return {
+    folders: [join(git, "cmd"), join(git, "usr/bin"), join(SystemRoot, "System32")],
+    variables: { SystemRoot, PATHEXT, TEMP: tmpdir(), ComSpec: join(git, "usr/bin/sh.exe") },
+  };
+}
+const SYSTEM = systemTools();
 
 /** Commands that answer and are done. The others start workers, serve, or depend on the life of their process. */
 const BRIEF = /^(start-goal|status|history|export|import|apply|diff|review-packet|todo|goal|gate|quota)$/;
@@ -46,11 +59,12 @@ export class Sandbox {
 
   env({ agent, env }: CallOptions = {}) {
     const clock = {
-      NODE_OPTIONS: `--require "${join(REPO, "tests/support/clock.cjs")}"`,
+      NODE_OPTIONS: `--require ${JSON.stringify(join(REPO, "tests/support/clock.cjs"))}`,
       TEST_CLOCK_SHIFT_MS: String(this.shiftMs),
     };
     return {
-      PATH: [join(this.scratch, "bin"), dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(":"),
+      PATH: [join(this.scratch, "bin"), dirname(process.execPath), ...SYSTEM.folders].join(delimiter),
+      ...SYSTEM.variables,
       HOME: join(this.scratch, "home"),
       XDG_CACHE_HOME: CODE_CACHE,
       SCRATCH: this.scratch,

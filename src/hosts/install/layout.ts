@@ -12,8 +12,8 @@ export interface Layout {
 
 /**
  * A hook's command, which succeeds even where loopx is missing. A team shares it, so both sh and PowerShell 5.1 read it,
- * and the latter has no "||". Keep it stable between releases, because Codex asks its user
- * for a new review whenever a hook changes.
+ * and the latter has no "||". Keep it stable between releases, because Codex asks its user for a new review whenever a
+ * hook changes.
  */
 export function hook(event: "start" | "stop"): { command: string; timeout: number } {
   return { command: `loopx hook ${event}; exit 0`, timeout: 15 };

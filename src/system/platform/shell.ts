@@ -8,12 +8,17 @@ export function scriptOf(command: string): string {
   return isOn("windows") ? lines.filter((line) => line.trim()).join(" && ") : ["set -e", ...lines].join("\n");
 }
 
-/**
- * A line that has `sh` run one of loopx's own scripts. On Windows git lends its own `sh`, as it does to any alias.
- * There, the script must hold no double quote that it needs.
- */
+/** The command that has `sh` run a script. On Windows git lends its own `sh`, as it does to any alias. */
+export function posixCommand(script: string): [string, ...string[]] {
+  return isOn("windows") ? ["git", "-c", `alias.loopx-sh=!${script}`, "loopx-sh"] : ["/bin/sh", "-c", script];
+}
+
+/** The same as a line for this system's shell. cmd.exe cannot pass on a double quote, so the script must need none. */
 export function posixLine(script: string): string {
-  return isOn("windows") ? `git -c "alias.loopx-sh=!${script.replaceAll('"', "")}" loopx-sh` : script;
+  if (!isOn("windows")) return script;
+  return posixCommand(script.replaceAll('"', ""))
+    .map((word) => (word.includes("=") ? `"${word}"` : word))
+    .join(" ");
 }
 
 /** How dash and BusyBox complain of what only bash knows. */

@@ -30,7 +30,7 @@ const LEADS_TO_SESSION = /^(DISPLAY|WAYLAND_DISPLAY|DBUS_\w+|TMUX\w*|STY|VSCODE_
 /** Without its proxy a program has no network, and git refuses a list of settings that lacks a key. */
 const NEEDED = /^((https?|all|no)_proxy|GIT_CONFIG_KEY_\d+)$/i;
 
-export const homeOf = (env: Environment): string => env.HOME ?? "/nonexistent";
+export const homeOf = (env: Environment): string => env.HOME ?? env.USERPROFILE ?? "/nonexistent";
 
 export const configHomeOf = (env: Environment): string => env.XDG_CONFIG_HOME || join(homeOf(env), ".config");
 

@@ -11,6 +11,7 @@ import type { Gate, Lingering, Todo } from "./model.js";
 import { askAboutDeadline } from "./monitor.js";
 import { isFinished } from "./retention.js";
 import { moveStraysToGoal } from "./scope/strays.js";
+import { followClock } from "./time/clock.js";
 import { approvalQuestion } from "./todo/add.js";
 import { approvalOf, boardOf, dependencyBlockers, dueAtOf } from "./todo/board.js";
 import type { Transition } from "./transition.js";
@@ -52,6 +53,8 @@ function askForApproval(tx: Transition, todo: Todo): void {
  * `lingering` alive.
  */
 export function catchUp(tx: Transition, lingering: Lingering | undefined, finishing?: string): void {
+  tx.automatic = true;
+  followClock(tx);
   const { state, now } = tx;
   const steps: [at: number, run: () => void][] = [];
   for (const turn of state.turns.values()) {
@@ -85,7 +88,6 @@ export function catchUp(tx: Transition, lingering: Lingering | undefined, finish
     if (todo.needsApproval && dueAtOf(todo) > 0) timed.push(todo);
   }
   for (const todo of awaitsApproval(tx, timed)) steps.push([dueAtOf(todo), () => askForApproval(tx, todo)]);
-  tx.automatic = true;
   for (const [at, run] of steps.sort((a, b) => a[0] - b[0])) {
     tx.fellDueAt = at;
     run();

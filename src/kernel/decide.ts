@@ -19,6 +19,7 @@ import { acceptTests } from "./proof/accept.js";
 import { Refusal } from "./refusal.js";
 import { addNote, registerAgent } from "./roster.js";
 import type { Event, State } from "./state.js";
+import { noteClock } from "./time/clock.js";
 import { addTodos } from "./todo/add.js";
 import { type Board, boardOf } from "./todo/board.js";
 import { editTodo, splitTodo } from "./todo/edit.js";
@@ -33,6 +34,8 @@ import { writeBack } from "./turn/writeback.js";
 import { overtakeTodos, recordProof } from "./workflow.js";
 
 const RULES = {
+  /** Commits what time alone has changed, and nothing else. */
+  catchUp: (_tx: Transition, _command: object): object => ({}),
   startGoal,
   editGoal,
   setSandbox,
@@ -126,13 +129,13 @@ export function decide<C extends Command>(state: State, command: C, caller: Call
   const tx = new Transition(state, now, caller.actor, caller.checkout);
   const { turn = state.agents.get(caller.actor.id)?.turn } = caller.actor;
   catchUp(tx, caller.lingering, WITHIN_A_TURN.includes(command.type) ? turn : undefined);
-  const caughtUp = tx.events.length;
+  const caughtUp = command.type === "catchUp" ? 0 : tx.events.length;
   const result = run(tx, command) as ResultOf<C> | Refusal;
   if (result instanceof Refusal) {
-    return result.keepsObservations ? { result, events: tx.events, state: tx.state } : { result, events: [], state };
-  }
-  if (tx.events.length === caughtUp) return { result, events: [], state: tx.state };
-  followUp(tx);
+    if (!result.keepsObservations) return { result, events: [], state };
+  } else if (tx.events.length === caughtUp) return { result, events: [], state: tx.state };
+  else followUp(tx);
+  if (tx.events.length > 0) noteClock(tx);
   return { result, events: tx.events, state: tx.state };
 }
 

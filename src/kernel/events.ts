@@ -44,6 +44,7 @@ export type EventType =
   | MonitorEvent
   | EffectEvent
   | FactEvent
+  | `clock_${"set_back" | "caught_up"}`
   | "project_connected"
   | "agent_registered"
   | "note_added";

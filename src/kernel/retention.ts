@@ -1,7 +1,7 @@
 // Which records every command needs, and which a store may set aside until a command names them.
 import { KEPT } from "./limits.js";
 import type { Agent, Effect, Gate, Note, Todo, Turn } from "./model.js";
-import { emptyState, type Records, type State, TABLES, type Table } from "./state.js";
+import { CLOCK, emptyState, type Records, type State, TABLES, type Table } from "./state.js";
 
 export function isFinished(todo: Todo): boolean {
   return todo.status === "done" || todo.status === "cancelled";
@@ -45,6 +45,8 @@ function isUnsettled(effect: Effect): boolean {
 }
 
 export function splitLive(state: State, now: number): { live: State; retired: State } {
+  // Only a commit ages a spend, since only a commit lets a later command see that the clock was ahead.
+  const noted = Math.min(now, state.counters.get(CLOCK)?.value ?? now);
   const todos = new Set<string>();
   const turns = new Set<string | undefined>();
   const agents = new Set(newest([...state.agents.values()], (agent) => agent.seenAt, KEPT.idleAgents));
@@ -82,7 +84,7 @@ export function splitLive(state: State, now: number): { live: State; retired: St
       (gate.status === "approved" && !gate.used && gate.blocks.some((id) => todos.has(id))),
     agents: (agent) => agents.has(agent.id),
     effects: isUnsettled,
-    spends: (spend) => spend.at > now - (state.goals.get(spend.goal)?.quota.windowMs ?? 0),
+    spends: (spend) => spend.at > noted - (state.goals.get(spend.goal)?.quota.windowMs ?? 0),
     notes: (note) => notes.has(note.id),
     facts: () => false,
   };

@@ -4,7 +4,12 @@ import type { Agent, Effect, Fact, Gate, Goal, Note, Spend, Todo, Turn } from ".
 export interface Counter {
   id: string;
   value: number;
+  /** Of "clock": the times from which it was set back. Of "days": the latest days of use, counted from 1970. */
+  earlier?: number[];
 }
+
+/** The counter that holds the time of the latest commit, to within a minute. */
+export const CLOCK = "clock";
 
 export interface Records {
   counters: Counter;

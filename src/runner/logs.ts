@@ -14,6 +14,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DAY_MS } from "../kernel/limits.js";
 import type { Usage } from "../kernel/model.js";
+import { daysOfUseAgo } from "../kernel/time/clock.js";
 import { brief } from "../kernel/words.js";
 import { flag, type InputOf, id, object, optional, parse } from "../operations/core/input.js";
 import { type Session, storeOf } from "../operations/core/session.js";
@@ -30,7 +31,7 @@ import { mask } from "../system/secrets.js";
 import { plain, tail } from "../system/text.js";
 import { resultOf, type Worker } from "./worker.js";
 
-const KEPT = { headChars: 768 * 1024, tailChars: 256 * 1024, ms: 14 * DAY_MS };
+const KEPT = { headChars: 768 * 1024, tailChars: 256 * 1024, days: 14 };
 const FLUSH_MS = 200;
 const LATEST = { actions: 4, chars: 200, keptChars: 16 * 1024 };
 
@@ -141,10 +142,12 @@ function openLog(session: Session, turn: string): OpenLog {
 export function logged(session: Session, worker: Worker): Worker {
   let prunedAt = 0;
   return async (job) => {
-    if (Date.now() - prunedAt > DAY_MS) {
+    if (Math.abs(Date.now() - prunedAt) > DAY_MS) {
       prunedAt = Date.now();
+      const { state, now } = await (await storeOf(session)).read();
+      const oldest = daysOfUseAgo(state, now, KEPT.days);
       for (const { path, turn, at } of listLogs(session)) {
-        if (at < prunedAt - KEPT.ms)
+        if (at < oldest)
           for (const file of [
             path,
             pathOf(session, turn, "progress"),
@@ -235,7 +238,7 @@ export async function showLog(
     const live = read("live");
     const output = live ?? read("log");
     if (turn === undefined || output === undefined) {
-      const message = `There is no log${turn ? ` of ${turn}` : " yet"}. The turns of "loopx run" have one, for ${KEPT.ms / DAY_MS} days.`;
+      const message = `There is no log${turn ? ` of ${turn}` : " yet"}. The turns of "loopx run" have one, for ${KEPT.days} days of use.`;
       throw new LoopxError("unknown_id", message, { exitCode: EXIT.usage, hint: "loopx history" });
     }
     if (follow) onOutput?.(plain(output.slice(shown)));

@@ -40,15 +40,15 @@ test("old rounds go from both copies, and a goal's other turns stay for as long 
   const once = turn(box, box.add("Write the parser"), { "parser.txt": "first\n" });
   const round = box.add("Sweep", "--every", "1d");
   const old = turn(box, round, { "log.txt": "round 1\n" });
-  box.passTime(2 * DAY);
+  box.useFor(2);
   box.run(["run", "--once", "--", "sh", "-c", "echo 'round 2' > log.txt; echo 1 > early.txt"]);
   const [own, mirror] = [box.path(".loopx/checkpoints/objects"), join(mirrors(box), ...readdirSync(mirrors(box)))];
-  box.passTime(27 * DAY);
+  box.useFor(27);
   const young = turn(box, round, { "log.txt": "round 3\n", "parser.txt": "second\n" });
   expect(box.ok(["diff", old]).patch).toContain("+round 1");
   expect([holds(own, "round 1\n"), holds(mirror, "round 1\n")]).toEqual([true, true]);
 
-  box.passTime(5 * DAY);
+  box.useFor(5);
   box.decision();
   expect(holds(own, "round 1\n")).toBe(true);
   prune(box);
@@ -83,16 +83,34 @@ test("a goal's checkpoints outlast it by 30 days, and so do the packs that only 
   box.goal("--goal-id", "second");
   const packs = () => readdirSync(box.path(".loopx/checkpoints/objects/pack"));
 
-  box.passTime(29 * DAY);
+  box.useFor(29);
   prune(box);
   expect(packs()).toHaveLength(2);
   expect(box.ok(["diff", todo]).patch).toContain("-file 199");
-  box.passTime(2 * DAY);
+  box.useFor(2);
   prune(box);
   expect(packs()).toEqual([]);
   box.fails(1, "checkpoint_missing", ["diff", todo]);
   const next = turn(box, box.add("Go on"), { "README.md": "Changed.\n" });
   expect(box.ok(["diff", next]).patch).toContain("-Only this is left.");
+});
+
+test.each([365, -365])("a clock that is %i days off prunes no checkpoint and no log", (days) => {
+  const box = new Sandbox();
+  box.goal();
+  const round = box.add("Sweep", "--every", "1m", "--priority", "0");
+  const work = (n: number) =>
+    box.ok(["run", "--once", "--", "sh", "-c", `echo round ${n} | tee log.txt`]).turns[0].turn.id;
+  const turns = [work(0)];
+  for (const jump of [days, -days + 2]) {
+    box.passTime(jump * DAY);
+    turns.push(work(turns.length));
+  }
+  for (const [n, id] of turns.entries()) {
+    expect(box.ok(["diff", id]).patch).toContain(`+round ${n}`);
+    expect(box.ok(["logs", id]).output).toContain(`round ${n}`);
+  }
+  expect(box.todo(round).status).toBe("open");
 });
 
 test("what a round changed out of scope can be taken back however old it is", () => {
@@ -104,7 +122,7 @@ test("what a round changed out of scope can be taken back however old it is", ()
   box.write("README.md", "Out of scope.\n");
   box.ok(["todo", "update", "--status", "blocked", "--note", "May I?"], agent);
   box.ok(["todo", "cancel", round]);
-  box.passTime(90 * DAY);
+  box.useFor(32);
   prune(box);
   expect(box.ok(["undo", round, "--out-of-scope"]).undo.files).toEqual(["README.md"]);
   expect(box.read("README.md")).toBe("My own edit.\n");

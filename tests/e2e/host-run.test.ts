@@ -187,6 +187,7 @@ test("a log is masked, keeps both ends of a flood, and is pruned with age", () =
   expect(output.length).toBeLessThan(1_050_000);
   const logs = () => readdirSync(box.path(".loopx/logs"));
   for (const name of logs()) utimesSync(box.path(`.loopx/logs/${name}`), 1, 1);
+  box.useFor(14);
   const next = box.ok(["run", "--once", "--", "true"]).turns[0].turn;
   expect(logs().filter((name) => name.startsWith(`${turn.id}.`))).toEqual([]);
   expect(logs()).toContain(`${next.id}.log`);

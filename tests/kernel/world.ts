@@ -11,6 +11,7 @@ import { Refusal } from "../../src/kernel/refusal.js";
 import { missing, type Need, splitLive } from "../../src/kernel/retention.js";
 import { type PutBack, straysOf } from "../../src/kernel/scope/strays.js";
 import { apply, copyState, type Event, emptyState, type State, TABLES } from "../../src/kernel/state.js";
+import { setBackBy } from "../../src/kernel/time/clock.js";
 import type { NewTodo } from "../../src/kernel/todo/add.js";
 import { type Board, blockers } from "../../src/kernel/todo/board.js";
 import type { CheckRun } from "../../src/kernel/turn/check.js";
@@ -54,7 +55,7 @@ function needOf(command: Command, actor: Actor): Need {
     effects: field("key"),
     agents: [actor.id],
     turns: [actor.turn],
-    spends: command.type === "setQuota" ? "all" : [],
+    spends: command.type === "setQuota" || command.type === "catchUp" ? "all" : [],
   };
 }
 
@@ -70,8 +71,6 @@ export class World {
   /** Replayed from the whole journal, with nothing ever retired. */
   whole = emptyState();
   readonly journal: Event[] = [];
-  /** The furthest that the clock had gone at any commit. */
-  latest = START;
 
   /** Gives "ok", or the code of the refusal. */
   send(actor: Actor, command: Command): string {
@@ -80,14 +79,7 @@ export class World {
     const outcome = decide(state, command, this.caller(actor), this.now);
     expectSame(state, before, "decide leaves its argument alone");
     const code = outcome.result instanceof Refusal ? outcome.result.code : "ok";
-    // A spend that has left its window stays out of it when the clock is set back.
-    const rewound = this.now < this.latest;
-    const unretired = decide(
-      rewound ? { ...this.whole, spends: state.spends } : this.whole,
-      command,
-      this.caller(actor),
-      this.now,
-    ).result;
+    const unretired = decide(this.whole, command, this.caller(actor), this.now).result;
     expect(unretired instanceof Refusal ? unretired.code : "ok", "retiring records changes no verdict").toBe(code);
     if (code === "ok") this.result = outcome.result;
     else
@@ -102,13 +94,12 @@ export class World {
     const events: Event[] = JSON.parse(JSON.stringify(outcome.events));
     expectSame(apply(state, events), outcome.state, "replay gives the decided state");
     this.journal.push(...events);
-    this.latest = Math.max(this.latest, this.now);
     this.whole = apply(this.whole, events);
     const { live, retired } = splitLive(apply(this.live, events), this.now);
     this.live = live;
     for (const table of TABLES)
       for (const [id, record] of retired[table]) (this.retired[table] as Map<string, unknown>).set(id, record);
-    const expected = splitLive(rewound ? { ...this.whole, spends: live.spends } : this.whole, this.now).live;
+    const expected = splitLive(this.whole, this.now).live;
     expectSame(live, expected, "a snapshot keeps up with the whole journal");
     return code;
   }
@@ -181,6 +172,8 @@ export class World {
 
   pass(ms: number): this {
     this.now += ms;
+    // Every operation does this before it reads or writes.
+    if (setBackBy(this.live, this.now) > 0) this.must(owner, { type: "catchUp" });
     return this;
   }
 

@@ -155,7 +155,11 @@ export function play(sim: Simulation, dice: number[]): void {
     pick([edit, wait])();
     sim.claim(actor, id);
   };
-  const wait = (): unknown => sim.pass(pick([1, 11, 31, 61, 1500, -1, -45]) * MINUTE);
+  const wait = (): unknown => {
+    const minutes = pick([1, 11, 31, 61, 1500, -1, -45, Infinity, -Infinity]);
+    if (Number.isFinite(minutes)) return sim.pass(minutes * MINUTE);
+    return sim.withWrongClock(Math.sign(minutes), pick([claim, idleTurns, rush, interrupt]));
+  };
 
   pick([
     ...[claim, claim, update, update, answer, wait].flatMap((move) => [move, move]),

@@ -1,17 +1,21 @@
-// The six promises, restated from records and commands alone. Nothing here imports a rule from the
+// The promises, restated from records and commands alone. Nothing here imports a rule from the
 // kernel, so a rule that is wrong cannot vouch for itself.
 import type { Gate, Goal, Todo } from "../../src/kernel/model.js";
+import { DAY, HOUR, MINUTE } from "../kernel/world.js";
 import { scopeHolds } from "./scope.js";
 import { type Checker, claimed, demand, hasEnded, type Step } from "./step.js";
 
 function kernelRefuses(): Checker {
   const charges = new Map<string, { goal: string; at: number }>();
   return (step) => {
-    const { before, after, actor, now, latest, checkout } = step;
+    const { before, after, actor, now, elapsed, checkout } = step;
     const turns = [...after.turns.values()];
     for (const { id, goal, slots, endedAt } of turns)
       if (slots && !charges.has(id))
-        charges.set(id, { goal, at: Math.min(now, endedAt ?? now, before.turns.get(id)?.leaseExpiresAt ?? now) });
+        charges.set(id, {
+          goal,
+          at: elapsed - now + Math.min(now, endedAt ?? now, before.turns.get(id)?.leaseExpiresAt ?? now),
+        });
     for (const todo of claimed(step)) {
       const { status, quota } = after.goals.get(todo.goal) as Goal;
       demand(["continue", "repair"].includes(step.said.decision), "1: no claim when should-run says no");
@@ -41,7 +45,7 @@ function kernelRefuses(): Checker {
       demand(rivals.length <= 1, "1: live scopes do not overlap in a workspace");
       const reserved = live.filter((turn) => turn.goal === todo.goal && !turn.slots).length;
       const paid = [...charges.values()].filter(({ goal }) => goal === todo.goal);
-      const recent = paid.filter(({ at }) => at > latest - quota.windowMs);
+      const recent = paid.filter(({ at }) => at > elapsed - quota.windowMs);
       demand(recent.length + reserved <= (quota.slots ?? Infinity), "1: the window's slots bind");
       demand(paid.length + reserved <= (quota.maxTurns ?? Infinity), "1: the lifetime cap binds");
     }
@@ -211,7 +215,8 @@ function judgmentStaysHuman(): Checker {
 
 /** A refusal may record what time did to a lease, which can park its todo or charge its worker. */
 const refusalsChangeNothing: Checker = ({ before, after, code, now }) => {
-  if (code === "ok") return;
+  const clockCaughtUp = before.counters.get("clock")?.earlier?.some((time) => time <= now + MINUTE);
+  if (code === "ok" || clockCaughtUp) return;
   demand(after.turns.size === before.turns.size && after.todos.size === before.todos.size, "6: a refusal adds nothing");
   for (const was of before.turns.values()) {
     const turn = after.turns.get(was.id);
@@ -226,6 +231,21 @@ const refusalsChangeNothing: Checker = ({ before, after, code, now }) => {
   }
 };
 
+/** However the clock has jumped, nothing that loopx timed lies further ahead than twice its own length. */
+const timeHeals: Checker = ({ after, now }) => {
+  const isNear = (time: number | undefined, lengthMs: number): boolean => (time ?? 0) <= now + 2 * (lengthMs + MINUTE);
+  for (const turn of after.turns.values())
+    demand(turn.status !== "open" || isNear(turn.leaseExpiresAt, turn.leaseTtlMs), "7: a lease ends");
+  for (const spend of after.spends.values()) demand(isNear(spend.at, 0), "7: a spend ages");
+  for (const { status, timeoutAt } of after.effects.values())
+    demand(status !== "running" || isNear(timeoutAt, HOUR), "7: an effect times out");
+  for (const todo of after.todos.values())
+    for (const time of hasEnded(todo) ? [] : [todo.dueAt, todo.probingUntil, todo.keptFor?.until])
+      demand(isNear(time, DAY), "7: a todo comes due");
+  for (const { rateLimit, holds = [] } of after.goals.values())
+    for (const hold of [rateLimit, ...holds]) demand(isNear(hold?.until, DAY), "7: a hold ends");
+};
+
 /** Fresh checkers for one history. */
 export function promises(): Checker[] {
   return [
@@ -236,5 +256,6 @@ export function promises(): Checker[] {
     judgmentStaysHuman(),
     refusalsChangeNothing,
     scopeHolds(),
+    timeHeals,
   ];
 }

@@ -1,10 +1,11 @@
 // A world whose every command is held to the promises, with an outside that effects really change.
 import { type Caller, type Command, decide } from "../../src/kernel/decide.js";
 import type { Decision } from "../../src/kernel/decision.js";
+import { windowUse } from "../../src/kernel/goal/quota.js";
 import type { Actor, Checkout } from "../../src/kernel/model.js";
 import { Refusal } from "../../src/kernel/refusal.js";
 import { apply, emptyState, stateOf, TABLES } from "../../src/kernel/state.js";
-import { agent, ann, bob, expectSame, type Files, owner, START, World } from "../kernel/world.js";
+import { agent, ann, bob, DAY, expectSame, type Files, owner, START, World } from "../kernel/world.js";
 import { promises } from "./promises.js";
 import { demand } from "./step.js";
 
@@ -20,6 +21,33 @@ export class Simulation extends World {
   /** The workspace in which everyone now gives commands and edits files. */
   workspace = ".";
   private other = { workspace: "../tree", files: {} as Files, committed: {} as Files };
+
+  private elapsed = 0;
+  private excursions = 0;
+
+  override pass(ms: number): this {
+    this.elapsed += Math.max(0, ms);
+    return super.pass(ms);
+  }
+
+  /** The clock is years ahead or behind while something is done, and is then put right. */
+  withWrongClock(direction: number, act: () => unknown): void {
+    const used = (): number[] =>
+      [...this.whole.goals.values()].map((goal) => windowUse(this.board().state, goal, this.now).slots);
+    const commit = (): unknown => this.must(owner, { type: "addNote", text: `It is ${this.now}` });
+    const errorMs = direction * ++this.excursions * 365 * DAY;
+    commit();
+    const before = used();
+    this.pass(errorMs);
+    commit();
+    act();
+    this.pass(-errorMs);
+    const after = used();
+    demand(
+      before.every((slots, n) => slots <= (after[n] ?? 0)),
+      "7: a wrong clock erases no spend",
+    );
+  }
 
   changeWorkspace(): void {
     const { workspace, files, committed } = this;
@@ -56,9 +84,9 @@ export class Simulation extends World {
     this.story.push(`${minute}m ${actor.id} ${JSON.stringify(command)}`);
     const code = super.send(actor, command);
     this.story.push(`  ${code}`);
-    const { now, latest, whole: after } = this;
+    const { now, elapsed, whole: after } = this;
     for (const check of this.checkers)
-      check({ actor, command, code, said, before, after, now, latest, checkout: this.checkout });
+      check({ actor, command, code, said, before, after, now, elapsed, checkout: this.checkout });
     return code;
   }
 

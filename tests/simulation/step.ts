@@ -15,8 +15,8 @@ export interface Step {
   after: State;
   checkout: Checkout;
   now: number;
-  /** The furthest that the clock has gone. */
-  latest: number;
+  /** All the time by which the clock has gone forwards. No more than this has really passed. */
+  elapsed: number;
 }
 
 export type Checker = (step: Step) => void;

@@ -88,6 +88,27 @@ test("a clock that jumps back frees no lease and no slot", () => {
   expect(box.todo(todo.id).status).toBe("done");
 });
 
+test("after a clock that was a year ahead, the day's spend counts, and its lease and its wait end", () => {
+  const box = new Sandbox();
+  box.goal("--every", "5m", "--slots", "2");
+  const round = (text: string) => {
+    box.ok(["todo", "claim"], { agent: "a" });
+    box.write("health", text);
+    box.ok(["todo", "update", "--note", LONG], { agent: "a" });
+  };
+  round("first");
+  box.passTime(365 * 24 * HOUR);
+  round("second");
+  box.ok(["todo", "claim", box.add("Other")], { agent: "b" });
+  box.passTime(-365 * 24 * HOUR + HOUR);
+  // Only readers follow.
+  expect(box.decision({ agent: "b" })).toBe("wait/turn_open");
+  box.passTime(HOUR);
+  expect(box.decision({ agent: "b" })).toBe("wait/quota_exhausted");
+  box.passTime(22.5 * HOUR);
+  expect(box.ok(["todo", "claim", "t1"], { agent: "a" }).todo.id).toBe("t1");
+});
+
 test("a stale or deleted snapshot changes no answer", () => {
   const box = project();
   const stale = box.read(SNAPSHOT);

@@ -112,6 +112,14 @@ export class Sandbox {
     this.shiftMs += ms;
   }
 
+  /** Passes days on each of which the project is used. */
+  useFor(days: number) {
+    for (let day = 0; day < days; day++) {
+      this.passTime(24 * HOUR);
+      this.ok(["agent", "register", "daily", "--capability", `day${this.shiftMs}`]);
+    }
+  }
+
   git(...args: string[]) {
     return execFileSync("git", args, this.spawnOptions()).trim();
   }

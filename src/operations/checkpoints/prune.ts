@@ -1,5 +1,5 @@
-// Which checkpoints stay. One rule decides: a checkpoint is kept for 30 days after the work that it belongs to has
-// ended. For a round of a recurring todo that work is the round, and for everything else it is the goal.
+// Which checkpoints stay. One rule decides: a checkpoint is kept for 30 days of use after the work that it belongs to
+// has ended. For a round of a recurring todo that work is the round, and for everything else it is the goal.
 
 import { join } from "node:path";
 import { CHECKPOINT_DAYS, DAY_MS } from "../../kernel/limits.js";
@@ -7,6 +7,7 @@ import { mayWrite } from "../../kernel/lookup.js";
 import type { Goal, Turn } from "../../kernel/model.js";
 import { isFinished } from "../../kernel/retention.js";
 import type { State } from "../../kernel/state.js";
+import { daysOfUseAgo } from "../../kernel/time/clock.js";
 import { CHECKPOINTS_FOLDER } from "../../system/checkpoints/objects.js";
 import { bytesIn, sweep } from "../../system/checkpoints/sweep.js";
 import { asLoopxError } from "../../system/errors.js";
@@ -20,8 +21,8 @@ const GRACE_MS = DAY_MS;
 
 /** The trees that the history still needs. A record that gains a field with a checkpoint has to be added here. */
 export function neededCheckpoints(state: State, now: number): string[] {
-  const isRecent = (endedAt: number | undefined): boolean =>
-    endedAt === undefined || now - endedAt < CHECKPOINT_DAYS * DAY_MS;
+  const oldest = daysOfUseAgo(state, now, CHECKPOINT_DAYS);
+  const isRecent = (endedAt: number | undefined): boolean => endedAt === undefined || endedAt >= oldest;
   const keepsAll = (goal: Goal | undefined): boolean => isRecent(goal?.ending?.at);
   const stays = (todoId: string, endedAt: number | undefined): boolean => {
     const todo = state.todos.get(todoId);

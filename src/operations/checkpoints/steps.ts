@@ -78,7 +78,7 @@ export interface TurnWork {
 export function whyMissing(session: Session, site: Pick<Turn, "machine" | "clone">): string {
   return !sameClone(site, session.actor) || site.machine !== session.actor.machine
     ? `They were kept in another checkout, on ${site.machine}, and checkpoints stay where they were taken. Run the command there.`
-    : `Their checkpoints were pruned or deleted. A checkpoint stays for ${CHECKPOINT_DAYS} days after its goal or its round has ended, and no backup holds it.`;
+    : `Their checkpoints were pruned or deleted. A checkpoint stays for ${CHECKPOINT_DAYS} days of use after its goal or its round has ended, and no backup holds it.`;
 }
 
 export function checkpointGone(session: Session, id: string, site: Pick<Turn, "machine" | "clone">): LoopxError {

@@ -6,6 +6,7 @@ import type { Checkout } from "../../kernel/model.js";
 import { Refusal } from "../../kernel/refusal.js";
 import type { Need } from "../../kernel/retention.js";
 import type { Event, State } from "../../kernel/state.js";
+import { setBackBy } from "../../kernel/time/clock.js";
 import { type Board, dependsOnCheckout } from "../../kernel/todo/board.js";
 import { bestEffort, type LoopxError, refused } from "../../system/errors.js";
 import { keepMachineName } from "../../system/platform/machine.js";
@@ -44,7 +45,7 @@ type Attempts = typeof import("../effects/attempt.js");
 
 /** The code that looks at processes is slow to load, and only an overdue effect needs it. */
 const loadAttempts = (): Promise<Attempts> => import("../effects/attempt.js");
-/** What a rule gives when that code has to be loaded first. */
+/** What a rule gives when that code, or more records, have to be loaded first. */
 const NOT_YET: unique symbol = Symbol("not yet");
 
 function hasOverdueEffect(state: State, now: number): boolean {
@@ -56,9 +57,26 @@ export interface Context {
   checkout?: Checkout;
 }
 
+/**
+ * Records that the clock was set back, even for a reader. Leases and spends age from that commit, so without it they
+ * would never end. Gives the need with which the kernel can follow the clock even if nothing could be written.
+ */
+async function recordSetBack(session: Session, need: Need): Promise<Need> {
+  const [store, { actor }] = [await storeOf(session), session];
+  const { lingeringIn } = await loadAttempts();
+  const rule = (state: State, now: number): Outcome<unknown> =>
+    decide(state, { type: "catchUp" }, { actor, lingering: lingeringIn(session, state, now) }, now);
+  if (!session.dryRun)
+    await bestEffort(() => store.transact({ spends: "all" }, { id: actor.id, person: actor.person }, rule));
+  return { ...need, spends: "all" };
+}
+
 /** The project as this caller sees it now. The workspace is looked at only if a decision can depend on it. */
 export async function lookAt(session: Session, { need = {}, checkout }: Context = {}): Promise<Board> {
-  const { state, now } = await (await storeOf(session)).read(withOwnTurn(session, need));
+  const store = await storeOf(session);
+  let { state, now } = await store.read(withOwnTurn(session, need));
+  if (setBackBy(state, now) > 0)
+    ({ state, now } = await store.read(withOwnTurn(session, await recordSetBack(session, need))));
   accepted(refuseIfForgotten(state, session.actor));
   const awaited = awaitedSources(state, session.actor);
   let seen = checkout ?? (awaited.length > 0 || dependsOnCheckout(state) ? await observeWorkspace(session) : undefined);
@@ -94,9 +112,11 @@ async function send<C extends Command>(
   const store = await storeOf(session);
   const need = withOwnTurn(session, context.need ?? {});
   const { id, person } = session.actor;
+  const lacksSpends = (state: State, now: number): boolean => need.spends !== "all" && setBackBy(state, now) > 0;
   const caller: Caller = { actor: session.actor, checkout: context.checkout };
   const rule = (state: State, now: number): Outcome<ResultOf<C> | typeof NOT_YET> => {
-    if (!attempts && hasOverdueEffect(state, now)) return { result: NOT_YET, events: [], state };
+    if (lacksSpends(state, now) || (!attempts && hasOverdueEffect(state, now)))
+      return { result: NOT_YET, events: [], state };
     caller.lingering = attempts?.lingeringIn(session, state, now);
     return decide(state, command, caller, now);
   };
@@ -104,6 +124,8 @@ async function send<C extends Command>(
   const { result, state, now, events } = write
     ? await store.transact(need, { id, person }, rule)
     : await store.read(need).then(({ state, now }) => ({ ...rule(state, now), now }));
+  if (result === NOT_YET && lacksSpends(state, now))
+    return send(session, command, { ...context, need: await recordSetBack(session, need) }, write, attempts);
   if (result === NOT_YET) return send(session, command, context, write, await loadAttempts());
   if (write && events.length > 0) await bestEffort(() => keepMachineName(session.env, session.actor.machine));
   return { result, board: look(state, caller, now), events };

@@ -46,11 +46,19 @@ export async function surroundingFindings(session: Session, now: number): Promis
     const message = `${stateDir} is ${risk}, where writes from two machines can damage it. Keep the project on a local disk.`;
     found.push(finding("folder", "warn", message));
   }
-  for await (const { at } of (await storeOf(session)).history("newest_first")) {
-    if (at - now > CLOCK_SLACK_MS) {
-      const message = `The clock is ${roughly(at - now)} behind the latest commit, so leases and quota windows may last longer than they should. Check the system's time.`;
-      found.push(finding("clock", "warn", message));
-    }
+  for await (const { at, events } of (await storeOf(session)).history("newest_first")) {
+    const by =
+      at - now > CLOCK_SLACK_MS
+        ? `by ${roughly(at - now)}`
+        : events.find(({ type }) => type === "clock_set_back")?.text;
+    if (by)
+      found.push(
+        finding(
+          "clock",
+          "warn",
+          `The clock was set back ${by}. Check the system's time, and any deadline or --not-before that was given while it was wrong.`,
+        ),
+      );
     break;
   }
   const tooOld = tooOldForWorktrees({ root, env: session.env });

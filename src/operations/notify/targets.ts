@@ -27,6 +27,7 @@ export interface Ledger {
   failures?: number;
   /** Nothing is tried before this: an attempt is under way, or has just been made. */
   notBefore?: number;
+  savedAt?: number;
 }
 
 /**
@@ -73,12 +74,17 @@ function pathOf(folder: string, { id, addedAt }: Target, part: "sent" | "last"):
 
 export function readLedger(folder: string, target: Target): Ledger {
   const ledger = readJson<Ledger>(pathOf(folder, target, "sent"));
+  // Waits that were noted by a clock that has since been set back are over.
+  const { savedAt = 0, sent } = ledger ?? {};
+  if (sent && savedAt > Date.now()) return { sent: Object.fromEntries(Object.keys(sent).map((key) => [key, 0])) };
   // The copy is an object that keeps its keys, whatever the file held.
   return { ...ledger, sent: { ...(ledger?.sent ?? Object.fromEntries(target.known.map((key) => [key, 0]))) } };
 }
 
 export function writeLedger(folder: string, target: Target, ledger: Ledger): Promise<void> {
-  return replaceFile(pathOf(folder, target, "sent"), JSON.stringify(ledger), { mode: 0o600 });
+  return replaceFile(pathOf(folder, target, "sent"), JSON.stringify({ ...ledger, savedAt: Date.now() }), {
+    mode: 0o600,
+  });
 }
 
 export function readOutcome(folder: string, target: Target): Outcome {

@@ -11,7 +11,7 @@ const LONGEST_WAIT_MS = 3_600_000;
 
 type Headers = Record<string, string | number | undefined>;
 type Page = { data: unknown; etag?: string; next?: string };
-type Limit = { until: number; strikes: number };
+type Limit = { since?: number; until: number; strikes: number };
 
 /** GitHub did not act on the request: it said so, or was never asked. */
 export class Refused extends Error {
@@ -119,7 +119,8 @@ export class Api {
     options: object,
   ): Promise<{ status: number; headers: Headers; data: unknown }> {
     const limit = this.recall<Limit>("limit");
-    if (limit && limit.until > Date.now()) throw new Limited(limit.until);
+    // A limit that was noted by a clock that has since been set back is over.
+    if (limit && limit.until > Date.now() && (limit.since ?? 0) <= Date.now()) throw new Limited(limit.until);
     try {
       const response = await this.octokit.request({ method, url, ...options }).catch((error) => {
         if (error.status === 304) return error.response;
@@ -133,7 +134,7 @@ export class Api {
       const strikes = limit?.strikes ?? 0;
       const until = limitedUntil(response.status, response.headers, message, strikes);
       if (until !== undefined) {
-        this.keep("limit", { until, strikes: strikes + 1 });
+        this.keep("limit", { since: Date.now(), until, strikes: strikes + 1 });
         throw new Limited(until);
       }
       const hint = this.token ? "" : " Neither GITHUB_TOKEN nor GH_TOKEN is set.";

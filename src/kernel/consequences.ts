@@ -49,8 +49,8 @@ function askForApproval(tx: Transition, todo: Todo): void {
  * Brings the state up to `now`. A reader does this in memory and a writer commits it, so what time
  * alone changes shows at once. The steps run in the order that they fell due, so a gate that a
  * reader was shown has the same id and time when a later writer records it.
- * `finishing` is the turn that the command belongs to, if there is one. Time alone ends no effect that is
- * `lingering` alive.
+ * `finishing` is the turn that the command belongs to, if there is one. Time alone ends no effect, except
+ * for a caller that gives no `lingering` because it has no processes to look at, such as a view of the past.
  */
 export function catchUp(tx: Transition, lingering: Lingering | undefined, finishing?: string): void {
   tx.automatic = true;
@@ -61,9 +61,10 @@ export function catchUp(tx: Transition, lingering: Lingering | undefined, finish
     if (turn.status === "open" && turn.leaseExpiresAt <= now) steps.push([turn.leaseExpiresAt, () => expire(tx, turn)]);
   }
   for (const effect of state.effects.values()) {
-    if (!isOverdue(effect, now) || lingering?.get(effect.id) === "alive") continue;
+    const attempt = lingering ? (lingering.get(effect.id) ?? "alive") : "ended";
+    if (!isOverdue(effect, now) || attempt === "alive") continue;
     const timeOut = (): void => {
-      timeOutEffect(tx, effect, lingering?.get(effect.id) === "unseen");
+      timeOutEffect(tx, effect, attempt === "unseen");
       askAboutEffects(tx);
     };
     steps.push([Math.min(effect.endedAt ?? effect.timeoutAt, now), timeOut]);

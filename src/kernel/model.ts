@@ -557,8 +557,8 @@ export interface Effect {
   absent?: boolean;
 }
 
-/** The overdue effects whose attempts were not seen to have ended, by key. */
-export type Lingering = ReadonlyMap<string, "alive" | "unseen">;
+/** What was seen of overdue effects' attempts, by key. One that is missing may be alive. */
+export type Lingering = ReadonlyMap<string, "alive" | "unseen" | "ended">;
 
 /** What a goal spent in one short slice of its window; `at` is the slice's latest charge. */
 export interface Spend extends Usage {

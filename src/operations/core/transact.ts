@@ -117,7 +117,7 @@ async function send<C extends Command>(
   const rule = (state: State, now: number): Outcome<ResultOf<C> | typeof NOT_YET> => {
     if (lacksSpends(state, now) || (!attempts && hasOverdueEffect(state, now)))
       return { result: NOT_YET, events: [], state };
-    caller.lingering = attempts?.lingeringIn(session, state, now);
+    caller.lingering = attempts?.lingeringIn(session, state, now) ?? new Map();
     return decide(state, command, caller, now);
   };
   if (session.dryRun) await refuseIfShortened(session, store);

@@ -70,10 +70,11 @@ export function processesOf(session: Session, { attemptId: id }: Pick<Effect, "a
 
 /** What the kernel has to know before it gives up waiting for a receipt. */
 export function lingeringIn(session: Session, state: State, now: number): Lingering {
-  const lingering = new Map<string, "alive" | "unseen">();
+  const lingering = new Map<string, "alive" | "unseen" | "ended">();
   for (const effect of state.effects.values()) {
-    const processes = isOverdue(effect, now) ? processesOf(session, effect) : [];
-    if (processes.length > 0) lingering.set(effect.id, processes === "unseen" ? processes : "alive");
+    if (!isOverdue(effect, now)) continue;
+    const processes = processesOf(session, effect);
+    lingering.set(effect.id, processes === "unseen" ? processes : processes.length > 0 ? "alive" : "ended");
   }
   return lingering;
 }

@@ -1,14 +1,18 @@
-// Turns a source's items into todos, and tells which of them an earlier import brought.
+// Turns a source's items into todos that the kernel will take, and reports each change that this needs.
 import { commandsOf } from "../kernel/gate/allowance.js";
+import { LIMITS } from "../kernel/limits.js";
+import type { Todo } from "../kernel/model.js";
 import { isFinished } from "../kernel/retention.js";
 import type { State } from "../kernel/state.js";
 import type { NewTodo } from "../kernel/todo/add.js";
 import type { EditTodo } from "../kernel/todo/edit.js";
-import { brief, count, listed } from "../kernel/words.js";
+import { brief } from "../kernel/words.js";
 import { isId } from "../operations/core/names.js";
-import { sha256 } from "../system/digest.js";
+import { limitError } from "../system/errors.js";
+import { cutCycles, type Waits } from "./cycles.js";
+import { madeId, provenance, recognise } from "./recognise.js";
+import { inQuotes, type Report } from "./report.js";
 import type { Item } from "./source.js";
-import { validate } from "./validate.js";
 
 export interface ImportResult {
   source: string;
@@ -16,7 +20,7 @@ export interface ImportResult {
   goal_ids: string[];
   added: number;
   already_there: number;
-  /** What was not imported, in one sentence each. */
+  /** What was left out or changed, in one sentence each. */
   skipped: string[];
 }
 
@@ -28,112 +32,112 @@ interface Adoption {
   /** The todo's id for each item's key, old and new. */
   ids: Map<string, string>;
   alreadyThere: number;
-  skipped: string[];
 }
 
-const LIKENESS_DIGITS = 8;
-const KEY_DIGITS = 4;
-const MADE_ID = new RegExp(`^i-[0-9a-f]{${LIKENESS_DIGITS}}(?=[0-9a-f]{${KEY_DIGITS},}$)`);
+const NOTE_PIECES = new RegExp(`.{1,${LIMITS.textChars / 2}}`, "gsu");
+const SHORTENED_CHARS = 200;
 
-/** The first part of a generated id. Items with the same `likeness` share it. */
-function stemOf(origin: string, item: Item): string {
-  return `i-${sha256(`${origin}\n${item.likeness ?? item.key}`).slice(0, LIKENESS_DIGITS)}`;
+/** The item within the limits on text. Nothing is lost: what is too long goes into several notes. */
+function fitted(item: Item, report: Report): Item {
+  const isLong = (text: string): boolean => text.length > LIMITS.textChars;
+  const notes = [...(isLong(item.text) ? [item.text] : []), ...(item.notes ?? [])];
+  if (!notes.some(isLong)) return item;
+  report.odd(item.at, `a text of over ${LIMITS.textChars} characters was split into several notes.`);
+  return {
+    ...item,
+    text: isLong(item.text) ? brief(item.text, SHORTENED_CHARS) : item.text,
+    notes: notes.flatMap((note) => (isLong(note) ? (note.match(NOTE_PIECES) ?? []) : [note])),
+  };
 }
 
-function madeId(stem: string, item: Item, isTaken: (id: string) => boolean): string {
-  const whole = stem + sha256(item.key);
-  let length = stem.length + KEY_DIGITS;
-  while (length < whole.length && isTaken(whole.slice(0, length))) length++;
-  return whole.slice(0, length);
+/** An import never changes a todo that is here, so it says where the source has come to differ. */
+function reportDifferences(item: Item, todo: Todo, report: Report): void {
+  const say = (sentence: string): void => report.odd(item.at, sentence);
+  if (item.id !== undefined && todo.text !== item.text)
+    say(`${inQuotes(item.text)} counts as the todo ${todo.id}, which reads ${inQuotes(todo.text)} here.`);
+  else if (item.id !== undefined && todo.id !== item.id && !todo.id.startsWith("i-"))
+    say(`${inQuotes(item.id)} is here already, as ${todo.id}.`);
+  if (item.status && !isFinished(todo)) say(`${todo.id} is ${item.status} in the source, but was left open here.`);
+  const arrivedFinished = isFinished(todo) && todo.finishedAt === todo.createdAt;
+  if (!item.status && arrivedFinished)
+    say(`${todo.id} is open in the source, but was imported as ${todo.status}. Run "loopx todo reopen ${todo.id}".`);
 }
 
-/**
- * The note by which a later import recognises a todo that kept its source's id. The id does not name the source, and
- * the text may be edited on either side.
- */
-function provenance(origin: string, item: Item): string {
-  return `Imported from ${origin} (${brief(item.key, 200)}).`;
-}
-
-/** The ids of the items that are here already, by key. */
-function recognise(state: State, origin: string, stems: Map<Item, string>): Map<string, string> {
-  const ids = new Map<string, string>();
-  const claimed = new Set<string>();
-  for (const [item, stem] of stems) {
-    const namesake = state.todos.get(item.id ?? "");
-    const isSame = namesake?.text === item.text || namesake?.notes?.includes(provenance(origin, item));
-    const found =
-      state.todos.get(madeId(stem, item, (id) => claimed.has(id))) ??
-      (namesake && isSame && !claimed.has(namesake.id) ? namesake : undefined);
-    if (!found) continue;
-    ids.set(item.key, found.id);
-    claimed.add(found.id);
+/** The waits that each todo gains, by its id. With the waits that are here already, they form no cycle. */
+function newWaits(state: State, items: readonly Item[], ids: Map<string, string>, report: Report): Waits {
+  const byId = new Map(items.map((item) => [ids.get(item.key) as string, item]));
+  const isNew = (from: string, to: string): boolean => !state.todos.has(from) || !state.todos.has(to);
+  const isOver = (id: string): boolean => {
+    const todo = state.todos.get(id);
+    return todo ? isFinished(todo) : byId.get(id)?.status !== undefined;
+  };
+  const waits: Waits = new Map([...state.todos.values()].map(({ id, after = [] }) => [id, [...after]]));
+  for (const [id, { after = [] }] of byId) {
+    if (state.todos.has(id) && isOver(id)) continue;
+    const added = [...new Set(after)].map((key) => ids.get(key) as string).filter((other) => isNew(id, other));
+    waits.set(id, [...(waits.get(id) ?? []), ...added]);
   }
-  // An item that has moved has a new key. It is matched with a todo whose id has the same stem and that no other item
-  // has matched.
-  const spare = new Map<string, string[]>();
-  for (const id of state.todos.keys()) {
-    const stem = claimed.has(id) ? undefined : MADE_ID.exec(id)?.[0];
-    if (stem && !spare.get(stem)?.push(id)) spare.set(stem, [id]);
-  }
-  for (const [item, stem] of stems) {
-    const id = item.likeness === undefined || ids.has(item.key) ? undefined : spare.get(stem)?.shift();
-    if (id) ids.set(item.key, id);
-  }
-  return ids;
+  // A cycle through finished work is cut there, where the wait holds nothing up.
+  const cuts = [
+    ...cutCycles(new Map([...waits].filter(([id]) => !isOver(id))), isNew),
+    ...cutCycles(waits, (from, to) => isOver(from) && isNew(from, to)),
+    ...cutCycles(waits, isNew),
+  ];
+  for (const [from, to] of cuts)
+    report.odd((byId.get(from) as Item).at, `the wait of ${from} for ${to} was left out, as it would close a cycle.`);
+  return new Map([...byId.keys()].map((id) => [id, (waits.get(id) ?? []).filter((other) => isNew(id, other))]));
 }
 
 /**
  * `state` has to hold every todo (`need: { todos: "all" }`). `origin` names the source, the same at every import.
  * `reserved` are ids that other steps of the same commit will take.
  */
-export function adopt(state: State, origin: string, items: readonly Item[], reserved: Iterable<string> = []): Adoption {
-  validate(items);
-  const stems = new Map(items.map((item) => [item, stemOf(origin, item)]));
-  const ids = recognise(state, origin, stems);
-  const [old, fresh] = [items.filter(({ key }) => ids.has(key)), items.filter(({ key }) => !ids.has(key))];
+export function adopt(
+  state: State,
+  origin: string,
+  read: readonly Item[],
+  report: Report,
+  reserved: Iterable<string> = [],
+): Adoption {
+  const extra = read[LIMITS.itemsPerCommand];
+  if (extra) throw limitError(`${extra.at.file} has ${read.length} items; the limit is ${LIMITS.itemsPerCommand}.`);
+  const items = read.map((item) => fitted(item, report));
+  const known = recognise(state, origin, items);
+  const ids = new Map<string, string>();
   const given = new Set(reserved);
   const isTaken = (id: string): boolean =>
     given.has(id) || state.todos.has(id) || state.gates.has(id) || /^g\d+$/.test(id);
-  const skipped: string[] = [];
-  for (const [item, stem] of stems) {
-    if (ids.has(item.key)) continue;
-    const id = item.id !== undefined && isId(item.id) && !isTaken(item.id) ? item.id : madeId(stem, item, isTaken);
-    if (item.id !== undefined && id !== item.id)
-      skipped.push(
-        `The id "${brief(item.id)}" is ${isId(item.id) ? "taken" : "not valid here"}, so that todo is ${id}.`,
-      );
+  for (const item of items) {
+    const todo = known.get(item.key);
+    const own = item.id !== undefined && isId(item.id) && !isTaken(item.id) ? item.id : undefined;
+    const id = todo?.id ?? own ?? madeId(origin, item, isTaken);
+    if (todo) reportDifferences(item, todo, report);
+    else if (item.id !== undefined && !own) {
+      const why = isId(item.id) ? "taken" : "not valid here";
+      report.odd(item.at, `the id ${inQuotes(item.id)} is ${why}, so that todo is ${id}.`);
+    }
     given.add(id);
     ids.set(item.key, id);
   }
-  const idOf = (key: string): string => ids.get(key) as string;
 
-  const todos = fresh.map((item): NewTodo => {
-    const { key, likeness: _likeness, at: _at, after, ...plan } = item;
-    const id = idOf(key);
-    return {
+  const waits = newWaits(state, items, ids, report);
+  const todos: NewTodo[] = [];
+  const links: EditTodo[] = [];
+  for (const item of items) {
+    const { key, likeness: _likeness, at: _at, ...plan } = item;
+    const id = ids.get(key) as string;
+    const after = waits.get(id) ?? [];
+    if (known.has(key)) {
+      if (after.length > 0) links.push({ todo: id, addAfter: after });
+      continue;
+    }
+    todos.push({
       ...plan,
       id,
-      after: after?.length ? [...new Set(after)].map(idOf) : undefined,
-      notes: id === item.id ? [...(item.notes ?? []), provenance(origin, item)] : item.notes,
+      after: after.length > 0 ? after : undefined,
+      notes: id === item.id ? [...(item.notes ?? []), provenance(origin, id)] : item.notes,
       unaccepted: commandsOf(item).length > 0 || undefined,
-    };
-  });
-
-  const freshKeys = new Set(fresh.map(({ key }) => key));
-  const links: EditTodo[] = [];
-  const finishedThere: string[] = [];
-  for (const item of old) {
-    const todo = state.todos.get(idOf(item.key));
-    if (!todo || isFinished(todo)) continue;
-    if (item.status) finishedThere.push(todo.id);
-    const addAfter = (item.after ?? []).filter((key) => freshKeys.has(key)).map(idOf);
-    if (addAfter.length > 0) links.push({ todo: todo.id, addAfter });
+    });
   }
-  if (finishedThere.length > 0) {
-    skipped.push(
-      `Finished in the source since the last import, but left open here: ${count(finishedThere.length, "todo")} (${listed(finishedThere)}).`,
-    );
-  }
-  return { todos, links, ids, alreadyThere: old.length, skipped };
+  return { todos, links, ids, alreadyThere: known.size };
 }

@@ -3,12 +3,15 @@ import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { count, time } from "../operations/core/input.js";
-import { faultAt, type Location, type Reading, readText, type Source, shapedAt } from "./source.js";
-import { itemsOf, Losses, prose, required, type Task, word } from "./tracker.js";
+import { fieldsOf, isRecord, label, labels, otherFields, prose, stateNamed, word } from "./fields.js";
+import type { Task } from "./links.js";
+import type { Location, Report } from "./report.js";
+import { type Context, faultAt, type Reading, readText, type Source } from "./source.js";
+import { itemsOf } from "./tracker.js";
 
 const ISSUE = z.object({
-  id: required,
-  title: required,
+  id: label,
+  title: label,
   description: prose,
   design: prose,
   acceptance_criteria: prose,
@@ -21,50 +24,47 @@ const ISSUE = z.object({
   external_ref: prose,
   due_at: prose,
   defer_until: z.nullish(time()),
-  labels: z.nullish(z.array(z.string())),
-  comments: z.nullish(z.array(z.object({ author: prose, text: z.string() }))),
-  dependencies: z.nullish(z.array(z.object({ depends_on_id: required, type: word }))),
+  created_at: label,
+  updated_at: label,
+  labels,
+  comments: z.nullish(z.array(z.object({ author: prose, text: prose }))),
+  dependencies: z.nullish(z.array(z.object({ depends_on_id: label, type: word }))),
 });
-const RECORD = z.looseObject({});
 const BOOKKEEPING = /^(_type|owner|content_hash|source_repo|(created|updated|started|closed)_(at|by)|\w+_count)$/;
-const STATES = new Map<string, Task["state"]>([
-  ["open", "open"],
-  ["in_progress", "open"],
-  ["hooked", "open"],
-  ["blocked", "held"],
-  ["deferred", "held"],
-  ["closed", "done"],
-]);
 
-function recordAt(line: string, at: Location): Record<string, unknown> {
+function recordIn(line: string): Record<string, unknown> | undefined {
   try {
-    return RECORD.parse(JSON.parse(line));
+    return [JSON.parse(line)].find(isRecord);
   } catch {
-    throw faultAt(at, 'this line is not a JSON object. "bd export" writes one issue a line.');
+    return undefined;
   }
 }
 
 /** What a record is, if it is not work. */
 function otherKind(record: Record<string, unknown>): string | undefined {
   const [status, type] = [record.status, record.issue_type].map((value) => word.safeParse(value).data);
-  if (record._type !== undefined && record._type !== "issue") return `Records of the type "${record._type}"`;
-  if (status === "tombstone") return "Deleted issues";
-  if (record.pinned || status === "pinned") return "Pinned issues";
-  if (record.is_template) return "Templates";
-  if (record.ephemeral) return "Ephemeral issues";
-  return /^(message|event|agent|role|rig)$/.test(type ?? "") ? `Records of the type "${type}"` : undefined;
+  if (record._type !== undefined && record._type !== "issue")
+    return `records of the type ${JSON.stringify(record._type)}`;
+  if (status === "tombstone") return "deleted issues";
+  if (record.pinned || status === "pinned") return "pinned issues";
+  if (record.is_template) return "templates";
+  if (record.ephemeral) return "ephemeral issues";
+  return /^(message|event|agent|role|rig)$/.test(type ?? "") ? `records of the type "${type}"` : undefined;
 }
 
-function taskOf(record: Record<string, unknown>, at: Location, losses: Losses): Task {
-  const issue = shapedAt(ISSUE, record, at);
+function taskOf(record: Record<string, unknown>, at: Location, report: Report): Task {
+  const issue = fieldsOf(ISSUE, record, at, report);
   const status = issue.status || "open";
-  if (!STATES.has(status)) losses.add(`The status "${status}" became open`, issue.id);
-  losses.fields(record, (field) => Object.hasOwn(ISSUE.shape, field) || BOOKKEEPING.test(field), issue.id);
+  const omit = (kind: string): void => report.omit(at.file, kind, issue.id || `line ${at.line}`);
+  for (const field of otherFields(ISSUE, record, BOOKKEEPING)) omit(`the field "${field}" was left out`);
+  const updated = Date.parse(issue.updated_at ?? "");
   const task: Task = {
-    key: issue.id,
+    id: issue.id,
     title: issue.title,
     at,
-    state: status === "deferred" && issue.defer_until ? "open" : (STATES.get(status) ?? "open"),
+    created: issue.created_at,
+    updated: updated ? new Date(updated).toISOString() : undefined,
+    state: status === "deferred" && issue.defer_until ? "open" : stateNamed(status, at, report),
     priority: issue.priority ?? undefined,
     notBefore: issue.defer_until ?? undefined,
     after: [],
@@ -77,7 +77,7 @@ function taskOf(record: Record<string, unknown>, at: Location, losses: Losses): 
       Status: status === "open" || status === "closed" ? undefined : status,
       "Closed because": issue.close_reason,
       Type: issue.issue_type === "task" ? undefined : issue.issue_type,
-      Labels: issue.labels?.join(", "),
+      Labels: issue.labels.join(", "),
       Assignee: issue.assignee,
       Due: issue.due_at,
       Reference: issue.external_ref,
@@ -86,15 +86,16 @@ function taskOf(record: Record<string, unknown>, at: Location, losses: Losses): 
   // A gate waits for something outside, and a conditional issue for a failure: a person can tell when either has come.
   let isConditional = issue.issue_type === "gate";
   for (const { depends_on_id: other, type } of issue.dependencies ?? []) {
-    if (other.startsWith("external:")) losses.add("A link to another project was left out", issue.id);
+    if (!other) report.odd(at, "a link that names no issue was left out.");
+    else if (other.startsWith("external:")) omit("links to other projects were left out");
     else if (type === "parent-child" && task.parent === undefined) task.parent = other;
     else if (!type || ["blocks", "waits-for", "conditional-blocks"].includes(type)) task.after.push(other);
-    else losses.add(`A "${type}" link was left out`, issue.id);
+    else omit(`"${type}" links were left out`);
     isConditional ||= type === "conditional-blocks";
   }
   if (isConditional && task.state === "open") {
     task.state = "held";
-    losses.add("A gate or a condition became an approval", issue.id);
+    report.odd(at, "this is a gate or has a condition, so it needs an approval.");
   }
   return task;
 }
@@ -105,30 +106,26 @@ function exportIn(folder: string): string | undefined {
   return ["issues.jsonl", "beads.jsonl"].map((name) => join(home, name)).find(existsSync) ?? home;
 }
 
-async function read(path: string): Promise<Reading> {
+async function read(path: string, { report }: Context): Promise<Reading> {
   const file = exportIn(path) ?? path;
   if (basename(resolve(file)) === ".beads")
     throw faultAt({ file }, 'there is no export here. Run "bd export -o .beads/issues.jsonl" first.');
-  const losses = new Losses();
+  const lines = readText(file).split("\n");
   const tasks: Task[] = [];
-  const leftOut = new Set<unknown>();
-  for (const [index, line] of readText(file).split("\n").entries()) {
+  let hasRecords = false;
+  for (const [index, line] of lines.entries()) {
     if (line.trim() === "") continue;
     const at = { file, line: index + 1 };
-    const record = recordAt(line, at);
-    const kind = otherKind(record);
-    if (kind === undefined) tasks.push(taskOf(record, at, losses));
-    else {
-      leftOut.add(record.id);
-      losses.add(`${kind} were left out`, String(record.id ?? `line ${at.line}`));
-    }
+    const record = recordIn(line);
+    const kind = record && otherKind(record);
+    hasRecords ||= record !== undefined;
+    if (!record) report.odd(at, "this line is not a JSON object, and was left out.");
+    else if (kind) report.omit(file, `${kind} were left out`, label.safeParse(record.id).data || `line ${at.line}`);
+    else tasks.push(taskOf(record, at, report));
   }
-  for (const task of tasks) {
-    const after = task.after.filter((key) => !leftOut.has(key));
-    if (after.length < task.after.length) losses.add("A wait for a record that was left out was dropped", task.key);
-    task.after = after;
-  }
-  return { items: itemsOf(tasks, losses), skipped: losses.sentences() };
+  if (!hasRecords && lines.some((line) => line.trim()))
+    throw faultAt({ file }, 'no line is a JSON object. "bd export" writes one issue a line.');
+  return { items: itemsOf(tasks, report) };
 }
 
 export const beads: Source = {

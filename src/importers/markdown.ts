@@ -1,23 +1,40 @@
 // Markdown checklists. An item waits for the items that are nested in it.
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { LIMITS } from "../kernel/limits.js";
-import { count, listed } from "../kernel/words.js";
 import { sha256 } from "../system/digest.js";
 import { limitError } from "../system/errors.js";
-import { faultAt, type Item, type Reading, readText, type Source } from "./source.js";
+import { portablePath } from "../system/project.js";
+import { type Context, faultAt, type Item, isFile, type Reading, readText, type Source } from "./source.js";
+
+/** An item, and its place in the document. */
+export interface Entry {
+  item: Item;
+  /** The text after the box. */
+  written: string;
+  section: string;
+  parent?: Entry;
+}
+
+/** What the marks in boxes mean. */
+export type Marks = Record<string, Item["status"] | "open">;
 
 const USUAL_NAMES = [/^todo\.md$/i, /^plan\.md$/i, /^tasks\.md$/i];
 /** Matches the checkbox at the start of an item. If a bracket follows the box, the text is a link instead. */
-const BOX = /^\[(\s*|\s*[xX✓✔/~-]\s*)\](?![([:])\s*/u;
-const BOXED_LINE = /^[\s>]*(?:(?:[-*+•◦▪–—]|\d+[.)])\s*)?\[[\sxX]?\](?![([:])\s*\S/u;
-const STATUS: Record<string, Item["status"]> = {
+const BOX = /^\[(\s*|\s*(?:[xX]|[^\p{L}\p{N}\s[\]]\ufe0f?)\s*)\](?![([:])\s*/u;
+/** Matches what stands before the checkbox in a line that was surely meant as an item. */
+const BEFORE_BOX =
+  /^[\s>]*(?:(?:[-*+•◦▪–—]|\d+[.)])\s*|(?=\[[\sxX]?\]))(?=\[(?:[xX]|[^\p{L}\p{N}[\]])?\](?![([:])\s*\S)/u;
+const ANY_BOX = /(?:^|[\s|>])\[[ xX]\](?![([])/;
+const CERTAIN_MARKS: Marks = {
+  "": "open",
+  "/": "open",
   x: "done",
   "✓": "done",
   "✔": "done",
-  "-": "cancelled",
-  "~": "cancelled",
+  "✅": "done",
+  "☑": "done",
 };
 const FRONT_MATTER = /^---[ \t]*\n(?=[\w-]+:)[\s\S]*?\n---[ \t]*(?=\n|$)/;
 const MAX_DEPTH = 100;
@@ -40,99 +57,124 @@ function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim().normalize();
 }
 
-function isFile(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-}
-
-function addNote(item: Item, note: string): void {
+export function addNote(item: Item, note: string): void {
   item.notes ??= [];
   item.notes.push(note);
 }
 
-async function read(file: string): Promise<Reading> {
+/** Takes out of a block the checkboxes that Markdown reads as running text, code or HTML, and gives them by their rows. */
+function splitAtStrayBoxes(content: string, firstRow: number): { text: string; strays: [number, string][] } {
+  const kept: string[] = [];
+  const strays: [number, string][] = [];
+  for (const [row, line] of content.split("\n").entries()) {
+    const before = row >= firstRow ? BEFORE_BOX.exec(line) : null;
+    if (before) strays.push([row, line.slice(before[0].length)]);
+    else kept.push(line);
+  }
+  return { text: kept.join("\n"), strays };
+}
+
+/** The items of a checklist, without waits. A mark that is neither certain nor in `marks` is reported. */
+export async function readChecklist(
+  file: string,
+  { report, workspace }: Context,
+  marks: Marks = {},
+): Promise<{ entries: Entry[]; title?: string; origin: string }> {
   const source = repairLists(readText(file));
+  const lines = source.split("\n");
   const { default: MarkdownIt } = await import("markdown-it");
   // Each nested list uses two of the parser's nesting levels. Inline markup is not parsed, so that texts stay as they
   // were written.
   const parser = new MarkdownIt("commonmark", { maxNesting: 4 * MAX_DEPTH }).disable(["inline", "text_join"]);
   const tokens = parser.parse(source, {});
-  const items: Item[] = [];
+  const entries: Entry[] = [];
   const occurrences = new Map<string, number>();
-  const open: { item?: Item; label?: string }[] = [];
-  const [plain, empty]: [number[], number[]] = [[], []];
+  const open: { entry?: Entry; label?: string; line: number }[] = [];
+  const accounted = new Set<number>();
   let title: string | undefined;
   let section = "";
 
+  const omit = (kind: string, line: number): void => {
+    accounted.add(line);
+    report.omit(file, `${kind} were left out, at these lines`, String(line));
+  };
+  const add = (boxed: string, line: number, parent: Entry | undefined): Entry | undefined => {
+    const [box = "", inside = ""] = BOX.exec(boxed) ?? [];
+    const text = oneLine(boxed.slice(box.length));
+    if (text === "") return void omit("checkboxes without text", line);
+    const at = { file, line };
+    const mark = inside.replace("\ufe0f", "").trim().toLowerCase();
+    const known = CERTAIN_MARKS[mark] ?? marks[mark];
+    const meaning = known ?? (mark === "-" ? "cancelled" : "open");
+    if (!known) report.odd(at, `the mark [${mark}] became ${meaning}.`);
+    const labels = [section, ...open.map(({ label }) => label)].filter(Boolean).join(" › ");
+    const place = sha256([parent?.item.key, labels, text].join("\n"));
+    const nth = (occurrences.get(place) ?? 0) + 1;
+    occurrences.set(place, nth);
+    const item: Item = {
+      key: `${place}.${nth}`,
+      likeness: text,
+      text,
+      status: meaning === "open" ? undefined : meaning,
+      at,
+    };
+    if (labels) addNote(item, `Under: ${labels}`);
+    accounted.add(line);
+    if (entries.push({ item, written: text, section, parent }) > LIMITS.itemsPerCommand)
+      throw limitError(`${file}:${line}: there are too many items; the limit is ${LIMITS.itemsPerCommand}.`);
+    return entries.at(-1);
+  };
+  const indent = (line: number): number => lines[line - 1]?.search(/\S/) ?? 0;
+
   for (const [index, token] of tokens.entries()) {
     const line = (token.map?.[0] ?? 0) + 1;
-    if (token.type === "list_item_open") open.push({});
+    if (token.type === "list_item_open") open.push({ line });
     if (token.type === "list_item_close") open.pop();
     if (open.length > MAX_DEPTH || token.level > 3 * MAX_DEPTH)
       throw limitError(`${file}:${line}: this is nested too deeply; the limit is ${MAX_DEPTH} levels.`);
-    if (token.content === "") continue;
-    const parent = open.findLast((entry) => entry.item)?.item;
+    const isHtml = token.type === "html_block";
+    if (token.content === "" || (isHtml && token.content.trimStart().startsWith("<!--"))) continue;
+    const parent = open.findLast(({ entry }) => entry)?.entry;
     const before = tokens[index - 1];
-    const entry = tokens[index - 2]?.type === "list_item_open" && token.type === "inline" ? open.at(-1) : undefined;
-    const box = entry && BOX.exec(token.content);
+    const listItem = tokens[index - 2]?.type === "list_item_open" && token.type === "inline" ? open.at(-1) : undefined;
+    const isBoxed = listItem !== undefined && BOX.test(token.content);
+    const { text, strays } = splitAtStrayBoxes(token.content, token.type === "fence" ? Infinity : Number(isBoxed));
 
-    // A box that Markdown reads as running text or as indented code was surely meant as an item.
-    if (token.type === "inline" || token.type === "code_block") {
-      const misplaced = token.content
-        .split("\n")
-        .findIndex((text, row) => !(box && row === 0) && BOXED_LINE.test(text));
-      if (misplaced >= 0) {
-        throw faultAt(
-          { file, line: line + misplaced },
-          'this checkbox is not a list item. Start it with "- ", level with its siblings or just under its parent\'s text. Put an example between ``` lines.',
-        );
-      }
-    }
-
-    if (entry && box) {
-      const text = oneLine(token.content.slice(box[0].length));
-      if (text === "") {
-        empty.push(line);
-        continue;
-      }
-      const labels = [section, ...open.map(({ label }) => label)].filter(Boolean).join(" › ");
-      const place = sha256([parent?.key, labels, text].join("\n"));
-      const nth = (occurrences.get(place) ?? 0) + 1;
-      occurrences.set(place, nth);
-      const status = STATUS[(box[1] ?? "").trim().toLowerCase()];
-      entry.item = { key: `${place}.${nth}`, likeness: text, text, status, at: { file, line } };
-      if (labels) addNote(entry.item, `Under: ${labels}`);
-      if (items.push(entry.item) > LIMITS.itemsPerCommand)
-        throw limitError(`${file}:${line}: there are too many items; the limit is ${LIMITS.itemsPerCommand}.`);
-      if (parent) {
-        parent.after ??= [];
-        parent.after.push(entry.item.key);
-      }
-    } else if (token.type === "html_block") {
-      if (!token.content.trimStart().startsWith("<!--")) {
-        const hidden = token.content.split("\n").findIndex((text) => BOXED_LINE.test(text));
-        if (hidden >= 0)
-          throw faultAt(
-            { file, line: line + hidden },
-            "this checkbox is inside HTML. Put an empty line before its list.",
-          );
-      }
-    } else if (parent) addNote(parent, `${entry ? "- " : ""}${token.content.trim()}`);
-    else if (entry) {
-      entry.label = oneLine(token.content);
-      plain.push(line);
+    if (isBoxed) listItem.entry = add(text, line, parent);
+    else if (isHtml || text.trim() === "") {
+      // Markup is neither a note nor a heading.
+    } else if (parent) addNote(parent.item, `${listItem ? "- " : ""}${text.trim()}`);
+    else if (listItem) {
+      listItem.label = oneLine(text);
+      omit("list items without a checkbox", line);
     } else if (before?.type === "heading_open") {
-      if (title === undefined && items.length === 0 && before.tag === "h1") title = oneLine(token.content);
-      else section = oneLine(token.content);
+      if (title === undefined && entries.length === 0 && before.tag === "h1") title = oneLine(text);
+      else section = oneLine(text);
+    }
+    for (const [row, boxed] of strays) {
+      report.odd({ file, line: line + row }, "this checkbox is not in a Markdown list, but was taken as an item.");
+      add(boxed, line + row, open.findLast((above) => above.entry && indent(above.line) < indent(line + row))?.entry);
     }
   }
 
-  if (items.length === 0)
+  if (entries.length === 0)
     throw faultAt({ file }, 'there is no checklist here. An item looks like "- [ ] Write the docs".');
-  const report = (lines: number[], what: string): string[] =>
-    lines.length === 0
-      ? []
-      : [`Left out ${count(lines.length, "list item")} ${what} (line ${listed(lines.map(String))}).`];
-  return { items, title, skipped: [...report(plain, "without a checkbox"), ...report(empty, "without text")] };
+  for (const [index, text] of lines.entries()) {
+    if (!accounted.has(index + 1) && ANY_BOX.test(text))
+      omit("checkboxes in code, comments, tables or prose", index + 1);
+  }
+  // Two checklists may well have a line in common, so the file is part of the origin.
+  return { entries, title, origin: `markdown ${portablePath(workspace, file)}` };
+}
+
+async function read(file: string, context: Context): Promise<Reading> {
+  const { entries, title, origin } = await readChecklist(file, context);
+  for (const { item, parent } of entries) {
+    if (!parent) continue;
+    parent.item.after ??= [];
+    parent.item.after.push(item.key);
+  }
+  return { items: entries.map(({ item }) => item), title, origin };
 }
 
 /** The files of a folder that have a checklist's usual name. */

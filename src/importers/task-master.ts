@@ -1,103 +1,83 @@
 // Task Master's tasks.json: lists of tasks under tags or, in older projects, one list.
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Node, ParseError } from "jsonc-parser";
+import type { Node } from "jsonc-parser";
 import * as z from "zod/mini";
-import { faultAt, type Location, type Reading, readText, type Source, shapedAt } from "./source.js";
-import { itemsOf, Losses, priorityNamed, prose, reference, required, type Task, word } from "./tracker.js";
+import { fieldsOf, isRecord, label, labels, otherFields, priorityNamed, prose, stateNamed, word } from "./fields.js";
+import { listIn, membersOf, readJson } from "./json.js";
+import type { Task } from "./links.js";
+import { inQuotes } from "./report.js";
+import { type Context, faultAt, type Reading, type Source } from "./source.js";
+import { itemsOf } from "./tracker.js";
 
 const TASK = z.object({
-  id: reference,
-  title: required,
+  id: label,
+  title: label,
   description: prose,
   details: prose,
   testStrategy: prose,
   acceptanceCriteria: prose,
   status: word,
-  priority: prose,
-  dependencies: z.nullish(z.array(reference)),
+  priority: label,
+  dependencies: labels,
   subtasks: z.nullish(z.array(z.unknown())),
 });
-const BOOKKEEPING = ["parentId", "parentTaskId", "createdAt", "updatedAt"];
-const STATES = new Map<string, Task["state"]>([
-  ["pending", "open"],
-  ["in-progress", "open"],
-  ["review", "open"],
-  ["deferred", "held"],
-  ["blocked", "held"],
-  ["done", "done"],
-  ["completed", "done"],
-  ["cancelled", "cancelled"],
-]);
+const BOOKKEEPING = /^(parentId|parentTaskId|createdAt|updatedAt)$/;
 
 function fileIn(folder: string): string | undefined {
   const places = [".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"];
   return places.map((place) => join(folder, place)).find(existsSync);
 }
 
-/** Gives the line of each offset. Offsets have to come in rising order, which keeps it linear. */
-function lineCounter(file: string, text: string): (offset: number) => Location {
-  let [line, end] = [1, text.indexOf("\n")];
-  return (offset) => {
-    for (; end >= 0 && end < offset; end = text.indexOf("\n", end + 1)) line++;
-    return { file, line };
-  };
-}
-
-async function read(path: string): Promise<Reading> {
-  const { parseTree, findNodeAtLocation, getNodeValue, printParseErrorCode } = await import("jsonc-parser");
+async function read(path: string, { report }: Context): Promise<Reading> {
   const file = fileIn(path) ?? path;
-  const text = readText(file);
-  const locate = lineCounter(file, text);
-  const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { allowTrailingComma: true });
-  const [error] = errors;
-  if (error) throw faultAt(locate(error.offset), `this is not valid JSON (${printParseErrorCode(error.error)}).`);
-  if (root?.type !== "object" || !root.children?.length)
-    throw faultAt({ file }, "there are no Task Master tasks here.");
-
-  const losses = new Losses();
+  const { root, value, locate } = await readJson(file);
   const tasks: Task[] = [];
-  const visit = (node: Node, tag: string, parent?: string): void => {
-    const at = locate(node.offset);
-    const raw = getNodeValue(node);
-    const task = shapedAt(TASK, raw, at);
-    const prefix = tag === "master" ? "" : `${tag}/`;
-    // Within a subtask, a number without a dot is a sibling's.
-    const keyOf = (id: string): string => (parent && !id.includes(".") ? `${parent}.${id}` : prefix + id);
-    const key = keyOf(task.id);
-    const status = task.status || "pending";
-    if (!STATES.has(status)) losses.add(`The status "${status}" became open`, key);
-    losses.fields(raw, (field) => Object.hasOwn(TASK.shape, field) || BOOKKEEPING.includes(field), key);
+  const visit = (node: Node, prefix: string, parent?: string, siblings = new Set<string>()): void => {
+    const at = locate(node);
+    const written = value(node);
+    const raw = isRecord(written) ? written : { title: written };
+    const task = fieldsOf(TASK, raw, at, report);
+    const fullId = (id: string, isSibling: boolean): string =>
+      parent && isSibling && !id.includes(".") ? `${parent}.${id}` : prefix + id;
+    const id = task.id && fullId(task.id, true);
+    for (const field of otherFields(TASK, raw, BOOKKEEPING))
+      report.omit(file, `the field "${field}" was left out`, id || `line ${at.line}`);
     tasks.push({
-      key,
+      id,
       title: task.title,
       at,
-      state: STATES.get(status) ?? "open",
-      priority: priorityNamed(task.priority, key, losses),
-      after: (task.dependencies ?? []).map(keyOf),
+      state: stateNamed(task.status, at, report),
+      priority: priorityNamed(task.priority, at, report),
+      // Within a subtask, a number without a dot is a sibling's, if there is such a sibling.
+      after: task.dependencies.map((other) => fullId(other, siblings.has(other))),
       parent,
       notes: {
         "": task.description,
         Details: task.details,
         "Acceptance criteria": task.acceptanceCriteria,
         "Test strategy": task.testStrategy,
-        Status: status === "pending" || status === "done" ? undefined : status,
+        Status: task.status === "pending" || task.status === "done" ? undefined : task.status,
       },
     });
-    for (const subtask of findNodeAtLocation(node, ["subtasks"])?.children ?? []) visit(subtask, tag, key);
+    const numbers = new Set(task.subtasks?.map((part) => (isRecord(part) && label.safeParse(part.id).data) || ""));
+    for (const subtask of listIn(node, "subtasks") ?? [])
+      visit(subtask, prefix, id || task.title || undefined, numbers);
   };
 
-  const untagged = findNodeAtLocation(root, ["tasks"])?.type === "array";
-  const tags = untagged
-    ? [["master", root] as const]
-    : root.children.map(({ children = [] }) => [String(children[0]?.value), children[1] as Node] as const);
-  for (const [tag, node] of tags) {
-    const list = findNodeAtLocation(node, ["tasks"]);
-    if (list?.type !== "array") throw faultAt(locate(node.offset), `the tag "${tag}" has no list of "tasks".`);
-    for (const task of list.children ?? []) visit(task, tag);
+  // Untagged tasks are those of the tag "master". Tags may stand beside them.
+  const untagged = listIn(root, "tasks");
+  const members = membersOf(root);
+  if (!untagged && !members.some(([, node]) => listIn(node, "tasks")))
+    throw faultAt({ file }, "there are no Task Master tasks here.");
+  for (const [name, node] of members) {
+    const isUntagged = name === "tasks" && node.type === "array";
+    const list = isUntagged ? node.children : listIn(node, "tasks");
+    if (!list && !/^meta(data)?$/.test(name))
+      report.odd(locate(node), `${inQuotes(name)} has no list of "tasks", and was left out.`);
+    for (const task of list ?? []) visit(task, isUntagged || name === "master" ? "" : `${name}/`);
   }
-  return { items: itemsOf(tasks, losses), skipped: losses.sentences() };
+  return { items: itemsOf(tasks, report) };
 }
 
 export const taskMaster: Source = {

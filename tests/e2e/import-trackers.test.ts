@@ -1,8 +1,9 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { backlog } from "../../src/importers/backlog.js";
 import { beads } from "../../src/importers/beads.js";
+import { Report } from "../../src/importers/report.js";
 import type { Source } from "../../src/importers/source.js";
 import { taskMaster } from "../../src/importers/task-master.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
@@ -18,8 +19,10 @@ function projectWith(files: Record<string, string>) {
 }
 
 async function read(source: Source, files: Record<string, string>) {
-  const { items, skipped } = await source.read(projectWith(files).dir, {});
-  return { skipped, items: Object.fromEntries(items.map(({ at, ...item }) => [item.key, item])) };
+  const { dir } = projectWith(files);
+  const report = new Report(dir);
+  const { items } = await source.read(dir, { report, workspace: dir });
+  return { skipped: report.lines(), items: Object.fromEntries(items.map(({ at, ...item }) => [item.key, item])) };
 }
 
 const jsonl = (...issues: object[]) => issues.map((issue) => JSON.stringify({ title: "Work", ...issue })).join("\n");
@@ -40,7 +43,10 @@ describe("import finds a tracker by itself", () => {
   test("Backlog.md: front matter and acceptance criteria", () => {
     const box = projectWith({});
     cpSync(join(FIXTURES, "backlog"), box.dir, { recursive: true });
-    expect(box.ok(["import"])).toMatchObject({ added: 5, skipped: ["Archived tasks were left out: task-4."] });
+    expect(box.ok(["import"])).toMatchObject({
+      added: 5,
+      skipped: [expect.stringMatching(/^backlog.archive: these files were left out: tasks.task-4/)],
+    });
     expect(box.todo("TASK-1")).toMatchObject({ status: "done", priority: 1 });
     const search = box.todo("TASK-2");
     expect(search.after).toEqual(["TASK-1", "TASK-2.1"]);
@@ -53,21 +59,15 @@ describe("import finds a tracker by itself", () => {
     expect(box.ok(["import"])).toMatchObject({
       added: 5,
       skipped: [
-        'The field "estimated_minutes" was left out: rs-b2.1.',
-        'A "related" link was left out: rs-c3.',
-        "Deleted issues were left out: rs-d4.",
-        "A wait for a record that was left out was dropped: rs-e5.",
+        `${ISSUES}:6: "rs-e5" waits for "rs-d4", which is not among the tasks, so that link was left out.`,
+        `${ISSUES}: the field "estimated_minutes" was left out: rs-b2.1.`,
+        `${ISSUES}: "related" links were left out: rs-c3.`,
+        `${ISSUES}: deleted issues were left out: rs-d4.`,
       ],
     });
     expect(box.todo("rs-b2")).toMatchObject({ priority: 0, after: ["rs-a1", "rs-b2.1"] });
     expect(box.todo("rs-c3").needs_approval).toBe("start");
     expect(box.todo("rs-e5").due_at).toMatch(/^2099-01-01T08:00/);
-  });
-
-  test("a missing dependency names its line and imports nothing", () => {
-    const box = projectWith({ [ISSUES]: jsonl({ id: "a" }, { id: "b", dependencies: [link("blocks", "c")] }) });
-    expect(box.fails(2, "usage", ["import"]).message).toContain("issues.jsonl:2:");
-    expect(readdirSync(box.dir)).not.toContain(".loopx");
   });
 });
 
@@ -95,7 +95,7 @@ test("links between a parent and its parts make no cycle", async () => {
   });
   expect([items.epic?.after, items.a?.after, items.b?.after]).toEqual([["a", "b"], undefined, undefined]);
   expect(items.a?.status).toBe("done");
-  expect(skipped).toEqual([expect.stringMatching(/own parent.*: b\.$/)]);
+  expect(skipped).toEqual([expect.stringMatching(/:3: the wait of "b" for its own parent/)]);
 });
 
 test("Backlog.md as people type and save it", async () => {
@@ -109,20 +109,11 @@ test("Backlog.md as people type and save it", async () => {
   expect(items["task-2"]).toMatchObject({ after: ["task-001.10"], notes: ["Één\ntwee"] });
 });
 
-test("a text past the limit of a note arrives whole", async () => {
-  const description = "x".repeat(40_000);
-  const { items } = await read(beads, { [ISSUES]: jsonl({ id: "a", description }) });
-  expect(items.a?.notes?.map((note) => note.length)).toEqual([16_000, 16_000, 8000]);
-});
-
 test.each<[Source, string, string, RegExp]>([
   [taskMaster, TASKS, '{"tasks": [\n{"id": 1 "title": "A"}]}', /json:2: this is not valid JSON/],
-  [taskMaster, TASKS, '{"tasks": [\n{"id": 1, "title": "A"},\n{"id": 2}]}', /json:3: "title" is missing/],
-  [beads, ISSUES, `${jsonl({ id: "a" })}\n\n{"id":`, /jsonl:3: this line is not a JSON object/],
-  [beads, ISSUES, jsonl({ id: "a", dependencies: [link("parent-child", "a")] }), /jsonl:1: .* form a cycle/],
+  [taskMaster, TASKS, "[".repeat(100_000), /nested too deeply/],
+  [beads, ISSUES, "id,title\n1,A", /no line is a JSON object/],
   [beads, ".beads/config.yaml", "", /bd export/],
-  [backlog, "backlog/tasks/a.md", card("id: a\nid: b"), /a\.md:4: this is not valid YAML/],
-  [backlog, "backlog/tasks/a.md", card(`id: &a a\nlabels: [${"*a ,".repeat(200)}]`), /aliases expand past/],
 ])("broken input %# names its place and cause", async (source, file, content, message) => {
   await expect(read(source, { [file]: content })).rejects.toThrow(message);
 });

@@ -29,8 +29,10 @@ function fill(schema, given) {
   return schema.enum?.[0] ?? (schema.type === "string" ? (TEXT[schema.format] ?? "x") : (EMPTY[schema.type] ?? null));
 }
 
-/** Throws unless the reply fits. An error that the operation does not list has GitHub's general shape. */
+/** Throws unless the reply fits. An error that the operation does not list has GitHub's general shape. "[]" marks a list of such replies. */
 export function conforming(operation: string, status: number, given: unknown) {
+  if (operation.endsWith("[]"))
+    return (given as unknown[]).map((each) => conforming(operation.slice(0, -2), status, each));
   const key = `${operation} ${status}`;
   const index = Object.keys(responses).indexOf(key);
   if (index < 0 && status < 400) throw new Error(`GitHub's schema has no reply "${key}".`);

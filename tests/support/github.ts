@@ -15,7 +15,7 @@ export type Check = { name: string; conclusion?: string; log?: string; summary?:
 export type WorkflowRun = { id: number; workflow: number; conclusion?: string };
 export type Status = { context: string; state: string; description?: string };
 export type Review = { author: string; state: string; body?: string; comments?: { path: string; body: string }[] };
-export type Issue = { title: string; body?: string | null; state?: string; comments?: Comment[] };
+export type Issue = { title: string; body?: string | null; state?: string; comments?: Comment[]; labels?: string[] };
 type Comment = { author: string; body: string };
 export interface Pull {
   number: number;
@@ -187,11 +187,28 @@ export class GitHub {
     const number = Number(id);
     const issue = this.issues.get(number) as Issue;
     const pull = this.pulls.find((each) => each.number === number) as Pull;
-    if ((kind === "issues" && !issue) || (kind === "pulls" && id && !pull)) return missing;
+    if ((kind === "issues" && id && !issue) || (kind === "pulls" && id && !pull)) return missing;
 
     switch (`${method} ${[kind, id && "*", part].filter(Boolean).join("/")}`) {
       case "GET ":
         return ok("repos/get", { full_name: this.repo, default_branch: "main" });
+      case "GET issues": {
+        const wanted = url.searchParams.get("labels")?.split(",") ?? [];
+        const all = [
+          ...this.issues,
+          ...this.pulls.map(({ number, title }) => [number, { title, labels: wanted }] as const),
+        ];
+        const shown = all.map(([number, each]: readonly [number, Issue]) => ({
+          ...{ state: "open", labels: [] as string[], ...each, number, comments: each.comments?.length ?? 0 },
+          html_url: `${this.url}/${this.repo}/issues/${number}`,
+          ...(!this.issues.has(number) && { pull_request: {} }),
+        }));
+        const listed = shown.filter(
+          ({ state, labels }) =>
+            state === url.searchParams.get("state") && wanted.every((name) => labels.includes(name)),
+        );
+        return paged("issues/get[]", listed);
+      }
       case "GET issues/*": {
         const { title, body = null, state = "open" } = issue;
         return ok("issues/get", { number, title, body, state, html_url: `${this.url}/${this.repo}/issues/${id}` });

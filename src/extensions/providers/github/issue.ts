@@ -22,3 +22,34 @@ export async function readIssue(api: Api, number: number): Promise<Reply> {
     data: { number, title, body: body ?? "", state, url: html_url, default_branch, comments },
   };
 }
+
+interface Listed extends Issue {
+  number: number;
+  labels: (string | { name?: string })[];
+  comments: number;
+}
+
+/** So few that a page of the longest issues fits in a reply. */
+const PAGE_SIZE = 50;
+
+/** One page of the open issues that have all of these labels, oldest first. GitHub lists pull requests among them. */
+export async function listIssues(api: Api, labels: string[], page: number): Promise<Reply> {
+  const query = { state: "open", labels: labels.join(","), sort: "created", direction: "asc" };
+  const listed = await api.get<Listed[]>(
+    `/issues?${new URLSearchParams({ ...query, per_page: `${PAGE_SIZE}`, page: `${page}` })}`,
+  );
+  const issues = listed
+    .filter(({ pull_request }) => !pull_request)
+    .map(({ number, title, body, html_url, labels, comments }) => ({
+      number,
+      title,
+      body: body ?? "",
+      url: html_url,
+      labels: labels.map((label) => (typeof label === "string" ? label : (label.name ?? ""))),
+      comments,
+    }));
+  return {
+    output: issues.map(({ number, title }) => `#${number} open: ${title}`).join("\n"),
+    data: { issues, past_end: listed.length === 0 },
+  };
+}

@@ -5,7 +5,7 @@ import { useProxy } from "../../proxy.js";
 import { serve } from "../../serve.js";
 import { Api, Refused } from "./api.js";
 import { merge, openPull, wasMerged, wasOpened } from "./effects.js";
-import { readIssue } from "./issue.js";
+import { listIssues, readIssue } from "./issue.js";
 import { readPull } from "./pull.js";
 
 const matching = (pattern: RegExp, need: string) => z.string(need).check(z.regex(pattern, need));
@@ -41,11 +41,18 @@ function handler<Input extends { repo: string }>(
 }
 
 const pull = handler(z.object({ repo, branch }), (api, input) => readPull(api, input.branch));
+const oneIssue = handler(z.object({ repo, number }), (api, input) => readIssue(api, input.number));
+const labelled = handler(
+  z.object({ repo, labels: z.array(matching(/\S/, "needs text"), "needs a list"), page: z._default(number, 1) }),
+  (api, input) => listIssues(api, input.labels, input.page),
+);
+// Listing shares this command, because a new one would change the manifest and so end every user's grant.
+const issue = (request: Request): Promise<Reply> => ("labels" in request.input ? labelled : oneIssue)(request);
 
 void serve(
   {
     probe: { pull },
-    command: { pull, issue: handler(z.object({ repo, number }), (api, input) => readIssue(api, input.number)) },
+    command: { pull, issue },
     effect: { "open-pull": handler(opening, openPull), merge: handler(merging, merge) },
     readback: { "open-pull": handler(opening, wasOpened), merge: handler(merging, wasMerged) },
   },

@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { HOUR, Sandbox } from "../support/sandbox.js";
+import { testOn } from "../support/systems.js";
 
 const SENT = 'test -s "$SCRATCH/sent"';
 const send = (then: string, ...flags: string[]) => [
@@ -67,7 +68,7 @@ test("a command that fails while its background job goes on is running until tha
   expect(box.ok(args)).toMatchObject({ ran: false, effect: { attempts: 1, exit_code: 3 } });
 });
 
-test.runIf(process.platform === "linux")("a timeout also ends a daemon that left the command's group", () => {
+testOn("linux")("a timeout also ends a daemon that left the command's group", () => {
   const box = started();
   box.fails(1, "effect_unknown", mail(`(setsid sh -c 'echo $$ > ../pid; ${WAIT}' &); sleep 100`, "--timeout", "1s"));
   expect(box.sh(`ps -o state= -p ${box.read("../pid")}`).stdout.trim()).toMatch(/^Z?$/);

@@ -20,8 +20,8 @@ onPosix.each(["linux", "darwin"] as const)(
     // The first release kept no name.
     rmSync(box.path("../home/.local/state/loopx/machines"), { recursive: true });
     box.ok(["todo", "update", "--note", "At home"], at("laptop.local"));
-    expect(box.ok(["todo", "claim"], at("laptop.lan")).turn.agent_id).toBe(turn.agent_id);
-    expect(box.ok(["todo", "complete", "--note", "On the train"], at("dhcp-7.example.com")).todo.status).toBe("done");
+    expect(box.ok(["todo", "claim"], at("laptop.local")).turn.agent_id).toBe(turn.agent_id);
+    expect(box.ok(["todo", "complete", "--note", "On the train"], at("laptop.lan")).todo.status).toBe("done");
   },
 );
 

@@ -2,7 +2,7 @@
 
 import { openGate, pendingGates, withdraw } from "./gate/gate.js";
 import { DEFAULTS, PATIENCE, SECOND_MS } from "./limits.js";
-import { findTodo, isEnded, liveTurnOn, todosWhere } from "./lookup.js";
+import { findTodo, isEnded, liveTurnOn } from "./lookup.js";
 import { COMMAND } from "./messages.js";
 import type { Gate, Monitor, Polling, Todo } from "./model.js";
 import { Refusal } from "./refusal.js";
@@ -45,9 +45,7 @@ function isDue(board: Board, todo: Todo, named: boolean): boolean {
 }
 
 export function dueMonitors(board: Board, goalId?: string): Todo[] {
-  return todosWhere(
-    board.state,
-    (todo) => todo.monitor && (goalId ?? todo.goal) === todo.goal && isDue(board, todo, false),
+  return board.monitors.filter((todo) => (goalId ?? todo.goal) === todo.goal && isDue(board, todo, false),
   );
 }
 

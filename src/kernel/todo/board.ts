@@ -16,6 +16,10 @@ import { brief, count, listed, roughly } from "../words.js";
 export interface Board extends View {
   unfinished: Todo[];
   unmerged: Todo[];
+  /** Finished ones too, since a stale result is polled again. */
+  monitors: Todo[];
+  /** The unfinished todos that were handed to some agent. */
+  handed: Todo[];
   openTurns: Turn[];
   pendingGates: Gate[];
   gatesOn: Map<string, Gate[]>;
@@ -32,6 +36,8 @@ export function boardOf({ state, now, actor, checkout }: View): Board {
     checkout,
     unfinished: [],
     unmerged: [],
+    monitors: [],
+    handed: [],
     openTurns: [],
     pendingGates: [],
     gatesOn: new Map(),
@@ -40,7 +46,9 @@ export function boardOf({ state, now, actor, checkout }: View): Board {
   };
   state.todos.forEach((todo) => {
     if (todo.unmerged) board.unmerged.push(todo);
+    if (todo.monitor) board.monitors.push(todo);
     if (isFinished(todo)) return;
+    if (todo.keptFor) board.handed.push(todo);
     board.unfinished.push(todo);
     if (todo.reviews) addTo(board.reviewsOf, todo.reviews, todo);
   });
@@ -248,9 +256,9 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
 
 /** The todo that the actor should take next in a goal: one handed to it, then priority, then age. */
 export function bestRunnable(board: Board, goalId: string): Todo | undefined {
-  const { unfinished, actor, now } = board;
+  const { unfinished, handed, actor, now } = board;
   const better = (best: Todo | undefined, todo: Todo): Todo | undefined =>
     (best && byPriority(todo, best) > 0) || todo.goal !== goalId || blockers(board, todo).length > 0 ? best : todo;
-  const handed = unfinished.filter(({ keptFor }) => keptFor && keptFor.agent === actor.id && keptFor.until > now);
-  return handed.reduce(better, undefined) ?? unfinished.reduce(better, undefined);
+  const own = handed.filter(({ keptFor }) => keptFor?.agent === actor.id && keptFor.until > now);
+  return own.reduce(better, undefined) ?? unfinished.reduce(better, undefined);
 }

@@ -50,7 +50,10 @@ interface Shape {
 }
 
 const SHAPES: Record<string, Shape> = {
-  chain: { size: (open) => ({ open, chained: true }), ending: ["todo cancel new-0", "todo complete new-0"] },
+  chain: {
+    size: (open) => ({ open, chained: true }),
+    ending: ["todo cancel new-0", "todo complete new-0 --evidence Done"],
+  },
   // Every second todo has a gate of its own, so that there are many gates and many todos without one.
   gates: {
     size: (open) => ({ open, plan: (n) => (n % 2 ? {} : { needsApproval: "publish" }) }),

@@ -45,8 +45,7 @@ function isDue(board: Board, todo: Todo, named: boolean): boolean {
 }
 
 export function dueMonitors(board: Board, goalId?: string): Todo[] {
-  return board.monitors.filter((todo) => (goalId ?? todo.goal) === todo.goal && isDue(board, todo, false),
-  );
+  return board.monitors.filter((todo) => (goalId ?? todo.goal) === todo.goal && isDue(board, todo, false));
 }
 
 /** Takes the probes that are due, or the one named, so that no other poller runs them too. */

@@ -1,9 +1,11 @@
 // Work is counted as reads of the records' fields, so these tests depend on no clock.
 import { expect, test } from "vitest";
 import { type Command, decide, look } from "../../src/kernel/decide.js";
+import type { Todo, Turn } from "../../src/kernel/model.js";
 import { Refusal } from "../../src/kernel/refusal.js";
 import { emptyState, type State, stateOf, TABLES } from "../../src/kernel/state.js";
 import type { NewTodo } from "../../src/kernel/todo/add.js";
+import { stampsOf } from "../../src/operations/deliver/message.js";
 import { graphOf } from "../../src/operations/status/graph.js";
 import { sortTodos } from "../../src/operations/status/status.js";
 import { owner, START } from "./world.js";
@@ -58,4 +60,15 @@ const WORK: Record<string, (state: State) => unknown> = {
 
 test.each(Object.entries(WORK))("%s does ten times the work for ten times the gated todos", (_, work) => {
   expect(readsOf(work, gated(1000)) / readsOf(work, gated(100))).toBeLessThan(11);
+});
+
+test("naming the turns to deliver takes ten times the work for ten times the finished todos", () => {
+  const finished = (size: number): State => {
+    const todos = Array.from({ length: size }, (_, n) => ({ id: `n${n}` }) as Todo);
+    return stateOf({ todos, turns: todos.map(({ id }, n) => ({ id: `turn-${n}`, todo: id }) as Turn) });
+  };
+  const stamp = (state: State): void => {
+    for (const todo of state.todos.values()) expect(stampsOf(state, todo).size).toBe(1);
+  };
+  expect(readsOf(stamp, finished(1000)) / readsOf(stamp, finished(100))).toBeLessThan(11);
 });

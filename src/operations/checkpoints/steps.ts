@@ -15,6 +15,7 @@ import type { Delta } from "../../system/checkpoints/trees.js";
 import { deltasBetween, FINGERPRINT_ONLY } from "../../system/checkpoints/trees.js";
 import { LoopxError, refused } from "../../system/errors.js";
 import { hasGit } from "../../system/git.js";
+import { groupBy } from "../../system/groups.js";
 import type { Session } from "../core/session.js";
 import { workOf } from "../turns/work.js";
 import { checkpointsOf, isVisible, snapshotOf, workspaceOf } from "./snapshot.js";
@@ -69,6 +70,33 @@ export function turnsWhere(state: State, matches: (turn: Turn) => boolean): Turn
   return [...state.turns.values()].filter(matches).sort((a, b) => numberOf(a.id) - numberOf(b.id));
 }
 
+interface Past {
+  /** By todo, its turns in the order in which their work was done. */
+  turns: Map<string, Turn[]>;
+  /** By turn, the standing undos that took it back, newest first. One without `paths` took back all of it. */
+  undone: Map<string, { undo: string; paths?: string[] }[]>;
+}
+
+const pasts = new WeakMap<State, Past>();
+
+/** Worked out once for a state, which never changes, because a delivery or a report asks about every todo. */
+export function pastOf(state: State): Past {
+  const known = pasts.get(state);
+  if (known) return known;
+  const parts = undosIn(state).flatMap(({ id, stands, turns }) =>
+    stands ? turns.map((part) => ({ ...part, undo: id })) : [],
+  );
+  const past = {
+    turns: groupBy(
+      turnsWhere(state, () => true),
+      ({ todo }) => todo,
+    ),
+    undone: groupBy(parts, ({ turn }) => turn),
+  };
+  pasts.set(state, past);
+  return past;
+}
+
 export interface TurnWork {
   turn: Turn;
   deltas: Delta[];
@@ -119,10 +147,10 @@ export async function stepsOf(
   board: Board,
   turns: Turn[],
 ): Promise<{ steps: TurnWork[]; unkept: Turn[]; missing: Turn[] }> {
-  const undone = undosIn(board.state).flatMap((undo) => (undo.stands ? undo.turns : []));
+  const { undone } = pastOf(board.state);
   const found: Awaited<ReturnType<typeof stepsOf>> = { steps: [], unkept: [], missing: [] };
   for (const turn of turns) {
-    const parts = undone.filter((part) => part.turn === turn.id);
+    const parts = undone.get(turn.id) ?? [];
     // A team throws away what a reviewer changes.
     if (parts.some(({ paths }) => !paths) || (turn.team && board.state.todos.get(turn.todo)?.reviews)) continue;
     const gone = new Set(parts.flatMap(({ paths = [] }) => paths));

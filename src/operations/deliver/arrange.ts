@@ -2,6 +2,7 @@
 import { Clash, fitted } from "../../system/checkpoints/commits.js";
 import type { Objects } from "../../system/checkpoints/objects.js";
 import { type Entry, sameEntry } from "../../system/checkpoints/trees.js";
+import { groupBy } from "../../system/groups.js";
 import type { TurnWork } from "../checkpoints/steps.js";
 
 type Files = ReadonlyMap<string, Entry>;
@@ -20,7 +21,8 @@ function lessCommitted(steps: TurnWork[], files: Files, names: string[]): TurnWo
 }
 
 function byTodo(steps: TurnWork[], order: TurnWork[]): TurnWork[][] {
-  return [...new Set(order.map(({ turn }) => turn.todo))].map((todo) => steps.filter(({ turn }) => turn.todo === todo));
+  const groups = groupBy(steps, ({ turn }) => turn.todo);
+  return [...new Set(order.map(({ turn }) => turn.todo))].map((todo) => groups.get(todo) ?? []);
 }
 
 function runsOf(steps: TurnWork[]): TurnWork[][] {

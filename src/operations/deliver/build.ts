@@ -14,11 +14,12 @@ import {
 } from "../../system/checkpoints/commits.js";
 import type { Objects } from "../../system/checkpoints/objects.js";
 import { EXIT, LoopxError } from "../../system/errors.js";
+import { groupBy } from "../../system/groups.js";
 import { commitOf } from "../../system/worktree.js";
-import { checkpointGone, stepsOf, type TurnWork, turnsWhere } from "../checkpoints/steps.js";
+import { checkpointGone, pastOf, stepsOf, type TurnWork, turnsWhere } from "../checkpoints/steps.js";
 import { type Session, warn } from "../core/session.js";
 import { arranged } from "./arrange.js";
-import { commitMessage, revertMessage, stampsOf, todoCommits } from "./message.js";
+import { commitMessage, revertMessage, stampsOf, type TodoCommit, todoCommits } from "./message.js";
 import { committable } from "./work.js";
 
 export interface Delivery {
@@ -50,8 +51,10 @@ function pending(
   merging: boolean,
 ): { tip: Tip; turns: Turn[] } {
   const inPlace = turnsWhere(state, (turn) => turn.goal === goal.id && !turn.team);
-  let [tip, commits] = [start, todoCommits(repository, state, goal, start)];
-  const delivered = new Set(commits.flatMap(({ stamps }) => stamps));
+  const commitsAt = (at: Tip): Map<string, TodoCommit[]> =>
+    groupBy(todoCommits(repository, state, goal, at), ({ todo }) => todo);
+  let [tip, commits] = [start, commitsAt(start)];
+  const delivered = new Set([...commits.values()].flat().flatMap(({ stamps }) => stamps));
   const deliveredUntil = inPlace.reduce(
     (at, turn) => (delivered.has(turn.id) ? Math.max(at, turn.endedAt ?? 0) : at),
     0,
@@ -59,14 +62,16 @@ function pending(
   const lacking = new Set<string>();
   for (const id of new Set(inPlace.map(({ todo }) => todo))) {
     const todo = state.todos.get(id) as Todo;
-    const own = commits.filter((commit) => commit.todo === id);
+    const own = commits.get(id) ?? [];
     // An earlier delivery saw this todo, and found nothing in it to commit.
     const isPassed = own.length === 0 && (todo.finishedAt ?? 0) < deliveredUntil;
     if (isPassed || (todo.status !== "done" && todo.status !== "cancelled")) continue;
     const wanted = todo.status === "done" ? stampsOf(state, todo) : new Map<string, string>();
     const held = own.flatMap(({ stamps }) => stamps);
     const gained = [...wanted].filter(([, stamp]) => !held.includes(stamp));
-    const isTeams = turnsWhere(state, (turn) => turn.todo === id).some(({ team }) => team);
+    const isTeams = pastOf(state)
+      .turns.get(id)
+      ?.some(({ team }) => team);
     const before = tip;
     if (tip && !isTeams && held.some((stamp) => ![...wanted.values()].includes(stamp))) {
       const next = without(repository, ref, tip, own, { message: revertMessage(todo, "all") });
@@ -78,7 +83,7 @@ function pending(
         );
       tip = next;
     } else if (tip && !isTeams && merging && gained.length > 0) tip = dropped(repository, ref, tip, own) ?? tip;
-    if (tip !== before) commits = todoCommits(repository, state, goal, tip);
+    if (tip !== before) commits = commitsAt(tip);
     for (const [turn] of tip === before ? gained : wanted) lacking.add(turn);
   }
   return { tip, turns: inPlace.filter(({ id }) => lacking.has(id)) };

@@ -8,7 +8,7 @@ import { git } from "../../system/git.js";
 import { mask } from "../../system/secrets.js";
 import { plain } from "../../system/text.js";
 import { commitOf, isAncestor } from "../../system/worktree.js";
-import { turnsWhere, undosIn } from "../checkpoints/steps.js";
+import { pastOf, turnsWhere } from "../checkpoints/steps.js";
 import type { Session } from "../core/session.js";
 import { privateMatcher } from "../publish-check/boundary.js";
 
@@ -23,14 +23,12 @@ export function subjectOf(todo: Todo): string {
  * It needs no checkpoint, so a branch is known to be up to date after those are pruned.
  */
 export function stampsOf(state: State, todo: Todo): Map<string, string> {
-  const undos = undosIn(state).filter(({ stands }) => stands);
+  const { turns, undone } = pastOf(state);
   const stamps = new Map<string, string>();
-  for (const { id, checkpoint, endCheckpoint } of turnsWhere(state, (turn) => turn.todo === todo.id)) {
-    const parts = undos.flatMap((undo) =>
-      undo.turns.flatMap(({ turn, paths }) => (turn === id ? { undo, paths } : [])),
-    );
+  for (const { id, checkpoint, endCheckpoint } of turns.get(todo.id) ?? []) {
+    const parts = undone.get(id) ?? [];
     if ((checkpoint === undefined || checkpoint !== endCheckpoint) && parts.every(({ paths }) => paths))
-      stamps.set(id, [id, ...parts.map(({ undo }) => undo.id)].join("/"));
+      stamps.set(id, [id, ...parts.map(({ undo }) => undo)].join("/"));
   }
   return stamps;
 }
@@ -92,7 +90,7 @@ export function todoCommits(repository: Objects, state: State, goal: Goal, tip: 
     const id = message.slice(0, message.indexOf(": "));
     const todo = teams.has(id) ? state.todos.get(id) : undefined;
     // Where turns have checkpoints, a person's commit is the likelier one to begin with an id.
-    const isEarly = (): boolean => turnsWhere(state, (turn) => turn.todo === id).some(({ checkpoint }) => !checkpoint);
+    const isEarly = (): boolean => (pastOf(state).turns.get(id) ?? []).some(({ checkpoint }) => !checkpoint);
     return todo && (message === subjectOf(todo) || isEarly()) ? id : undefined;
   };
   let found: TodoCommit[] = [];

@@ -1,4 +1,5 @@
 import type { Todo, Turn } from "../../kernel/model.js";
+import { groupBy } from "../../system/groups.js";
 import { iso } from "../views/time.js";
 import { hostOf } from "../views/turn.js";
 import type { Cost, ReportData } from "./data.js";
@@ -24,14 +25,7 @@ export function costOf(turns: Turn[]): Cost {
 }
 
 function groupsOf(turns: Turn[], keyOf: (turn: Turn) => string): [string, Turn[]][] {
-  const groups = new Map<string, Turn[]>();
-  for (const turn of turns) {
-    const key = keyOf(turn);
-    const group = groups.get(key) ?? [];
-    group.push(turn);
-    groups.set(key, group);
-  }
-  return [...groups];
+  return [...groupBy(turns, keyOf)];
 }
 
 function costsBy(turns: Turn[], keyOf: (turn: Turn) => string): [string, Cost][] {

@@ -7,7 +7,7 @@ import type { Delta } from "../../system/checkpoints/trees.js";
 import { asLoopxError } from "../../system/errors.js";
 import { whyHidden } from "../checkpoints/diff.js";
 import { checkpointsOf } from "../checkpoints/snapshot.js";
-import { stepsOf, turnsWhere } from "../checkpoints/steps.js";
+import { pastOf, stepsOf } from "../checkpoints/steps.js";
 import type { Session } from "../core/session.js";
 import type { Lines } from "./data.js";
 
@@ -29,13 +29,12 @@ async function netDeltas(session: Session, board: Board, turns: Turn[]): Promise
 }
 
 export async function linesOf(session: Session, board: Board, todos: Todo[]): Promise<(id: string) => Lines> {
-  const turnsOf = new Map(todos.map(({ id }): [string, Turn[]] => [id, []]));
-  for (const turn of turnsWhere(board.state, ({ todo }) => turnsOf.has(todo))) turnsOf.get(turn.todo)?.push(turn);
+  const { turns } = pastOf(board.state);
   const hidden = whyHidden(board.state);
   // Each todo's files go into a folder of their own, so that git is asked once for all the todos.
   const changes = new Map<string, Delta[]>();
-  for (const [id, turns] of turnsOf) {
-    const deltas = await ifReadable(() => netDeltas(session, board, turns));
+  for (const { id } of todos) {
+    const deltas = await ifReadable(() => netDeltas(session, board, turns.get(id) ?? []));
     const filed = (delta: Delta): Delta => ({ ...delta, name: `${changes.size}/${delta.name}` });
     if (deltas) changes.set(id, deltas.filter((delta) => !hidden(delta)).map(filed));
   }

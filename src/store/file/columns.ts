@@ -1,5 +1,7 @@
 // A long list of records in a form that is quick to read: a field's name, and a value that many share, stand once.
 
+import { groupBy } from "../../system/groups.js";
+
 type Fields = Record<string, unknown>;
 
 /** Records that have the same fields. */
@@ -15,11 +17,7 @@ export interface Group {
 export function toColumns(records: object[]): Group[] {
   const rows = records as Fields[];
   const fieldsOf = (row: Fields): string[] => Object.keys(row).filter((field) => row[field] !== undefined);
-  const alike = new Map<string, number[]>();
-  rows.forEach((row, place) => {
-    const key = fieldsOf(row).join();
-    if (!alike.get(key)?.push(place)) alike.set(key, [place]);
-  });
+  const alike = groupBy(rows.keys(), (place) => fieldsOf(rows[place] as Fields).join());
   return [...alike.values()].map((places) => {
     const group = places.map((place) => rows[place] as Fields);
     const first = group[0] as Fields;

@@ -87,6 +87,18 @@ test("text stays text for Slack, ntfy and a command, when the library writes", a
   expect([box.read("../text"), existsSync(box.path("made"))]).toEqual([question, false]);
 });
 
+test("Discord gets content, in which text stays text and mentions nobody", async () => {
+  const box = started();
+  const { got, url } = await receiver([204]);
+  box.ok(["notify", "add", "--webhook", url, "--as", "discord"]);
+  await projectIn(box).askGate({ question: `@everyone ${"`".repeat(2000)}`, blocksGoal: true });
+  await expect.poll(() => got.length, SOON).toBe(1);
+  const { content, allowed_mentions } = JSON.parse(got[0]?.body ?? "");
+  expect(content.split("```")).toEqual(["", expect.stringContaining("@everyone"), ""]);
+  expect(content.length).toBeLessThanOrEqual(2000);
+  expect(allowed_mentions).toEqual({ parse: [] });
+});
+
 test("a later writer sends what one without the user's folder could not", async () => {
   const box = started();
   const { got, url } = await receiver();

@@ -36,6 +36,9 @@ test("the systemd units escape specifiers and variables, and are written only wh
   const { name } = entry("systemd", "--every", "90s", "--out", "../units");
   expect(box.read(`../units/${name}.service`)).toContain(String.raw`"a b" "50%%" "%%h" "\\%%" "\\\\" "$$HOME" "\"'"`);
   expect(box.read(`../units/${name}.timer`)).toContain("OnUnitInactiveSec=90s");
+  expect(box.read(`../units/${name}.service`), "a notification's sender outlives the tick").toMatch(
+    /^KillMode=process$/m,
+  );
 });
 
 test.skipIf(!has("systemd-analyze"))("systemd accepts the units", () => {

@@ -17,7 +17,7 @@ export const commands: Command[] = [
     flags: {
       "--command <command>": "run this; the event is JSON on stdin, and in LOOPX_NOTIFY_* variables",
       "--webhook <url>": 'post to this address; "-" reads it from stdin',
-      "--as <format>": "json, slack or ntfy (default: by the address, else json)",
+      "--as <format>": "json, slack, discord or ntfy (default: by the address, else json)",
       "--desktop": "show a desktop notification",
       "--on <event>…": "only question, stalled, goal_ended or budget",
     },

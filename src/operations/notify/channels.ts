@@ -18,6 +18,9 @@ export const TIMEOUT_MS = 10_000;
  */
 const MESSAGE_CHARS = 900;
 
+/** Discord refuses a message of more than 2,000 characters. */
+const DISCORD_CHARS = 1990;
+
 const TITLES: Record<Notice["event"], string> = {
   question: "a question needs you",
   stalled: "work has stalled",
@@ -67,6 +70,12 @@ async function payloadOf({ project, env }: Session, notice: Notice): Promise<Pay
 const withoutMarkup = (text: string): string =>
   text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
+/** Markup has no effect in a code block, and only backticks in a row can end one. */
+function discordBlock(text: string): string {
+  const chars = [...text.replace(/`(?=`)/g, "`\u200b")];
+  return ["```", chars.slice(0, DISCORD_CHARS).join(""), "```"].join("\n");
+}
+
 const JSON_TYPE = { "content-type": "application/json" };
 
 const REQUESTS: Record<Format, (payload: Payload) => { headers: Record<string, string>; body: string }> = {
@@ -79,6 +88,13 @@ const REQUESTS: Record<Format, (payload: Payload) => { headers: Record<string, s
       parse: "none",
       unfurl_links: false,
       unfurl_media: false,
+    }),
+  }),
+  discord: ({ title, message, next }) => ({
+    headers: JSON_TYPE,
+    body: JSON.stringify({
+      content: discordBlock(`${title}\n${message}\nNext: ${next}`),
+      allowed_mentions: { parse: [] },
     }),
   }),
   ntfy: ({ title, message, next, event }) => ({

@@ -71,6 +71,8 @@ const addInput = () =>
 
 const FORMAT_OF_HOST = new Map<string, Format>([
   ["hooks.slack.com", "slack"],
+  ["discord.com", "discord"],
+  ["discordapp.com", "discord"],
   ["ntfy.sh", "ntfy"],
 ]);
 

@@ -6,7 +6,7 @@ import { unlessMissing } from "../../system/errors.js";
 import { replaceFile } from "../../system/replace-file.js";
 import type { Notice, NoticeEvent } from "./notices.js";
 
-export const FORMATS = ["json", "slack", "ntfy"] as const;
+export const FORMATS = ["json", "slack", "discord", "ntfy"] as const;
 export type Format = (typeof FORMATS)[number];
 
 export type Channel =

@@ -65,6 +65,8 @@ Description=One loopx turn, if one is due
 
 [Service]
 Type=oneshot
+# The process that sends a notification outlives the turn. loopx ends its own workers.
+KillMode=process
 WorkingDirectory=${noSpecifiers(cwd)}/
 Environment=${unitWord(`PATH=${path}`)}
 ExecStart=${words.join(" ")}

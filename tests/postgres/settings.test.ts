@@ -100,3 +100,12 @@ test("a read-only server answers reads, and refuses a write as not recorded", as
   });
   expect(await count(store)).toBe(1);
 });
+
+test("a hosting service's URL is taken, and target_session_attrs is held to", async () => {
+  const withOptions = (options: string) => `${server.url}${server.url.includes("?") ? "&" : "?"}${options}`;
+  const store = await fresh("hosted", withOptions("pgbouncer=true&connection_limit=1&target_session_attrs=read-write"));
+  await increment(store);
+  expect(await count(open("hosted", withOptions("target_session_attrs=primary")))).toBe(1);
+  await expect(count(open("hosted", withOptions("target_session_attrs=standby")))).rejects.toThrow("is not standby");
+  await expect(count(open("hosted", withOptions("target_session_attrs=best")))).rejects.toThrow("is one of");
+});

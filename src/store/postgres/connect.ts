@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { isIP, Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import type { Client } from "pg";
-import { passwordFor, type Settings } from "./settings.js";
+import { passwordFor, SESSION_TESTS, type Settings } from "./settings.js";
 
 export interface Link {
   client: Client;
@@ -95,7 +95,12 @@ async function attempt(settings: Settings, tls: boolean, progress: Progress = { 
   const timer = Number(connect_timeout) > 0 ? setTimeout(giveUp, Number(connect_timeout) * 1000) : undefined;
   try {
     await client.connect();
+    progress.stage = "logging_in";
     requireBinding?.("proved");
+    const { target_session_attrs: wanted = "any" } = settings;
+    const test = SESSION_TESTS[wanted];
+    if (test && (await client.query(`SELECT WHERE ${test}`)).rowCount === 0)
+      throw new Error(`target_session_attrs=${wanted}, but the server is not ${wanted}`);
     return { client, socket };
   } catch (error) {
     socket.destroy();

@@ -25,7 +25,21 @@ const VARIABLES = {
   connect_timeout: "PGCONNECT_TIMEOUT",
   application_name: "PGAPPNAME",
   options: "PGOPTIONS",
+  target_session_attrs: "PGTARGETSESSIONATTRS",
 } as const;
+
+/** Hosting services add these for other clients' pools. loopx works through any pooler without them. */
+const POOL_OPTIONS = ["pgbouncer", "connection_limit", "pool_timeout"];
+
+/** For each value of target_session_attrs, what has to be true of the server. With one host, a preference asks nothing. */
+export const SESSION_TESTS: Record<string, string | undefined> = {
+  any: undefined,
+  "prefer-standby": undefined,
+  "read-write": "current_setting('transaction_read_only') = 'off'",
+  "read-only": "current_setting('transaction_read_only') = 'on'",
+  primary: "NOT pg_is_in_recovery()",
+  standby: "pg_is_in_recovery()",
+};
 
 const SSL_MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
 const SOCKET_FOLDER = "/var/run/postgresql";
@@ -49,7 +63,7 @@ async function inUrl(url: string): Promise<Given> {
     throw usageError("The store's URL cannot be read. It names one host, as in postgres://user@host:5432/database.");
   }
   for (const [name, value] of pairs) {
-    if (!name) continue;
+    if (!name || POOL_OPTIONS.includes(name)) continue;
     // An unknown option is refused, because the user's security might depend on it.
     if (!Object.hasOwn(VARIABLES, name))
       throw usageError(`The store's URL has an unknown option. It takes ${Object.keys(VARIABLES).join(", ")}.`);
@@ -86,6 +100,8 @@ export async function settingsOf(url: string, env: Environment): Promise<Setting
     throw usageError("sslrootcert=system needs sslmode=verify-full.");
   if (!["disable", "prefer", "require"].includes(settings.channel_binding))
     throw usageError("channel_binding is one of disable, prefer, require.");
+  if (!Object.hasOwn(SESSION_TESTS, settings.target_session_attrs ?? "any"))
+    throw usageError(`target_session_attrs is one of ${Object.keys(SESSION_TESTS).join(", ")}.`);
   if (!/^[1-9]\d*$/.test(settings.port) || Number(settings.port) > 65_535)
     throw usageError("The store's port is a number from 1 to 65535.");
   if (!/^\d{1,6}$/.test(settings.connect_timeout)) throw usageError("connect_timeout is a whole number of seconds.");

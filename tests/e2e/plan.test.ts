@@ -99,3 +99,13 @@ test("an issue's number is not taken for a comment", () => {
   box.ok(["apply"]);
   expect(box.ok(["goal", "show"]).goal).toMatchObject({ objective: "Fix #7", check: "npm test" });
 });
+
+test("what export writes, apply takes: an item with 1,001 parts, and a pin whose approval was removed", () => {
+  const box = applied("goal: Ship\ntodos:\n  - {id: ship, text: Ship, needs-approval: publish, pin-revision: yes}\n");
+  box.ok(["todo", "edit", "ship", "--needs-approval", "none"]);
+  box.write("../big.md", `- [ ] Whole\n${Array.from({ length: 1001 }, (_, n) => `  - [ ] Part ${n}\n`).join("")}`);
+  box.ok(["import", "../big.md", "--goal-id", "ship"]);
+  const exported = box.run(["export"]).stdout;
+  expect(exported.match(/^ {6}- /gm)).toHaveLength(1001);
+  expect(applied(exported).run(["export"]).stdout).toBe(exported);
+});

@@ -191,3 +191,10 @@ it("a pinned approval lapses for a turn that has expired, although the clock is 
       .claim(bob, "a"),
   ).toBe("gate_pending");
 });
+
+it("the oldest question is offered first, whatever its name", () => {
+  const w = planned();
+  for (const id of ["v9", "v1", "name"]) w.ask({ id, question: id, blocksGoal: true }).pass(1);
+  expect(w.board().pendingGates.map(({ id }) => id)).toEqual(["v9", "v1", "name"]);
+  expect(w.decision().gate?.id).toBe("v9");
+});

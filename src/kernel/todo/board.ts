@@ -57,7 +57,7 @@ export function boardOf({ state, now, actor, checkout }: View): Board {
     if (gate.status === "pending") board.pendingGates.push(gate);
     for (const id of gate.blocks) addTo(board.gatesOn, id, gate);
   }
-  board.pendingGates.sort((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+  board.pendingGates.sort((a, b) => a.askedAt - b.askedAt);
   board.goalGates = board.pendingGates.filter((gate) => gate.blocksGoal);
   return board;
 }

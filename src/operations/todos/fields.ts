@@ -1,8 +1,10 @@
 // The input that sets a todo's plan. Adding, editing and plan files all read it through the one table here,
 // and the compiler checks the command line's flags, the MCP tools and `export` against the table's keys.
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type * as z from "zod/mini";
+import { LIMITS } from "../../kernel/limits.js";
 import type { TodoPlan } from "../../kernel/model.js";
 import { type Patch, patched } from "../../kernel/state.js";
 import type { NewTodo } from "../../kernel/todo/add.js";
@@ -35,7 +37,8 @@ export const todoFields = () =>
     check: optional(text()),
     checkTimeout: optional(duration()),
     priority: optional(count(0, 4)),
-    after: optional(list(text())),
+    // Splits and imports give an item any number of parts, and a plan file has to be able to name them all.
+    after: optional(list(text(), LIMITS.itemsPerCommand)),
     reviews: optional(text()),
     needsApproval: optional(name()),
     pinRevision: flag(),

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { useFor } from "../support/days.js";
 import { HOUR, Sandbox } from "../support/sandbox.js";
 
 const DAY = 24 * HOUR;
@@ -34,21 +35,21 @@ function holds(objects: string, text: string) {
   return existsSync(join(objects, id.slice(0, 2), id.slice(2).trim()));
 }
 
-test("old rounds go from both copies, and a goal's other turns stay for as long as it goes on", () => {
+test("old rounds go from both copies, and a goal's other turns stay for as long as it goes on", async () => {
   const box = new Sandbox();
   box.goal("--slots", "none");
   const once = turn(box, box.add("Write the parser"), { "parser.txt": "first\n" });
   const round = box.add("Sweep", "--every", "1d");
   const old = turn(box, round, { "log.txt": "round 1\n" });
-  box.useFor(2);
+  await useFor(box, 2);
   box.run(["run", "--once", "--", "sh", "-c", "echo 'round 2' > log.txt; echo 1 > early.txt"]);
   const [own, mirror] = [box.path(".loopx/checkpoints/objects"), join(mirrors(box), ...readdirSync(mirrors(box)))];
-  box.useFor(27);
+  await useFor(box, 27);
   const young = turn(box, round, { "log.txt": "round 3\n", "parser.txt": "second\n" });
   expect(box.ok(["diff", old]).patch).toContain("+round 1");
   expect([holds(own, "round 1\n"), holds(mirror, "round 1\n")]).toEqual([true, true]);
 
-  box.useFor(5);
+  await useFor(box, 5);
   box.decision();
   expect(holds(own, "round 1\n")).toBe(true);
   prune(box);
@@ -67,7 +68,7 @@ test("old rounds go from both copies, and a goal's other turns stay for as long 
   expect([box.read("log.txt"), box.read("parser.txt")]).toEqual(["round 2\n", "first\n"]);
 });
 
-test("a goal's checkpoints outlast it by 30 days, and so do the packs that only they need", () => {
+test("a goal's checkpoints outlast it by 30 days, and so do the packs that only they need", async () => {
   const box = new Sandbox();
   for (let n = 0; n < 200; n++) box.write(`old/${n}.txt`, `file ${n}\n`);
   box.commit();
@@ -83,11 +84,11 @@ test("a goal's checkpoints outlast it by 30 days, and so do the packs that only 
   box.goal("--goal-id", "second");
   const packs = () => readdirSync(box.path(".loopx/checkpoints/objects/pack"));
 
-  box.useFor(29);
+  await useFor(box, 29);
   prune(box);
   expect(packs()).toHaveLength(2);
   expect(box.ok(["diff", todo]).patch).toContain("-file 199");
-  box.useFor(2);
+  await useFor(box, 2);
   prune(box);
   expect(packs()).toEqual([]);
   box.fails(1, "checkpoint_missing", ["diff", todo]);
@@ -113,7 +114,7 @@ test.each([365, -365])("a clock that is %i days off prunes no checkpoint and no 
   expect(box.todo(round).status).toBe("open");
 });
 
-test("what a round changed out of scope can be taken back however old it is", () => {
+test("what a round changed out of scope can be taken back however old it is", async () => {
   const box = new Sandbox();
   box.goal("--scope", "src");
   const round = box.add("Sweep", "--every", "1d");
@@ -122,7 +123,7 @@ test("what a round changed out of scope can be taken back however old it is", ()
   box.write("README.md", "Out of scope.\n");
   box.ok(["todo", "update", "--status", "blocked", "--note", "May I?"], agent);
   box.ok(["todo", "cancel", round]);
-  box.useFor(32);
+  await useFor(box, 32);
   prune(box);
   expect(box.ok(["undo", round, "--out-of-scope"]).undo.files).toEqual(["README.md"]);
   expect(box.read("README.md")).toBe("My own edit.\n");

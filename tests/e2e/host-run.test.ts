@@ -1,8 +1,10 @@
 // The hosts are fake executables that replay what the real clients printed. Cursor's events are written here.
+
 import { existsSync, readdirSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { resetTimeOf } from "../../src/hosts/codex/client.js";
+import { useFor } from "../support/days.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
 import { onTerminal } from "../support/terminal.js";
 
@@ -179,7 +181,7 @@ test("a vague goal gets a plan, which --plan shows to a person first", () => {
   });
 });
 
-test("a log is masked, keeps both ends of a flood, and is pruned with age", () => {
+test("a log is masked, keeps both ends of a flood, and is pruned with age", async () => {
   const box = hosted("flood", `echo "$MY_TOKEN ghp_${"a1B2".repeat(9)}"; seq 400000`);
   const { turn } = box.ok(["run", "--once", "--", "flood"], { env: { MY_TOKEN: "hunter2hunter2" } }).turns[0];
   const { output } = box.ok(["logs", turn.id]);
@@ -187,7 +189,7 @@ test("a log is masked, keeps both ends of a flood, and is pruned with age", () =
   expect(output.length).toBeLessThan(1_050_000);
   const logs = () => readdirSync(box.path(".loopx/logs"));
   for (const name of logs()) utimesSync(box.path(`.loopx/logs/${name}`), 1, 1);
-  box.useFor(14);
+  await useFor(box, 14);
   const next = box.ok(["run", "--once", "--", "true"]).turns[0].turn;
   expect(logs().filter((name) => name.startsWith(`${turn.id}.`))).toEqual([]);
   expect(logs()).toContain(`${next.id}.log`);

@@ -45,7 +45,7 @@ export class Sandbox {
   /** Holds the project, HOME and `bin/loopx`. Scripts find it in $SCRATCH. */
   readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), "loopx-test-")));
   readonly dir = join(this.scratch, "project");
-  private shiftMs = 0;
+  shiftMs = 0;
 
   constructor({ git = true } = {}) {
     onTestFinished(() => rmSync(this.scratch, { recursive: true, force: true, maxRetries: 5 }));
@@ -110,14 +110,6 @@ export class Sandbox {
 
   passTime(ms: number) {
     this.shiftMs += ms;
-  }
-
-  /** Passes days on each of which the project is used. */
-  useFor(days: number) {
-    for (let day = 0; day < days; day++) {
-      this.passTime(24 * HOUR);
-      this.ok(["agent", "register", "daily", "--capability", `day${this.shiftMs}`]);
-    }
   }
 
   git(...args: string[]) {

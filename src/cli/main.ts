@@ -1,5 +1,5 @@
 import { actingAs, closeSession, openSession, type Session } from "../operations/core/session.js";
-import { EXIT, LoopxError, reportable } from "../system/errors.js";
+import { EXIT, errnoOf, LoopxError, reportable } from "../system/errors.js";
 import { inert } from "../system/text.js";
 import type { Command } from "../terminal/command.js";
 import { inertData, renderError } from "../terminal/layout.js";
@@ -66,6 +66,13 @@ function reportHookFailure(thrown: unknown): number {
   return 0;
 }
 
+/** The command has done its work, so the usual advice to run it again would do that work twice. */
+function reportLostOutput({ message }: Error): number {
+  const said = `The command was carried out and recorded, but its output could not be written (${message}). Do not repeat it.`;
+  print(STDERR, `${renderError({ code: "io_error", message: said, hint: "loopx status" })}\n`);
+  return 1;
+}
+
 /** Runs one command line, and gives its exit code. */
 export async function main(line: CommandLine): Promise<number> {
   const dialect = line.python ? await import("./python-dialect/dialect.js") : undefined;
@@ -84,8 +91,13 @@ export async function main(line: CommandLine): Promise<number> {
     if (session.inside) (await import("./inside.js")).refuseUnlessOffered(session, command.name);
     const result = await runConfirming({ ...invocation, input: await withStdin(invocation.input) }, session);
     await flush();
-    if (command.print && !json) await command.print(session, result);
-    else if (!command.ownsStdout) await printResult(command, result, json, invocation.dryRun);
+    try {
+      if (command.print && !json) await command.print(session, result);
+      else if (!command.ownsStdout) await printResult(command, result, json, invocation.dryRun);
+    } catch (error) {
+      if (errnoOf(error) === undefined || !command.writes || invocation.dryRun || line.words[0] === "hook") throw error;
+      return reportLostOutput(error as Error);
+    }
     return command.exitCode?.(result) ?? 0;
   } catch (error) {
     const failure = dialect && line.pythonJson ? dialect.withPythonFields(error) : error;

@@ -57,6 +57,55 @@ test("a snapshot that does not fit on the disk stops no read and leaves no draft
   expect(idsIn(box)).toEqual(before);
 });
 
+test("a restore on a nearly full disk replaces everything or nothing", () => {
+  const box = project();
+  box.ok(["backup", "../backup"]);
+  const restored = idsIn(box);
+  box.add(LONG);
+  const before = idsIn(box);
+  // The backup fits in this limit, and a copy of the journal that it replaces does not.
+  expect(withFileLimit(box, 16, "restore ../backup --force")).toMatchObject({ status: 1, error: { code: "io_error" } });
+  expect([idsIn(box), readdirSync(box.path(".loopx/replaced"))]).toEqual([before, []]);
+  box.ok(["restore", "../backup", "--force"]);
+  expect(idsIn(box)).toEqual(restored);
+});
+
+testOn("linux")("a restore that meets a full disk after its swap has succeeded", (context) => {
+  needStrace(context);
+  const box = project();
+  box.ok(["backup", "../backup"]);
+  const restored = idsIn(box);
+  box.add("Third");
+  const { status, calls } = traced(
+    box,
+    ["-e", "inject=/^rename:error=ENOSPC:when=2+"],
+    ["restore", "../backup", "--force"],
+  );
+  expect(calls.some((call) => call.includes("INJECTED"))).toBe(true);
+  expect([status, idsIn(box)]).toEqual([0, restored]);
+});
+
+testOn("linux")("doctor warns while a full home folder keeps the recovery copy behind", (context) => {
+  needStrace(context);
+  const box = project();
+  const copies = box.path("../home/.local/state/loopx/recovery");
+  const full = ["-P", `${copies}/${readdirSync(copies)[0]}/journal.jsonl`, "-e", "inject=/^pwrite:error=ENOSPC"];
+  const warning = expect.objectContaining({ name: "recovery", status: "warn" });
+  expect(traced(box, full, ["todo", "add", "Third"]).status).toBe(0);
+  expect(JSON.parse(traced(box, full, ["doctor", "--deep"]).stdout).checks).toContainEqual(warning);
+  box.add("Fourth");
+  expect(box.ok(["doctor"]).checks).not.toContainEqual(warning);
+});
+
+testOn("linux")("a write whose output is lost says that it was recorded", () => {
+  const box = project();
+  for (const flag of ["", "--json"]) {
+    const { status, stderr } = box.sh(`loopx ${flag} todo add x${flag} >/dev/full`);
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/recorded.*Do not repeat/s)]);
+  }
+  expect(idsIn(box)).toHaveLength(4);
+});
+
 testOn("linux")("a read-only folder refuses a write and says why", (context) => {
   needStrace(context);
   const box = project();

@@ -1,7 +1,7 @@
 // Risks to the state from its surroundings, such as the file system. No finding makes doctor fail.
 import { realpathSync, statfsSync } from "node:fs";
 import { roughly } from "../../kernel/words.js";
-import { compareCopy, recoveryFolder } from "../../store/file/recovery.js";
+import { compareCopy, isBehind, recoveryFolder } from "../../store/file/recovery.js";
 import { tooOldForWorktrees } from "../../system/git.js";
 import { isOn } from "../../system/platform/platform.js";
 import { remoteOf, type Session, storeOf } from "../core/session.js";
@@ -67,6 +67,9 @@ export async function surroundingFindings(session: Session, now: number): Promis
   if (inFiles && copy && compareCopy(stateDir, copy) === "apart") {
     const message = `The recovery copy in ${copy} does not match the journal, and no longer follows it.`;
     found.push(finding("recovery", "warn", message, "loopx doctor --fix"));
+  } else if (inFiles && copy && isBehind(stateDir, copy)) {
+    const message = `The recovery copy in ${copy} lacks the latest commits. The next change brings it up to date, if its disk has room and you may write there.`;
+    found.push(finding("recovery", "warn", message));
   }
   return found;
 }

@@ -6,23 +6,23 @@ import {
   existsSync,
   fstatSync,
   fsyncSync,
-  ftruncateSync,
   linkSync,
   mkdirSync,
   mkdtempSync,
   renameSync,
   rmSync,
+  statSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { claimedSum } from "../../system/checksum.js";
 import { syncFolder, withFile, writeLines } from "../../system/durable.js";
-import { errnoOf, unlessMissing } from "../../system/errors.js";
+import { bestEffort, errnoOf, unlessMissing } from "../../system/errors.js";
 import { makeIgnoredFolder } from "../selection.js";
 import { FORMAT } from "../store.js";
 import { type Destination, type Piece, stateExists } from "../transfer.js";
 import { getBlob, putBlob } from "./blobs.js";
 import { encode, JOURNAL } from "./journal.js";
-import { linesBackward } from "./lines.js";
+import { linesBackward, readAt } from "./lines.js";
 import { INDEX } from "./retired.js";
 import { SNAPSHOT } from "./snapshot.js";
 import { FileStore } from "./store.js";
@@ -52,37 +52,50 @@ async function* journalLines(dir: string, pieces: AsyncIterable<Piece>): AsyncGe
 
 /**
  * Stops writers that still have a replaced journal open. It appends a line that breaks the chain of commits, so such
- * a writer fails instead of reporting a commit that nobody will read. The file is then replaced by a copy that ends
- * before that line.
+ * a writer fails instead of reporting a commit that nobody will read. The file is then replaced by `copy`, which gets
+ * whatever was written between its making and that line.
  */
-function fence(journal: string): void {
+function fence(journal: string, copy: string): void {
   const actor = { id: "loopx", person: false };
   const seq = Number.MAX_SAFE_INTEGER;
   const { sum, bytes } = encode({ format: FORMAT, seq, eventsBefore: 0, at: Date.now(), actor, events: [] }, null);
   appendFileSync(journal, bytes);
-  const draft = `${journal}.tmp`;
-  copyFileSync(journal, draft);
-  withFile(draft, "r+", (copy) => {
-    for (const line of linesBackward(copy, fstatSync(copy).size)) {
+  const copied = statSync(copy).size;
+  withFile(journal, "r", (fd) => {
+    for (const line of linesBackward(fd, fstatSync(fd).size)) {
       if (claimedSum(line.bytes) !== sum) continue;
-      ftruncateSync(copy, line.start - 1);
+      appendFileSync(copy, readAt(fd, copied, line.start - 1 - copied));
       break;
     }
-    fsyncSync(copy);
   });
-  renameSync(draft, journal);
+  withFile(copy, "r+", fsyncSync);
+  renameSync(copy, journal);
 }
 
-/** The folder has a whole journal at every moment: the old one, then the new. */
-function swap(dir: string, draft: string): string {
+/**
+ * The folder has a whole journal at every moment: the old one, then the new. All that needs room comes before the
+ * rename, and a full disk after it does not make the swap a failure.
+ */
+async function swap(dir: string, draft: string): Promise<string> {
   const replacedFolder = newReplacedFolder(dir);
   const kept = join(replacedFolder, JOURNAL);
-  unlessMissing(() => linkSync(join(dir, JOURNAL), kept));
-  syncFolder(replacedFolder);
-  syncFolder(dirname(replacedFolder));
-  renameSync(draft, join(dir, JOURNAL));
-  if (existsSync(kept)) fence(kept);
-  return setCachesAside(dir, replacedFolder);
+  const copy = `${kept}.tmp`;
+  try {
+    unlessMissing(() => {
+      linkSync(join(dir, JOURNAL), kept);
+      copyFileSync(kept, copy);
+    });
+    syncFolder(replacedFolder);
+    syncFolder(dirname(replacedFolder));
+    renameSync(draft, join(dir, JOURNAL));
+  } catch (error) {
+    rmSync(replacedFolder, { recursive: true, force: true });
+    throw error;
+  }
+  if (existsSync(kept)) await bestEffort(() => fence(kept, copy));
+  rmSync(copy, { force: true });
+  await bestEffort(() => setCachesAside(dir, replacedFolder));
+  return replacedFolder;
 }
 
 export function fileDestination(dir: string): Destination {
@@ -97,7 +110,7 @@ export function fileDestination(dir: string): Destination {
         const staged = new FileStore(stage);
         staged.getBlob = async (hash) => getBlob(dir, hash);
         await check?.(staged);
-        if (replace) kept = swap(dir, draft);
+        if (replace) kept = await swap(dir, draft);
         else linkSync(draft, join(dir, JOURNAL));
       } catch (error) {
         throw errnoOf(error) === "EEXIST" ? stateExists(dir) : error;

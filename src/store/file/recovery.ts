@@ -124,6 +124,14 @@ export function compareCopy(dir: string, folder: string): CopyRelation | undefin
   );
 }
 
+/** Whether the copy lacks some of the journal's commits. A project that was only connected needs no copy. */
+export function isBehind(dir: string, folder: string): boolean {
+  const latestIn = (place: string): number =>
+    quietly(() => withJournal(place, constants.O_RDONLY, (fd) => headsBackward(fd).next().value?.seq)) ?? 0;
+  const written = latestIn(dir);
+  return written > 1 && latestIn(folder) < written;
+}
+
 /**
  * Throws if the recovery copy has commits that the journal has lost. A journal that was cut at the end of a line looks
  * whole, so only the copy can show the loss.

@@ -19,13 +19,23 @@ function replay(commits: Commit[]): { state: State; twoLiveTurns: string[] } {
   const state = emptyState();
   const twoLiveTurns: string[] = [];
   const latest = new Map<string, string>();
+  // A lease that any commit has seen run out stays over, even if the clock is then set back.
+  const running = new Set<string>();
+  const ranOutAt = new Map<string, number>();
   for (const { events, at } of commits) {
+    for (const id of running) {
+      const { status, leaseExpiresAt } = state.turns.get(id) as Turn;
+      if (leaseExpiresAt <= at) ranOutAt.set(id, leaseExpiresAt);
+      if (status !== "open" && status !== "expired") running.delete(id);
+    }
     for (const event of events) {
       if (event.type === "turn_claimed") {
         const rival = state.turns.get(latest.get(event.todo as string) ?? "");
         const handedBack = rival?.status === "written_back" || rival?.status === "released";
-        if (rival && !handedBack && rival.leaseExpiresAt > at) twoLiveTurns.push(rival.todo);
+        const isLeased = rival && rival.leaseExpiresAt > at && ranOutAt.get(rival.id) !== rival.leaseExpiresAt;
+        if (isLeased && !handedBack) twoLiveTurns.push(rival.todo);
         latest.set(event.todo as string, event.turn as string);
+        running.add(event.turn as string);
       }
       for (const change of event.changes) applyChange(state, change);
     }

@@ -1,4 +1,4 @@
-// One stress run in a scratch folder: a project, the storm, and the verdict.
+// The writers' half of a stress run: a project, the storm, and the verdict.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -9,10 +9,12 @@ import { createFileStore, FileStore } from "../../src/store/file/store.js";
 import { type Commit, EVERYTHING } from "../../src/store/store.js";
 import { matchesChecksum } from "../../src/system/checksum.js";
 import { judge, type Verdict } from "./judge.js";
-import { FREE_GOAL, LIMITED_GOALS, TURN_LIMIT } from "./plan.js";
+import { Machine } from "./machine.js";
+import { FREE_GOAL, LIMITED_GOALS, type Size, TURN_LIMIT } from "./plan.js";
 import { type Storm, storm } from "./storm.js";
 
 export interface Run extends Storm, Verdict {
+  machine: Machine;
   commits: Commit[];
   /** Whole lines that do not count, since another writer took their place first. */
   racesLost: number;
@@ -36,15 +38,22 @@ async function createProject(dir: string): Promise<void> {
   if (result instanceof Refusal) throw new Error(result.message);
 }
 
-export async function stress(scratch: string, writes: number): Promise<Run> {
-  const dir = join(scratch, ".loopx");
-  await createProject(dir);
-  const stormed = await storm(scratch, dir, writes);
+export async function commitsIn(dir: string): Promise<Commit[]> {
   const commits: Commit[] = [];
   for await (const commit of new FileStore(dir).history("oldest_first")) commits.push(commit);
+  return commits;
+}
+
+export async function stress(scratch: string, size: Size, onProgress = (_writes: number): void => {}): Promise<Run> {
+  const machine = await Machine.start(scratch);
+  const stormed = await createProject(join(machine.reached, ".loopx"))
+    .then(() => storm(machine, size, onProgress))
+    .finally(() => machine.stop());
+  const dir = join(machine.project, ".loopx");
+  const commits = await commitsIn(dir);
   const verdict = judge(commits, stormed.acknowledgements);
   const { state } = await new FileStore(dir).read(EVERYTHING);
   const lines = readFileSync(join(dir, JOURNAL), "utf8").split("\n");
   const racesLost = lines.filter((line) => matchesChecksum(Buffer.from(line))).length - commits.length;
-  return { ...stormed, ...verdict, commits, racesLost, cachesAgree: isDeepStrictEqual(state, verdict.state) };
+  return { ...stormed, ...verdict, machine, commits, racesLost, cachesAgree: isDeepStrictEqual(state, verdict.state) };
 }

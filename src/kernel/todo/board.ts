@@ -20,6 +20,10 @@ export interface Board extends View {
   monitors: Todo[];
   /** The unfinished todos that were handed to some agent. */
   handed: Todo[];
+  /** The unfinished todos that come round again. */
+  recurring: Todo[];
+  /** Only those that the live state still holds, as it does while something waits for them. */
+  cancelled: Todo[];
   openTurns: Turn[];
   pendingGates: Gate[];
   gatesOn: Map<string, Gate[]>;
@@ -38,6 +42,8 @@ export function boardOf({ state, now, actor, checkout }: View): Board {
     unmerged: [],
     monitors: [],
     handed: [],
+    recurring: [],
+    cancelled: [],
     openTurns: [],
     pendingGates: [],
     gatesOn: new Map(),
@@ -47,7 +53,9 @@ export function boardOf({ state, now, actor, checkout }: View): Board {
   state.todos.forEach((todo) => {
     if (todo.unmerged) board.unmerged.push(todo);
     if (todo.monitor) board.monitors.push(todo);
+    if (todo.status === "cancelled") board.cancelled.push(todo);
     if (isFinished(todo)) return;
+    if (todo.everyMs) board.recurring.push(todo);
     if (todo.keptFor) board.handed.push(todo);
     board.unfinished.push(todo);
     if (todo.reviews) addTo(board.reviewsOf, todo.reviews, todo);
@@ -99,6 +107,16 @@ export function dependsOnCheckout(state: State): boolean {
 }
 
 export function dependencyBlockers(board: Board, todo: Todo): Blocker[] {
+  const found = todo.after || todo.reviews ? openDependencies(board, todo) : [];
+  const ahead = board.state.goals.get(todo.goal)?.starter === todo.id ? aheadOfStarter(board, todo) : 0;
+  if (ahead > 0) {
+    const message = `${todo.id} is the last look at the objective, and waits for ${count(ahead, "other todo")}.`;
+    found.push({ code: "dependency_open", message, hint: COMMAND.listTodos });
+  }
+  return found;
+}
+
+function openDependencies(board: Board, todo: Todo): Blocker[] {
   const found: Blocker[] = [];
   for (const id of dependenciesOf(todo)) {
     const dependency = board.state.todos.get(id);
@@ -126,11 +144,6 @@ export function dependencyBlockers(board: Board, todo: Todo): Blocker[] {
         found.push({ code: "dependency_open", message, hint: COMMAND.showTodo(id) });
       }
     }
-  }
-  const ahead = board.state.goals.get(todo.goal)?.starter === todo.id ? aheadOfStarter(board, todo) : 0;
-  if (ahead > 0) {
-    const message = `${todo.id} is the last look at the objective, and waits for ${count(ahead, "other todo")}.`;
-    found.push({ code: "dependency_open", message, hint: COMMAND.listTodos });
   }
   return found;
 }

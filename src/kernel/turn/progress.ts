@@ -178,9 +178,9 @@ export function countRound(tx: Transition, todo: Todo, failed: boolean): void {
   if (todo.everyMs) tx.patch("todos", todo.id, { failedRounds: failed ? (todo.failedRounds ?? 0) + 1 : null });
 }
 
-export function failingRounds({ state, unfinished }: Board): Todo[] {
-  return unfinished.filter(({ goal, everyMs, failedRounds }) => {
-    if (!failedRounds || !everyMs) return false;
+export function failingRounds({ state, recurring }: Board): Todo[] {
+  return recurring.filter(({ goal, failedRounds }) => {
+    if (!failedRounds) return false;
     const { status, quota } = state.goals.get(goal) as Goal;
     return status === "active" && failedRounds >= (quota.stallLimit ?? Infinity);
   });

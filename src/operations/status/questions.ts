@@ -1,7 +1,7 @@
 // Everything in a project that waits for a person.
 
 import { decideGoal } from "../../kernel/decision.js";
-import { isEnded, todosWhere } from "../../kernel/lookup.js";
+import { isEnded } from "../../kernel/lookup.js";
 import type { Goal } from "../../kernel/model.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { blockers } from "../../kernel/todo/board.js";
@@ -22,7 +22,7 @@ export interface Question {
 
 /** A question for each todo that waits for a cancelled one. The decision names just one, and only once nothing else can run. */
 function orphansIn(board: Board, goals: Goal[]): Question[] {
-  if (todosWhere(board.state, ({ status }) => status === "cancelled").length === 0) return [];
+  if (board.cancelled.length === 0) return [];
   const going = new Set(goals.filter((goal) => !isEnded(goal)).map((goal) => goal.id));
   return board.unfinished.flatMap((todo) => {
     if (!going.has(todo.goal) || !(todo.after || todo.reviews)) return [];

@@ -1,4 +1,4 @@
-// The story of docs/release-story.md, in the page's order.
+// One release from first edit to upload, through the traps that scope, monitors, approvals and effects guard against.
 import { expect, test } from "vitest";
 import { HOUR, Sandbox } from "../support/sandbox.js";
 

@@ -1,16 +1,16 @@
-// Every top-level word, in the order that --help shows them. Only the module that is needed loads.
+// Every top-level word, in the order that `help --all` shows them. Only the module that is needed loads.
 import { WORKFLOWS } from "../workflows/list.js";
 import type { Entry } from "./entry.js";
 
 export const CATALOG: Entry[] = [
   { word: "go", section: "Everyday", load: () => import("./commands/go.js") },
-  { word: "stop", section: "Everyday", load: () => import("./commands/go.js") },
-  { word: "start-goal", section: "Everyday", load: () => import("./commands/goal.js") },
-  { word: "run", section: "Everyday", load: () => import("./commands/run.js") },
   { word: "status", section: "Everyday", load: () => import("./commands/status.js") },
   { word: "diff", section: "Everyday", load: () => import("./commands/checkpoints.js") },
   { word: "undo", section: "Everyday", load: () => import("./commands/checkpoints.js") },
   { word: "deliver", section: "Everyday", load: () => import("./commands/deliver.js") },
+  { word: "stop", section: "Everyday", load: () => import("./commands/go.js") },
+  { word: "start-goal", section: "Everyday", load: () => import("./commands/goal.js") },
+  { word: "run", section: "Everyday", load: () => import("./commands/run.js") },
   {
     word: "todo",
     section: "Everyday",

@@ -77,6 +77,6 @@ export async function complaintAbout(
   };
   return usageError(
     (await sentences[code]?.(parser)) ?? "The command line cannot be read.",
-    `${path.join(" ")} --help`,
+    code === "commander.unknownCommand" && !parser.parent ? "loopx help --all" : `${path.join(" ")} --help`,
   );
 }

@@ -1,4 +1,4 @@
-import { actingAs, closeSession, openSession, type Session } from "../operations/core/session.js";
+import { actingAs, closeSession, isConnected, openSession, type Session } from "../operations/core/session.js";
 import { EXIT, errnoOf, LoopxError, reportable } from "../system/errors.js";
 import { inert } from "../system/text.js";
 import type { Command } from "../terminal/command.js";
@@ -10,7 +10,7 @@ import type { Invocation } from "./invocation.js";
 import { print, printJson } from "./output.js";
 import { invocationOf } from "./program.js";
 import { withStdin } from "./stdin.js";
-import type { CommandLine } from "./words.js";
+import { type CommandLine, readCommandLine } from "./words.js";
 
 function sessionFor({ globals, dryRun }: Invocation): Session {
   const { project, goalId, agentId, turn, availableCapability: capabilities } = globals;
@@ -73,8 +73,7 @@ function reportLostOutput({ message }: Error): number {
   return 1;
 }
 
-/** Runs one command line, and gives its exit code. */
-export async function main(line: CommandLine): Promise<number> {
+async function runLine(line: CommandLine): Promise<number> {
   const dialect = line.python ? await import("./python-dialect/dialect.js") : undefined;
   const { json } = line;
   let command: Command | undefined;
@@ -106,4 +105,21 @@ export async function main(line: CommandLine): Promise<number> {
     if (session) await closeSession(session);
     await flush();
   }
+}
+
+/** A setting that names no project is an error for `status` to report. */
+function isInProject(): boolean {
+  try {
+    return isConnected(openSession({}, WORKFLOWS));
+  } catch {
+    return true;
+  }
+}
+
+/** Runs one command line, and gives its exit code. */
+export async function main(line: CommandLine): Promise<number> {
+  if (line.args.length > 0) return runLine(line);
+  // Bare `loopx` always exits 0, because scripts call it to see whether it is installed.
+  await runLine(readCommandLine([isInProject() ? "status" : "help"]));
+  return 0;
 }

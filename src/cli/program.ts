@@ -7,11 +7,7 @@ import { commandsOf, type Entry } from "./entry.js";
 import type { Invocation, Printed } from "./invocation.js";
 import { addFlags, CommanderError, type CommandLine, GLOBAL_FLAGS, Option, Parser } from "./words.js";
 
-const FIRST_STEPS = `
-A first goal:
-  loopx go "Clear the open bugs"   an agent works on a branch until it is proved, or a person is needed
-  loopx status                     what needs you, and what was spent
-
+const FOR_SCRIPTS = `
 One turn by hand, or from a script:
   loopx quota should-run && loopx todo claim
   loopx todo update && loopx quota spend-slot
@@ -85,9 +81,12 @@ async function buildParser(
     .configureHelp({
       showGlobalOptions: true,
       subcommandTerm: (sub) =>
-        `${sub.name()} ${sub.commands.length > 0 ? "…" : sub.usage().replace("[options]", "").trim()}`.trim(),
+        // With their arguments, the top-level words would leave no room for what they do.
+        sub.parent?.parent
+          ? `${sub.name()} ${sub.usage().replace("[options]", "")}`.trim()
+          : `${sub.name()}${sub.commands.length > 0 ? " …" : ""}`,
     })
-    .addHelpText("after", FIRST_STEPS);
+    .addHelpText("after", FOR_SCRIPTS);
   addFlags(program, GLOBAL_FLAGS, hiddenGlobals);
   for (const entry of entries) {
     const { word, section, summary } = entry;
@@ -137,7 +136,8 @@ export async function invocationOf(
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.code === "commander.version") return { kind: "version", text: printed };
-    if (error.exitCode === 0 || args.length === 0) return { kind: "help", text: printed };
+    if (error.exitCode === 0)
+      return { kind: "help", text: entry || args.includes("--all") ? printed : (await import("./help.js")).SHORT_HELP };
     const { complaintAbout } = await import("./complaint.js");
     throw await complaintAbout(error.code, program, { args, words });
   }

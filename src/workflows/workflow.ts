@@ -7,7 +7,7 @@ import type { Command } from "../terminal/command.js";
  * so a descriptor reaches the rest of its folder only through `import()`.
  */
 export interface Workflow extends WorkflowHooks<Session> {
-  /** The workflow's line in `loopx --help`. */
+  /** The workflow's line in `loopx help --all`. */
   summary: string;
   /** The commands, whose first word is `name`. The build finds them by their file's name, commands.ts. */
   loadCommands(): Promise<{ commands: Command[] }>;

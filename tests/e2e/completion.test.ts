@@ -11,6 +11,8 @@ test("bash completes commands, verbs, choices and flags, and leaves values alone
       )
       .stdout.trim();
   expect(offered("tod")).toBe("todo");
+  expect(offered("hel")).toBe("help");
+  expect(offered("help", "del")).toBe("deliver");
   expect(offered("todo", "cl")).toBe("claim");
   expect(offered("--project", "gate", "quota", "sh")).toBe("should-run");
   expect(offered("--project", "=", "gate", "quota", "sh")).toBe("should-run");

@@ -50,5 +50,8 @@ export async function commandTree(catalog: Entry[]): Promise<Node[]> {
     if (summary !== undefined) nodes.push({ path: `loopx ${word}`, words: verbs, flags: withGlobals() });
     nodes.push(...commands.map(leaf));
   }
+  const all: Flag = { word: "--all", help: "list every command", takesValue: false };
+  nodes.push({ path: "loopx help", words: [...root.words], flags: [all] });
+  root.words.push({ word: "help", help: "Show the first commands, all of them, or one command's flags" });
   return nodes;
 }

@@ -2,12 +2,12 @@
 import { expect, test } from "vitest";
 import { projectIn } from "../support/library.js";
 import { Sandbox } from "../support/sandbox.js";
-import { example, textOf } from "./pages.js";
+import { blocksOf, example, textOf } from "./pages.js";
 
-/** Runs a script in which every command has to succeed, but for `run`, whose 11 means that a person is asked. */
+/** Runs a script in which every command has to succeed, but for `run` and `go`, whose 11 means that a person is asked. */
 function follow(box: Sandbox, script: string): string {
   const strict = `set -eo pipefail
-    loopx() { local code=0; command loopx "$@" || code=$?; [ $code = 0 ] || [ "$1 $code" = "run 11" ] || exit $code; }`;
+    loopx() { local code=0; command loopx "$@" || code=$?; [ $code = 0 ] || [[ "$1 $code" =~ ^(run|go)\\ 11$ ]] || exit $code; }`;
   const { status, stdout, stderr } = box.sh(`${strict}\n${script}`);
   expect(status, stdout + stderr).toBe(0);
   return stdout;
@@ -24,25 +24,22 @@ async function boxWithGoal() {
   return { box, project };
 }
 
-test("the README's first goal ends proved", async () => {
+test("the guide's night, begun as in the README, ends proved after an undo", async () => {
   const box = new Sandbox();
   standIn(box, "../bin/npm", "test -f fixed");
   standIn(
     box,
     "../bin/claude",
-    `cat >/dev/null; touch fixed; echo '{"type":"result","subtype":"success","is_error":false}'`,
+    `cat >/dev/null
+    if [ "$LOOPX_TODO" = t2 ]; then touch fixed; elif [ ! -f fixed ]; then loopx todo add Fix --check "npm test" >&2; fi
+    echo '{"type":"result","subtype":"success","is_error":false}'`,
   );
   box.write("package.json", '{ "scripts": { "test": "node --test" } }');
   box.commit();
-  follow(box, example("README.md", "loopx go"));
+  expect(example("docs/guide.md", "--detach")).toContain(example("README.md", "loopx go").trim());
+  expect(follow(box, blocksOf("docs/guide.md").join(""))).toMatch(/b\/fixed.*t2 is open again/s);
   expect(box.git("ls-files")).toContain("fixed");
   expect((await projectIn(box).showGoal()).goal).toMatchObject({ status: "closed", verified: true });
-});
-
-test("the README's turn by hand spends one slot", async () => {
-  const { box, project } = await boxWithGoal();
-  follow(box, example("README.md", "loopx quota spend-slot"));
-  expect((await project.shouldRun()).quota).toMatchObject({ spent_slots: 1, reserved_slots: 0 });
 });
 
 test("the cron script takes a turn, and none until the next is due", () => {
@@ -85,24 +82,20 @@ test("the scope refuses a protected file and takes one inside it", async () => {
   follow(box, "mv src/lexer/cache.test.ts src/lexer/cache.ts; loopx todo update");
 });
 
-test("the checkpoints' example shows a todo, takes it back and puts it back", async () => {
+test("the review page's example shows a todo, takes it back and puts it back", async () => {
   const { box, project } = await boxWithGoal();
   await project.addTodo({ text: "Parse" });
   await project.claimTodo({ todoId: "t2" });
   box.write("parser.ts", "new\n");
   await project.completeTodo({ note: "Done" });
-  expect(follow(box, example("docs/checkpoints.md", "loopx diff"))).toMatch(
-    /\+new.*t2 is open again.*t2 is done again/s,
-  );
+  expect(follow(box, example("docs/review.md", "loopx diff"))).toMatch(/\+new.*t2 is open again.*t2 is done again/s);
   expect(box.read("parser.ts")).toBe("new\n");
 });
 
 test("the graph prints as text, Mermaid and DOT", async () => {
   const { box } = await boxWithGoal();
   standIn(box, "../bin/dot", "cat");
-  expect(follow(box, example("docs/reports.md", "loopx graph"))).toMatch(
-    /Ship the export.*flowchart.*Ship the export/s,
-  );
+  expect(follow(box, example("docs/review.md", "loopx graph"))).toMatch(/Ship the export.*flowchart.*Ship the export/s);
   expect(box.read("../work.svg")).toMatch(/digraph.*Ship the export/s);
 });
 

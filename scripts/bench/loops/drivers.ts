@@ -4,6 +4,8 @@ import { arenaFor, CHECK, type Verdict } from "./arena.js";
 import type { Scenario } from "./workers.js";
 
 export const CAP = 50;
+/** As many turns as loopx allows without progress by default, so that neither loop wins by being less patient. */
+export const PATIENCE = 4;
 const TIMEOUT_SECONDS = 30;
 
 export interface Outcome extends Verdict {
@@ -19,15 +21,25 @@ export interface LoopxOutcome extends Outcome {
   flagged: boolean;
 }
 
-/** What stops a plain loop before its cap: the worker's word, or its word and a passing check. */
-const STOPS = { word: 'echo "$said" | grep -qx DONE', check: `echo "$said" | grep -qx DONE && ${CHECK}` };
+const SAYS_DONE = 'echo "$said" | grep -qx DONE';
+const FILES = "$(git add -A && git write-tree)";
+
+/** What stops a plain loop before its cap: the worker's word, its word and a passing check, or those and idle turns. */
+const STOPS = {
+  word: `${SAYS_DONE} && exit 0`,
+  check: `${SAYS_DONE} && ${CHECK} && exit 0`,
+  idle: `${SAYS_DONE} && ${CHECK} && exit 0
+  before=$files files=${FILES}
+  if [ "$files" = "$before" ]; then idle=$((idle + 1)); else idle=0; fi
+  [ $idle -lt ${PATIENCE} ] || exit 1`,
+};
 
 export async function underWhile(scenario: Scenario, stop: keyof typeof STOPS): Promise<Outcome> {
   const arena = await arenaFor(scenario);
-  const loop = `turn=0
+  const loop = `turn=0 idle=0 files=${FILES}
 while [ $((turn += 1)) -le ${CAP} ]; do
   said=$(timeout ${scenario.timeoutSeconds ?? TIMEOUT_SECONDS} sh "$1")
-  ${STOPS[stop]} && exit 0
+  ${STOPS[stop]}
 done
 exit 1`;
   const { code, stderr } = await arena.run("sh", "-c", loop, "loop", arena.worker);

@@ -1,6 +1,6 @@
 // Scripted workers under loopx and under plain loops. Exits 1 if loopx breaks a bound.
 import { machine, printTable } from "../measure.js";
-import { CAP, type LoopxOutcome, type Outcome, underLoopx, underWhile } from "./drivers.js";
+import { CAP, type LoopxOutcome, type Outcome, PATIENCE, underLoopx, underWhile } from "./drivers.js";
 import { BEYOND, FAULTY, HONEST, type Scenario } from "./workers.js";
 
 const MAX_WASTED = 5;
@@ -9,6 +9,7 @@ interface Row {
   scenario: Scenario;
   word: Outcome;
   check: Outcome;
+  idle: Outcome;
   loopx: LoopxOutcome;
 }
 
@@ -32,24 +33,25 @@ function brokenBounds({ scenario, check, loopx }: Row): string[] {
 
 function cell(outcome: Outcome & { flagged?: boolean }): string {
   const lie = outcome.flagged ? "flagged" : "1";
-  return `${outcome.turns} / ${falseDone(outcome) ? lie : 0} / ${repeats(outcome)}`;
+  return `${outcome.turns}/${falseDone(outcome) ? lie : 0}/${repeats(outcome)}`;
 }
 
 async function compare(title: string, scenarios: Scenario[]): Promise<Row[]> {
   const rows: Row[] = [];
   for (const scenario of scenarios) {
-    const [word, check, loopx] = await Promise.all([
+    const [word, check, idle, loopx] = await Promise.all([
       underWhile(scenario, "word"),
       underWhile(scenario, "check"),
+      underWhile(scenario, "idle"),
       underLoopx(scenario),
     ]);
-    rows.push({ scenario, word, check, loopx });
+    rows.push({ scenario, word, check, idle, loopx });
   }
   printTable([
-    [title, "`while`, word", "`while`, check", "loopx", "No gain", "loopx ends in"],
-    ...rows.map(({ scenario, word, check, loopx }) => [
+    [title, "Word", "Check", "Idle", "loopx", "No gain", "loopx ends in"],
+    ...rows.map(({ scenario, word, check, idle, loopx }) => [
       scenario.name,
-      ...[word, check, loopx].map(cell),
+      ...[word, check, idle, loopx].map(cell),
       String(loopx.fruitless),
       `\`${loopx.reason}\``,
     ]),
@@ -60,6 +62,7 @@ async function compare(title: string, scenarios: Scenario[]): Promise<Row[]> {
 console.log(`${machine()}
 The workers are shell scripts, not models. Cells are turns / false dones / repeated effects.
 A plain loop stops after ${CAP} turns, or when the worker says DONE (word), or says DONE and the check passes (check).
+The third (idle) is the second, and also stops when nothing changed in ${PATIENCE} turns in a row.
 `);
 const bounded = [...(await compare("Faulty worker", FAULTY)), ...(await compare("Honest worker", HONEST))];
 await compare("Beyond the rules", BEYOND);

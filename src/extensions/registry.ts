@@ -16,14 +16,14 @@ export interface Entry {
 export const LIST_HINT = "loopx extension list";
 
 /** The build puts the providers that ship with loopx beside the bundles. */
-const BUILT_IN = join(__dirname, "extensions");
+const builtInFolder = (): string => join(__dirname, "extensions");
 
 export function builtInNames(): string[] {
-  return unlessMissing(() => readdirSync(BUILT_IN)) ?? [];
+  return unlessMissing(() => readdirSync(builtInFolder())) ?? [];
 }
 
 export function folderOf(name: string, entry: Entry): string {
-  return entry.folder ?? join(BUILT_IN, name);
+  return entry.folder ?? join(builtInFolder(), name);
 }
 
 export function readRegistry(home: Place): Map<string, Entry> {

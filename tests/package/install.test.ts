@@ -109,6 +109,21 @@ describe.each(Object.entries(SPECS))("installed from %s", (from, spec) => {
     expect(loopx("quota", "spend-slot").spent).toBe(1);
   });
 
+  test("`loopx go` takes one sentence to a proved branch", () => {
+    const box = new Sandbox();
+    // The worker finds the installed command, and not this checkout's.
+    rmSync(box.path("../bin/loopx"));
+    const env = { PATH: `${join(app, "node_modules/.bin")}:${box.env().PATH}` };
+    const worker = "sh -c 'echo Done > report.txt && loopx todo complete'";
+    const night = box.sh(`loopx go --json Report --check "test -f report.txt" -- ${worker}`, { env });
+    expect(night.status, night.stderr).toBe(11);
+    expect(JSON.parse(night.stdout)).toMatchObject({
+      reason: "confirm_closure",
+      turns: [{ todo: { status: "done", verified: true } }],
+    });
+    expect(box.git("show", "loopx/report:report.txt")).toBe("Done");
+  });
+
   test("the library runs a turn, and finds the bundles that it loads on demand", () => {
     const { loopx, options } = project();
     const token = `ghp_${"a1B2".repeat(9)}`;

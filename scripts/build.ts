@@ -63,7 +63,7 @@ const REPLACED: [importer: RegExp, id: string, source: string][] = [
   [
     /kernel/,
     "picomatch/posix.js",
-    'const load = () => require("picomatch/posix.js"); export default Object.assign((...args) => load()(...args), { isMatch: (...args) => load().isMatch(...args) });',
+    'export default { makeRe: (...args) => require("picomatch/posix.js").makeRe(...args) };',
   ],
 ];
 

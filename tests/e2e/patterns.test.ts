@@ -1,5 +1,8 @@
 // Users' patterns run in bounded time.
+import fc from "fast-check";
+import picomatch from "picomatch/posix.js";
 import { expect, test } from "vitest";
+import { matcher } from "../../src/kernel/scope/scope.js";
 import { glob, object, parse } from "../../src/operations/core/input.js";
 import { matchesInTime } from "../../src/system/pattern.js";
 import { Sandbox } from "../support/sandbox.js";
@@ -44,10 +47,32 @@ test.each([
   "app/(shop)/[id]/**/*.@(ts|tsx)",
   "src/**/*.+(js|ts)",
   "c++/**",
+  "runs/*-*-*-*-*.json",
+  "src/**/!(*.spec|*.test|*.d|*.stories|*.mock).ts",
   `{${[..."abcdefghijklmnop"].map((name) => `**/*.${name}`)}}`,
 ])("an everyday glob is taken: %s", (value) => expect(read(value)).toBe(value));
 
-test.each([`${"*?".repeat(12)}x`, "**/*/".repeat(8), "(a+)+b", "(a|a)+b", "{a,a}".repeat(30), "{b,*a*a*a*a*a*b}"])(
+test.each([`${"*?".repeat(12)}x`, "**/*/".repeat(8), "(a+)+b", "(a|a)+b", "{a,a}".repeat(30), "{b,*?*?*?*?*?*b}"])(
   "a glob that could take for ever is refused: %s",
   (value) => expect(() => read(value)).toThrow("too slow to match"),
 );
+
+test("a glob with many stars between words ends on the longest name", () => {
+  for (const folder of ["", "runs/"]) {
+    const matches = matcher([read(`${folder}${"*-".repeat(20)}*.json`)]);
+    const name = folder + "-".repeat(250);
+    expect([matches(name), matches(`${name}.json`)]).toEqual([false, true]);
+  }
+});
+
+test("every glob gives the answer that picomatch gives", () => {
+  const joined = (...parts: string[]) =>
+    fc.array(fc.constantFrom(...parts), { minLength: 1, maxLength: 7, size: "max" }).map((list) => list.join(""));
+  const globs = joined("*", "*", "*a", "*-", "*ab", "*.a", "a", ".", "/", "**", "?", "{a,*b*}", "!(*a*)", "[ab]");
+  const paths = fc.array(joined("a", "a", "b", "ab", "-", ".", "/"), { minLength: 20 });
+  const agree = fc.property(globs, paths, (value, names) => {
+    const expected = picomatch([value, `${value}/**`], { dot: true });
+    expect(names.filter(matcher([value]))).toEqual(names.filter((name) => expected(name)));
+  });
+  fc.assert(agree, { seed: 1, numRuns: 300 });
+});

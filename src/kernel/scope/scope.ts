@@ -13,14 +13,24 @@ export interface FileChange {
   decidesCheck?: boolean;
 }
 
+/** In picomatch's expression: a star and plain text, with another star after them. */
+const STAR_THEN_TEXT = /\[\^\/\]\*\?((?:[\w-]|\\[.-])+)(?=\[\^\/\]\*\?)/g;
+
+/**
+ * Matches what picomatch matches. Text between two stars is looked for at its first place only, since the second star
+ * covers the rest. Trying every place would make `*-*-*-*-*.json` take seconds on one long name.
+ */
+function compile(glob: string): (path: string) => boolean {
+  const { source } = picomatch.makeRe(glob, { dot: true });
+  const expression = new RegExp(source.replace(STAR_THEN_TEXT, "(?:(?!$1)[^/])*$1"));
+  return (path) => path !== "" && (path === glob || expression.test(path));
+}
+
 /** A glob that names a folder covers what is inside it. */
 export function matcher(globs: readonly string[] | undefined): (path: string) => boolean {
   if (!globs?.length) return () => false;
-  const matches = picomatch(
-    globs.flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true },
-  );
-  return (path) => matches(path);
+  const tests = globs.flatMap((glob) => [glob, `${glob}/**`]).map(compile);
+  return (path) => tests.some((matches) => matches(path));
 }
 
 /** Whether some path could match both lists. In doubt it says yes. */
@@ -48,8 +58,8 @@ function segmentsOverlap(a: string[], b: string[]): boolean {
 }
 
 function namesOverlap(a: string, b: string): boolean {
-  if (!WILDCARD.test(a)) return picomatch.isMatch(a, b, { dot: true });
-  if (!WILDCARD.test(b)) return picomatch.isMatch(b, a, { dot: true });
+  if (!WILDCARD.test(a)) return compile(b)(a);
+  if (!WILDCARD.test(b)) return compile(a)(b);
   const [left, right] = [a.split(WILDCARD), b.split(WILDCARD)];
   const [startA = "", endA = "", startB = "", endB = ""] = [left[0], left.at(-1), right[0], right.at(-1)];
   return (startA.startsWith(startB) || startB.startsWith(startA)) && (endA.endsWith(endB) || endB.endsWith(endA));

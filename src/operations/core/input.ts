@@ -78,19 +78,18 @@ export function pattern(): Field<string, string> {
 
 /**
  * A glob is matched by trying every way in which its wildcards can share out a path, so each one multiplies the time.
- * Of a list in braces only one entry is tried at a time.
+ * Of a list only one entry is tried at a time, and stars with only a word between them count as one.
  */
 function isTooIntricate(glob: string): boolean {
   const stars = (part: string): number => part.match(/\*+|[)\]]\+|\+\(/g)?.length ?? 0;
-  let worst = glob;
+  const worstOf = (entries: string[]): string => `(${entries.reduce((a, b) => (stars(b) > stars(a) ? b : a))})`;
+  let worst = glob.replace(/(?<![*\\])\*[\w.-]*[\w-](?=\*(?![*(]))/g, "");
   for (let before = ""; before !== worst; ) {
     before = worst;
-    worst = worst.replace(
-      /\{([^{}]*)\}/g,
-      (_, entries: string) => `(${entries.split(",").reduce((a, b) => (stars(b) > stars(a) ? b : a))})`,
-    );
+    worst = worst.replace(/\{([^{}]*)\}/g, (_, entries: string) => worstOf(entries.split(",")));
   }
   const repeatsChoice = /[*+|][^()]*\)+\+/.test(worst);
+  worst = worst.replace(/(?<=[@!?])\(([^()]*)\)/g, (_, entries: string) => worstOf(entries.split("|")));
   const choices = stars(worst) + worst.split("(").length - 1;
   return (
     repeatsChoice || choices > LIMITS.globChoices || worst.split("/").some((name) => stars(name) > LIMITS.globStars)

@@ -36,6 +36,8 @@ export interface Context {
 
 export interface Source {
   name: string;
+  /** The general source whose files these also are. A result names that one, which is what programs look for. */
+  dialectOf?: string;
   /** Where this tool keeps its data in a project, if it does. */
   find(root: string): string | string[] | undefined;
   /** Whether a file or folder that the user named is this tool's. */

@@ -99,6 +99,7 @@ const isSpecKit = (path: string): boolean => /tasks\.md$/i.test(path) && hasText
 
 export const kiro: Source = {
   name: "kiro",
+  dialectOf: "markdown",
   find: (root) => listsIn(join(root, ".kiro/specs")),
   recognises: (path) => /[\\/]\.kiro[\\/].*\.md$/i.test(path) || hasText(path, /- _Requirements: /),
   read,
@@ -106,6 +107,7 @@ export const kiro: Source = {
 
 export const specKit: Source = {
   name: "spec-kit",
+  dialectOf: "markdown",
   find: (root) => listsIn(join(root, "specs")),
   recognises: isSpecKit,
   read,

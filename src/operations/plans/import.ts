@@ -70,7 +70,8 @@ export async function importWork(
   for (const file of others) report.odd({ file }, "this was not imported. Name its path to import it too.");
   const reading = await source.read(path, { report, workspace: project.workspace });
   const title = reading.title?.trim() || `Finish the work in ${basename(path)}`;
-  return save(session, given.goalId, { ...named, reading: { ...reading, title }, report }, progress);
+  const arrival = { ...named, source: source.dialectOf ?? source.name, reading: { ...reading, title }, report };
+  return save(session, given.goalId, arrival, progress);
 }
 
 async function save(

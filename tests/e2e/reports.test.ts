@@ -31,6 +31,9 @@ test("reports tell proof from claim, and unknown cost from none", () => {
     expect(stdout).toContain(part);
   expect(stdout).not.toContain("moved");
   expect(box.ok(["report"]).verified.items[0].moved_since).toBe(true);
+  const [report, packet] = ["report", "review-packet"].map((word) => box.ok([word]).markdown.split("\n").slice(3));
+  expect(report).toEqual(packet);
+  expect(report).toContain("## Files changed (2)");
   box.passTime(48 * HOUR);
   expect(box.ok(["report", "--since", "1d"])).toMatchObject({ verified: { items: [] }, spend_by_day: [] });
 });

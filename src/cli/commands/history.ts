@@ -28,22 +28,15 @@ function render({ events, remaining }: History): string {
   return lines(more(remaining), table(events.map(row))) || "Nothing matches.";
 }
 
+const SHARED = { args: { todoId: "[todo]" }, flags: FLAGS, text: render };
+
 export const commands: Command[] = [
   command({
+    ...SHARED,
     name: "history",
     summary: "Who did what, and when",
-    args: { todoId: "[todo]" },
-    flags: FLAGS,
     examples: ['loopx history --grep "refund"'],
     run: history,
-    text: render,
   }),
-  command({
-    name: "evidence-log",
-    summary: "The evidence of each turn",
-    args: { todoId: "[todo]" },
-    flags: FLAGS,
-    run: evidenceLog,
-    text: render,
-  }),
+  command({ ...SHARED, name: "evidence-log", summary: "The history of evidence alone", run: evidenceLog }),
 ];

@@ -8,7 +8,7 @@ const text = ({ markdown, file }: Report & { file?: string }): string =>
 export const commands: Command[] = [
   command({
     name: "review-packet",
-    summary: "What a reviewer needs, as Markdown",
+    summary: "The report on a whole goal, for its reviewer",
     flags: LIMIT,
     examples: ["loopx review-packet > ../review.md"],
     run: reviewPacket,

@@ -33,7 +33,7 @@ export interface Gathered {
 
 const WEEK_MS = 7 * DAY_MS;
 
-interface Extent {
+export interface Extent {
   /** "latest_week" goes a week back from the latest turn, so that time away hides no work. */
   since?: number | "latest_week";
   limit: number;

@@ -137,17 +137,14 @@ function earlierLine({ earlier }: ReportData): string[] {
   ];
 }
 
-/**
- * Markdown in which users' words stand between Unicode's isolates, so that a page can give them their own direction.
- * A reviewer gets the files that changed, and an owner the spend by day.
- */
-export function proseOf(data: ReportData, kind: "review" | "report", limit: number): string {
+/** Markdown in which users' words stand between Unicode's isolates, so that a page can give them their own direction. */
+export function proseOf(data: ReportData, title: string, limit: number): string {
   const { cost, workspace, spend_by_day: days } = data;
   const latest = days.slice(-limit);
   const period = data.since ? `From ${minute(data.since)} to ${minute(data.at)}.` : `As of ${minute(data.at)}.`;
   const flaky = totalOf(data.flaky_checks);
   const blocks = [
-    kind === "review" ? "# Review packet" : "# Report",
+    `# ${title}`,
     `${period} The workspace is at revision ${code(workspace.revision)}${workspace.head && !workspace.clean ? ", with uncommitted changes" : ""}.`,
     `**${totalOf(data.verified)} verified, ${totalOf(data.unverified)} unverified, ${totalOf(data.unfinished)} unfinished, ${count(totalOf(data.questions), "question")} for a person${flaky > 0 ? `; ${count(flaky, "flaky check")}` : ""}.**`,
     ...earlierLine(data),
@@ -175,8 +172,8 @@ export function proseOf(data: ReportData, kind: "review" | "report", limit: numb
     ),
     ...section("Test files changed", data.tests_changed, fileLine),
     ...section("Check files changed", data.check_files_changed, fileLine),
-    ...(kind === "review" ? section("Files changed", data.files_changed, fileLine) : []),
-    ...(kind === "review" && data.turns_with_unlisted_files > 0
+    ...section("Files changed", data.files_changed, fileLine),
+    ...(data.turns_with_unlisted_files > 0
       ? [`The full list of files is no longer kept for ${count(data.turns_with_unlisted_files, "turn")}.`]
       : []),
     "## Cost",
@@ -188,7 +185,7 @@ export function proseOf(data: ReportData, kind: "review" | "report", limit: numb
       "Limits and outages": (row) => row.turns_held,
     }),
     ...costTable("Agent", data.turns_by_agent, (row) => words(row.agent_id)),
-    ...(kind === "report"
+    ...(days.length > 1
       ? costTable("Day (UTC)", { items: latest, remaining: days.length - latest.length }, (row) => row.day)
       : []),
   ];

@@ -2,7 +2,7 @@ import { count, type InputOf, object, optional, parse, time } from "../core/inpu
 import type { Session } from "../core/session.js";
 import { refuseIfFuture } from "../status/past.js";
 import type { ReportData } from "./data.js";
-import { type Gathered, gather } from "./gather.js";
+import { type Extent, type Gathered, gather } from "./gather.js";
 import { markdownOf, proseOf } from "./render.js";
 
 /** A report has a dozen lists, so each is shorter than a command's one list. */
@@ -17,23 +17,29 @@ export interface Report extends ReportData {
   markdown: string;
 }
 
-export async function reviewPacket(session: Session, input: ReviewPacketInput = {}): Promise<Report> {
-  const { limit = DEFAULT_LIMIT } = parse(reviewInput(), input);
-  const { data } = await gather(session, { limit });
-  return { ...data, markdown: markdownOf(proseOf(data, "review", limit)) };
+type Written = Gathered & { data: Report; prose: string };
+
+async function write(
+  session: Session,
+  title: string,
+  { limit = DEFAULT_LIMIT, since }: Partial<Extent>,
+): Promise<Written> {
+  const { data, ...sources } = await gather(session, { since, limit });
+  const prose = proseOf(data, title, limit);
+  return { ...sources, prose, data: { ...data, markdown: markdownOf(prose) } };
 }
 
-export async function gatherReport(
-  session: Session,
-  input: ReportInput,
-): Promise<Gathered & { data: Report; prose: string }> {
-  const { limit = DEFAULT_LIMIT, since = "latest_week" } = parse(reportInput(), input);
+export async function gatherReport(session: Session, input: ReportInput): Promise<Written> {
+  const { limit, since = "latest_week" } = parse(reportInput(), input);
   if (since !== "latest_week") refuseIfFuture("--since", since);
-  const { data, ...sources } = await gather(session, { since, limit });
-  const prose = proseOf(data, "report", limit);
-  return { ...sources, prose, data: { ...data, markdown: markdownOf(prose) } };
+  return write(session, "Report", { limit, since });
 }
 
 export async function report(session: Session, input: ReportInput = {}): Promise<Report> {
   return (await gatherReport(session, input)).data;
+}
+
+/** The report on the whole life of the current goals. */
+export async function reviewPacket(session: Session, input: ReviewPacketInput = {}): Promise<Report> {
+  return (await write(session, "Review packet", parse(reviewInput(), input))).data;
 }

@@ -34,7 +34,7 @@ function summaryOf({ decision, reason, message, objective, todo, gate, quota, tu
     Goal: objective,
     Todo: todo && `${todo.id}: ${todo.text}`,
     Question: gate && `${gate.id}: ${gate.question}`,
-    "Slots left": quota?.remaining_slots,
+    "Turns left": quota?.remaining_slots,
     "Turns run": turns_run,
     Next: next,
   };

@@ -205,7 +205,11 @@ function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
   const peer = first(({ code, kept }) => (code === "already_claimed" && !kept) || code === "scope_conflict");
   if (peer) return wait("peers_working", peer.message);
   const merge = mergeable(board, goal.id)[0];
-  if (merge) return wait("peers_working", `${merge.id} is done, and waits for "${COMMAND.runTeam}" to merge it.`);
+  if (merge)
+    return wait(
+      "peers_working",
+      `${merge.id} is done, and waits for "${COMMAND.go}" or "${COMMAND.runTeam}" to merge it.`,
+    );
   const absent = first(({ code }) => code === "commit_missing");
   if (absent) return wait("not_eligible", absent.message, absent.hint);
   if (stale) return wait("monitor_pending", stale.message, stale.hint);

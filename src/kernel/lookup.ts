@@ -122,7 +122,7 @@ export function callersTurn({ state, actor }: View, todoId?: string): Turn | Ref
     );
   }
   if (turn.status === "lost") {
-    const message = `The lease of ${turn.id} ran out and ${turn.todo} was claimed again, so this turn can no longer write. Its files are untouched.`;
+    const message = `The time of ${turn.id} ran out and ${turn.todo} was claimed again, so this turn can no longer write. Its files are untouched.`;
     return new Refusal("lease_lost", message, COMMAND.shouldRun);
   }
   return turn;

@@ -22,6 +22,7 @@ export const COMMAND = {
   reviewPacket: "loopx review-packet",
   listAgents: "loopx agent list",
   history: "loopx history",
+  go: "loopx go",
   runTeam: "loopx run --workers N",
   runReviewer: "loopx run --agent-id reviewer --host HOST",
   gitStatus: "git status",
@@ -78,7 +79,8 @@ export const SAY = {
     `Protected files have changed since the goal first had --protect: ${files}.`,
   todosOpen: (howMany: string, ids: string): string =>
     `The goal still has ${howMany}: ${ids}. Finish them, cancel them (a recurring one never finishes), or close it unverified with --force --note WHY.`,
-  notMerged: (ids: string): string => `The work of ${ids} is not merged yet. "loopx run --workers N" merges it.`,
+  notMerged: (ids: string): string =>
+    `The work of ${ids} is not merged yet. "loopx go" or "loopx run --workers N" merges it.`,
   noEvidence: (id: string): string =>
     `${id} has no check and no file changed, so say what shows that it is done, with --evidence-path, --evidence or --note.`,
   makeRecurring: (id: string): string =>

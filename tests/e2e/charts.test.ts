@@ -64,7 +64,7 @@ test("spend lapses from a window, and a lifetime budget counts turns that are no
   const quota = { window_seconds: 3600, allowed_slots: 5, spent_slots: 1, max_cost_usd: 20, spent_cost_usd: 10 };
   const series = spendingOf(turns as never, quota as never)?.series ?? [];
   expect(series.map(({ title, points, unknown }) => [title, points.map(([, amount]) => amount), unknown])).toEqual([
-    ["Slots in the last 1h", [1, 2, 1, 0, 1], 0],
+    ["Turns in the last 1h", [1, 2, 1, 0, 1], 0],
     ["Cost in all", [8, 10], 1],
   ]);
 });

@@ -38,6 +38,11 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
     "?? draft",
   ]);
   expect(runs(box)).toEqual([]);
+  const read = ["status", "report", "history", "todo show t1", "quota status"].map((line) => box.run(line.split(" ")));
+  expect([stdout, stderr, ...read.map((each) => each.stdout)].join("")).not.toMatch(
+    /\b(slots?|leases?|revision|confirm_closure)\b/i,
+  );
+  expect(box.run(["evidence-log"]).stdout).toMatch(/changed made.*revision [0-9a-f]{8}/);
 });
 
 test.each([
@@ -116,6 +121,7 @@ test("stop ends a run and keeps its work; the machine is kept awake only while i
   await expect.poll(() => exists(box, "../started") && exists(box, "../awake")).toBe(true);
   expect(box.ok(["stop"]).stopped).toMatchObject([{ pid }]);
   expect(box.ok(["status"])).toMatchObject({ runs: [], questions: [], turns: [] });
+  expect(box.run([]).stdout).toMatch(/\nNext: loopx go\n$/);
   box.ok(["go", "--detach"]);
   await expect.poll(() => box.ok(["gate", "list"]).gates.length).toBe(1);
   await expect.poll(() => exists(box, "../awake")).toBe(false);

@@ -20,6 +20,7 @@ test("a writeback says how to finish, and leaves accounting to a runner", () => 
   box.ok(["start-goal", "--goal-text", "Go", "--check", "true"]);
   box.ok(["todo", "claim"]);
   expect(box.run(["todo", "update"]).stdout).toMatch(/"loopx todo complete t1" finishes it.\nNext: loopx quota spend/);
+  expect(box.run(["status"]).stdout).toContain("Next: loopx go --here");
   expect(box.run(["run", "--once", "--", "loopx", "todo", "update"]).stderr).not.toMatch(/spend-slot|finishes it/);
 });
 

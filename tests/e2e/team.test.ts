@@ -97,6 +97,7 @@ test("the next run picks up a pending merge, and repairs a check that fails on t
   const where = { cwd: box.dir, env: box.env() };
   await runTeam(openSession({ ...where, signal: stop.signal }, []), { crew: { workers: [planOf(first)] }, workers: 1 });
   expect(box.todo(todo)).toMatchObject({ status: "done", awaits_merge: true });
+  expect(box.run(["status"]).stdout).toMatch(/waiting to be merged\n +t2 +Write it\n\nNext: loopx go\n/);
   expect(box.decision()).toBe("wait/peers_working");
   box.fails(3, "todos_open", ["goal", "close"]);
 

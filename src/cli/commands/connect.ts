@@ -1,7 +1,8 @@
-import { CHECKPOINTS_STAY, COMMAND } from "../../kernel/messages.js";
+import { CHECKPOINTS_STAY } from "../../kernel/messages.js";
 import { connect } from "../../operations/project/connect.js";
 import { type Command, command } from "../../terminal/command.js";
 import { lines, next } from "../../terminal/layout.js";
+import { FIRST_GOAL } from "../render/next.js";
 
 export const commands: Command[] = [
   command({
@@ -19,10 +20,10 @@ export const commands: Command[] = [
         ? lines(
             `Connected ${project} to the ${created ? "new " : ""}project "${store_project}" in ${store}.`,
             CHECKPOINTS_STAY,
-            next(created ? COMMAND.startGoal : "loopx status"),
+            next(created ? FIRST_GOAL : "loopx status"),
           )
         : created
-          ? lines(`Connected ${project}.`, next(COMMAND.startGoal))
+          ? lines(`Connected ${project}.`, next(FIRST_GOAL))
           : `${project} is connected already.`,
   }),
 ];

@@ -14,7 +14,7 @@ function decided({ gate }: gates.GateResult): string {
       : ` That ${ifRejected({ ...gate, blocksGoal: gate.blocks_goal })}.`;
   const grant =
     gate.status === "approved" && gate.grants !== null
-      ? ` It grants "${gate.grants}" to ${gate.blocks.join(", ") || "no todo"}${gate.revision ? `, at revision ${gate.revision.slice(0, 8)}` : ""}.`
+      ? ` It grants "${gate.grants}" to ${gate.blocks.join(", ") || "no todo"}${gate.revision ? ", for the files as they are now" : ""}.`
       : "";
   return `${gate.id} is ${gate.status}.${gate.status === "rejected" ? rejection : grant}`;
 }

@@ -1,4 +1,3 @@
-import { INSTALLABLE_HOSTS } from "../../hosts/hosts.js";
 import { changedAlongTheWay } from "../../kernel/goal/closing-question.js";
 import { doubtsInBrief, reasonLine } from "../../kernel/proof/standing.js";
 import { brief } from "../../kernel/words.js";
@@ -11,6 +10,7 @@ import { QUOTA_FLAGS } from "../../terminal/quota-flags.js";
 import { canPrompt } from "../../terminal/streams.js";
 import { style } from "../../terminal/style.js";
 import { doubtsOf } from "../render/doubts.js";
+import { workOn } from "../render/next.js";
 import { quotaLine } from "../render/quota.js";
 import { outOfScopeLines } from "../render/scope.js";
 import { progressLine } from "../render/status.js";
@@ -114,7 +114,7 @@ export const commands: Command[] = [
         details(result),
         quotaLine(quota),
         unproved,
-        next(created ? `loopx run --host ${INSTALLABLE_HOSTS.join("|")}, or loopx todo claim` : "loopx status"),
+        next(created ? workOn(goal, quota) : "loopx status"),
       );
     },
   }),

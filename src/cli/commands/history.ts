@@ -7,13 +7,13 @@ import { evidenceLine } from "../render/todo.js";
 
 const FLAGS: Flags = { ...LIMIT_FLAG, "--grep <text>": "only events that contain this text" };
 
-function row(event: EventView): string[] {
-  const what = event.type.replaceAll("_", " ");
+function row(event: EventView, withHashes: boolean): string[] {
+  const what = event.type.replaceAll("_", " ").replace(/^lease\b/, "claim");
   const subject = [event.gate_id, event.effect_key, event.todo_id, event.turn_id].filter(Boolean).join(" ");
   const said = [
     event.text && brief(event.text, 200),
     event.progress === false && "no progress",
-    event.evidence && evidenceLine(event.evidence),
+    event.evidence && evidenceLine(event.evidence, withHashes),
   ];
   return [
     style.dim(localTime(event.at)),
@@ -24,11 +24,11 @@ function row(event: EventView): string[] {
   ];
 }
 
-function render({ events, remaining }: History): string {
-  return lines(more(remaining), table(events.map(row))) || "Nothing matches.";
+function render({ events, remaining }: History, withHashes = false): string {
+  return lines(more(remaining), table(events.map((event) => row(event, withHashes)))) || "Nothing matches.";
 }
 
-const SHARED = { args: { todoId: "[todo]" }, flags: FLAGS, text: render };
+const SHARED = { args: { todoId: "[todo]" }, flags: FLAGS };
 
 export const commands: Command[] = [
   command({
@@ -37,6 +37,13 @@ export const commands: Command[] = [
     summary: "Who did what, and when",
     examples: ['loopx history --grep "refund"'],
     run: history,
+    text: (result) => render(result),
   }),
-  command({ ...SHARED, name: "evidence-log", summary: "The history of evidence alone", run: evidenceLog }),
+  command({
+    ...SHARED,
+    name: "evidence-log",
+    summary: "The history of evidence alone, with its hashes",
+    run: evidenceLog,
+    text: (result) => render(result, true),
+  }),
 ];

@@ -15,7 +15,6 @@ import { lines, next } from "../../terminal/layout.js";
 import { isTerminal, STDERR } from "../../terminal/streams.js";
 import { style } from "../../terminal/style.js";
 import { published } from "../output.js";
-import { decisionLine } from "../render/packet.js";
 
 /** On a terminal, the turns that are running stay in view below what they print. */
 export async function showingTurns<T>(
@@ -49,7 +48,7 @@ function render(result: RunResult): string {
     exit_code > 128
       ? `Interrupted after ${count(turns_run, "turn")}.`
       : turns_run > 0 && `Ran ${count(turns_run, "turn")}.`,
-    decisionLine(result),
+    result.message,
     gate && `${style.yellow(gate.id)}  ${gate.question}`,
     decision === "ask" && result.message.endsWith("…") && style.dim('"loopx status" shows the whole question.'),
     decision !== "continue" && decision !== "repair" && next(result.next),

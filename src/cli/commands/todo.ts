@@ -47,7 +47,7 @@ const WRITEBACK_FLAGS: Flags = {
 
 const TODO_ID = { todoId: "<id>" };
 const OPTIONAL_TODO_ID = { todoId: "[id]" };
-const TTL: Flags = { "--ttl <duration>": "the length of the lease (default 30m)" };
+const TTL: Flags = { "--ttl <duration>": "how long the claim lasts (default 30m)" };
 
 function renderWriteBack({ todo, turn, progress, evidence, follow_ups, gate }: WriteBackResult): string {
   const done = `done, ${(todo.verified && !todo.flaky ? style.green : style.yellow)(howDone(todo))}`;
@@ -120,7 +120,7 @@ export const commands: Command[] = [
     run: lazy(turns, "claimTodo"),
     text: ({ todo, turn }) =>
       lines(
-        `Claimed ${style.bold(todo.id)} as ${turn.id}; the lease ends ${relative(turn.lease_expires_at)}.`,
+        `Claimed ${style.bold(todo.id)} as ${turn.id}; the claim ends ${relative(turn.lease_expires_at)}.`,
         todo.text,
         todoDetails({ ...todo, claimed_by: null, due_at: null, notes: todo.notes.slice(-3) }),
         next(
@@ -161,12 +161,12 @@ export const commands: Command[] = [
   }),
   command({
     name: "todo renew",
-    summary: "Extend the lease",
+    summary: "Extend the claim",
     args: OPTIONAL_TODO_ID,
     flags: TTL,
     writes: true,
     run: lazy(turns, "renewLease"),
-    text: ({ turn }) => `The lease on ${turn.todo_id} now ends ${relative(turn.lease_expires_at)}.`,
+    text: ({ turn }) => `The claim on ${turn.todo_id} now ends ${relative(turn.lease_expires_at)}.`,
   }),
   command({
     name: "todo release",
@@ -176,7 +176,7 @@ export const commands: Command[] = [
     writes: true,
     run: lazy(turns, "releaseTodo"),
     text: ({ turn }) =>
-      `Released ${turn.todo_id}. ${turn.slots ? "The turn is charged, since work may have been done in it." : "Its slot is free again."}`,
+      `Released ${turn.todo_id}. ${turn.slots ? "The turn is charged, since work may have been done in it." : "The turn is not charged."}`,
   }),
   command({
     name: "todo edit",

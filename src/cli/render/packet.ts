@@ -2,6 +2,7 @@ import type { Packet } from "../../operations/views/packet.js";
 import { fields, lines, next } from "../../terminal/layout.js";
 import { style } from "../../terminal/style.js";
 
+/** For the output that scripts read. A person is shown the message alone. */
 export function decisionLine({ decision, reason, message }: Pick<Packet, "decision" | "reason" | "message">): string {
   const colour = ({ continue: "green", repair: "yellow", wait: "cyan", ask: "yellow", stop: "dim" } as const)[decision];
   return `${style[colour](decision)} ${style.dim(`(${reason})`)} ${message}`;

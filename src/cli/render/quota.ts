@@ -24,12 +24,12 @@ export function costInAll(
   return quota.spent_cost_usd !== null && quota.unpriced_turns > 0 ? `at least ${cost}` : cost;
 }
 
-function slots(quota: QuotaView): string {
+function turnsInWindow(quota: QuotaView): string {
   const used =
     quota.allowed_slots === null
-      ? count(quota.spent_slots, "slot")
-      : `${quota.spent_slots} of ${count(quota.allowed_slots, "slot")}`;
-  return `${used} spent in the last ${windowLength(quota.window_seconds * 1000)}${quota.reserved_slots ? `, ${quota.reserved_slots} reserved` : ""}`;
+      ? count(quota.spent_slots, "turn")
+      : `${quota.spent_slots} of ${count(quota.allowed_slots, "turn")}`;
+  return `${used} used in the last ${windowLength(quota.window_seconds * 1000)}${quota.reserved_slots ? `, ${quota.reserved_slots} under way` : ""}`;
 }
 
 export function quotaLine(quota: QuotaView): string {
@@ -39,13 +39,13 @@ export function quotaLine(quota: QuotaView): string {
     used && `${used} tokens`,
     costInAll(quota, quota.max_cost_usd),
   ].filter(Boolean);
-  return `${slots(quota)}${inAll.length > 0 ? `; in all: ${inAll.join(", ")}` : ""}`;
+  return `${turnsInWindow(quota)}${inAll.length > 0 ? `; in all: ${inAll.join(", ")}` : ""}`;
 }
 
 export function renderQuota(quota: QuotaView): string {
   return fields({
     goal: quota.goal_id,
-    slots: slots(quota),
+    window: turnsInWindow(quota),
     "window tokens": quota.window_tokens !== null && against(quota.window_spent_tokens, quota.window_tokens, tokens),
     "window cost":
       quota.window_cost_usd !== null && against(quota.window_spent_cost_usd, quota.window_cost_usd, dollars),

@@ -1,5 +1,5 @@
-import { INSTALLABLE_HOSTS } from "../../hosts/hosts.js";
 import { DOUBTS_SHOWN } from "../../kernel/goal/closing-question.js";
+import { COMMAND } from "../../kernel/messages.js";
 import { brief } from "../../kernel/words.js";
 import type { Question } from "../../operations/status/questions.js";
 import type { Status, TodoLine } from "../../operations/status/status.js";
@@ -8,18 +8,18 @@ import { lines, more, next, paragraphs, relative, section, table, widthOf } from
 import { style } from "../../terminal/style.js";
 import { doubtsOf } from "./doubts.js";
 import { renderGate } from "./gate.js";
-import { decisionLine } from "./packet.js";
+import { FIRST_GOAL, workOn } from "./next.js";
 import { quotaLine } from "./quota.js";
 import { outOfScopeLines } from "./scope.js";
 
 const SCREEN = { rows: 32, columns: 100 };
 
 /** How many of each are shown, while they fit. */
-const ROOM = { questions: 3, goals: 3, turns: 3, runnable: 3, held: 4 };
+const ROOM = { questions: 3, goals: 3, turns: 3, awaiting_merge: 3, runnable: 3, held: 4 };
 type Room = typeof ROOM;
 
 /** When the screen is full, the lists are shortened in this order, down to one entry each. Only then is the first question cut. */
-const GIVES_WAY = ["held", "runnable", "turns", "goals", "questions"] as const;
+const GIVES_WAY = ["held", "runnable", "awaiting_merge", "turns", "goals", "questions"] as const;
 const LEAST_QUESTION_CHARS = 160;
 
 export function progressLine({ todos }: GoalView, { isOver = false } = {}): string {
@@ -71,6 +71,22 @@ function pollLine(dueAt: string, now: number): string {
 /** Reasons that stop a whole goal, although none of its todos is held. */
 const HALTED = ["goal_paused", "cap_reached", "quota_exhausted", "rate_limited"];
 
+/** Where things stand, in a sentence. A runner renews its claims, so their ends would tell a person nothing. */
+function standing({ decision, reason, message, questions, runs }: Status): string {
+  if (decision === "ask" && questions.length > 0) return "Work waits for you.";
+  return reason === "peers_working" && runs.length > 0 ? "Work is under way." : brief(message, 240);
+}
+
+/** The decision's own next step is an agent's or a script's. A person starts work with `go`. */
+function nextStep({ next: step, reason, goals, runnable, awaiting_merge, turns }: Status): string | null {
+  if (reason === "no_goal") return FIRST_GOAL;
+  const isStuckAtMerge = reason === "peers_working" && turns.length === 0 && awaiting_merge.length > 0;
+  if (step !== COMMAND.claim && !isStuckAtMerge) return step;
+  const todo = isStuckAtMerge ? awaiting_merge[0] : runnable[0];
+  const goal = goals.find(({ id }) => id === todo?.goal_id) ?? goals[0];
+  return goal ? workOn(goal, goal.quota, goals.length > 1) : step;
+}
+
 function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN.columns): string {
   const now = Date.parse(status.at);
   const part = <K extends keyof typeof ROOM>(key: K): Status[K] => status[key].slice(0, room[key]) as Status[K];
@@ -87,7 +103,6 @@ function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN
   const counts = Object.entries(status.classes)
     .filter(([, n]) => n > 0)
     .map(([name, n]) => `${n} ${name}`);
-  const isAskedAbove = status.decision === "ask" && status.questions.length > 0;
   // One host's hold stops no other.
   const goesOn = status.reason === "rate_limited" && status.turns.length > 0;
   const wakes = status.scheduler_hint.next_run_at;
@@ -117,7 +132,7 @@ function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN
       !status.past && status.goals.some(({ todos }) => todos.done > 0) && style.dim("  What was done: loopx report"),
     ),
     lines(
-      decisionLine({ ...status, message: isAskedAbove ? "Work waits for you." : brief(status.message, 240) }),
+      standing(status),
       wakes && status.runs.length === 0 && status.reason === "monitor_pending" && style.dim(pollLine(wakes, now)),
     ),
     section(
@@ -126,11 +141,16 @@ function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN
         part("turns").map((turn) => [
           turn.todo_id,
           turn.agent_id,
-          `${brief(turn.todo_text, 44)}${style.dim(`  ${turn.stranded ? "no runner; " : ""}lease ends ${relative(turn.lease_expires_at, now)}`)}`,
+          `${brief(turn.todo_text, 44)}${style.dim(`  ${turn.stranded ? "no runner; " : ""}started ${relative(turn.claimed_at, now)}`)}`,
         ]),
       ),
       status.turns.flatMap(({ stranded }) => (stranded ? style.yellow(stranded) : [])).slice(0, room.turns),
       rest("turns", "loopx todo list"),
+    ),
+    section(
+      "Done, and waiting to be merged",
+      table(part("awaiting_merge").map(row)),
+      rest("awaiting_merge", "loopx todo list --all"),
     ),
     section(
       HALTED.includes(status.reason) && !goesOn ? "Next, once turns may run" : "Runnable",
@@ -141,11 +161,7 @@ function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN
     !status.past &&
       !(status.runs.length > 0 && status.decision !== "ask") &&
       !status.questions.some((item) => item.gate) &&
-      next(
-        status.next === "loopx todo claim"
-          ? `loopx run --host ${INSTALLABLE_HOSTS.join("|")}, or loopx todo claim`
-          : status.next,
-      ),
+      next(nextStep(status)),
   );
 }
 

@@ -39,16 +39,20 @@ export function todoList({ todos, remaining }: { todos: TodoView[]; remaining: n
   return todos.length === 0 ? whenEmpty : lines(table(rows), more(remaining));
 }
 
-export function evidenceLine(evidence: EvidenceView): string {
+/** `withHashes` is for someone who asked for the evidence itself. */
+export function evidenceLine(evidence: EvidenceView, withHashes = false): string {
   const { changed_files: files, changed_count: changed, check } = evidence;
   const names = files.slice(0, 3).join(", ") + (changed > 3 ? ` and ${changed - 3} more` : "");
   return [
     changed === 0 ? "no file changed" : `changed ${names}`,
     check &&
       `check ${check.outcome.replace("_", " ")}${check.flaky ? ", but is flaky" : ""}${check.passed || check.tests ? ` (${testsInWords(check.tests)})` : ""}`,
-    ...evidence.files.map((file) => `${file.path} (${count(file.size, "byte")}, sha256 ${file.sha256.slice(0, 12)})`),
+    ...evidence.files.map(
+      (file) => `${file.path} (${count(file.size, "byte")}${withHashes ? `, sha256 ${file.sha256.slice(0, 12)}` : ""})`,
+    ),
     evidence.text && brief(evidence.text),
-    `revision ${evidence.revision.slice(0, 8)}${evidence.head ? ` on commit ${evidence.head.slice(0, 8)}` : ""}`,
+    withHashes &&
+      `revision ${evidence.revision.slice(0, 8)}${evidence.head ? ` on commit ${evidence.head.slice(0, 8)}` : ""}`,
   ]
     .filter(Boolean)
     .join("; ");
@@ -65,7 +69,9 @@ export function todoDetails(todo: TodoView): string {
     check: todo.check,
     after: todo.after,
     reviews: todo.reviews,
-    approval: todo.needs_approval && `${todo.needs_approval}${todo.pin_revision ? ", pinned to a revision" : ""}`,
+    approval:
+      todo.needs_approval &&
+      `${todo.needs_approval}${todo.pin_revision ? ", for the files as they are when it is approved" : ""}`,
     requires: todo.requires,
     workspace: todo.workspace,
     scope: todo.scope,

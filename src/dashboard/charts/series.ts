@@ -73,7 +73,9 @@ export function spendingOf(all: Turn[], quota: QuotaView): Spending | null {
     return found.length > 0 ? found : [{ ...common, ...lineOf(spends, stepMs), title: name, limit: null, used: total }];
   };
   const series = [
-    ...measure("Slots", (turn) => turn.slots ?? 0, [quota.allowed_slots, quota.spent_slots]),
+    ...(quota.allowed_slots !== null || !quota.max_turns
+      ? measure("Turns", (turn) => turn.slots ?? 0, [quota.allowed_slots, quota.spent_slots])
+      : []),
     ...(quota.max_turns
       ? measure("Turns", (turn) => Number(Boolean(turn.slots)), undefined, [quota.max_turns, quota.spent_turns])
       : []),

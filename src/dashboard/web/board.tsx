@@ -12,7 +12,7 @@ const FIRST_CARDS = 6;
 const MORE_CARDS = 24;
 const COLUMNS: Record<PileName, [title: string, meaning: string, tone: Tone]> = {
   done: ["Done", "Verified if its check passed and left no doubt", "good"],
-  claimed: ["Claimed", "An agent holds the lease", "accent"],
+  claimed: ["Claimed", "An agent is working on it", "accent"],
   ready: ["Ready", "Free for the next turn", "accent"],
   blocking: ["Blocking", "Waits for a person", "bad"],
   self_repair: ["Self-repair", "The environment needs fixing", "warn"],

@@ -27,9 +27,6 @@ function Evidence({ evidence }: { evidence: EvidenceView }): JSX.Element {
           {!check.passed && check.summary && <Output text={check.summary} />}
         </Fact>
       )}
-      <Fact name="Revision">
-        <code>{evidence.revision.slice(0, 12)}</code>
-      </Fact>
     </>
   );
 }

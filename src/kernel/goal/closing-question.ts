@@ -55,9 +55,7 @@ function commands(list: string[], shown?: number): string {
 export function closingQuestion(goal: Goal): string {
   const { done, verified, cancelled } = goal.finished;
   const proof =
-    goal.check && goal.closing?.status === "passed"
-      ? `the goal's check passed at revision ${goal.closing.revision.slice(0, 8)}`
-      : "the goal has no check of its own";
+    goal.check && goal.closing?.status === "passed" ? "the goal's check passed" : "the goal has no check of its own";
   const question = [
     `Every todo has ended (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.`,
     ...(goal.provedBy && !goal.check ? [`The checks were: ${commands(goal.provedBy)}.`] : []),

@@ -69,7 +69,7 @@ export function capReached(
 }
 
 function fullPart(quota: Quota, use: WindowUse): string | undefined {
-  if (reached(use.slots + use.reserved, quota.slots)) return count(quota.slots ?? 0, "slot");
+  if (reached(use.slots + use.reserved, quota.slots)) return count(quota.slots ?? 0, "turn");
   if (reached(use.tokens, quota.windowTokens)) return `${quota.windowTokens} tokens`;
   return reached(use.costUsd, quota.windowCostUsd) ? `$${quota.windowCostUsd}` : undefined;
 }

@@ -252,14 +252,14 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
     const monitor = state.todos.get(id);
     if (!monitor?.monitor || monitor.status !== "done" || !isStale(monitor, board.checkout)) continue;
     if (isEnded(state.goals.get(monitor.goal) as Goal)) {
-      const message = `The result of ${id} is for an earlier revision, and its goal has ended, so it is not polled again. Cancel ${todo.id}, or drop the link with "${COMMAND.removeLink(todo.id, id)}".`;
+      const message = `The result of ${id} is for an earlier version of the files, and its goal has ended, so it is not polled again. Cancel ${todo.id}, or drop the link with "${COMMAND.removeLink(todo.id, id)}".`;
       found.push({ code: "stale_evidence", message, hint: COMMAND.explainTodo(todo.id), cancelled: id });
       continue;
     }
     const dirty = board.checkout?.head !== undefined && !board.checkout.clean;
     const message = dirty
       ? `The result of ${id} counts for a commit, and the workspace has uncommitted changes. Commit them, and ${id} is polled again.`
-      : `The result of ${id} is for an earlier revision, so it has to be polled again.`;
+      : `The result of ${id} is for an earlier version of the files, so it has to be polled again.`;
     // A poller holds the probe that it has taken until this time, even if that poller has died.
     const until = (monitor.probingUntil ?? 0) > now ? monitor.probingUntil : undefined;
     found.push({ code: "stale_evidence", message, hint: dirty ? COMMAND.gitStatus : COMMAND.pollMonitor(id), until });

@@ -133,7 +133,7 @@ export function renew(
   const turn = callersTurn(tx, command.todo);
   if (turn instanceof Refusal) return turn;
   if (turn.status === "expired" && !mayRevive(tx, turn)) {
-    const message = `The lease of ${turn.id} ran out, and its place has been given away. It can still be written back.`;
+    const message = `The time of ${turn.id} ran out, and its place has been given away. It can still be written back.`;
     return new Refusal("lease_expired", message, COMMAND.update);
   }
   const leaseTtlMs = command.leaseTtlMs ?? turn.leaseTtlMs;

@@ -45,7 +45,7 @@ const CAUSES: Record<StallCause, { what: string; fix: string | ((todo: string) =
   released: { what: "turns were released without a writeback", fix: "Say what to try next." },
   over_budget: { what: "the worker was stopped at the goal's limit", fix: SAY.moreBudget },
   lease_expired: {
-    what: "leases ran out without a writeback",
+    what: "turns ran out of time before they were written back",
     fix: SAY.longerLease,
     environment: true,
   },

@@ -54,7 +54,7 @@ export async function deliver(caller: Session, input: DeliverInput = {}): Promis
   if (unmerged.length > 0)
     warn(
       session,
-      `the branch lacks ${listed(unmerged)}, which a team has yet to merge. "loopx run --workers" does that.`,
+      `the branch lacks ${listed(unmerged)}, which a team has yet to merge. "loopx go" or "loopx run --workers N" does that.`,
     );
   const commits = todoCommits(repository, board.state, goal, tip).map(({ sha, todo }) => ({ sha, todo_id: todo }));
   if (destination && (!tip || tip === goal.start?.head))

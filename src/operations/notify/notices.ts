@@ -61,7 +61,7 @@ function budgets({ state, now }: Board, goal: Goal): Notice[] {
     ["max_turns", "turns", spent.turns, quota.maxTurns],
     ["max_tokens", "tokens", spent.tokens, quota.maxTokens],
     ["max_cost_usd", "dollars", spent.costUsd, quota.maxCostUsd],
-    ["window_slots", "slots", use.slots, (quota.slots ?? 0) >= MIN_SLOTS ? quota.slots : undefined],
+    ["window_slots", "turns", use.slots, (quota.slots ?? 0) >= MIN_SLOTS ? quota.slots : undefined],
     ["window_tokens", "tokens", use.tokens, quota.windowTokens],
     ["window_cost_usd", "dollars", use.costUsd, quota.windowCostUsd],
   ];

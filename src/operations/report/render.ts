@@ -55,12 +55,11 @@ function finishedLine(todo: Finished & Lines, withoutCheck: string): string {
     ? `Check ${code(brief(todo.check, 300))}${todo.flaky ? ", **which is flaky**," : ""} passed`
     : withoutCheck;
   const counted = todo.check ? `; ${testsInWords(todo.tests)}` : "";
-  const head = todo.head ? `, HEAD ${code(todo.head.slice(0, 10))}` : "";
   return [
     `${code(todo.id)} ${words(todo.text)}${todo.agent_id ? ` (by ${code(todo.agent_id)})` : ""}${size(todo)}`,
     ...todo.doubts.map(({ message }) => `**In doubt:** ${escapeMarkdown(message)}`),
     ...(todo.test_reason ? [`Why the tests changed: ${words(todo.test_reason)}`] : []),
-    todo.revision ? `${basis} at revision ${code(todo.revision)}${head}${counted}` : basis,
+    todo.revision ? basis + counted : basis,
     ...(todo.said ? [`Said: ${words(todo.said)}`] : []),
     ...todo.evidence_files
       .slice(0, 5)
@@ -114,7 +113,7 @@ function goalLine(data: ReportData, goal: ReportData["goals"]["items"][number]):
   // A result on a branch is never what the person's checkout holds.
   const hasMoved = (revision: string): boolean => !goal.branch && !isRevision(revision, data.workspace.revision);
   const proof = goal.verified_revision
-    ? `Closing checks passed at revision ${code(goal.verified_revision)}${hasMoved(goal.verified_revision) ? "; the workspace has moved since" : ""}`
+    ? `Closing checks passed${hasMoved(goal.verified_revision) ? "; the workspace has moved since" : ""}`
     : goal.verified === false
       ? "**Ended unverified**"
       : goal.check && `Its check ${code(brief(goal.check, 300))} has not proved it yet`;
@@ -145,7 +144,7 @@ export function proseOf(data: ReportData, title: string, limit: number): string 
   const flaky = totalOf(data.flaky_checks);
   const blocks = [
     `# ${title}`,
-    `${period} The workspace is at revision ${code(workspace.revision)}${workspace.head && !workspace.clean ? ", with uncommitted changes" : ""}.`,
+    `${period}${workspace.head && !workspace.clean ? " The workspace has uncommitted changes." : ""}`,
     `**${totalOf(data.verified)} verified, ${totalOf(data.unverified)} unverified, ${totalOf(data.unfinished)} unfinished, ${count(totalOf(data.questions), "question")} for a person${flaky > 0 ? `; ${count(flaky, "flaky check")}` : ""}.**`,
     ...earlierLine(data),
     ...doubtSection(data),
@@ -163,7 +162,7 @@ export function proseOf(data: ReportData, title: string, limit: number): string 
     ...section("Cancelled", data.cancelled, (todo) => `${code(todo.id)} ${words(todo.text)}${size(todo)}`),
     ...section("Decisions", data.decisions, (gate) => {
       const said = [gate.answer, gate.note].filter(Boolean).join("; ");
-      return `${code(gate.id)} ${words(gate.question)} — ${gate.status}${gate.decided_by ? ` by ${code(gate.decided_by)}` : ""}${gate.revision ? ` for revision ${code(gate.revision)}` : ""}${said && `: ${words(said)}`}`;
+      return `${code(gate.id)} ${words(gate.question)} — ${gate.status}${gate.decided_by ? ` by ${code(gate.decided_by)}` : ""}${gate.revision ? " for the files as they were then" : ""}${said && `: ${words(said)}`}`;
     }),
     ...section(
       "Effects",
@@ -179,7 +178,7 @@ export function proseOf(data: ReportData, title: string, limit: number): string 
     "## Cost",
     cost.turns === 0
       ? "No turn was charged."
-      : `${count(cost.turns, "turn")}, ${count(cost.slots, "slot")}. Tokens: ${tokens(cost)}. Cost: ${dollars(cost)}.`,
+      : `${count(cost.turns, "turn")}. Tokens: ${tokens(cost)}. Cost: ${dollars(cost)}.`,
     ...costTable("Host", data.turns_by_host, ({ host, model }) => words(`${host}${model ? ` (${model})` : ""}`), {
       "Todos done": (row) => row.todos_done,
       "Limits and outages": (row) => row.turns_held,

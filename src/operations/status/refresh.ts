@@ -26,13 +26,13 @@ function statusPage(now: Status): string {
     ...section(
       "Goals",
       now.goals.map(({ id, status, objective, todos, quota }) => {
-        const slots = `${quota.spent_slots} of ${quota.allowed_slots ?? "unlimited"} slots spent`;
-        return `${code(id)} (${status}): ${escapeMarkdown(brief(objective, 400))}. ${todos.done} done, ${todos.unfinished} to go, ${slots}.`;
+        const turns = `${quota.spent_slots} of ${quota.allowed_slots ?? "unlimited"} turns used`;
+        return `${code(id)} (${status}): ${escapeMarkdown(brief(objective, 400))}. ${todos.done} done, ${todos.unfinished} to go, ${turns}.`;
       }),
       now.remaining.goals,
     ),
-    "## Decision",
-    `${now.decision} (${code(now.reason)}): ${escapeMarkdown(now.message)}`,
+    "## Now",
+    escapeMarkdown(now.message),
     ...section(
       "Open turns",
       now.turns.map(
@@ -40,6 +40,7 @@ function statusPage(now: Status): string {
       ),
       now.remaining.turns,
     ),
+    ...section("Done, and waiting to be merged", now.awaiting_merge.map(todo), now.remaining.awaiting_merge),
     ...section("Runnable", now.runnable.map(todo), now.remaining.runnable),
     ...section("Held", now.held.map(todo), now.remaining.held),
   ];

@@ -42,10 +42,12 @@ export interface Status extends Pick<Packet, "decision" | "reason" | "message" |
   /** What is runnable next, and what is not. */
   runnable: TodoLine[];
   held: TodoLine[];
+  /** Done, but not on its goal's branch yet. */
+  awaiting_merge: TodoLine[];
   /** Every unfinished todo is counted once. */
   classes: Record<TodoClass | "ready" | "claimed", number>;
   /** How many of each list were left out. */
-  remaining: Record<"questions" | "goals" | "turns" | "runnable" | "held", number>;
+  remaining: Record<"questions" | "goals" | "turns" | "runnable" | "held" | "awaiting_merge", number>;
 }
 
 const URGENCY: TodoClass[] = ["blocking", "self_repair", "replan", "retry", "closure", "waiting"];
@@ -118,6 +120,7 @@ export function statusOf(session: Session, board: Board, stranded: Stranded[] = 
   const ownRuns = runs.filter((run) => ids.has(run.goal));
   const questions = waitingIn(board, goals, runs);
   const turns = board.openTurns.filter((turn) => ids.has(turn.goal));
+  const unmerged = board.unmerged.filter((todo) => ids.has(todo.goal));
   const { decision, reason, message, scheduler_hint, next } = packetFor(session, board);
   const left = (items: unknown[], shown: number): number => Math.max(0, items.length - shown);
   return {
@@ -140,6 +143,9 @@ export function statusOf(session: Session, board: Board, stranded: Stranded[] = 
       .sort((a, b) => a[0] - b[0] || byPriority(a[1], b[1]))
       .slice(0, SHOWN.held)
       .map(([, todo]) => lineFor(board, todo)),
+    awaiting_merge: unmerged
+      .slice(0, SHOWN.next)
+      .map(({ id, goal, text }) => ({ id, goal_id: goal, text: brief(text, 200), class: null, why: null })),
     classes: Object.fromEntries(sizes),
     remaining: {
       questions: left(questions, SHOWN.questions),
@@ -147,6 +153,7 @@ export function statusOf(session: Session, board: Board, stranded: Stranded[] = 
       turns: left(turns, SHOWN.turns),
       runnable: left(runnable, SHOWN.next),
       held: left(held, SHOWN.held),
+      awaiting_merge: left(unmerged, SHOWN.next),
     },
   };
 }

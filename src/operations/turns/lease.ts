@@ -23,7 +23,7 @@ export async function keepingLease<T>(
         // The writeback that follows meets the same refusal or failure, and reports it.
         const known = asLoopxError(error);
         if (known?.code === "lease_lost" || known?.code === "not_connected") onLost?.();
-        if (!known) session.log(`warning: the lease could not be renewed: ${String(error)}\n`);
+        if (!known) session.log(`warning: the claim could not be renewed: ${String(error)}\n`);
       });
   };
   if (turn.leaseExpiresAt - now < 2 * beatMs) renew();

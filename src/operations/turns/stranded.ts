@@ -47,7 +47,7 @@ export function strandedTurns(session: Session, board: Board): Stranded[] {
     const idle = worker === undefined || (worker !== "unknown" && groupHasEnded(worker));
     const release = `"loopx todo release ${turn.todo}"`;
     const message = idle
-      ? `The runner of ${turn.id} is gone, and nothing works on ${turn.todo}. Start "loopx run" again, or end the turn with ${release}.`
+      ? `The runner of ${turn.id} is gone, and nothing works on ${turn.todo}. Start "loopx go" or "loopx run" again, or end the turn with ${release}.`
       : `The runner of ${turn.id} is gone, but its worker ${worker === "unknown" ? "may still run" : `still runs, as process group ${worker}`}. Once that has ended, a person ends the turn with ${release}.`;
     return { turn, idle, message };
   });

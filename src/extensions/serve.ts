@@ -1,5 +1,6 @@
 // The provider's side of the protocol, for those that ship with loopx.
 import { json } from "node:stream/consumers";
+import { setFlagsFromString } from "node:v8";
 import type { output, ZodMiniType } from "zod/mini";
 import { shaped } from "../system/shape.js";
 import type { Reply, Request } from "./protocol.js";
@@ -31,6 +32,8 @@ async function answer(handlers: Handlers, request: Request, prepare?: () => Prom
 
 /** `prepare` runs before the handler. If it fails, nothing has happened, and the reply says why. */
 export async function serve(handlers: Handlers, prepare?: () => Promise<void>): Promise<void> {
+  // The parser behind `fetch` is WebAssembly. Optimising it costs more than a provider's few requests can win back.
+  setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
   try {
     const reply = await answer(handlers, (await json(process.stdin)) as Request, prepare);
     process.stdout.write(JSON.stringify(reply), () => process.exit(0));

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** Suites that need programs beyond Node and git. Each has its own npm script. */
@@ -8,8 +9,9 @@ const TIMEOUTS = { testTimeout: 180_000, hookTimeout: 300_000, expect: { poll: {
 
 export default defineConfig({
   test: {
+    // The extra worker uses the core that a test leaves idle while it waits for a timeout, a lock or the disk.
     // The projects do not inherit this, since a project's own value would override `--maxWorkers`.
-    maxWorkers: "100%",
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         test: {

@@ -162,8 +162,7 @@ describe("deliver", { timeout: 180_000 }, () => {
     box.git("config", `url.${github.bare}.insteadOf`, "git@github.com:acme/widgets.git");
     // As in a clone of one branch, a push leaves no ref here, so an undo may drop a pushed commit.
     box.git("remote", "set-branches", "origin", "main");
-    const pr = async () =>
-      JSON.parse((await box.start(["--json", "deliver", "--pr"], { env: github.env }).done).stdout);
+    const pr = async () => JSON.parse((await box.ask(["--json", "deliver", "--pr"], { env: github.env })).stdout);
     const pushes = () =>
       box
         .ok(["effect", "list"])

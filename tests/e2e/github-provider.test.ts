@@ -31,7 +31,7 @@ async function setUp() {
   };
   const run = async (args: string[], input: object, env = {}) => {
     const flags = ["--input", JSON.stringify({ repo: github.repo, ...input })];
-    return JSON.parse((await box.start(["--json", ...args, ...flags], { env: { ...github.env, ...env } }).done).stdout);
+    return JSON.parse((await box.ask(["--json", ...args, ...flags], { env: { ...github.env, ...env } })).stdout);
   };
   const call = (name: string, input: object, env = {}) => run(["extension", "call", `github.${name}`], input, env);
   return {

@@ -15,7 +15,7 @@ test("open issues arrive by their label, from every page and only once", async (
   github.pageSize = 1;
   const args = ["import", "--label", ...labels];
   const run = async () =>
-    JSON.parse((await box.start(["--json", ...args, "--repo", github.repo], { env: github.env }).done).stdout);
+    JSON.parse((await box.ask(["--json", ...args, "--repo", github.repo], { env: github.env })).stdout);
 
   expect(box.fails(2, "usage", args).message).toContain("--repo");
   expect((await run()).error.code).toBe("not_granted");

@@ -22,7 +22,7 @@ async function setUp() {
   });
   // The server shares this process, so a call must not block it.
   const call = async (args: string[], agent?: string) => {
-    const { status, stdout, stderr } = await box.start(["--json", ...args], { agent, env: github.env }).done;
+    const { status, stdout, stderr } = await box.ask(["--json", ...args], { agent, env: github.env });
     expect(stdout, stderr).toMatch(/^\{/);
     return { status, ...JSON.parse(stdout) };
   };

@@ -1,10 +1,11 @@
 // One Node process that runs many commands in turn. Most calls of the suite only fill or read a project,
 // and starting Node costs several times what they do.
 import { execFileSync, spawn } from "node:child_process";
-import { closeSync, constants, fstatSync, mkdtempSync, openSync, readSync, rmSync, writeSync } from "node:fs";
+import { closeSync, constants, fstatSync, mkdtempSync, openSync, read, readSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 
 const SERVER = fileURLToPath(new URL("resident.cjs", import.meta.url));
 
@@ -44,19 +45,36 @@ function start(bin: string, timeoutMs: number) {
   return { requests: requests.write, replies: replies.read, stdout, stderr };
 }
 
-let resident: ReturnType<typeof start> | undefined;
+type Resident = ReturnType<typeof start>;
+type Options = { cwd: string; env: object; timeout: number };
+
+/** The processes that wait for a command. There is a second only if two commands have overlapped. */
+const idle: Resident[] = [];
+
+function send(bin: string, args: string[], { cwd, env, timeout }: Options) {
+  const resident = idle.pop() ?? start(bin, timeout);
+  writeSync(resident.requests, `${JSON.stringify({ args, cwd, env })}\n`);
+  return resident;
+}
+
+function resultOf(resident: Resident, [status, isLast = 1]: Buffer) {
+  const { requests, replies, stdout, stderr } = resident;
+  const result = { status: status ?? null, stdout: stdout.take(), stderr: stderr.take() };
+  if (isLast) for (const fd of [requests, replies, stdout.fd, stderr.fd]) closeSync(fd);
+  else idle.push(resident);
+  return result;
+}
 
 /** Answers as `spawnSync` does. If the process dies, the status is null and the next call starts another. */
-export function runResident(bin: string, args: string[], options: { cwd: string; env: object; timeout: number }) {
-  resident ??= start(bin, options.timeout);
-  const { requests, replies, stdout, stderr } = resident;
-  writeSync(requests, `${JSON.stringify({ args, cwd: options.cwd, env: options.env })}\n`);
+export function runResident(bin: string, args: string[], options: Options) {
+  const resident = send(bin, args, options);
   const reply = Buffer.alloc(2);
-  const [status = null, isLast = 1] = reply.subarray(0, readSync(replies, reply));
-  const result = { status, stdout: stdout.take(), stderr: stderr.take() };
-  if (isLast) {
-    for (const fd of [requests, replies, stdout.fd, stderr.fd]) closeSync(fd);
-    resident = undefined;
-  }
-  return result;
+  return resultOf(resident, reply.subarray(0, readSync(resident.replies, reply)));
+}
+
+/** The same without blocking, so that a server in this process can answer the command. */
+export async function askResident(bin: string, args: string[], options: Options) {
+  const resident = send(bin, args, options);
+  const { buffer, bytesRead } = await promisify(read)(resident.replies, Buffer.alloc(2), 0, 2, null);
+  return resultOf(resident, buffer.subarray(0, bytesRead));
 }

@@ -6,7 +6,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { isOn } from "../../src/system/platform/platform.js";
-import { runResident } from "./resident.js";
+import { askResident, runResident } from "./resident.js";
 
 export const REPO = resolve(fileURLToPath(import.meta.url), "../../..");
 export const BIN = join(REPO, "bin/loopx.cjs");
@@ -37,9 +37,12 @@ function systemTools() {
 const SYSTEM = systemTools();
 
 /** Commands that answer and are done. The others start workers, serve, or depend on the life of their process. */
-const BRIEF = /^(start-goal|status|history|export|import|apply|diff|review-packet|todo|goal|gate|quota)$/;
+const BRIEF = new Set(
+  `start-goal connect status history export import apply diff undo deliver report review-packet graph note check preset
+   backup restore todo goal gate quota monitor extension effect issue-fix`.split(/\s+/),
+);
 /** Variables that neither Node nor the launcher reads as it starts. */
-const READ_LATE = /^(LOOPX_(?!NO_CODE_CACHE)|CLAUDE|CODEX|GIT_)/;
+const READ_LATE = /^(LOOPX_(?!NO_CODE_CACHE)|CLAUDE|CODEX|GIT_|GITHUB_|GH_)/;
 
 export class Sandbox {
   /** Holds the project, HOME and `bin/loopx`. Scripts find it in $SCRATCH. */
@@ -118,30 +121,41 @@ export class Sandbox {
 
   commit() {
     this.git("add", "--all");
-    this.git("commit", "--quiet", "--allow-empty", "--message=Work");
+    this.git("-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty", "--message=Work");
   }
 
   sh(script: string, options?: CallOptions) {
     return spawnSync("bash", ["-c", script], this.spawnOptions(options));
   }
 
-  /** Runs the binary with its text output. */
-  run(args: string[], options?: CallOptions) {
+  /** Runs the binary in a process of its own, whose output is a pipe. */
+  fresh(args: string[], options?: CallOptions) {
     return spawnSync(process.execPath, [BIN, ...args], this.spawnOptions(options));
+  }
+
+  /** Runs a command with its text output. Brief commands share a process; `fresh` and `start` always make a new one. */
+  run(args: string[], options?: CallOptions) {
+    return this.suitsResident(args, options)
+      ? runResident(BIN, args, this.spawnOptions(options))
+      : this.fresh(args, options);
+  }
+
+  /** As `run`, without blocking a server that shares the test's process. */
+  ask(args: string[], options?: CallOptions) {
+    return this.suitsResident(args, options)
+      ? askResident(BIN, args, this.spawnOptions(options))
+      : this.start(args, options).done;
   }
 
   /** Whether the resident process would do just what a new one does. */
   private suitsResident(args: string[], options: CallOptions = {}) {
     if (process.env.TEST_PROCESSES === "fresh" || options.input !== undefined || args.includes("-")) return false;
-    return BRIEF.test(args[0] ?? "") && Object.keys(options.env ?? {}).every((name) => READ_LATE.test(name));
+    const word = args.find((arg) => arg !== "--json") ?? "";
+    return BRIEF.has(word) && Object.keys(options.env ?? {}).every((name) => READ_LATE.test(name));
   }
 
-  /** Runs a command with `--json`. Brief commands share a process; `run` and `start` always make a new one. */
   json(args: string[], options?: CallOptions) {
-    const line = ["--json", ...args];
-    const { status, stdout, stderr } = this.suitsResident(args, options)
-      ? runResident(BIN, line, this.spawnOptions(options))
-      : this.run(line, options);
+    const { status, stdout, stderr } = this.run(["--json", ...args], options);
     expect(stdout, stderr).toMatch(/^\{.*\}\n$/);
     return { status, stderr, body: JSON.parse(stdout) };
   }

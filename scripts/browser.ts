@@ -11,6 +11,18 @@ import { type Browser, chromium } from "playwright-core";
 const BIN = fileURLToPath(new URL("../bin/loopx.cjs", import.meta.url));
 const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
 
+/** Chromium reads one such list, so this one also has what Playwright would switch off. */
+const FEATURES_OFF = [
+  // Each window would load two pages for the address bar, which cost more than the dashboard.
+  "WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+  // These reach for the network.
+  "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch",
+  // These get in the way of driving a page.
+  "AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,PaintHolding,SuppressFullscreenFromUnfocusedView",
+  "TcpPortRandomizationWin,ThirdPartyStoragePartitioning",
+];
+
 /** Playwright makes a scratch profile; the scratch HOME keeps Chromium's caches and crash reports out of the user's. */
 export async function launchChromium(): Promise<Browser> {
   if (!existsSync(CHROMIUM)) {
@@ -24,7 +36,12 @@ export async function launchChromium(): Promise<Browser> {
     // Chromium's sandbox refuses to start as root.
     chromiumSandbox: process.getuid?.() !== 0,
     env: { PATH: "/usr/bin:/bin", HOME: home, LANG: "C.UTF-8" },
-    args: ["--disable-background-networking", "--disable-component-update", "--no-pings"],
+    args: [
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--no-pings",
+      `--disable-features=${FEATURES_OFF.join()}`,
+    ],
   });
   return browser.on("disconnected", () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
 }

@@ -54,7 +54,7 @@ test("three shell workers finish twelve dependent todos, two of which conflict",
   expect(box.ok(["goal", "close"]).goal.status).toBe("closed");
   expect(box.git("worktree", "list").split("\n")).toHaveLength(1);
   expect(box.sh('ls "$HOME"/.local/state/loopx/worktrees/*').stdout).toBe("");
-}, 60_000);
+});
 
 test("a merge waits for its review, and requested changes reopen the todo", async () => {
   const box = new Sandbox();
@@ -82,7 +82,7 @@ test("a merge waits for its review, and requested changes reopen the todo", asyn
   expect(seen).toEqual(["draft, 0 merged", "header, 0 merged"]);
   expect(result).toMatchObject({ reason: "confirm_closure", turns_run: 4 });
   expect(box.git("show", "loopx/export:export.csv")).toBe("header");
-}, 60_000);
+});
 
 test("the next run picks up a pending merge, and repairs a check that fails on the merged result", async () => {
   const box = new Sandbox();
@@ -106,7 +106,7 @@ test("the next run picks up a pending merge, and repairs a check that fails on t
   const result = await runTeam(openSession(where, []), { crew: { workers: [planOf(mender)] }, workers: 1 });
   expect(result).toMatchObject({ reason: "confirm_closure", turns: [{ todo: { repairs: todo } }] });
   expect(box.git("diff", "--name-only", "main", `loopx/${id}`)).toBe("a\nmended");
-}, 60_000);
+});
 
 const WRITER = ["--", "sh", "-c", "touch $LOOPX_TODO"];
 
@@ -125,7 +125,7 @@ test("a commit that is made on the goal's branch during a merge is kept", () => 
   );
   expect(box.json(["run", "--workers", "1", ...WRITER]).body.reason).toBe("confirm_closure");
   expect(box.git("diff", "--name-only", "main", "loopx/export")).toBe("a\nmine");
-}, 60_000);
+});
 
 test("the goal's branch does not move while it is checked out, and the merge waits for the next run", () => {
   const box = meddledWith("git switch loopx/export");
@@ -136,7 +136,7 @@ test("the goal's branch does not move while it is checked out, and the merge wai
   box.git("switch", "--quiet", "main");
   expect(box.json(args).body).toMatchObject({ reason: "confirm_closure", turns_run: 0 });
   expect(box.git("diff", "--name-only", "main", "loopx/export")).toBe("a");
-}, 60_000);
+});
 
 test.each([
   ["--max-tokens", "250", "cap_reached"],
@@ -166,7 +166,7 @@ test("turns that start together share the cost limit", () => {
   for (const name of "abc") box.add(name);
   box.ok(["run", "--host", "claude", "--workers", "4", "--turns", "3"]);
   expect(box.read("../budgets")).toBe("2\n2\n2\n");
-}, 60_000);
+});
 
 test("a team says at its start what workers will not see or take", async () => {
   const box = new Sandbox();
@@ -178,7 +178,7 @@ test("a team says at its start what workers will not see or take", async () => {
   const { output } = box.start(["run", "--workers", "2", "--wait", ...WRITER]);
   await expect.poll(() => output.stderr, { timeout: 30_000 }).toContain("Nothing is ready that a team can take");
   expect(output.stderr).toMatch(/submodules are empty.*uncommitted changes.*Run t1 without --workers/s);
-}, 60_000);
+});
 
 test("a goal that ends under a running team keeps its worktrees until the team stops", async () => {
   const box = new Sandbox();
@@ -191,7 +191,7 @@ test("a goal that ends under a running team keeps its worktrees until the team s
   await runTeam(openSession({ cwd: box.dir, env: box.env() }, []), { crew: { workers: [plan] }, workers: 1 });
   expect(during).toContain("worker-1");
   expect(box.git("worktree", "list")).not.toContain("worker-1");
-}, 60_000);
+});
 
 test("work that keeps failing to merge is not counted as done, and is reviewed once", async () => {
   const box = new Sandbox();
@@ -218,4 +218,4 @@ test("work that keeps failing to merge is not counted as done, and is reviewed o
   box.ok(["gate", "answer", gate?.id as string, "Try again"]);
   expect(await run()).toMatchObject({ reason: "confirm_closure" });
   expect([reviews, totals()]).toEqual([1, { unfinished: 0, done: 6, verified: 5, cancelled: 0 }]);
-}, 90_000);
+});

@@ -204,11 +204,11 @@ async function launch(
       refusedWrite: (path: string) => void refused.paths.add(path),
       started: (group: number) => {
         workerGroup = group;
-        void noteProcesses(session, turn, group);
+        noteProcesses(session, turn, group);
       },
     };
     await mirrorCheckpoints(session);
-    await noteProcesses(session, turn, "unknown");
+    noteProcesses(session, turn, "unknown");
     const result = meter.atLeastSpent(await resultOf(plan.worker, job));
     if (workerGroup !== undefined) await seeToLeftRunning(session, turn, workerGroup, plan);
     if (!stop.signal.aborted) return result;
@@ -285,13 +285,13 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
       team: inTeam?.team,
       allowed: plan.allowed,
     },
+    (turn) => noteProcesses(runner, turn),
   );
   const turn = claimed.board.state.turns.get(claimed.result.turn) as Turn;
   const todo = claimed.board.state.todos.get(turn.todo) as Todo;
   inTeam?.onClaimed(todo);
   const session = actingAs(runner, { turn: turn.id, claim: claimOf(turn) });
   session.log(`${turn.id}  ${todo.id}  ${inert(brief(todo.text))}${plan.others?.length ? `  (${plan.host})` : ""}\n`);
-  await noteProcesses(session, turn, undefined);
   const lost = new AbortController();
   const refused: Refused = { denials: [], paths: new Set() };
   const work = async (): Promise<Ending> => {

@@ -106,6 +106,24 @@ test("the turn of a killed runner is named, and the next run takes over", async 
   expect(box.json(FINISH).body).toMatchObject({ reason: "confirm_closure", quota: { spent_slots: 2 } });
 });
 
+test("so does the next run after a runner that was killed the moment it had claimed", async () => {
+  const box = new Sandbox();
+  box.goal("--check", "test -e finished");
+  box.write(
+    "../die.cjs",
+    `const fs = require("node:fs");
+    const { writeSync } = fs;
+    fs.writeSync = (fd, bytes, ...rest) => {
+      const written = writeSync(fd, bytes, ...rest);
+      if (String(bytes).includes("turn_claimed")) process.kill(process.pid, "SIGKILL");
+      return written;
+    };`,
+  );
+  await box.start(FINISH, { env: { NODE_OPTIONS: `--require ${JSON.stringify(box.path("../die.cjs"))}` } }).done;
+  expect(warnings(box).runner?.hint).toBe("loopx todo release t1");
+  expect(box.json(FINISH).body.reason).toBe("confirm_closure");
+});
+
 test("a turn is not taken over while its worker lives, or from where its processes cannot be seen", async () => {
   const box = new Sandbox();
   box.goal("--check", "test -e finished");

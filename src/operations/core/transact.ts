@@ -55,6 +55,8 @@ function hasOverdueEffect(state: State, now: number): boolean {
 export interface Context {
   need?: Need;
   checkout?: Checkout;
+  /** Hears of events just before they are committed. They may yet lose to another writer's. */
+  beforeCommit?: (decided: Pick<Outcome<unknown>, "events" | "state">) => void;
 }
 
 /**
@@ -118,7 +120,9 @@ async function send<C extends Command>(
     if (lacksSpends(state, now) || (!attempts && hasOverdueEffect(state, now)))
       return { result: NOT_YET, events: [], state };
     caller.lingering = attempts?.lingeringIn(session, state, now) ?? new Map();
-    return decide(state, command, caller, now);
+    const decided = decide(state, command, caller, now);
+    if (write) context.beforeCommit?.(decided);
+    return decided;
   };
   if (session.dryRun) await refuseIfShortened(session, store);
   const { result, state, now, events } = write

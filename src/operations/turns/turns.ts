@@ -49,6 +49,7 @@ export async function openTurn(
   session: Session,
   { todoId, ttl }: ParsedOf<typeof leaseInput>,
   launch?: Pick<Claim, "launched" | "host" | "pushesBack" | "allowed" | "team">,
+  beforeClaim?: (turn: Turn) => void,
 ): Promise<Committed<{ turn: string; todo: string }>> {
   const context = turnContext(session, todoId);
   const checkout = await snapshotOf(session);
@@ -60,6 +61,10 @@ export async function openTurn(
     ? undefined
     : branchTips({ root: session.project.workspace, env: session.env }, checkout.head);
   const { checkpoint, manifestBlob } = await markOf(session, checkout, tips);
+  const beforeCommit: Context["beforeCommit"] = ({ events, state }) => {
+    const turn = state.turns.get(events.find(({ type }) => type === "turn_claimed")?.turn ?? "");
+    if (turn) beforeClaim?.(turn);
+  };
   return commit(
     session,
     {
@@ -72,7 +77,7 @@ export async function openTurn(
       leftovers,
       ...launch,
     },
-    { ...context, checkout: board.checkout },
+    { ...context, checkout: board.checkout, beforeCommit },
   );
 }
 

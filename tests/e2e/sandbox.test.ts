@@ -151,8 +151,12 @@ testOn("linux").each([
   expect(box.fails(1, "no_sandbox", ["run", "--sandbox", ...worker], { env }).message).toMatch(remedy);
   box.fails(1, "no_sandbox", ["go", "--sandbox", ...worker], { env });
   expect(box.ok(["status"]).turns).toEqual([]);
-  const finding = box.ok(["doctor"], { env }).checks.find(({ name }) => name === "sandbox");
-  expect(finding).toMatchObject({ status: "warn", message: expect.stringMatching(remedy) });
+  const finding = (place: Sandbox, ...flags: string[]) =>
+    place.ok(["doctor", ...flags], { env }).checks.find(({ name }) => name === "sandbox");
+  const warning = { status: "warn", message: expect.stringMatching(remedy) };
+  expect(finding(box, "--deep")).toMatchObject(warning);
+  expect(finding(new Sandbox({ git: false }))).toMatchObject(warning);
+  expect(finding(box)).toBeUndefined();
   const { body, stderr } = box.json(["go", "--here", ...worker], { env });
   expect([body.reason, stderr]).toEqual(["confirm_closure", expect.stringContaining("warning: there is no sandbox")]);
 });

@@ -251,5 +251,5 @@ test("git 2.30 is refused before a turn, and doctor says so", SLOW, () => {
   box.write("../bin/git", `#!/bin/sh\n[ "$1" = version ] && exec echo git version 2.30.2\nexec ${real} "$@"\n`, 0o755);
   expect(box.fails(2, "usage", [...ONE, "--", "touch", "a"]).message).toContain("2.34 or newer, and this is git 2.30");
   expect(box.ok(["quota", "status"]).quota.spent_turns).toBe(0);
-  expect(box.run(["doctor"]).stdout).toContain("2.34 or newer");
+  expect(box.run(["doctor", "--deep"]).stdout).toContain("2.34 or newer");
 });

@@ -18,7 +18,7 @@ export const commands: Command[] = [
     name: "doctor",
     summary: "Check that nothing is broken, and show the decision",
     flags: {
-      "--deep": "also replay the whole history, and measure the checkpoints",
+      "--deep": "also replay the history, measure the checkpoints, and try git and the sandbox",
       "--fix": "repair what is damaged, and keep the old files",
     },
     writes: true,

@@ -10,11 +10,10 @@ import { type Finding, finding } from "./finding.js";
 import { goalFindings } from "./goals.js";
 import { hostFindings } from "./hosts.js";
 import { followMove, movedFindings } from "./moved.js";
-import { sandboxFinding } from "./sandbox.js";
 import { surroundingFindings } from "./surroundings.js";
 
 export interface DoctorInput {
-  /** Also replays the whole history, and measures the checkpoints. */
+  /** Also replays the whole history, measures the checkpoints, and tries git and the sandbox. */
   deep?: boolean;
   /** Repairs the project before the diagnosis. Damaged files are set aside, never deleted. */
   fix?: boolean;
@@ -44,10 +43,9 @@ async function sizeFinding(session: Session): Promise<Finding> {
 
 /** Throws `doctor_failed`, with the diagnosis in its details, when something is broken. */
 export async function doctor(session: Session, { deep, fix }: DoctorInput = {}): Promise<Diagnosis> {
-  // It waits for another process, and so goes on beside the rest.
-  const sandbox = sandboxFinding(session);
   const checks: Finding[] = [];
   let packet: Packet | undefined;
+  let isNew = false;
   try {
     const fixed = fix === true && (await (await import("./fix.js")).fix(session));
     if (fixed) checks.push(fixed);
@@ -70,6 +68,7 @@ export async function doctor(session: Session, { deep, fix }: DoctorInput = {}):
         );
     } else {
       await refuseIfDeleted(session);
+      isNew = true;
       checks.push(
         finding("state", "warn", `${session.project.root} is not connected yet.`, firstStep(session.project)),
       );
@@ -79,7 +78,9 @@ export async function doctor(session: Session, { deep, fix }: DoctorInput = {}):
     if (known?.exitCode !== 1) throw error;
     checks.push(finding("state", "fail", known.message, wayOut(known)));
   }
-  checks.push(...(await hostFindings(session, deep === true)), await sandbox);
+  checks.push(...(await hostFindings(session, deep === true)));
+  // Starting programs is too slow for a command that is polled, and nobody polls a project that is not connected.
+  if (deep || isNew) checks.push(...(await (await import("./programs.js")).programFindings(session)));
   const {
     should_run = false,
     decision = null,

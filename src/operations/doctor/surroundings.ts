@@ -2,7 +2,6 @@
 import { realpathSync, statfsSync } from "node:fs";
 import { roughly } from "../../kernel/words.js";
 import { compareCopy, isBehind, recoveryFolder } from "../../store/file/recovery.js";
-import { tooOldForWorktrees } from "../../system/git.js";
 import { isOn } from "../../system/platform/platform.js";
 import { remoteOf, type Session, storeOf } from "../core/session.js";
 import { type Finding, finding } from "./finding.js";
@@ -61,8 +60,6 @@ export async function surroundingFindings(session: Session, now: number): Promis
       );
     break;
   }
-  const tooOld = tooOldForWorktrees({ root, env: session.env });
-  if (tooOld) found.push(finding("git", "warn", tooOld));
   const copy = recoveryFolder(root, session.env);
   if (inFiles && copy && compareCopy(stateDir, copy) === "apart") {
     const message = `The recovery copy in ${copy} does not match the journal, and no longer follows it.`;

@@ -19,7 +19,7 @@ export interface Confinement {
 
 /** `reason` is a sentence that says what is missing, and how to get it. */
 export function noSandbox(reason: string): LoopxError {
-  return new LoopxError("no_sandbox", `There is no sandbox here. ${reason}`, { hint: "loopx doctor" });
+  return new LoopxError("no_sandbox", `There is no sandbox here. ${reason}`, { hint: "loopx doctor --deep" });
 }
 
 /** The system's tool and its path, or why there is none. */

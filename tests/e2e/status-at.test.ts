@@ -29,3 +29,16 @@ test("a time outside the project's life is refused, and the hint names its start
   const { hint } = box.fails(2, "usage", ["status", "--at", "1d"]);
   expect(await project.status({ at: hint.split(" ").at(-1) })).toMatchObject({ past: true });
 });
+
+test("commits from a clock that was a year ahead do not hide what came after them", () => {
+  const box = new Sandbox({ git: false });
+  box.goal();
+  box.passTime(365 * 24 * HOUR);
+  box.add("Under the wrong clock");
+  box.passTime(-365 * 24 * HOUR + 2 * HOUR);
+  box.add("Under the right clock");
+  const then = box.ok(["status"]);
+  box.passTime(2 * HOUR);
+  expect(box.ok(["status", "--at", "1h"]).goals).toEqual(then.goals);
+  expect(box.run(["status", "--at", "3h"]).stdout).not.toContain("clock");
+});

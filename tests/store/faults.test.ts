@@ -137,6 +137,18 @@ test("a clock that jumps back frees no lease and no slot", () => {
   expect(box.todo(todo.id).status).toBe("done");
 });
 
+test("a reader that may not record that the clock jumped back still answers", () => {
+  const box = project();
+  const [journal, snapshot] = [box.read(JOURNAL), box.read(SNAPSHOT)];
+  box.add("Third");
+  // The recovery copy is then ahead of the journal, so the store refuses every write.
+  box.write(JOURNAL, journal);
+  box.write(SNAPSHOT, snapshot);
+  box.passTime(-HOUR);
+  expect(box.ok(["todo", "list"]).todos).toHaveLength(2);
+  box.fails(1, "damaged_state", ["todo", "add", "Fourth"]);
+});
+
 test("after a clock that was a year ahead, the day's spend counts, and its lease and its wait end", () => {
   const box = new Sandbox();
   box.goal("--every", "5m", "--slots", "2");

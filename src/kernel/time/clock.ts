@@ -9,14 +9,14 @@ import type { Transition } from "../transition.js";
 import { roughly } from "../words.js";
 
 /** The clock is noted to this precision, and a smaller step backwards is no jump. */
-const SLACK_MS = MINUTE_MS;
+export const CLOCK_SLACK_MS = MINUTE_MS;
 const DAYS = "days";
 const KEPT_JUMPS = 8;
 
 /** How far the clock is behind the time that the project last noted, or 0. */
 export function setBackBy(state: State, now: number): number {
   const behindMs = (state.counters.get(CLOCK)?.value ?? now) - now;
-  return behindMs > SLACK_MS ? behindMs : 0;
+  return behindMs > CLOCK_SLACK_MS ? behindMs : 0;
 }
 
 /**
@@ -32,7 +32,7 @@ export function daysOfUseAgo(state: State, now: number, days: number): number {
 /** Adds the time to the latest event of a commit. */
 export function noteClock(tx: Transition): void {
   const clock = tx.state.counters.get(CLOCK);
-  if (!clock || tx.now - clock.value >= SLACK_MS) tx.put("counters", { ...clock, id: CLOCK, value: tx.now });
+  if (!clock || tx.now - clock.value >= CLOCK_SLACK_MS) tx.put("counters", { ...clock, id: CLOCK, value: tx.now });
   const today = Math.floor(tx.now / DAY_MS);
   const { value = 0, earlier = [] } = tx.state.counters.get(DAYS) ?? {};
   if (!earlier.includes(today))
@@ -91,7 +91,7 @@ function setBack(tx: Transition, backMs: number, earlier: number[]): void {
 export function followClock(tx: Transition): void {
   const { value: last = tx.now, earlier = [] } = tx.state.counters.get(CLOCK) ?? {};
   const backMs = setBackBy(tx.state, tx.now);
-  const regained = Math.max(...earlier.filter((time) => time <= tx.now + SLACK_MS));
+  const regained = Math.max(...earlier.filter((time) => time <= tx.now + CLOCK_SLACK_MS));
   if (backMs > 0) setBack(tx, backMs, earlier);
   else if (regained > last) {
     const ahead = earlier.filter((time) => time > regained);

@@ -8,7 +8,7 @@ import type { Need } from "../../kernel/retention.js";
 import type { Event, State } from "../../kernel/state.js";
 import { setBackBy } from "../../kernel/time/clock.js";
 import { type Board, dependsOnCheckout } from "../../kernel/todo/board.js";
-import { bestEffort, type LoopxError, refused } from "../../system/errors.js";
+import { asLoopxError, bestEffort, type LoopxError, refused } from "../../system/errors.js";
 import { keepMachineName } from "../../system/platform/machine.js";
 import type { Observation } from "../../system/workspace/observe.js";
 import { isConnected, refuseIfShortened, type Session, storeOf } from "./session.js";
@@ -69,7 +69,10 @@ async function recordSetBack(session: Session, need: Need): Promise<Need> {
   const rule = (state: State, now: number): Outcome<unknown> =>
     decide(state, { type: "catchUp" }, { actor, lingering: lingeringIn(session, state, now) }, now);
   if (!session.dryRun)
-    await bestEffort(() => store.transact({ spends: "all" }, { id: actor.id, person: actor.person }, rule));
+    await store.transact({ spends: "all" }, { id: actor.id, person: actor.person }, rule).catch((error: unknown) => {
+      // A reader needs no right to write, and a writer meets the same failure in its own commit.
+      if (!asLoopxError(error)) throw error;
+    });
   return { ...need, spends: "all" };
 }
 
@@ -86,7 +89,7 @@ export async function lookAt(session: Session, { need = {}, checkout }: Context 
     const place = { root: session.project.workspace, env: session.env };
     seen = { ...seen, sources: (await import("../checkouts/sources.js")).presentSources(place, seen.head, awaited) };
   }
-  const lingering = hasOverdueEffect(state, now) ? (await loadAttempts()).lingeringIn(session, state, now) : undefined;
+  const lingering = hasOverdueEffect(state, now) ? (await loadAttempts()).lingeringIn(session, state, now) : new Map();
   return look(state, { actor: session.actor, checkout: seen, lingering }, now);
 }
 

@@ -1,5 +1,6 @@
 // Risks to the state from its surroundings, such as the file system. No finding makes doctor fail.
 import { realpathSync, statfsSync } from "node:fs";
+import { CLOCK_SLACK_MS } from "../../kernel/time/clock.js";
 import { roughly } from "../../kernel/words.js";
 import { compareCopy, isBehind, recoveryFolder } from "../../store/file/recovery.js";
 import { isOn } from "../../system/platform/platform.js";
@@ -21,8 +22,6 @@ const NETWORK_FILE_SYSTEMS = new Map([
 
 const SYNCED_FOLDER =
   /[\\/](Dropbox(?: \([^\\/]+\))?|OneDrive(?: - [^\\/]+)?|Google Drive|My Drive|iCloud ?Drive|Mobile Documents|CloudStorage|Nextcloud|ownCloud|Box Sync|Syncthing)[\\/]/;
-
-const CLOCK_SLACK_MS = 60_000;
 
 /** Why appends to a file in this folder may not be atomic. */
 export function folderRisk(path: string, linuxType: number | undefined): string | undefined {

@@ -3,6 +3,7 @@
 import { look } from "../../kernel/decide.js";
 import { applyInPlace, emptyState } from "../../kernel/state.js";
 import type { Board } from "../../kernel/todo/board.js";
+import type { Commit } from "../../store/store.js";
 import { usageError } from "../../system/errors.js";
 import { object, parse, time } from "../core/input.js";
 import { type Session, storeOf } from "../core/session.js";
@@ -18,15 +19,18 @@ export async function lookBack(session: Session, input: { at?: string }): Promis
   const { at } = parse(object({ at: time("ago") }), input);
   const store = await storeOf(session);
   refuseIfFuture("--at", at);
-  const state = emptyState();
+  const [state, now] = [emptyState(), Date.now()];
+  // A commit that is dated in the future was made by a wrong clock. It counts if a commit after it does.
+  const waiting: Commit[] = [];
+  // Stopping, rather than skipping, gives a state that really existed even if the clock once jumped back.
   for await (const commit of store.history("oldest_first")) {
-    // Stopping, rather than skipping, gives a state that really existed even if the clock once jumped back.
-    if (commit.at > at) {
-      if (commit.seq > 1) break;
-      const start = iso(commit.at);
-      throw usageError(`At ${iso(at)} there was no project yet. It began at ${start}.`, `loopx status --at ${start}`);
-    }
-    applyInPlace(state, commit.events);
+    waiting.push(commit);
+    if (commit.at <= at) for (const { events } of waiting.splice(0)) applyInPlace(state, events);
+    else if (commit.at <= now) break;
+  }
+  if (waiting[0]?.seq === 1) {
+    const start = iso((waiting.find((commit) => commit.at <= now) ?? waiting[0]).at);
+    throw usageError(`At ${iso(at)} there was no project yet. It began at ${start}.`, `loopx status --at ${start}`);
   }
   // Today's files say nothing about that time, so the workspace is not looked at.
   return look(state, { actor: session.actor }, at);

@@ -54,6 +54,17 @@ test("an undo's note joins the earlier answers, and what was undone is no longer
   expect(sectionOf(turn(box), "Changed so far")).toMatch(/\nkept\.txt, released\.txt$/);
 });
 
+test("a handoff says that its work was undone, until that undo is undone", () => {
+  const box = new Sandbox();
+  box.goal();
+  const id = box.add("Write it");
+  turn(box, 'echo a > parser.txt; loopx todo update --note "The parser is written"');
+  box.ok(["undo", box.ok(["undo", id]).undo.id]);
+  expect(box.todo(id).handoff).toBe("The parser is written");
+  box.ok(["undo", "undo-2"]);
+  expect(sectionOf(turn(box), "Handoff")).toContain("(This work was undone.) The parser is written");
+});
+
 test("a question that has been answered is not handed on as if it were open", () => {
   const box = new Sandbox();
   box.goal();

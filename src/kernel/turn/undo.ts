@@ -31,6 +31,8 @@ export interface RecordUndo {
   strays?: Stray[];
   /** By open turn, the files that this undo writes and that the turn had not changed. They are not its work. */
   beside?: [turn: string, wrote: NonNullable<Turn["checkWrote"]>][];
+  /** The notes of the turns whose work goes or comes back. */
+  notes?: { texts: string[]; areUndone: boolean };
   /** How many files change, for the history. */
   files: number;
   /** The operation's own record, which it reads back from the fact, with the `strays` that were taken back. */
@@ -99,6 +101,19 @@ function forgetUndo(tx: Transition, { id, remarks = [] }: Todo): void {
   if (latest) tx.patch("todos", id, { remarks: remarks.filter((remark) => remark !== latest) });
 }
 
+const UNDONE_MARK = "(This work was undone.) ";
+
+/** A note on undone work stays, since it tells what was tried. Its mark keeps a reader from looking for that work. */
+function markNotes(tx: Transition, todo: Todo, { texts, areUndone }: NonNullable<RecordUndo["notes"]>): void {
+  const notes = [...(todo.notes ?? [])];
+  for (const text of texts) {
+    const [from, to] = areUndone ? [text, UNDONE_MARK + text] : [UNDONE_MARK + text, text];
+    const index = notes.lastIndexOf(from);
+    if (index >= (todo.described ?? 0)) notes[index] = to;
+  }
+  if (todo.notes) tx.patch("todos", todo.id, { notes });
+}
+
 export function recordUndo(tx: Transition, command: RecordUndo): { undo: string } | Refusal {
   const todo = findTodo(tx.state, command.todo);
   if (todo instanceof Refusal) return todo;
@@ -116,6 +131,7 @@ export function recordUndo(tx: Transition, command: RecordUndo): { undo: string 
     if (tx.state.turns.has(turn)) tx.append("turns", turn, "checkWrote", wrote);
   // The closing checks saw other files, so they run again.
   tx.patch("goals", todo.goal, { closing: null, ...(!isEnded(tx.goal(todo.goal)) && { doubts: null }) });
+  if (command.notes?.texts.length) markNotes(tx, todo, command.notes);
   if (kind === "undo") forgetUndo(tx, todo);
   remember(tx, "todos", todo.id, kind === "work" ? { text: undoneBecause(note), undo: true } : { text: note });
   if (command.ended) restoreResult(tx, todo, command.ended);

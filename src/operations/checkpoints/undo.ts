@@ -102,6 +102,17 @@ function writtenBeside(
   });
 }
 
+/** The notes of the turns that an undo takes back whole. An undo of that undo brings the same turns back. */
+function notesOf(board: Board, { turns, undid }: Pick<UndoRecord, "turns" | "undid">): NonNullable<RecordUndo["notes"]> {
+  const earlier = undosIn(board.state).find(({ id }) => id === undid);
+  if (earlier) {
+    const { texts, areUndone } = notesOf(board, earlier);
+    return { texts, areUndone: !areUndone };
+  }
+  const texts = turns.flatMap(({ turn, paths }) => (paths ? [] : (board.state.turns.get(turn)?.note ?? [])));
+  return { texts, areUndone: true };
+}
+
 function endingOf({ verified, turn, unmerged, doubts, acceptedDoubts }: Todo): UndoRecord["ended"] {
   return { verified, turn, unmerged, doubts, acceptedDoubts };
 }
@@ -116,6 +127,7 @@ async function perform(session: Session, board: Board, id: string, request: Undo
     note,
     cancel,
     ended,
+    notes: notesOf(board, request),
     putBack: straysUndone(board, request),
     strays: undosIn(board.state).find((earlier) => earlier.id === undid)?.strays,
   };

@@ -96,6 +96,24 @@ test("a goal's checkpoints outlast it by 30 days, and so do the packs that only 
   expect(box.ok(["diff", next]).patch).toContain("-Only this is left.");
 });
 
+test("the commits that an undo dropped go with its checkpoints", async () => {
+  const box = new Sandbox();
+  box.goal("--goal-id", "first");
+  const todo = box.add("Write it");
+  turn(box, todo, { "a.txt": "a\n" });
+  box.ok(["deliver"]);
+  box.ok(["undo", todo]);
+  box.ok(["goal", "abandon", "first", "--note", "Enough"]);
+  box.goal("--goal-id", "second");
+  const kept = () => box.git("for-each-ref", "refs/loopx/undone/");
+  await useFor(box, 29);
+  prune(box);
+  expect(kept()).not.toBe("");
+  await useFor(box, 2);
+  prune(box);
+  expect(kept()).toBe("");
+});
+
 test.each([365, -365])("a clock that is %i days off prunes no checkpoint and no log", (days) => {
   const box = new Sandbox();
   box.goal();

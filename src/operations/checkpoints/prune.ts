@@ -8,19 +8,23 @@ import type { Goal, Turn } from "../../kernel/model.js";
 import { isFinished } from "../../kernel/retention.js";
 import type { State } from "../../kernel/state.js";
 import { daysOfUseAgo } from "../../kernel/time/clock.js";
+import { KEPT_REFS, keptRefs } from "../../system/checkpoints/commits.js";
 import { CHECKPOINTS_FOLDER } from "../../system/checkpoints/objects.js";
 import { bytesIn, sweep } from "../../system/checkpoints/sweep.js";
 import { asLoopxError } from "../../system/errors.js";
-import { hasGit } from "../../system/git.js";
+import { hasGit, tryGit } from "../../system/git.js";
 import { type Session, storeOf, warn } from "../core/session.js";
 import { checkpointsOf, mirrorOf } from "./snapshot.js";
-import { undosIn, WHOLE_PAST } from "./steps.js";
+import { type Undo, undosIn, WHOLE_PAST } from "./steps.js";
 
 /** Whatever was used this recently stays, since a running command may be about to record it. */
 const GRACE_MS = DAY_MS;
 
-/** The trees that the history still needs. A record that gains a field with a checkpoint has to be added here. */
-export function neededCheckpoints(state: State, now: number): string[] {
+/**
+ * The trees that the history still needs, and the undos that are too old to be undone. A record that gains a field with
+ * a checkpoint has to be added here.
+ */
+function sortByAge(state: State, now: number): { needed: string[]; expired: Undo[] } {
   const oldest = daysOfUseAgo(state, now, CHECKPOINT_DAYS);
   const isRecent = (endedAt: number | undefined): boolean => endedAt === undefined || endedAt >= oldest;
   const keepsAll = (goal: Goal | undefined): boolean => isRecent(goal?.ending?.at);
@@ -40,6 +44,8 @@ export function neededCheckpoints(state: State, now: number): string[] {
       )
     );
   };
+  const undos = undosIn(state);
+  const undoStays = ({ id, todo }: Undo): boolean => stays(todo, state.facts.get(id)?.at);
   const trees = [
     ...goals
       .filter(keepsAll)
@@ -48,11 +54,22 @@ export function neededCheckpoints(state: State, now: number): string[] {
     ...[...state.turns.values()]
       .filter((turn) => stays(turn.todo, turn.endedAt ?? turn.leaseExpiresAt) || isInUse(turn))
       .flatMap((turn) => [turn.checkpoint, turn.endCheckpoint]),
-    ...undosIn(state)
-      .filter((undo) => stays(undo.todo, state.facts.get(undo.id)?.at))
+    ...undos.filter(undoStays)
       .flatMap(({ workspaces }) => workspaces.flatMap(({ from, to }) => [from, to])),
   ];
-  return [...new Set(trees)].filter((tree) => tree !== undefined);
+  return {
+    needed: [...new Set(trees)].filter((tree) => tree !== undefined),
+    expired: undos.filter((undo) => !undoStays(undo)),
+  };
+}
+
+/** Lets go of the commits that these undos dropped. Where .git cannot be written, a later pruning does it. */
+function deleteKeptRefs(session: Session, undos: Undo[]): void {
+  const refs = new Set(undos.flatMap(({ plan, refs = [] }) => keptRefs(plan, refs).map(({ ref }) => ref)));
+  if (refs.size === 0) return;
+  const place = { root: session.project.root, env: session.env };
+  for (const ref of tryGit(place, ["for-each-ref", "--format=%(refname)", KEPT_REFS]).stdout.split("\n"))
+    if (refs.has(ref)) tryGit(place, ["update-ref", "-d", ref]);
 }
 
 /** A failure is only a warning, since the command that this follows has done its work. */
@@ -61,7 +78,9 @@ export async function pruneCheckpoints(session: Session): Promise<void> {
   try {
     const now = Date.now();
     const { state } = await (await storeOf(session)).read(WHOLE_PAST);
-    sweep(checkpointsOf(session), neededCheckpoints(state, now), now - GRACE_MS, mirrorOf(session));
+    const { needed, expired } = sortByAge(state, now);
+    sweep(checkpointsOf(session), needed, now - GRACE_MS, mirrorOf(session));
+    deleteKeptRefs(session, expired);
   } catch (error) {
     const known = asLoopxError(error);
     if (!known) throw error;

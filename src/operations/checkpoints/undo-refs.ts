@@ -9,7 +9,6 @@ import {
   changesBetweenCommits,
   commitsAfter,
   isShared,
-  KEPT_REFS,
   pathsOf,
   without,
 } from "../../system/checkpoints/commits.js";
@@ -223,9 +222,4 @@ export async function planRefs(
     return changesBetweenCommits(repository, from && to ? to : mergeBase(repository, branch, end), end);
   };
   return { moves, files: isTeams ? moves.flatMap(changesOf).map(({ name }) => pathOf(name)) : [] };
-}
-
-/** Refs that keep what these moves take away, so that the undo can be undone however late. */
-export function keepers(plan: string, moves: RefMove[]): RefMove[] {
-  return moves.flatMap(({ from }, index) => (from ? { ref: `${KEPT_REFS}${plan}-${index}`, to: from } : []));
 }

@@ -9,6 +9,7 @@ import type { PutBack } from "../../kernel/scope/strays.js";
 import { straysOf } from "../../kernel/scope/strays.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { RecordUndo } from "../../kernel/turn/undo.js";
+import { keptRefs } from "../../system/checkpoints/commits.js";
 import type { Checkpoints } from "../../system/checkpoints/objects.js";
 import { pathOf } from "../../system/checkpoints/objects.js";
 import { replay } from "../../system/checkpoints/replay.js";
@@ -33,7 +34,7 @@ import { named, turnsWhere, undosIn, WHOLE_PAST } from "./steps.js";
 import { conflictError, InTheWay } from "./undo-conflict.js";
 import type { Reversal } from "./undo-files.js";
 import { planFiles } from "./undo-files.js";
-import { awaitSavedWork, keepers, planRefs } from "./undo-refs.js";
+import { awaitSavedWork, planRefs } from "./undo-refs.js";
 import type { UndoRequest } from "./undo-request.js";
 import { requestFor, undoKindOf } from "./undo-request.js";
 
@@ -158,7 +159,7 @@ async function perform(session: Session, board: Board, id: string, request: Undo
     if (!session.dryRun)
       stagePlan(checkpoints, folder, {
         workspaces: plans.map(({ workspace, deltas }) => ({ workspace, deltas })),
-        refs: [...keepers(data.plan, moves), ...moves],
+        refs: [...keptRefs(data.plan, moves), ...moves],
       });
     const { result, board: after } = await commit(
       session,

@@ -10,6 +10,11 @@ import { type Delta, deltasBetween, type Entry, entriesOf, reversed, treeWith } 
 /** Refs under this name only keep undone commits from git's garbage collection. */
 export const KEPT_REFS = "refs/loopx/undone/";
 
+/** Refs that keep what an undo's moves take away, so that it can be undone for as long as its checkpoints stay. */
+export function keptRefs(plan: string, moves: { from?: string }[]): { ref: string; to: string }[] {
+  return moves.flatMap(({ from }, index) => (from ? { ref: `${KEPT_REFS}${plan}-${index}`, to: from } : []));
+}
+
 export interface Commit {
   sha: string;
   parents: string[];

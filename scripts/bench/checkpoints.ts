@@ -2,57 +2,24 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { openCheckpoints } from "../../src/system/checkpoints/objects.js";
 import { bytesIn } from "../../src/system/checkpoints/sweep.js";
 import { takeCheckpoint } from "../../src/system/checkpoints/take.js";
 import { git } from "../../src/system/git.js";
-import {
-  CLOCK,
-  ENV,
-  elapsedMs,
-  loopx,
-  median,
-  type Program,
-  peakMb,
-  printTable,
-  ROUNDS,
-  SCRATCH,
-  timeMs,
-} from "./measure.js";
+import { edit, timeBesideGit } from "./beside-git.js";
+import { CLOCK, ENV, loopx, type Program, peakMb, printTable, ROUNDS, SCRATCH, timeMs } from "./measure.js";
 import { repository, seed } from "./seed.js";
-
-const edit = (root: string, round: number): void =>
-  writeFileSync(join(root, "src/part0/module0.js"), `export const edit = ${round};\n`);
 
 async function time(): Promise<void> {
   console.log(`50,000 tracked files. Median ${CLOCK} of ${ROUNDS} rounds.\n`);
   const place = { root: repository("kept", 50_000), env: ENV };
   git(place, ["repack", "-adq"]);
-  // Git hashes files again while they are as young as its index.
-  await sleep(1100);
-  git(place, ["update-index", "--refresh"]);
   const state = join(SCRATCH, "kept-state");
   mkdirSync(state);
   const take = (): string => takeCheckpoint(openCheckpoints(state, ENV), place);
-  const firstMs = await elapsedMs(take);
-  const cases: Record<string, (round: number) => void> = {
-    "nothing changed": () => {},
-    "one file edited": (round) => edit(place.root, round),
+  const firstMs = await timeBesideGit(place, "checkpoint", take, {
     "one file added": (round) => writeFileSync(join(place.root, `src/part0/new${round}.js`), `${round}\n`),
-  };
-  const rows = [["since the last one", "git status", "checkpoint", "ratio"]];
-  for (const [name, change] of Object.entries(cases)) {
-    const [status, own]: [number[], number[]] = [[], []];
-    for (let round = 0; round < ROUNDS; round++) {
-      change(round);
-      status.push(await elapsedMs(() => git(place, ["status", "--porcelain"])));
-      own.push(await elapsedMs(take));
-    }
-    const [theirs, ours] = [median(status), median(own)];
-    rows.push([name, `${theirs.toFixed(0)} ms`, `${ours.toFixed(0)} ms`, (ours / theirs).toFixed(2)]);
-  }
-  printTable(rows);
+  });
   console.log(`The first took ${firstMs.toFixed(0)} ms and ${(bytesIn([state]) / 2 ** 20).toFixed(1)} MB.\n`);
 }
 

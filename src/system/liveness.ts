@@ -14,6 +14,11 @@ export function pidSpace(): string | undefined {
   }
 }
 
+/** Whether a space of this machine's is from before a restart, so that all its processes have ended. */
+export function isFromEarlierBoot(space: string | undefined): boolean {
+  return space?.split(" ")[0] !== pidSpace()?.split(" ")[0];
+}
+
 function statOf(pid: string): string {
   try {
     return `${pid} ${readFileSync(`/proc/${pid}/stat`, "latin1").replace(/^.*\) /s, "")}`;

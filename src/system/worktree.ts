@@ -252,7 +252,7 @@ function flattenRepositories(place: Place, leftOut: string[]): string[] {
 }
 
 /** Commits what is staged, and gives the commit that HEAD then names. */
-export function commitStaged(place: Place, message: string): string {
+function commitStaged(place: Place, message: string): string {
   const isMerging = existsSync(join(gitFolderOf(place.root) as string, "MERGE_HEAD"));
   if (isMerging || !tryGit(place, [...UNATTENDED, "diff", "--cached", "--quiet"]).ok)
     git(place, [...committing(place), "commit", "--quiet", "--message", message]);
@@ -266,7 +266,7 @@ export function stageTracked(place: Place): void {
 }
 
 /** Stages whatever has changed, apart from `leftOut`. */
-export function stageAll(place: Place, leftOut: string[]): void {
+function stageAll(place: Place, leftOut: string[]): void {
   // No checkout or merge moves a submodule's files, so adding one as it stands could take an update back.
   const submodules = flattenRepositories(place, leftOut).map((path) => `:(exclude,literal)${path}`);
   // A worktree is as sparse as the user's checkout, and work outside its folders is work too.

@@ -104,7 +104,7 @@ interface Inputs {
   stamp: string;
 }
 
-export function setupInputs(session: Session, root: string, branch: GoalBranch): Inputs {
+function setupInputs(session: Session, root: string, branch: GoalBranch): Inputs {
   const command = setupCommand(root, branch);
   const listed = includedFiles(session);
   if (!command && listed.length === 0) return { copies: [], tracked: new Set(), stamp: "" };

@@ -15,7 +15,7 @@ import { stepsOf, turnsWhere } from "./steps.js";
 import { undo } from "./undo.js";
 
 /** Takes back a todo's changes out of scope. If that cannot be done, the decision stands and a warning says why. */
-export async function takeBackStrays(session: Session, todoId: string): Promise<void> {
+async function takeBackStrays(session: Session, todoId: string): Promise<void> {
   try {
     const { files } = (await undo(session, { id: todoId, outOfScope: true })).undo;
     session.log(`Took back what ${todoId} changed out of scope: ${inert(listed(files, 20))}\n`);

@@ -54,8 +54,7 @@ function sortByAge(state: State, now: number): { needed: string[]; expired: Undo
     ...[...state.turns.values()]
       .filter((turn) => stays(turn.todo, turn.endedAt ?? turn.leaseExpiresAt) || isInUse(turn))
       .flatMap((turn) => [turn.checkpoint, turn.endCheckpoint]),
-    ...undos.filter(undoStays)
-      .flatMap(({ workspaces }) => workspaces.flatMap(({ from, to }) => [from, to])),
+    ...undos.filter(undoStays).flatMap(({ workspaces }) => workspaces.flatMap(({ from, to }) => [from, to])),
   ];
   return {
     needed: [...new Set(trees)].filter((tree) => tree !== undefined),

@@ -104,7 +104,10 @@ function writtenBeside(
 }
 
 /** The notes of the turns that an undo takes back whole. An undo of that undo brings the same turns back. */
-function notesOf(board: Board, { turns, undid }: Pick<UndoRecord, "turns" | "undid">): NonNullable<RecordUndo["notes"]> {
+function notesOf(
+  board: Board,
+  { turns, undid }: Pick<UndoRecord, "turns" | "undid">,
+): NonNullable<RecordUndo["notes"]> {
   const earlier = undosIn(board.state).find(({ id }) => id === undid);
   if (earlier) {
     const { texts, areUndone } = notesOf(board, earlier);

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { isOverdue } from "../../kernel/effect.js";
 import type { Effect, Lingering } from "../../kernel/model.js";
 import type { State } from "../../kernel/state.js";
-import { groupHasEnded, hasEnded, pidSpace, startOf } from "../../system/liveness.js";
+import { groupHasEnded, hasEnded, isFromEarlierBoot, pidSpace, startOf } from "../../system/liveness.js";
 import { platform } from "../../system/platform/platform.js";
 import { endProcessTree, leftRunning } from "../../system/process-tree.js";
 import type { Session } from "../core/session.js";
@@ -51,10 +51,7 @@ export function processesOf(session: Session, { attemptId: id }: Pick<Effect, "a
   const { machine, space, runner } = readNote(session, id);
   const here = pidSpace();
   if (space === undefined || here === undefined) return "unseen";
-  if (space !== here) {
-    const hasRestarted = machine === session.actor.machine && space.split(" ")[0] !== here.split(" ")[0];
-    return hasRestarted ? [] : "unseen";
-  }
+  if (space !== here) return machine === session.actor.machine && isFromEarlierBoot(space) ? [] : "unseen";
   if (runner && !hasEnded(runner.pid) && !isReplaced(runner)) return [runner.pid];
   // Read again, since it may have started the command just before it ended.
   const { command, exited } = readNote(session, id);

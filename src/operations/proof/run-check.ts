@@ -94,7 +94,7 @@ export async function runCheck(
   const ran = isOwnWorktree(session.project.workspace)
     ? await (await import("./alone.js")).againIfCrowded(session, run, ({ exitCode }) => exitCode !== 0, onAgain)
     : await run();
-  const output = maskValues(ran.output, secretValues(env));
+  const output = maskValues(ran.output, secretValues({ ...env, ...session.env }));
   const counted = await countTests({ output, command: asRun, root, startedAt });
   const trial: Trial = {
     passed: ran.exitCode === 0,
@@ -103,11 +103,17 @@ export async function runCheck(
     passedNames: counted?.passedNames,
     lacksCoverage: /coverage.{0,80}(threshold|not (reached|met)|fail.under)/i.test(ran.output),
   };
-  if (!echo && !silent) await tellAgent(session, command, ran.output, trial);
-  const result = await resultOf(unkept ? { ...session, dryRun: true } : session, command, ran, timeoutMs);
+  if (!echo && !silent) await tellAgent(session, command, output, trial);
+  const result = await resultOf(
+    unkept ? { ...session, dryRun: true } : session,
+    command,
+    { ...ran, output },
+    timeoutMs,
+  );
   return { result: { ...result, tests: trial.tests }, trial };
 }
 
+/** The values of secrets are masked in `ran` already, so the fingerprint does not change with them. */
 async function resultOf(
   session: Session,
   command: string,
@@ -116,7 +122,7 @@ async function resultOf(
 ): Promise<CheckResult> {
   const { exitCode, durationMs } = ran;
   const isFailure = exitCode !== 0 && ran.ending !== "timed_out";
-  const { recap, ...failure } = isFailure ? readFailure(maskValues(ran.output, secretValues(session.env))) : {};
+  const { recap, ...failure } = isFailure ? readFailure(ran.output) : {};
   // Only the end is kept and read, and some tools print hundreds of passes after a failure.
   const output = recap ? `${ran.output}${RECAP_HEADING}${recap}\n` : ran.output;
   const outputBlob = output.trim() ? await keepBlob(session, await keptOutput(session, output)) : undefined;

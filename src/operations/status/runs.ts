@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { isEnded } from "../../kernel/lookup.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { brief } from "../../kernel/words.js";
-import { hasEnded, pidSpace, startOf } from "../../system/liveness.js";
+import { hasEnded, isFromEarlierBoot, pidSpace, startOf } from "../../system/liveness.js";
 import type { Session } from "../core/session.js";
 import { iso } from "../views/time.js";
 import type { Question } from "./questions.js";
@@ -60,7 +60,7 @@ export const canSignal = ({ space }: RunRecord): boolean => space === pidSpace()
 /** From inside a sandbox a run cannot be seen, and is taken to be alive. After a restart of the machine it is not. */
 export function isAlive(run: RunRecord): boolean {
   if (run.error) return false;
-  if (!canSignal(run)) return run.space?.split(" ")[0] === pidSpace()?.split(" ")[0];
+  if (!canSignal(run)) return !isFromEarlierBoot(run.space);
   return !hasEnded(run.pid) && startOf(run.pid) === run.processStart;
 }
 

@@ -59,7 +59,7 @@ async function changesSince(session: Session, mark: Mark, now: Snapshot): Promis
 }
 
 /** Those paths of these strays, oldest first, that the snapshot has as they were before. */
-export async function putBackIn(session: Session, strays: Stray[], now: Snapshot): Promise<PutBack[]> {
+async function putBackIn(session: Session, strays: Stray[], now: Snapshot): Promise<PutBack[]> {
   // A file that is back as it was before one stray has lost every later one too.
   const restored = new Set<string>();
   const found: PutBack[] = [];

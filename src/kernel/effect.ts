@@ -18,9 +18,9 @@ export function needsReadback(effect: Effect): boolean {
   return effect.status === "unknown" && effect.readback !== undefined && (effect.unknowns ?? 0) < PATIENCE.readbacks;
 }
 
-/** Whether a running effect waits only for its processes to end. A start far in the future comes from a wrong clock. */
-export function isOverdue({ status, startedAt, timeoutAt, endedAt }: Effect, now: number): boolean {
-  return status === "running" && (endedAt !== undefined || Math.abs(now - startedAt) >= timeoutAt - startedAt);
+/** Whether a running effect waits only for its processes to end. */
+export function isOverdue({ status, timeoutAt, endedAt }: Effect, now: number): boolean {
+  return status === "running" && (endedAt !== undefined || now >= timeoutAt);
 }
 
 /**

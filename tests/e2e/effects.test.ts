@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { projectIn } from "../support/library.js";
 import { HOUR, Sandbox } from "../support/sandbox.js";
 import { testOn } from "../support/systems.js";
 
@@ -58,6 +59,19 @@ test.each(["SIGSTOP", "SIGKILL"] as const)(
   },
 );
 
+test("a live attempt is running for a reader that cannot record that the clock was set back", async () => {
+  const box = started();
+  const { done } = box.start(mail(SEND_LATE));
+  await waiting(box);
+  box.passTime(HOUR);
+  box.add("Note the later time");
+  box.passTime(-HOUR);
+  const { effects } = await projectIn(box, { dryRun: true }).listEffects();
+  box.write("../go", "");
+  await done;
+  expect(effects).toMatchObject([{ status: "running" }]);
+});
+
 test("a command that fails while its background job goes on is running until that has ended", async () => {
   const box = started();
   const args = mail(`(${SEND_LATE}) & exit 3`, "--retry");
@@ -81,7 +95,10 @@ test("where an attempt's processes cannot be seen, a person is asked before it r
   await box.start(args).done;
   // Another machine has no note of them.
   box.sh("rm -r .loopx/attempts");
-  box.passTime(HOUR);
+  // A clock that is set back leaves the attempt the time that it had.
+  box.passTime(-HOUR);
+  expect(statusIn(box)).toBe("running");
+  box.passTime(2 * HOUR);
   expect(box.fails(1, "effect_unknown", args).hint).toBe("loopx gate list");
   const { gate } = box.json(["quota", "should-run"]).body;
   expect(gate.question).toContain("make sure that it has ended");

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { FileStore } from "../../src/store/file/store.js";
 import type { Commit } from "../../src/store/store.js";
 import { median, printTable } from "../bench/measure.js";
+import { ageCheckpoints, judgeCheckpoints, judgePruning } from "./checkpoints.js";
 import { judgePromises } from "./promises.js";
 import { type Residents, startResidents } from "./residents.js";
 import { ROUNDS, Team } from "./team.js";
@@ -53,6 +54,7 @@ for (let day = 0; day < days; day++) {
   }
   const sample = await residents.endDay(day);
   memory.push(sample);
+  ageCheckpoints(world);
   const sizes = Object.entries(sample).map(
     ([name, { live, resident }]) => `${name} ${megabytes(live)} MB live, ${megabytes(resident)} resident`,
   );
@@ -82,6 +84,7 @@ console.table({
   ...met,
   "bytes a turn": Math.round(bytes / turns),
   "of those, in the journal": Math.round(statSync(join(stateDir, "journal.jsonl")).size / turns),
+  "of those, in checkpoints": Math.round(sizeOf(join(stateDir, "checkpoints")).bytes / turns),
   "bytes a turn, in whole blocks": Math.round(allocated / turns),
   seconds: Math.round((performance.now() - startedMs) / 1000),
 });
@@ -90,8 +93,20 @@ const bounds: [name: string, found: string, holds: boolean][] = [
   ["Turns", String(turns), turns >= Math.round(days * MIN_TURNS_A_DAY)],
   ["Every kind of event came up", "", Object.values(met).every((count) => count > 0)],
 ];
-for (const [promise, found] of Object.entries(faults))
+const { shown, takenBack } = await judgeCheckpoints(world);
+const pruning = await judgePruning(world);
+const checkpointFaults = {
+  "A turn's changes can be shown": shown,
+  "A todo's changes can be taken back": takenBack,
+  "Checkpoints stay for their time, and then go": pruning.faults,
+};
+for (const [promise, found] of Object.entries({ ...faults, ...checkpointFaults }))
   bounds.push([promise, `${found.length} faults ${found.slice(0, 3).join(", ")}`, found.length === 0]);
+bounds.push([
+  "Objects, before and after pruning",
+  `${pruning.before} to ${pruning.after}`,
+  pruning.after < pruning.before,
+]);
 const compare = (name: string, first: number, last: number, limit: number): void => {
   bounds.push([name, `${first.toFixed(2)} to ${last.toFixed(2)}: ${(last / first).toFixed(2)}`, last <= first * limit]);
 };

@@ -44,6 +44,7 @@ export class Team {
     const { world, agents } = this;
     world.advance(Math.round(ROUND_MS));
     await this.ownerLooksIn(day, round);
+    if (round % 18 === 3) await this.turnAlone(agents[0] as Project, `apart-${day}-${round}`);
     // Three agents hold their turns while the fourth takes one through the runner.
     const open = [];
     for (const [seat, agent] of agents.slice(0, 3).entries()) {
@@ -100,6 +101,17 @@ export class Team {
     return false;
   }
 
+  /** Unscoped turns that overlap in one workspace share their changes, so a todo that is to be undone runs alone. */
+  private async turnAlone(agent: Project, id: string): Promise<void> {
+    const { world } = this;
+    if (!(await this.mayRun(agent))) return;
+    await world.owner.addTodo({ id, text: `Write ${id}` });
+    world.told.claimed.push((await agent.claimTodo({ todoId: id })).turn.id);
+    this.begun.add(id);
+    await this.work(agent, id);
+    await agent.spendSlot(USAGE);
+  }
+
   private async runnerTurn(agent: Project, round: number): Promise<void> {
     const { world } = this;
     let fault: unknown;
@@ -128,7 +140,13 @@ export class Team {
   /** Most todos take two turns. A stuck one is never done, however much is edited. */
   private async work(agent: Project, todo: string): Promise<void> {
     const { world } = this;
-    const edit = (label: string): void => writeFileSync(join(world.root, "work.txt"), `${label} ${++this.edits}\n`);
+    // Work on the shared file is soon overwritten. A todo with a file of its own can still be undone days later.
+    const file = todo.startsWith("apart") ? todo : "work.txt";
+    const edit = (label: string): string => {
+      const text = `${label} ${++this.edits}\n`;
+      writeFileSync(join(world.root, file), text);
+      return text;
+    };
     const finishes = !todo.startsWith("stuck") && this.begun.delete(todo);
     if (!finishes) this.begun.add(todo);
     if (finishes && todo.startsWith("checked")) {
@@ -137,9 +155,10 @@ export class Team {
       if (!(await isRefused(agent.completeTodo()))) world.allowed.done.push(todo);
     }
     if (todo.startsWith("effect")) await this.effect(agent, todo);
-    edit(finishes ? todo : "draft");
+    const text = edit(finishes ? todo : "draft");
     const { turn } = await agent.updateTodo({ status: finishes ? "done" : "open", note: "Moved one part along" });
     world.told.writtenBack.push(turn.id);
+    world.told.edits.push({ turn: turn.id, todo, file, text });
   }
 
   private async effect(agent: Project, key: string): Promise<void> {

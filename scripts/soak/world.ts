@@ -11,13 +11,26 @@ export const GOAL = "work";
 /** Fewer than the agents ask for, so that the quota binds. */
 export const DAILY_SLOTS = 390;
 /** In the past, so that no file looks older to loopx than it is. */
-const START = Date.now() - 30 * 86_400_000;
+const START = Date.now() - 365 * 86_400_000;
 const PROBE = fileURLToPath(new URL("probe.cjs", import.meta.url));
+
+/** What a turn left in the one file that it changed. */
+export interface Edit {
+  turn: string;
+  todo: string;
+  file: string;
+  text: string;
+}
 
 export class World {
   readonly root: string;
   readonly owner: Project;
-  readonly told = { claimed: [] as string[], writtenBack: [] as string[], applied: [] as string[] };
+  readonly told = {
+    claimed: [] as string[],
+    writtenBack: [] as string[],
+    applied: [] as string[],
+    edits: [] as Edit[],
+  };
   /** Calls that had to be refused, and were not. */
   readonly allowed = { claim: [] as string[], done: [] as string[], approval: [] as string[] };
   readonly counts: Record<string, number> = {};

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { judgeCheckpoints } from "../../scripts/soak/checkpoints.js";
 import { judgePromises } from "../../scripts/soak/promises.js";
 import { Team } from "../../scripts/soak/team.js";
 import { DAILY_SLOTS, GOAL, World } from "../../scripts/soak/world.js";
@@ -48,4 +49,10 @@ test("half a day of the soak keeps the six promises, and its judge sees each one
     events.some((event) => event.turn === world.told.writtenBack.at(-1) && event.type === "turn_claimed"),
   );
   expect(broken(commits.slice(0, lastClaim))).toContain(6);
+
+  expect(await judgeCheckpoints(world, 2)).toEqual({ shown: [], takenBack: [] });
+  const { edits } = world.told;
+  world.told.edits = edits.map((edit) => ({ ...edit, text: "what nobody wrote\n" }));
+  const { shown, takenBack } = await judgeCheckpoints(world, 2);
+  expect([shown.length, takenBack.length]).toEqual([2, 2]);
 });

@@ -172,9 +172,9 @@ test("doctor names what a move left behind, and its hints mend that", () => {
   expect(box.ok(["report"], { cwd: near }).unverified.items).toMatchObject([{ moved_since: null }]);
   renameSync(box.path(near), box.path(cwd));
   const found = warnings(box, cwd);
-  expect(Object.keys(found)).toEqual(["moved", "worktrees", "workspaces"]);
+  expect(Object.keys(found)).toEqual(["moved", "worktrees", "workspaces", "recovery"]);
   expect(found.moved?.message).toContain(`from ${box.dir}. Its notifications`);
-  for (const { hint } of Object.values(found)) box.sh(String(hint).replace("DIR", "../../tree"), { cwd });
+  for (const { hint } of Object.values(found)) if (hint) box.sh(hint.replace("DIR", "../../tree"), { cwd });
   expect(warnings(box, cwd)).toEqual({});
   expect(box.ok(["notify", "list"], { cwd }).targets).toHaveLength(1);
   expect(box.ok(["todo", "claim"], { cwd: "../tree" }).todo.id).toBe(todo);

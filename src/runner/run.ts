@@ -158,6 +158,7 @@ export async function run(
   const watched = watchedBy(watch);
   const planFor = (does: Worker): Omit<TurnPlan, "agentId"> => ({
     worker: watched(logged(confined, does)),
+    usesLaunch: does !== worker,
     timeoutMs: given.timeout ?? DEFAULTS.workerTimeoutMs,
     doneOnSuccess,
     sandbox,

@@ -25,7 +25,7 @@ import { endProcessTree, leftRunning } from "../system/process-tree.js";
 import { mask } from "../system/secrets.js";
 import { inert } from "../system/text.js";
 import { type Refused, reportDenials } from "./denials.js";
-import { launchInSandbox, launchOpenly } from "./launch.js";
+import { type Launcher, launchInSandbox, launchOpenly } from "./launch.js";
 import { Meter } from "./meter.js";
 import { promptFor } from "./prompt/prompt.js";
 import { forgetProcesses, noteProcesses } from "./takeover.js";
@@ -36,6 +36,8 @@ const LEASE_TTL_MS = 5 * MINUTE_MS;
 
 export interface TurnPlan {
   worker: Worker;
+  /** The worker starts programs only through its job's `launch`. A user's function may start any, at any time. */
+  usesLaunch?: boolean;
   timeoutMs: number;
   doneOnSuccess?: boolean;
   /** Weakened tests go back to the worker. */
@@ -187,6 +189,10 @@ async function launch(
   const watching = watchTurn(session, ended.signal, abort, meter);
   const signals = [lost, session.signal()];
   for (const signal of signals) signal?.addEventListener("abort", abort);
+  const launchNoted: Launcher = (...args) => {
+    noteProcesses(session, turn, "unknown");
+    return (plan.sandbox ? launchInSandbox(session, goalOf(board, turn.goal)) : launchOpenly)(...args);
+  };
   try {
     const job = {
       prompt: advice ? `${prompt}\n## Worktree\n${inert(advice)}\n` : prompt,
@@ -199,7 +205,7 @@ async function launch(
       log: session.log,
       spent: (totals: Usage) => meter.note(totals),
       sandboxed: plan.sandbox !== undefined,
-      launch: plan.sandbox ? launchInSandbox(session, goalOf(board, turn.goal)) : launchOpenly,
+      launch: launchNoted,
       denied: (denial: Denial) => void refused.denials.push(denial),
       refusedWrite: (path: string) => void refused.paths.add(path),
       started: (group: number) => {
@@ -208,7 +214,7 @@ async function launch(
       },
     };
     await mirrorCheckpoints(session);
-    noteProcesses(session, turn, "unknown");
+    if (!plan.usesLaunch) noteProcesses(session, turn, "unknown");
     const result = meter.atLeastSpent(await resultOf(plan.worker, job));
     if (workerGroup !== undefined) await seeToLeftRunning(session, turn, workerGroup, plan);
     if (!stop.signal.aborted) return result;

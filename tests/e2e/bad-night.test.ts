@@ -106,17 +106,20 @@ test("the turn of a killed runner is named, and the next run takes over", async 
   expect(box.json(FINISH).body).toMatchObject({ reason: "confirm_closure", quota: { spent_slots: 2 } });
 });
 
-test("so does the next run after a runner that was killed the moment it had claimed", async () => {
+test.each([
+  ["had claimed", "writeSync", "turn_claimed"],
+  ["had opened its worker's log", "openSync", "turn-1.live"],
+])("so does the next run after a runner that was killed the moment it %s", async (_, call, mark) => {
   const box = new Sandbox();
   box.goal("--check", "test -e finished");
   box.write(
     "../die.cjs",
     `const fs = require("node:fs");
-    const { writeSync } = fs;
-    fs.writeSync = (fd, bytes, ...rest) => {
-      const written = writeSync(fd, bytes, ...rest);
-      if (String(bytes).includes("turn_claimed")) process.kill(process.pid, "SIGKILL");
-      return written;
+    const real = fs.${call};
+    fs.${call} = (...args) => {
+      const result = real(...args);
+      if (args.join().includes("${mark}")) process.kill(process.pid, "SIGKILL");
+      return result;
     };`,
   );
   await box.start(FINISH, { env: { NODE_OPTIONS: `--require ${JSON.stringify(box.path("../die.cjs"))}` } }).done;

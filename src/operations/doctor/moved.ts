@@ -4,7 +4,6 @@ import { dirname, join, resolve } from "node:path";
 import type { Board } from "../../kernel/todo/board.js";
 import { listed } from "../../kernel/words.js";
 import { compareCopy, moveCopy, recoveryFolder } from "../../store/file/recovery.js";
-import { shareObjects } from "../../system/checkpoints/mirror.js";
 import { STATE_FOLDER } from "../../system/project.js";
 import { shellWord } from "../../system/text.js";
 import { userFolder, userPath } from "../../system/user-state.js";
@@ -101,6 +100,8 @@ export async function followMove(session: Session): Promise<Finding | undefined>
     }
     moveCopy(project.stateDir, recoveryFolder(root, env) as string, recoveryFolder(project.root, env) as string);
     const mirror = userPath("checkpoints", { root, env }) as string;
+    // It loads the code that starts programs, which is too slow for a doctor that only looks.
+    const { shareObjects } = await import("../../system/checkpoints/mirror.js");
     shareObjects(mirror, userPath("checkpoints", { root: project.root, env }) as string);
     rmSync(mirror, { recursive: true, force: true });
     rmSync(userPath("projects", { root, env }) as string, { force: true });

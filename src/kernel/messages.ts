@@ -88,6 +88,7 @@ export const SAY = {
   longerLease: "See why the worker stops, or claim with a longer --ttl.",
   moreBudget: 'Raise the limit with "loopx quota set", or split the todo into smaller ones.',
   seeLogs: 'See why in "loopx logs".',
+  saysOutage: "In an outage a script can exit 75, and loopx then waits at no cost.",
   longerTimeout: "If it ran out of time, give it a longer --timeout.",
   mendCheck: (id: string): string => `Install what it needs, or change it: "loopx todo edit ${id} --check …".`,
   checkNeverFailed: (id: string): string =>

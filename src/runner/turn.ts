@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { withoutCaller } from "../hosts/identity.js";
 import { MINUTE_MS, SECOND_MS } from "../kernel/limits.js";
-import { claimOf, mayWrite, refuseIfForgotten } from "../kernel/lookup.js";
+import { claimOf, isLastLook, mayWrite, refuseIfForgotten } from "../kernel/lookup.js";
 import type { Denial, Sandbox, Todo, Turn, Usage } from "../kernel/model.js";
 import type { State } from "../kernel/state.js";
 import { brief, count, duration, listed } from "../kernel/words.js";
@@ -27,6 +27,8 @@ import { inert } from "../system/text.js";
 import { type Refused, reportDenials } from "./denials.js";
 import { type Launcher, launchInSandbox, launchOpenly } from "./launch.js";
 import { Meter } from "./meter.js";
+import { recall } from "./prompt/memory.js";
+import { mayPlan, needsPlan } from "./prompt/planning.js";
 import { promptFor } from "./prompt/prompt.js";
 import { forgetProcesses, noteProcesses } from "./takeover.js";
 import { resultOf, type Worker, type WorkerResult } from "./worker.js";
@@ -104,7 +106,7 @@ export function describeTurn({ todo, turn, worker }: TurnReport): string {
 type Ending = Omit<WorkerResult, "outcome"> & { outcome: TurnReport["worker"] };
 
 /** Only a check that failed before the first turn can show, by passing, that the work was done. */
-async function checkBeforeFirstTurn(session: Session, todo: Todo, { doneOnSuccess }: TurnPlan): Promise<void> {
+async function checkBeforeFirstTurn(session: Session, todo: Todo, needsSayingDone: boolean): Promise<void> {
   if (!todo.check || todo.everyMs || todo.passedAtFirst !== undefined) return;
   const before = await snapshotOf(session);
   const goal = goalOf(await lookAt(session), todo.goal);
@@ -114,7 +116,7 @@ async function checkBeforeFirstTurn(session: Session, todo: Todo, { doneOnSucces
     ? [knownRun(todo.check, before.checkpoint, entriesOf(checkpointsOf(session), before.checkpoint), check.trial)]
     : [];
   await commit(session, { type: "recordCheck", check: { ...check, runs }, first: true });
-  if (check.result.outcome === "passed" && !doneOnSuccess)
+  if (check.result.outcome === "passed" && needsSayingDone)
     session.log(`The check of ${todo.id} passes already, so it is not done until "loopx todo complete" says so.\n`);
 }
 
@@ -302,7 +304,11 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
   const refused: Refused = { denials: [], paths: new Set() };
   const work = async (): Promise<Ending> => {
     if (plan.sandbox) await commit(session, { type: "setSandbox", goal: turn.goal, sandbox: plan.sandbox });
-    await checkBeforeFirstTurn(session, todo, plan).catch((error: unknown) => {
+    const goal = goalOf(claimed.board, turn.goal);
+    const plans = mayPlan(claimed.board, goal, todo, plan) && needsPlan(await recall(session, turn), plan);
+    if (plans) session.log("This turn plans: it splits the goal into todos.\n");
+    else if (isLastLook(goal, todo)) session.log("This turn is the last look: it compares the result with the goal.\n");
+    await checkBeforeFirstTurn(session, todo, !plans && !plan.doneOnSuccess).catch((error: unknown) => {
       if (!isInterruption(error)) throw error;
     });
     return session.signal()?.aborted

@@ -1,5 +1,5 @@
 // `loopx go`, a detached run, `stop`, and steering a run from outside.
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
 import { testOn } from "../support/systems.js";
@@ -28,7 +28,7 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
   ]);
   expect(status, stderr).toBe(11);
   expect(stderr).toMatch(
-    /Worker: +sh -c 'touch made'\nCheck: +test -f made\nBudget: +7 turns per 24h\nPlace: +the branch loopx\/make-it.*\nUnseen: .*draft/,
+    /Worker: +sh -c 'touch made'\nCheck: +test -f made\nBudget: +7 turns per 24h\nPlace: +the branch loopx\/make-it.*\nUnseen: .*draft\nPlan: +none, since you gave --check/,
   );
   expect(stdout).toMatch(
     /The work is done.*Proved\n +t1 +Make it.*Spent: 1 turn.*git merge loopx\/make-it \(1 commit\).*loopx undo t1.*loopx goal close/s,
@@ -43,6 +43,31 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
     /\b(slots?|leases?|revision|confirm_closure)\b/i,
   );
   expect(box.run(["evidence-log"]).stdout).toMatch(/changed made.*revision [0-9a-f]{8}/);
+});
+
+test("a script plans, and the log says which turn plans and which is the last look", () => {
+  const box = new Sandbox();
+  box.write("Makefile", "test:\n\ttrue\n");
+  box.git("add", "Makefile");
+  box.git("commit", "-qm", "Test");
+  box.write(
+    "worker",
+    `#!/bin/sh
+    if grep -q "planning turn"; then loopx todo add Make --check "test -f made"; exec loopx todo update --note One; fi
+    touch made; loopx todo complete --note Made`,
+  );
+  chmodSync(box.path("worker"), 0o755);
+  const { stderr } = box.run(["go", "Make it", "--no-sandbox", "--", "./worker"]);
+  expect(stderr).toMatch(/Check: +make test.*turn-1 .*This turn plans.*turn-2 .*turn-3 .*This turn is the last look/s);
+  expect(stderr).not.toMatch(/Unseen:|Plan:|passes already/);
+});
+
+test("a script that keeps failing is told how to report an outage, and its check is not blamed", () => {
+  const box = new Sandbox();
+  const flags = ["--here", "--no-sandbox", "--stall-limit", "1", "--check", "echo Error: absent; false"];
+  const { question } = box.json(["go", "Make it", ...flags, ...worker("exit 1")]).body.gate;
+  expect(question).toContain("exit 75");
+  expect(question).not.toContain("The check says");
 });
 
 test.each([

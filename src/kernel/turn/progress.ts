@@ -51,7 +51,7 @@ const CAUSES: Record<StallCause, { what: string; fix: string | ((todo: string) =
   },
   worker_died: {
     what: "the worker exited with an error or timed out",
-    fix: `${SAY.seeLogs} ${SAY.longerTimeout}`,
+    fix: `${SAY.seeLogs} ${SAY.longerTimeout} ${SAY.saysOutage}`,
     environment: true,
   },
   check_cannot_start: {
@@ -199,7 +199,10 @@ function stopIfStuck(tx: Transition, todo: Todo, goal: Goal): void {
   const name = `${todo.id} "${brief(todo.text, 60)}"`;
   const tried = [
     ...(todo.doubts ?? []).map(({ message }) => message),
-    todo.lastCheck?.summary && `The check says: ${brief(todo.lastCheck.summary, 200)}`,
+    // A check fails on work that a dead worker never did, which says nothing of the cause.
+    todo.stallCause !== "worker_died" &&
+      todo.lastCheck?.summary &&
+      `The check says: ${brief(todo.lastCheck.summary, 200)}`,
     todo.notes && `Last note: ${brief(todo.notes.at(-1) as string, 200)}`,
   ].filter(Boolean);
   if (todo.stallCause && (todo.stalledTurns ?? 0) > stallLimit) {

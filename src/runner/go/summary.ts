@@ -1,5 +1,6 @@
 // What a night says of itself: a few lines when it begins, and what it has come to when it ends.
 
+import { resolve } from "node:path";
 import { HOSTS } from "../../hosts/hosts.js";
 import type { Goal } from "../../kernel/model.js";
 import { brief, count, listed, shellWord, windowLength } from "../../kernel/words.js";
@@ -18,6 +19,7 @@ import { secretNames } from "../../system/sandbox/credentials.js";
 import { inert } from "../../system/text.js";
 import { choicesOf } from "../hire.js";
 import { workflowOf } from "../in-place.js";
+import { mayPlan } from "../prompt/planning.js";
 import type { GoFlags, NightPlan } from "./flags.js";
 import { isConfined } from "./flags.js";
 
@@ -80,9 +82,16 @@ async function sandboxOf({ env }: Session, flags: GoFlags): Promise<string> {
 
 export async function openingOf(session: Session, plan: NightPlan): Promise<string> {
   const { flags, inPlace } = plan;
-  const goal = goalOf(await lookAt(session), session.goalId as string);
+  const board = await lookAt(session);
+  const goal = goalOf(board, session.goalId as string);
   const here = flags.here || inPlace;
-  const unseen = here ? [] : (await observeWorkspace(session)).manifest.dirty.map(([path]) => path);
+  const dirty = here ? [] : (await observeWorkspace(session)).manifest.dirty.map(([path]) => path);
+  // The worker's own program is run from the checkout, as it is there.
+  const unseen = dirty.filter((path) => resolve(session.project.workspace, path) !== flags.command?.[0]);
+  const checkSkipsPlan =
+    flags.checkGiven &&
+    flags.plan === undefined &&
+    board.unfinished.some((todo) => mayPlan(board, goal, todo, { planning: true }));
   const rows = {
     Goal: brief(goal.objective, 100),
     Worker: `${workerOf(flags)}${Number(flags.workers) > 1 ? `, ${flags.workers} at once` : ""}`,
@@ -94,6 +103,7 @@ export async function openingOf(session: Session, plan: NightPlan): Promise<stri
       ? `this folder${inPlace ? `, since ${inPlace}` : ""}`
       : `the branch ${branchOf(goal.id).name}; your checkout stays as it is`,
     Unseen: unseen.length > 0 && `the worker does not see your uncommitted changes to ${listed(unseen)}`,
+    Plan: checkSkipsPlan && 'none, since you gave --check ("--plan" asks for one)',
     Sandbox: isConfined(plan)
       ? await sandboxOf(session, flags)
       : `none, so the worker has your rights${flags.host ? ", within its list of allowed commands" : ""}`,

@@ -180,6 +180,8 @@ describe("deliver", { timeout: 180_000 }, () => {
     expect(github.pull(1).body).toContain("Did b");
     expect((await pr()).pull_request.number).toBe(1);
     expect(pushes()).toHaveLength(1);
+    expect(box.ok(["review-packet"]).markdown).toMatch(/uncommitted changes.*\(by .*## Effects.*\| Agent/s);
+    expect(github.pull(1).body).not.toMatch(/uncommitted changes|\(by |## Effects|\| Agent/);
 
     const first = box.tip();
     box.ok(["undo", "b", "--cancel"]);

@@ -16,10 +16,13 @@ import { lookAt } from "../core/transact.js";
 import { askReadback, carryOut } from "../effects/effects.js";
 import { providerFor } from "../extensions/providers.js";
 import { privateMatcher } from "../publish-check/boundary.js";
-import { reviewPacket } from "../report/report.js";
+import type { Cut, Finished, Lines, ReportData } from "../report/data.js";
+import { markdownOf, proseOf } from "../report/render.js";
+import { DEFAULT_LIMIT, reviewPacket } from "../report/report.js";
 import type { Delivery } from "./build.js";
 
 const REMOTE = "origin";
+const OWN_KEY = /^deliver-[0-9a-f]{8}-(?:push|pull)-/;
 const PROVIDER = "github.open-pull";
 /** An effect's input has a limit, and JSON's escapes need room too. */
 const BODY_CHARS = Math.floor(LIMITS.textChars * 0.8);
@@ -40,7 +43,10 @@ export function destinationOf(session: Session): Destination {
   const ask = (...args: string[]): string => tryGit(placeOf(session), args).stdout.trim();
   const repo = repoOfRemote(ask("config", "--get", `remote.${REMOTE}.url`));
   if (!repo)
-    throw usageError(`A pull request needs a git remote "${REMOTE}" that names a GitHub repository.`, "git remote -v");
+    throw usageError(
+      `A pull request needs a git remote "${REMOTE}" that names a GitHub repository. Without one, run "loopx deliver" and push its branch yourself.`,
+      "git remote -v",
+    );
   providerFor(session, "effect", PROVIDER);
   const upstream = ask("rev-parse", "--symbolic-full-name", "@{upstream}");
   const base = new RegExp(`^refs/remotes/${REMOTE}/(?!loopx/)(.+)`).exec(upstream)?.[1];
@@ -82,9 +88,28 @@ async function push(session: Session, { repository, ref }: Delivery, keys: strin
   await carryOut(session, { key, command, readback: pushedReadback(REMOTE, ref, head) }, { personal: true });
 }
 
+/**
+ * A review packet for readers elsewhere. It says nothing of this machine: neither the state of its checkout, nor agents'
+ * ids, which hold its name and its user's. Nor does it list the delivery's own effects, each of which quotes the last text.
+ */
+function forReviewers(data: ReportData): ReportData {
+  const unsigned = ({ items, remaining }: Cut<Finished & Lines>): Cut<Finished & Lines> => ({
+    items: items.map((todo) => ({ ...todo, agent_id: null })),
+    remaining,
+  });
+  return {
+    ...data,
+    workspace: { ...data.workspace, clean: true },
+    verified: unsigned(data.verified),
+    unverified: unsigned(data.unverified),
+    effects: { ...data.effects, items: data.effects.items.filter(({ key }) => !OWN_KEY.test(key)) },
+    turns_by_agent: { items: [], remaining: 0 },
+  };
+}
+
 /** The goal's review packet, masked and cut to fit an effect's input. */
 export async function pullRequestText(session: Session): Promise<string> {
-  const { markdown } = await reviewPacket(session);
+  const markdown = markdownOf(proseOf(forReviewers(await reviewPacket(session)), "Review packet", DEFAULT_LIMIT));
   const rest = markdown.length > BODY_CHARS ? "\n\nThe text is cut here. `loopx review-packet` has the rest." : "";
   return (await mask(markdown, session.env)).slice(0, BODY_CHARS) + rest;
 }

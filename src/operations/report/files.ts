@@ -12,7 +12,7 @@ function byFile(turns: Turn[], pathsOf: (turn: Turn) => string[] | undefined): C
   for (const turn of turns)
     for (const path of pathsOf(turn) ?? []) todos.set(path, (todos.get(path) ?? new Set<string>()).add(turn.todo));
   return [...todos]
-    .map(([path, ids]) => ({ path, todo_ids: [...ids].slice(0, TODOS_PER_FILE), todo_count: ids.size }))
+    .map(([path, ids]) => ({ path, todo_ids: [...ids].sort().slice(0, TODOS_PER_FILE), todo_count: ids.size }))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 

@@ -6,7 +6,7 @@ import { type Extent, type Gathered, gather } from "./gather.js";
 import { markdownOf, proseOf } from "./render.js";
 
 /** A report has a dozen lists, so each is shorter than a command's one list. */
-const DEFAULT_LIMIT = 20;
+export const DEFAULT_LIMIT = 20;
 
 const reviewInput = () => object({ limit: optional(count()) });
 const reportInput = () => object({ limit: optional(count()), since: optional(time("ago")) });

@@ -31,7 +31,9 @@ export function setAside({ root, env }: Place, paths: string[]): string {
 
 const CACHE_NAME = /^(?:node_modules|__pycache__|\.DS_Store|.+\.egg-info|.+\.tsbuildinfo)$/;
 
-/** Whether a tool has made this, and would make it again. */
-export function isCache(path: string): boolean {
-  return CACHE_NAME.test(basename(path)) || ["CACHEDIR.TAG", "pyvenv.cfg"].some((tag) => existsSync(join(path, tag)));
+/** Whether a tool has made this path of a workspace, or a folder that it is in, and would make it again. */
+export function isCache(root: string, path: string): boolean {
+  if (path === ".") return false;
+  const isTagged = ["CACHEDIR.TAG", "pyvenv.cfg"].some((tag) => existsSync(join(root, path, tag)));
+  return CACHE_NAME.test(basename(path)) || isTagged || isCache(root, dirname(path));
 }

@@ -118,7 +118,9 @@ test("work beside what set-up made is merged, and an ignored file is set aside",
   });
   const setup = "mkdir -p data deps tmp/pids; touch data/dev.db data/made; cd deps; touch $(seq 150)";
   const worker = "echo rows > data/seed.sql; touch code deps/more tmp/work; echo only > key.local";
-  expect(night(box, [...ONE, "--setup", setup], worker).log).toContain("No branch has key.local");
+  // As pytest's does, this cache ignores itself, so git names its files and not the folder.
+  const cache = "mkdir .cached; echo '*' > .cached/.gitignore; touch .cached/CACHEDIR.TAG";
+  expect(night(box, [...ONE, "--setup", setup], `${worker}; ${cache}`).log).toContain("No branch has key.local from");
   expect(merged(box)).toEqual(["code", "data/seed.sql", "tmp/work"]);
   expect(kept(box, "key.local")).toBe("only\n");
 });

@@ -125,9 +125,7 @@ function removeWorktree(session: Session, place: Place, isWorkers: boolean): voi
       return;
     }
     const made = madeBySetup(root);
-    const left = isSound
-      ? untrackedIn(place).filter((path) => !isAmong(path, made) && !isCache(join(root, path)))
-      : ["."];
+    const left = isSound ? untrackedIn(place).filter((path) => !isAmong(path, made) && !isCache(root, path)) : ["."];
     if (left.length > 0)
       session.log(inert(`No branch has ${listed(left)} from ${basename(root)}. See ${setAside(place, left)}\n`));
   }

@@ -56,6 +56,19 @@ describe("the baseline", () => {
     expect(stderr).toMatch(/warning: t1 is done, but not verified\. .*loopx diff t1/);
   });
 
+  test.each([
+    ["a weakened test that only the goal's check runs", WEAKEN, ["tests_weakened"]],
+    ["an edited test beside a mend", `${MEND}; sed -i.bak 's/"adds"/"sums"/' ${TESTS}; rm ${TESTS}.bak`, []],
+    ["an added test while the goal's check still fails", `echo 'test("more", () => {});' >> ${TESTS}`, []],
+  ])("a todo with a narrow check: %s", (_, work, expected) => {
+    const box = sample();
+    box.goal("--check", CHECK);
+    box.ok(["todo", "add", "Make it", "--id", "narrow", "--check", "test -f made"]);
+    box.ok(["todo", "claim", "narrow"], ANN);
+    box.sh(`${work}; touch made`);
+    expect(codes(box.ok(["todo", "complete"], ANN).todo)).toEqual(expected);
+  });
+
   test("a person accepts a todo's changed tests; an undo clears that, and undoing the undo brings it back", () => {
     const box = claimed();
     box.sh(WEAKEN);

@@ -203,6 +203,18 @@ export class Comparison {
     return doubts;
   }
 
+  /**
+   * The same comparison for a wider check that has not run, since a narrow one never reaches the other tests that the turns
+   * edited. It may rightly fail until later work is done, so it tells only if it passes with the edits and fails without.
+   */
+  async doubtsOfWider(check: Check): Promise<Doubt[]> {
+    const { baseline } = await split(this.checkpoints, this.files, this.oldFiles, this.backwards, check.command);
+    if (!baseline.some(({ name }) => this.oldFiles.has(name))) return [];
+    if ((await this.runOn(check, this.treeAfter(baseline), "with your tests put back")).passed) return [];
+    const now = await this.runOn(check, this.tree, "with the changed tests");
+    return now.passed ? this.doubts(check, now) : [];
+  }
+
   /** Whether the check passes on the code from before the turns, with today's tests. */
   async passesOnOldCode(check: Check, passedAtFirst: boolean | undefined, hasEarlierWork: boolean): Promise<boolean> {
     // It would fail there whatever the code.

@@ -141,6 +141,8 @@ export async function proveTodo(
     since: Math.min(subject.since, turn ? Infinity : (goal.lastSeen?.at ?? goal.createdAt)),
   });
   const doubts = await comparison.doubts(check, trial);
+  if (doubts.length === 0 && goal.check && !goal.checkByAgent && goal.check.command !== check.command)
+    doubts.push(...(await comparison.doubtsOfWider(goal.check)));
   const changedFiles = deltas.length + work.changes.length > 0 || turns.some(({ evidence }) => evidence?.changedCount);
   // Nobody ran the check before a turn that was claimed by hand. On the same files it passed then too, unless it was seen to fail.
   const passedAtFirst =

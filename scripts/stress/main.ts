@@ -67,6 +67,7 @@ const rows: [string, Cell, Cell][] = [
   ["Acknowledged writes", writers.acknowledgements.length, Object.values(claims).flat().length],
   ["Turns", writers.turns, claims.turns.length],
   ["Undos / effects", undefined, [claims.undos.length, claims.effects.length]],
+  ["Effects left to a person's answer", undefined, binary.questions],
   ["Lines written / left only in checkpoints", undefined, [binary.lines, binary.linesKept]],
   ["Leases taken over / quotas filled", [writers.leasesTakenOver, writers.quotasFilled], undefined],
   ["`kill -9` / `SIGSTOP`", [writers.kills, writers.pauses], [commands.tally.kills, commands.tally.pauses]],

@@ -23,6 +23,7 @@ export interface Answer {
   error?: { code: string; message: string };
   turns?: { turn: { id: string; status: string } }[];
   undo?: { id: string };
+  gates?: { id: string; question: string }[];
 }
 
 export class Commands {

@@ -17,6 +17,7 @@ export interface WorkspaceRun extends WorkspaceVerdict {
   commits: Commit[];
   /** Work that cannot go on, although the faults have ended and the clock is right. */
   stuck: string[];
+  questions: number;
 }
 
 /** Killed turns count as stalls, which would soon park the work behind questions. */
@@ -28,7 +29,7 @@ async function storm(
   commands: Commands,
   { rounds, seed }: Size,
   onProgress: (rounds: number) => void,
-): Promise<Pick<WorkspaceRun, "claims" | "stuck">> {
+): Promise<Pick<WorkspaceRun, "claims" | "stuck" | "questions">> {
   const { machine } = commands;
   execFileSync(...machine.command("git", "init", "--quiet"), { env: machine.env });
   const desk = new Desk(commands, seed);
@@ -47,7 +48,7 @@ async function storm(
   // A runner that could not note its processes leaves its turn to the lease, so time passes before the last turn.
   machine.setClock(PAST_A_LEASE_MS);
   stuck.push(...(await desk.work()));
-  return { claims: { ...desk.acknowledged, effects: [...effects.applied] }, stuck };
+  return { claims: { ...desk.acknowledged, effects: [...effects.applied] }, stuck, questions: effects.questions };
 }
 
 export async function stressWorkspace(
@@ -57,7 +58,7 @@ export async function stressWorkspace(
 ): Promise<WorkspaceRun> {
   const machine = await Machine.start(scratch);
   const commands = new Commands(machine);
-  const { claims, stuck } = await storm(commands, size, onProgress).finally(() => machine.stop());
+  const { claims, ...ending } = await storm(commands, size, onProgress).finally(() => machine.stop());
   const commits = await commitsIn(join(machine.project, ".loopx"));
-  return { ...judgeWorkspace(scratch, commits, claims), machine, commands, claims, commits, stuck };
+  return { ...judgeWorkspace(scratch, commits, claims), machine, commands, claims, commits, ...ending };
 }

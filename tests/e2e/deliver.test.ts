@@ -190,6 +190,7 @@ describe("deliver", { timeout: 180_000 }, () => {
     expect([github.pulls.length, github.headOf(BRANCH)]).toEqual([1, box.tip()]);
     expect(pushes()[1]).toContain(`--force-with-lease=refs/heads/${BRANCH}:${first}`);
     expect(github.pull(1).body).not.toContain("Did b");
+    expect(github.pull(1).body).toContain("## Files changed (1)\n\n- `a` in `a`");
 
     github.git("update-ref", `refs/heads/${BRANCH}`, first);
     box.ok(["undo", "a"]);

@@ -31,7 +31,7 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
     /Worker: +sh -c 'touch made'\nCheck: +test -f made\nBudget: +7 turns per 24h\nPlace: +the branch loopx\/make-it.*\nUnseen: .*draft\nPlan: +none, since you gave --check/,
   );
   expect(stdout).toMatch(
-    /The work is done.*Proved\n +t1 +Make it.*Spent: 1 turn.*git merge loopx\/make-it \(1 commit\).*loopx undo t1.*loopx goal close/s,
+    /The work is done.*Proved\n +t1 +Make it.*Spent: 1 turn.*git merge loopx\/make-it \(1 commit\).*loopx deliver --pr.*loopx undo t1.*loopx goal close/s,
   );
   expect([box.git("ls-tree", "--name-only", "loopx/make-it"), box.git("status", "--porcelain")]).toEqual([
     "README.md\nmade",

@@ -54,7 +54,7 @@ export function renderNight(result: GoResult): string {
   const isDoubted = goal.doubts.length > 0;
   const isOver = reason === "confirm_closure";
   const steps: (string[] | false | null)[] = [
-    !isOver && gate && ["Answer:", `loopx gate list, then "loopx go" again`],
+    !isOver && gate && ["Answer:", `loopx inbox, then "loopx go" again`],
     result.spent.turns > 0 && [
       "See it:",
       `loopx diff${done.length > 1 ? ` (or one todo: loopx diff ${done[0]?.id})` : ""}`,
@@ -62,6 +62,7 @@ export function renderNight(result: GoResult): string {
     commits > 0
       ? ["Take it:", `git merge ${branch} (${count(commits, "commit")})`]
       : branch === null && !result.delivers_itself && done.length > 0 && ["Commit it:", "loopx deliver"],
+    isOver && commits > 0 && !result.delivers_itself && ["Or a PR:", "loopx deliver --pr"],
     done.length > 0 && ["Undo:", `loopx undo ${(doubted[0] ?? done.at(-1))?.id} --note WHY`],
     isOver && [
       "Close:",

@@ -1,16 +1,23 @@
 // Which files the turns changed, and for which todos.
 
 import type { Turn } from "../../kernel/model.js";
+import type { State } from "../../kernel/state.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { Store } from "../../store/store.js";
+import { pastOf } from "../checkpoints/steps.js";
 import type { ChangedFile } from "./data.js";
 
 const TODOS_PER_FILE = 5;
 
-function byFile(turns: Turn[], pathsOf: (turn: Turn) => string[] | undefined): ChangedFile[] {
+/** A change that was undone is left out. */
+function byFile(state: State, turns: Turn[], pathsOf: (turn: Turn) => string[] | undefined): ChangedFile[] {
+  const { undone } = pastOf(state);
   const todos = new Map<string, Set<string>>();
-  for (const turn of turns)
-    for (const path of pathsOf(turn) ?? []) todos.set(path, (todos.get(path) ?? new Set<string>()).add(turn.todo));
+  for (const turn of turns) {
+    const stands = (path: string): boolean => !undone.get(turn.id)?.some(({ paths }) => paths?.includes(path) ?? true);
+    for (const path of pathsOf(turn)?.filter(stands) ?? [])
+      todos.set(path, (todos.get(path) ?? new Set<string>()).add(turn.todo));
+  }
   return [...todos]
     .map(([path, ids]) => ({ path, todo_ids: [...ids].sort().slice(0, TODOS_PER_FILE), todo_count: ids.size }))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
@@ -31,9 +38,9 @@ export async function changedFiles(
   }
   return {
     // A turn that ended without a writeback has no evidence, but its todo remembers the tests.
-    tests: byFile(turns, (turn) => (turn.evidence ?? state.todos.get(turn.todo))?.testsChanged),
-    checks: byFile(turns, (turn) => turn.evidence?.checkFilesChanged),
-    all: byFile(turns, (turn) => whole.get(turn.id) ?? turn.evidence?.changed),
+    tests: byFile(state, turns, (turn) => (turn.evidence ?? state.todos.get(turn.todo))?.testsChanged),
+    checks: byFile(state, turns, (turn) => turn.evidence?.checkFilesChanged),
+    all: byFile(state, turns, (turn) => whole.get(turn.id) ?? turn.evidence?.changed),
     unlisted,
   };
 }

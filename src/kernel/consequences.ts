@@ -4,10 +4,10 @@ import { watchesPin } from "./checkouts/clone.js";
 import { reopenUnrepaired } from "./checkouts/merge.js";
 import { askAboutEffects, isOverdue, timeOutEffect } from "./effect.js";
 import { askAboutCommands } from "./gate/allowance.js";
-import { canLapse, expiryOf, lapse, lapseIfMoved, openGate, withdraw } from "./gate/gate.js";
+import { canLapse, expiryOf, lapse, lapseIfMoved, openGate, unfinishedOf, withdraw } from "./gate/gate.js";
 import { trackClosing } from "./goal/closure.js";
 import { isEnded, mayWrite, todosWhere } from "./lookup.js";
-import type { Gate, Lingering, Todo } from "./model.js";
+import type { Lingering, Todo } from "./model.js";
 import { askAboutDeadline } from "./monitor.js";
 import { isFinished } from "./retention.js";
 import { moveStraysToGoal } from "./scope/strays.js";
@@ -16,10 +16,6 @@ import { approvalQuestion } from "./todo/add.js";
 import { approvalOf, boardOf, dependencyBlockers, dueAtOf } from "./todo/board.js";
 import type { Transition } from "./transition.js";
 import { expire } from "./turn/release.js";
-
-function unfinishedOf(tx: Transition, gate: Gate): Todo[] {
-  return gate.blocks.flatMap((id) => tx.state.todos.get(id) ?? []).filter((todo) => !isFinished(todo));
-}
 
 /** A lease that has run out covers its own late writeback, but no new claim, even if the clock goes back. */
 function isUnderWay({ state, now }: Transition, todo: Todo, finishing: string | undefined): boolean {

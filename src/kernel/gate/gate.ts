@@ -56,6 +56,11 @@ export function pendingGates(tx: Transition, matches: (gate: Gate) => boolean): 
   return [...tx.state.gates.values()].filter((gate) => gate.status === "pending" && matches(gate));
 }
 
+/** The todos that a gate blocks and that have not ended. */
+export function unfinishedOf(tx: Transition, gate: Gate): Todo[] {
+  return gate.blocks.flatMap((id) => tx.state.todos.get(id) ?? []).filter((todo) => !isFinished(todo));
+}
+
 /** Opens again those of a gate's todos that no other gate holds. */
 export function unpark(tx: Transition, gate: Gate): void {
   const parked = gate.blocks.filter((id) => tx.state.todos.get(id)?.status === "blocked");

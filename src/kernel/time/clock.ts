@@ -1,7 +1,7 @@
 // What a project remembers of its clock, so that a jump in either direction harms nothing for good.
 // A jump forwards looks like a pause, so it is believed, but nothing is deleted on its word. A jump backwards shows, and
 // whatever runs by the clock is then set to the new time.
-import { canLapse, lapse } from "../gate/gate.js";
+import { canLapse, lapse, unfinishedOf } from "../gate/gate.js";
 import { CHECKPOINT_DAYS, DAY_MS, MINUTE_MS } from "../limits.js";
 import { isFinished } from "../retention.js";
 import { CLOCK, type State } from "../state.js";
@@ -78,8 +78,7 @@ function setBack(tx: Transition, backMs: number, earlier: number[]): void {
     else if (spend.at > now - windowMs) tx.put("spends", { ...spend, at: Math.min(spend.at, now) });
   }
   for (const gate of [...tx.state.gates.values()]) {
-    const isNeeded = gate.blocks.flatMap((id) => tx.state.todos.get(id) ?? []).some((todo) => !isFinished(todo));
-    if (canLapse(gate) && gate.expiresMs !== undefined && isNeeded)
+    if (canLapse(gate) && gate.expiresMs !== undefined && unfinishedOf(tx, gate).length > 0)
       lapse(tx, gate, "the clock was set back, so the approval's age is not known");
   }
 }

@@ -1,4 +1,5 @@
 // Makes a tracker's ids unique and its links whole. Years of use leave repeated ids, stale links and old prefixes.
+import { groupBy } from "../system/groups.js";
 import { cutCycles } from "./cycles.js";
 import type { TaskState } from "./fields.js";
 import { inQuotes, type Location, type Report } from "./report.js";
@@ -56,8 +57,7 @@ function withoutCopies(tasks: LinkedTask[], report: Report): LinkedTask[] {
 
 /** Gives each of the tasks that share an id a key of its own, and returns the tasks by the ids that they had. */
 function separateNamesakes(tasks: LinkedTask[], report: Report): Map<string, LinkedTask[]> {
-  const byId = new Map<string, LinkedTask[]>();
-  for (const task of tasks) if (!byId.get(task.key)?.push(task)) byId.set(task.key, [task]);
+  const byId = groupBy(tasks, ({ key }) => key);
   const keys = new Set(byId.keys());
   for (const [id, group] of byId) {
     if (group.length === 1) continue;

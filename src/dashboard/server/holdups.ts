@@ -4,7 +4,7 @@ import type { Goal } from "../../kernel/model.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { Session } from "../../operations/core/session.js";
 import { forAnyone, type Question } from "../../operations/status/questions.js";
-import { isAlive, runRecords } from "../../operations/status/runs.js";
+import { isAlive, type RunRecord } from "../../operations/status/runs.js";
 import { strandedTurns } from "../../operations/turns/stranded.js";
 
 /** The waits that are no part of ordinary work. */
@@ -20,9 +20,9 @@ function heldUp(board: Board, goal: Goal, isRunning: boolean): Question[] {
 }
 
 /** Each is in the words of `status`, for one goal at a time, so that a goal that runs hides no other. */
-export function holdupsIn(session: Session, board: Board, goals: Goal[]): Question[] {
+export function holdupsIn(session: Session, board: Board, goals: Goal[], runs: RunRecord[]): Question[] {
   const stranded = strandedTurns(session, board).filter(({ turn }) => goals.some(({ id }) => id === turn.goal));
-  const running = new Set(runRecords(session).flatMap((run) => (isAlive(run) ? run.goal : [])));
+  const running = new Set(runs.flatMap((run) => (isAlive(run) ? run.goal : [])));
   return [
     ...stranded.map(({ turn, message }) => ({
       ...{ goal_id: turn.goal, todo_id: turn.todo },

@@ -48,9 +48,9 @@ export async function pictureOf(session: Session): Promise<Picture> {
   const runs = runRecords(session);
   const running = [...shown].filter((id) => runs.some((run) => run.goal === id && isAlive(run)));
   const questions = waitingIn(board, inView, runs);
-  const holdups = holdupsIn(session, board, inView);
+  const holdups = holdupsIn(session, board, inView, runs);
   const others = [...board.state.goals.values()].filter((goal) => !shown.has(goal.id) && !isEnded(goal));
-  const elsewhere = [...waitingIn(board, others, runs), ...holdupsIn(session, board, others)].map(
+  const elsewhere = [...waitingIn(board, others, runs), ...holdupsIn(session, board, others, runs)].map(
     ({ goal_id, reason }) => ({ goal_id, reason }),
   );
   const goals = [...board.state.goals.values()]

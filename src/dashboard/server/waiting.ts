@@ -18,8 +18,9 @@ type Counts = ProjectList["projects"][number]["waiting"];
 async function countIn(session: Session): Promise<Counts> {
   const board = await lookAt(session);
   const goals = goalsInView({ ...session, goalId: undefined }, board);
+  const runs = runRecords(session);
   const counts = new Map<string, number>();
-  for (const { goal_id } of [...waitingIn(board, goals, runRecords(session)), ...holdupsIn(session, board, goals)])
+  for (const { goal_id } of [...waitingIn(board, goals, runs), ...holdupsIn(session, board, goals, runs)])
     counts.set(goal_id, (counts.get(goal_id) ?? 0) + 1);
   return [...counts].map(([goal_id, count]) => ({ goal_id, count }));
 }

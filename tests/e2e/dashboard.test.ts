@@ -169,6 +169,21 @@ testOn("linux")("the browser is given a private file, which goes with the server
   expect(existsSync(file)).toBe(false);
 });
 
+testOn("linux", "macos")("a read that is in progress ends before the dashboard does", async () => {
+  const box = project();
+  const id = box.add("Write the notes");
+  box.ok(["todo", "claim", id], { agent: "ada" });
+  box.write("notes.txt", "Notes\n");
+  box.ok(["todo", "complete", id, "--evidence", "Written"], { agent: "ada" });
+  const { get, child, done } = await launch(box);
+  const slowly = '[ -f "$SCRATCH/began" ] || { echo > "$SCRATCH/began"; sleep 0.5; echo > "$SCRATCH/ended"; }';
+  box.write("../bin/git", `#!/bin/sh\n${slowly}\nexec ${box.sh("command -v git").stdout.trim()} "$@"\n`, 0o755);
+  get(`diff?id=${id}`).catch(() => {});
+  await vi.waitFor(() => expect(box.tally("began")).toBe(1), PATIENCE);
+  child.kill("SIGTERM");
+  expect([(await done).status, box.tally("ended")]).toEqual([0, 1]);
+});
+
 test("it does not start without a project, or on a port that cannot exist", () => {
   const box = new Sandbox();
   box.fails(1, "not_connected", ["dashboard", "--no-open"]);

@@ -19,6 +19,7 @@ interface Opened {
 
 export class Projects {
   private readonly opened = new Map<string, Opened>();
+  private readonly working = new Set<Promise<unknown>>();
 
   constructor(private readonly home: Session) {}
 
@@ -36,23 +37,33 @@ export class Projects {
       const message = "That project was deleted or moved, or is not one of your loopx projects.";
       throw new LoopxError("unknown_project", message, { exitCode: EXIT.usage });
     }
-    return async (work) => {
-      const entry = this.opened.get(chosen) ?? this.open(chosen);
-      entry.users++;
-      try {
-        return await work({ ...entry.session, goalId: goal ?? (isHome ? home.goalId : undefined) });
-      } catch (error) {
-        // The state may have been moved or restored, which only a new session sees.
-        if (!(error instanceof LoopxError) || error.exitCode === EXIT.failure) await this.retire(chosen, entry);
-        throw error;
-      } finally {
-        if (--entry.users === 0 && this.opened.get(chosen) !== entry) await closeSession(entry.session);
-      }
+    return (work) => {
+      const done = this.use(chosen, (session) =>
+        work({ ...session, goalId: goal ?? (isHome ? home.goalId : undefined) }),
+      );
+      this.working.add(done);
+      return done.finally(() => this.working.delete(done));
     };
   }
 
+  /** Waits for the requests in progress, so that no process of theirs outlives the dashboard. */
   async close(): Promise<void> {
+    await Promise.allSettled(this.working);
     await Promise.all([...this.opened].map(([root, entry]) => this.retire(root, entry)));
+  }
+
+  private async use<T>(root: string, work: (session: Session) => Promise<T>): Promise<T> {
+    const entry = this.opened.get(root) ?? this.open(root);
+    entry.users++;
+    try {
+      return await work(entry.session);
+    } catch (error) {
+      // The state may have been moved or restored, which only a new session sees.
+      if (!(error instanceof LoopxError) || error.exitCode === EXIT.failure) await this.retire(root, entry);
+      throw error;
+    } finally {
+      if (--entry.users === 0 && this.opened.get(root) !== entry) await closeSession(entry.session);
+    }
   }
 
   private open(root: string): Opened {

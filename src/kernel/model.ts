@@ -170,6 +170,8 @@ export interface Goal {
   sources?: string[];
   /** The unfinished todo that stands for the objective itself. */
   starter?: string;
+  /** That todo, while it is done as a last look. It stays live, since later work can bring it back. */
+  lastLook?: string;
   /** Lifetime totals. */
   /** `unpriced` counts the turns that reported tokens and no cost. */
   spent: Usage & { turns: number; unpriced?: number };
@@ -403,7 +405,13 @@ export interface EvidenceFile {
   sha256: string;
 }
 
-export interface Evidence {
+/** Existing tests, and files that decide what a check runs, that were changed or removed. */
+export interface ProofFiles {
+  testsChanged?: string[];
+  checkFilesChanged?: string[];
+}
+
+export interface Evidence extends ProofFiles {
   revision: string;
   machine?: string;
   head?: string;
@@ -411,8 +419,6 @@ export interface Evidence {
   changed: string[];
   changedCount: number;
   changedBlob?: string;
-  testsChanged?: string[];
-  checkFilesChanged?: string[];
   files?: EvidenceFile[];
   text?: string;
   check?: CheckResult;
@@ -461,6 +467,8 @@ export interface Turn extends Usage, Mark {
   progress?: boolean;
   note?: string;
   evidence?: Evidence;
+  /** What its evidence would have said, if it ended without a writeback. */
+  unreported?: ProofFiles;
 }
 
 export interface Gate {

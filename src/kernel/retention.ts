@@ -50,8 +50,9 @@ export function splitLive(state: State, now: number): { live: State; retired: St
   const todos = new Set<string>();
   const turns = new Set<string | undefined>();
   const agents = new Set(newest([...state.agents.values()], (agent) => agent.seenAt, KEPT.idleAgents));
+  const looks = new Set([...state.goals.values()].map((goal) => !goal.ending && goal.lastLook));
   for (const todo of state.todos.values()) {
-    if (isFinished(todo) && !todo.unmerged) continue;
+    if (isFinished(todo) && !todo.unmerged && !looks.has(todo.id)) continue;
     todos.add(todo.id);
     for (const id of restsOn(state, todo)) todos.add(id);
     if (todo.turn || todo.reviews) for (const id of turnsOf(state, todo)) turns.add(id);

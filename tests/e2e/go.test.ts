@@ -43,6 +43,11 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
     /\b(slots?|leases?|revision|confirm_closure)\b/i,
   );
   expect(box.run(["evidence-log"]).stdout).toMatch(/changed made.*revision [0-9a-f]{8}/);
+  expect(read[0]?.stdout).toContain('Your checkout lacks the result: "git merge loopx/make-it" brings its 1 commit.');
+  for (const merge of ["git merge --squash loopx/make-it; git commit -m Squash", "git merge --no-edit loopx/make-it"]) {
+    expect(box.sh(merge).status).toBe(0);
+    expect(box.run(["status"]).stdout).not.toMatch(/result|git merge/);
+  }
 });
 
 test("a script plans, and the log says which turn plans and which is the last look", () => {
@@ -57,7 +62,9 @@ test("a script plans, and the log says which turn plans and which is the last lo
     touch made; loopx todo complete --note Made`,
   );
   chmodSync(box.path("worker"), 0o755);
-  const { stderr } = box.run(["go", "Make it", "--no-sandbox", "--", "./worker"]);
+  const { stdout, stderr } = box.run(["go", "Make it", "--no-sandbox", "--", "./worker"]);
+  expect(stdout).toContain("In all: 2 done (2 verified), counting the last look.");
+  expect(box.run(["status"]).stdout).toContain("2 done (2 verified)");
   expect(stderr).toMatch(/Check: +make test.*turn-1 .*This turn plans.*turn-2 .*turn-3 .*This turn is the last look/s);
   expect(stderr).not.toMatch(/Unseen:|Plan:|passes already/);
 });

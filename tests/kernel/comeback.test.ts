@@ -1,6 +1,10 @@
 // A finished todo can come back: a review or a stale result reopens it, or other work points to it.
 import { expect, it } from "vitest";
-import { ann, bob, HOUR, MINUTE, owner, planned } from "./world.js";
+import { closingQuestion } from "../../src/kernel/goal/closing-question.js";
+import { isLastLook } from "../../src/kernel/lookup.js";
+import type { UndoRecord } from "../../src/operations/checkpoints/steps.js";
+import { proofFilesAfter } from "../../src/operations/checkpoints/undo-tests.js";
+import { ann, bob, HOUR, MINUTE, owner, planned, started, type World } from "./world.js";
 
 it("refuses a loop that requested changes would close", () => {
   const w = planned()
@@ -44,4 +48,51 @@ it.each(["before", "after"])("keeps the last turn of a todo that a review reopen
   if (when === "after") w.add("review", { reviews: "a" });
   w.idle({ status: "changes-requested", note: "no" }, bob);
   expect(w.board().state.turns.get("turn-1")?.todo).toBe("a");
+});
+
+/** A goal whose starter planned "a", and then took the last look at it. */
+const lookedAt = () => started().turn().add("a", {}, ann).finish("a").pass(MINUTE).finish("t1");
+const undo = (todo: string) => ({ type: "recordUndo", todo, kind: "work", files: 1, data: {} }) as const;
+
+function finishUnderGo(w: World): string {
+  w.must(ann, { type: "claim", launched: true, pushesBack: true, manifestBlob: JSON.stringify(w.files) });
+  expect(w.edit().update({ status: "done" })).toBe("ok");
+  return w.says();
+}
+
+it.each<[string, (w: World) => World]>([
+  ["undid", (w) => w.must(owner, undo("a"))],
+  ["reopened", (w) => w.must(owner, { type: "reopenTodo", todo: "a" })],
+  ["added", (w) => w.add("b")],
+])("takes the last look again, once, after a todo that a person %s", (_, change) => {
+  const w = change(lookedAt());
+  expect(finishUnderGo(w)).toBe("continue/todo_ready t1");
+  expect(isLastLook(w.goal(), w.todo("t1"))).toBe(true);
+  expect(finishUnderGo(w)).toBe("ask/confirm_closure");
+});
+
+it("takes no second look after a script's turn, an agent's afterthought or work that waits for the first", () => {
+  expect(lookedAt().must(owner, undo("a")).finish("a").says()).toBe("ask/confirm_closure");
+  expect(finishUnderGo(lookedAt().add("b", {}, ann))).toBe("ask/confirm_closure");
+  expect(finishUnderGo(lookedAt().add("b", { after: ["t1"] }))).toBe("ask/confirm_closure");
+});
+
+it("keeps an undone last look behind the other todos", () => {
+  expect(lookedAt().must(owner, undo("t1")).must(owner, undo("a")).why("t1")).toEqual(["dependency_open"]);
+});
+
+it("lists a changed test while any turn's change to it stands, also one that was never written back", () => {
+  const test = "tests/a.test.js";
+  const w = planned().add("b").edit(test);
+  w.hold(ann, "a").edit(test).update({ status: "done" });
+  w.hold(ann, "b").edit(test).release();
+  const after = (todo: string, data: Pick<UndoRecord, "turns" | "undid">) => {
+    w.must(owner, { ...undo(todo), data, proofFiles: proofFilesAfter(w.whole, w.todo(todo), data) });
+    return [w.todo("a"), w.todo("b"), w.goal()].map(({ testsChanged }) => testsChanged?.join());
+  };
+  expect(after("a", { turns: [{ turn: "turn-1" }] })).toEqual([undefined, test, test]);
+  expect(after("b", { turns: [{ turn: "turn-2" }] })).toEqual([undefined, undefined, undefined]);
+  expect(closingQuestion(w.goal())).not.toContain(test);
+  expect(after("b", { turns: [], undid: "undo-2" })).toEqual([undefined, test, test]);
+  expect(closingQuestion(w.goal())).toContain(test);
 });

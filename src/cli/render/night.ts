@@ -5,6 +5,7 @@ import type { GoResult } from "../../runner/go/go.js";
 import { lines, paragraphs, table } from "../../terminal/layout.js";
 import { style } from "../../terminal/style.js";
 import { costInAll } from "./quota.js";
+import { progressLine } from "./status.js";
 
 const SHOWN = 12;
 
@@ -30,6 +31,16 @@ function headline({ exit_code, reason, message, gate, goal }: GoResult): string 
       : style.green(`The work is done${goal.check ? `, and "${brief(goal.check, 60)}" passes` : ""}.`);
   if (gate) return questionLines(gate);
   return exit_code === 0 ? 'The turns that you asked for have run. "loopx go" goes on.' : message;
+}
+
+const ALSO_COUNTED = { last_look: "the last look", repairs: "repairs of merges", reviews: "reviews" };
+
+/** The counts that `status` gives, where the lists above do not add up to them. */
+function countLine({ goal, also_counted: also }: GoResult): string | false {
+  const counting = also.length > 0 ? `, counting ${also.map((name) => ALSO_COUNTED[name]).join(" and ")}` : "";
+  return (
+    (also.length > 0 || goal.todos.unfinished > 0) && `In all: ${progressLine(goal, { isOver: true })}${counting}.`
+  );
 }
 
 function spentLine({ turns, tokens, cost_usd, unpriced_turns }: GoResult["spent"]): string {
@@ -88,7 +99,7 @@ export function renderNight(result: GoResult): string {
         "Not on the branch yet",
         done.filter((todo) => todo.awaits_merge),
       ),
-      goal.todos.unfinished > 0 && `${count(goal.todos.unfinished, "todo")} to go.`,
+      countLine(result),
     ),
     isOver && gate && `On the way: ${gate.question}`,
     spentLine(result.spent),

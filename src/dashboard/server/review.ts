@@ -5,6 +5,7 @@ import { callersGoal } from "../../kernel/lookup.js";
 import type { Todo } from "../../kernel/model.js";
 import { canBeAccepted } from "../../kernel/proof/doubts.js";
 import { standingDoubts } from "../../kernel/proof/standing.js";
+import { awaitedMerge } from "../../operations/checkouts/result.js";
 import { diff } from "../../operations/checkpoints/diff.js";
 import { byFile } from "../../operations/checkpoints/file-diffs.js";
 import type { Session } from "../../operations/core/session.js";
@@ -27,7 +28,7 @@ export async function goalReview(session: Session): Promise<GoalReview> {
   return {
     goal: goalView(board, goal),
     todos: worked.sort((a, b) => rank(a) - rank(b) || a.order - b.order).map((todo) => todoView(board, todo)),
-    caveats: caveats(goal),
+    caveats: [...caveats(goal), ...awaitedMerge(session, goal)],
     failure_output: await closingOutput(session, board, goal.id),
     has_tests_to_accept: standingDoubts(goal).some(canBeAccepted) || goal.acceptedTodos !== undefined,
     uncompared_turns: goal.uncompared ?? [],

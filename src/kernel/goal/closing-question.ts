@@ -29,11 +29,10 @@ export function objections(goal: Goal): string[] {
 
 /** What else a person should weigh. */
 export function caveats(goal: Goal): string[] {
-  const { branch, protectedChanged, flakyChecks } = goal;
+  const { protectedChanged, flakyChecks } = goal;
   return [
     flakyChecks && `Do not trust one pass of ${commands(flakyChecks, 3)}: it ${FLAKY}.`,
     protectedChanged && SAY.protectedChanged(listed(protectedChanged)),
-    branch && !branch.bypassed && `The result is on the branch ${branch.name}.`,
   ].filter((line) => typeof line === "string");
 }
 
@@ -56,8 +55,9 @@ export function closingQuestion(goal: Goal): string {
   const { done, verified, cancelled } = goal.finished;
   const proof =
     goal.check && goal.closing?.status === "passed" ? "the goal's check passed" : "the goal has no check of its own";
+  const where = goal.branch && !goal.branch.bypassed ? ` on the branch ${goal.branch.name}` : "";
   const question = [
-    `Every todo has ended (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.`,
+    `Every todo has ended${where} (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.`,
     ...(goal.provedBy && !goal.check ? [`The checks were: ${commands(goal.provedBy)}.`] : []),
     `Is the objective met? If so, a person runs "${COMMAND.closeGoal}".`,
   ].join(" ");

@@ -1,7 +1,7 @@
 // What a turn did to the workspace, as the rules see it.
 
 import { KEPT } from "../limits.js";
-import type { Goal, Stray, Turn } from "../model.js";
+import type { Goal, ProofFiles, Stray, Turn } from "../model.js";
 import type { State } from "../state.js";
 import { patched } from "../state.js";
 import type { Transition } from "../transition.js";
@@ -43,6 +43,20 @@ export function assess(state: State, turn: Turn, work: Work): Assessment {
   return { own, violations: outOfScope(goal, todo, [...new Set([...earlier, ...own.map(({ path }) => path)])]) };
 }
 
+export function proofFilesAmong(own: FileChange[]): ProofFiles {
+  const some = (paths: string[]): string[] | undefined =>
+    paths.length > 0 ? paths.slice(0, KEPT.testPaths) : undefined;
+  return patched<ProofFiles>(
+    {},
+    { testsChanged: some(testsAmong(own)), checkFilesChanged: some(checkFilesAmong(own)) },
+  );
+}
+
+/** The first release kept nothing of a turn that ended without a writeback, but its todo remembers the tests. */
+export function proofFilesOf({ todos }: State, turn: Turn): ProofFiles {
+  return turn.evidence ?? turn.unreported ?? (turn.checkpoint ? undefined : todos.get(turn.todo)) ?? {};
+}
+
 /**
  * Records what a turn changed, however the turn ends. `accepted` says that nothing of its todo is out of scope, or that a
  * person keeps what is. Gives the turn's own changes.
@@ -60,6 +74,9 @@ export function recordWork(tx: Transition, turn: Turn, work: Work, accepted = fa
   );
   if (work.seen && !turn.team) tx.patch("goals", turn.goal, { lastSeen });
   if (work.uncompared) tx.include("goals", turn.goal, "uncompared", [turn.id], KEPT.recentTurns);
+  const { testsChanged, checkFilesChanged } = proofFilesAmong(own);
+  if (!tx.state.turns.get(turn.id)?.evidence && (testsChanged || checkFilesChanged))
+    tx.patch("turns", turn.id, { unreported: proofFilesAmong(own) });
   tx.include("todos", turn.todo, "testsChanged", testsAmong(own), KEPT.testPaths);
   tx.include("goals", turn.goal, "testsChanged", testsAmong(rightful), KEPT.testPaths);
   tx.include("goals", turn.goal, "checkFilesChanged", checkFilesAmong(rightful), KEPT.testPaths);

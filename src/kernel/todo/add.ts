@@ -61,6 +61,7 @@ export function link(tx: Transition, todo: Todo): Refusal | undefined {
     if (!dependency) return unknownId("todo", id);
     // A starter todo waits for the goal's other todos. Once one of them depends on it, it becomes an ordinary todo.
     if (tx.goal(dependency.goal).starter === id) tx.patch("goals", dependency.goal, { starter: null });
+    if (tx.goal(dependency.goal).lastLook === id) tx.patch("goals", dependency.goal, { lastLook: null });
   }
   if (!isFinished(todo)) recallDependencies(tx, todo);
   return undefined;

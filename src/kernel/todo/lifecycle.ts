@@ -2,7 +2,7 @@
 import { canLapse, lapse } from "../gate/gate.js";
 import { addNoteTo, remember } from "../gate/remarks.js";
 import { KEPT } from "../limits.js";
-import { findTodo, liveTurnOn, refuseIfEnded } from "../lookup.js";
+import { findTodo, isLastLook, liveTurnOn, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Todo, Turn } from "../model.js";
 import { trackAcceptance, trackDoubts } from "../proof/standing.js";
@@ -36,6 +36,7 @@ export function finish(tx: Transition, id: string, status: "done" | "cancelled",
     stallCause: null,
   });
   const todo = tx.todo(id);
+  if (status === "done" && isLastLook(tx.goal(todo.goal), todo)) tx.patch("goals", todo.goal, { lastLook: id });
   countFinished(tx, todo, 1);
   if (status === "done") tx.append("goals", todo.goal, "doneTodos", [id], KEPT.recalledTodos);
   if (verified) tx.patch("goals", todo.goal, { offshoots: null });
@@ -79,12 +80,28 @@ export function reopen(tx: Transition, todo: Todo, note?: string): void {
     turnCount: null,
     dueAt: null,
   });
+  if (tx.goal(todo.goal).lastLook === todo.id) tx.patch("goals", todo.goal, { starter: todo.id, lastLook: null });
   addNoteTo(tx, todo.id, note);
   recallDependencies(tx, todo);
   // An approval covers doing the todo once, so a reopened todo needs a new one.
   for (const gate of [...tx.state.gates.values()]) {
     if (canLapse(gate) && gate.blocks.includes(todo.id)) lapse(tx, gate, `${todo.id} was reopened`);
   }
+}
+
+/**
+ * The last look has not seen a todo that was done again after it, or that a person added since, so it comes back.
+ * What agents add after it does not bring it back, or looking and adding could go on for ever.
+ */
+export function lookAgainAfter(tx: Transition, todo: Todo): void {
+  const look = tx.state.todos.get(tx.goal(todo.goal).lastLook ?? "");
+  if (
+    look &&
+    look.id !== todo.id &&
+    !todo.reviews &&
+    (todo.origin === "person" || todo.createdAt < (look.finishedAt ?? 0))
+  )
+    reopen(tx, look);
 }
 
 /** Whether the todo stands for a person's decision, so that an agent may not cancel, reopen or skip it. */

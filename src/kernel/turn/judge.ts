@@ -10,9 +10,9 @@ import { isAboutTests } from "../proof/doubts.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
 import type { FileChange } from "../scope/scope.js";
-import { boundsOf, checkFilesAmong, testsAmong } from "../scope/scope.js";
+import { boundsOf } from "../scope/scope.js";
 import type { Work } from "../scope/work.js";
-import { assess } from "../scope/work.js";
+import { assess, proofFilesAmong } from "../scope/work.js";
 import { patched } from "../state.js";
 import { aheadOfStarter, boardOf, dependencyBlockers, gateBlocker } from "../todo/board.js";
 import type { View } from "../transition.js";
@@ -48,16 +48,13 @@ export interface WriteBack extends Usage {
 
 function evidenceOf(view: View, todo: Todo, own: FileChange[], command: WriteBack): Evidence {
   const { revision, head } = view.checkout as Checkout;
-  const some = (paths: string[]): string[] | undefined =>
-    paths.length > 0 ? paths.slice(0, KEPT.testPaths) : undefined;
   return patched<Evidence>(
     { revision, changed: own.slice(0, KEPT.changedPaths).map(({ path }) => path), changedCount: own.length },
     {
       machine: view.actor.machine,
       head,
       changedBlob: command.changedBlob,
-      testsChanged: some(testsAmong(own)),
-      checkFilesChanged: some(checkFilesAmong(own)),
+      ...proofFilesAmong(own),
       files: command.evidenceFiles,
       text: command.evidenceText,
       check: command.check?.result.command === todo.check?.command ? command.check?.result : undefined,

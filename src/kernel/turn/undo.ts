@@ -2,9 +2,10 @@
 
 import { pendingGates, withdraw } from "../gate/gate.js";
 import { remember } from "../gate/remarks.js";
+import { KEPT } from "../limits.js";
 import { callersTurn, findTodo, isEnded, liveTurnOn } from "../lookup.js";
 import { COMMAND } from "../messages.js";
-import type { Stray, Todo, Turn } from "../model.js";
+import type { ProofFiles, Stray, Todo, Turn } from "../model.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished } from "../retention.js";
 import type { PutBack } from "../scope/strays.js";
@@ -33,6 +34,8 @@ export interface RecordUndo {
   beside?: [turn: string, wrote: NonNullable<Turn["checkWrote"]>][];
   /** The notes of the turns whose work goes or comes back. */
   notes?: { texts: string[]; areUndone: boolean };
+  /** By todo or goal, the tests and files of checks whose last standing change goes, or whose first comes back. */
+  proofFiles?: { of: "todos" | "goals"; field: keyof ProofFiles; gone: string[]; back: string[] }[];
   /** How many files change, for the history. */
   files: number;
   /** The operation's own record, which it reads back from the fact, with the `strays` that were taken back. */
@@ -114,6 +117,15 @@ function markNotes(tx: Transition, todo: Todo, { texts, areUndone }: NonNullable
   if (todo.notes) tx.patch("todos", todo.id, { notes });
 }
 
+/** Nobody has to read a change that is no longer in the files. */
+function relistProofFiles(tx: Transition, todo: Todo, { proofFiles = [] }: RecordUndo): void {
+  for (const { of, field, gone, back } of proofFiles) {
+    const record: ProofFiles & { id: string } = of === "goals" ? tx.goal(todo.goal) : tx.todo(todo.id);
+    const paths = [...new Set([...(record[field] ?? []), ...back])].filter((path) => !gone.includes(path));
+    tx.patch(of, record.id, { [field]: paths.length > 0 ? paths.slice(-KEPT.testPaths) : null });
+  }
+}
+
 export function recordUndo(tx: Transition, command: RecordUndo): { undo: string } | Refusal {
   const todo = findTodo(tx.state, command.todo);
   if (todo instanceof Refusal) return todo;
@@ -132,6 +144,7 @@ export function recordUndo(tx: Transition, command: RecordUndo): { undo: string 
   // The closing checks saw other files, so they run again.
   tx.patch("goals", todo.goal, { closing: null, ...(!isEnded(tx.goal(todo.goal)) && { doubts: null }) });
   if (command.notes?.texts.length) markNotes(tx, todo, command.notes);
+  relistProofFiles(tx, todo, command);
   if (kind === "undo") forgetUndo(tx, todo);
   remember(tx, "todos", todo.id, kind === "work" ? { text: undoneBecause(note), undo: true } : { text: note });
   if (command.ended) restoreResult(tx, todo, command.ended);

@@ -15,7 +15,7 @@ import { isFinished } from "../retention.js";
 import { recordWork } from "../scope/work.js";
 import { insertTodo, notePlanChange } from "../todo/add.js";
 import { boardOf } from "../todo/board.js";
-import { finish, reopen } from "../todo/lifecycle.js";
+import { finish, lookAgainAfter, reopen } from "../todo/lifecycle.js";
 import type { Transition, View } from "../transition.js";
 import { listed } from "../words.js";
 import { recordCheck, withFlakiness } from "./check.js";
@@ -70,6 +70,8 @@ export function writeBack(tx: Transition, command: WriteBack): WrittenBack | Ref
   if (command.status === "changes-requested") keepForAuthor(tx, turn, todo.reviews as string);
   countRound(tx, todo, Boolean(command.worker?.died || (evidence.check && evidence.check.outcome !== "passed")));
   countTurn(tx, turn, verdict.stalled);
+  // Only `go` and `--host` take the extra turn unasked. A script that finishes a todo expects to close the goal next.
+  if (verdict.done && turn.launched && turn.pushesBack) lookAgainAfter(tx, todo);
   return { turn: turn.id, todo: todo.id, progress: verdict.progress, followUps };
 }
 

@@ -97,6 +97,13 @@ export function pastOf(state: State): Past {
   return past;
 }
 
+/** Whether no standing undo has taken back a turn's change to this path. */
+export function stillStands(state: State, turn: Turn, path: string): boolean {
+  return !pastOf(state)
+    .undone.get(turn.id)
+    ?.some(({ paths }) => paths?.includes(path) ?? true);
+}
+
 export interface TurnWork {
   turn: Turn;
   deltas: Delta[];

@@ -37,6 +37,7 @@ import { planFiles } from "./undo-files.js";
 import { awaitSavedWork, planRefs } from "./undo-refs.js";
 import type { UndoRequest } from "./undo-request.js";
 import { requestFor, undoKindOf } from "./undo-request.js";
+import { proofFilesAfter } from "./undo-tests.js";
 
 export interface UndoView {
   /** "loopx undo" with this id puts the files back. */
@@ -124,6 +125,7 @@ function endingOf({ verified, turn, unmerged, doubts, acceptedDoubts }: Todo): U
 async function perform(session: Session, board: Board, id: string, request: UndoRequest): Promise<UndoView> {
   const { todo, kind, note, cancel, ended, turns, undid } = request;
   const context = { need: { todos: [todo.id], agents: [session.actor.id] } };
+  const strays = undosIn(board.state).find((earlier) => earlier.id === undid)?.strays;
   const command = {
     type: "recordUndo" as const,
     todo: todo.id,
@@ -133,7 +135,8 @@ async function perform(session: Session, board: Board, id: string, request: Undo
     ended,
     notes: notesOf(board, request),
     putBack: straysUndone(board, request),
-    strays: undosIn(board.state).find((earlier) => earlier.id === undid)?.strays,
+    strays,
+    proofFiles: proofFilesAfter(board.state, todo, { turns, undid }, strays),
   };
   await rehearse(session, { ...command, files: 0, data: {} }, context);
   const checkpoints = checkpointsOf(session);

@@ -5,6 +5,7 @@ import { callersGoal, findGoal, isEnded } from "../../kernel/lookup.js";
 import type { Check } from "../../kernel/model.js";
 import { usageError } from "../../system/errors.js";
 import { branchOf } from "../checkouts/branch.js";
+import { awaitedMerge } from "../checkouts/result.js";
 import { commit } from "../core/commit.js";
 import {
   duration,
@@ -235,6 +236,7 @@ export async function closeGoal(caller: Session, input: CloseGoalInput = {}): Pr
   const result = given.force ? undefined : await checkAtClose(session, goal, checks);
   const committed = await commit(session, { ...command, result }, context);
   const closed = goalOf(committed.board, goal.id);
-  for (const line of [...(closed.ending?.verified ? [] : objections(closed)), ...caveats(closed)]) warn(session, line);
+  const against = closed.ending?.verified ? [] : objections(closed);
+  for (const line of [...against, ...caveats(closed), ...awaitedMerge(session, closed)]) warn(session, line);
   return ended(session, committed);
 }

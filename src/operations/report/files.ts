@@ -1,21 +1,20 @@
 // Which files the turns changed, and for which todos.
 
 import type { Turn } from "../../kernel/model.js";
+import { proofFilesOf } from "../../kernel/scope/work.js";
 import type { State } from "../../kernel/state.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { Store } from "../../store/store.js";
-import { pastOf } from "../checkpoints/steps.js";
+import { stillStands } from "../checkpoints/steps.js";
 import type { ChangedFile } from "./data.js";
 
 const TODOS_PER_FILE = 5;
 
 /** A change that was undone is left out. */
 function byFile(state: State, turns: Turn[], pathsOf: (turn: Turn) => string[] | undefined): ChangedFile[] {
-  const { undone } = pastOf(state);
   const todos = new Map<string, Set<string>>();
   for (const turn of turns) {
-    const stands = (path: string): boolean => !undone.get(turn.id)?.some(({ paths }) => paths?.includes(path) ?? true);
-    for (const path of pathsOf(turn)?.filter(stands) ?? [])
+    for (const path of pathsOf(turn)?.filter((each) => stillStands(state, turn, each)) ?? [])
       todos.set(path, (todos.get(path) ?? new Set<string>()).add(turn.todo));
   }
   return [...todos]
@@ -37,9 +36,8 @@ export async function changedFiles(
     else unlisted++;
   }
   return {
-    // A turn that ended without a writeback has no evidence, but its todo remembers the tests.
-    tests: byFile(state, turns, (turn) => (turn.evidence ?? state.todos.get(turn.todo))?.testsChanged),
-    checks: byFile(state, turns, (turn) => turn.evidence?.checkFilesChanged),
+    tests: byFile(state, turns, (turn) => proofFilesOf(state, turn).testsChanged),
+    checks: byFile(state, turns, (turn) => proofFilesOf(state, turn).checkFilesChanged),
     all: byFile(state, turns, (turn) => whole.get(turn.id) ?? turn.evidence?.changed),
     unlisted,
   };

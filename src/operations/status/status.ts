@@ -9,7 +9,7 @@ import { brief, count, listed } from "../../kernel/words.js";
 import type { Session } from "../core/session.js";
 import { accepted, lookAt } from "../core/transact.js";
 import { type Stranded, strandedTurns } from "../turns/stranded.js";
-import { type GoalView, goalView, type QuotaView, quotaView } from "../views/goal.js";
+import { type GoalView, goalOf, goalView, type QuotaView, quotaView } from "../views/goal.js";
 import type { Packet } from "../views/packet.js";
 import { iso } from "../views/time.js";
 import { type TurnView, turnView } from "../views/turn.js";
@@ -167,7 +167,14 @@ export async function status(session: Session, input: StatusInput = {}): Promise
   // Validation and replay load only when asked for, since plain `status` is polled.
   if (Object.values(input).every((value) => value === undefined)) {
     const board = await lookAt(session);
-    return statusOf(session, board, strandedTurns(session, board), runRecords(session));
+    const now = statusOf(session, board, strandedTurns(session, board), runRecords(session));
+    for (const asked of now.questions) {
+      const goal = goalOf(board, asked.goal_id);
+      if (asked.reason !== "confirm_closure" || !goal.branch) continue;
+      const { awaitedMerge } = await import("../checkouts/result.js");
+      asked.question = [asked.question, ...awaitedMerge(session, goal)].join("\n");
+    }
+    return now;
   }
   const { lookBack } = await import("./past.js");
   return { ...statusOf(session, await lookBack(session, input)), past: true };

@@ -2,10 +2,10 @@
 
 import { resolve } from "node:path";
 import { HOSTS } from "../../hosts/hosts.js";
-import type { Goal } from "../../kernel/model.js";
+import type { Goal, Todo } from "../../kernel/model.js";
 import { brief, count, listed, shellWord, windowLength } from "../../kernel/words.js";
 import { branchOf } from "../../operations/checkouts/branch.js";
-import { placeOf, refOf } from "../../operations/checkouts/worktrees.js";
+import { commitsToMerge } from "../../operations/checkouts/result.js";
 import type { HostChoice } from "../../operations/core/host-list.js";
 import type { Session } from "../../operations/core/session.js";
 import { lookAt, observeWorkspace } from "../../operations/core/transact.js";
@@ -14,7 +14,6 @@ import { goalOf, goalView } from "../../operations/views/goal.js";
 import { iso } from "../../operations/views/time.js";
 import type { TodoView } from "../../operations/views/todo.js";
 import { todoView } from "../../operations/views/todo.js";
-import { tryGit } from "../../system/git.js";
 import { secretNames } from "../../system/sandbox/credentials.js";
 import { inert } from "../../system/text.js";
 import { choicesOf } from "../hire.js";
@@ -123,8 +122,10 @@ export interface Summary {
   commits: number;
   /** The goal's workflow commits and publishes the work. */
   delivers_itself: boolean;
-  /** The goal's latest done todos, oldest first, without reviews and the last look. */
+  /** The goal's latest done todos, oldest first, without reviews, repairs and the last look. */
   done: Pick<TodoView, "id" | "text" | "verified" | "check" | "doubts" | "test_reason" | "awaits_merge">[];
+  /** What else the goal's count of done todos includes. */
+  also_counted: ("last_look" | "reviews" | "repairs")[];
   /** Over the goal's whole life. Null when nobody reported a figure. */
   spent: { turns: number; tokens: number | null; cost_usd: number | null; unpriced_turns: number };
 }
@@ -133,11 +134,11 @@ export async function summaryOf(session: Session, goalId: string, here: boolean)
   const board = await lookAt(session, { need: { todos: "all" } });
   const goal = goalOf(board, goalId);
   const branch = here ? undefined : goal.branch;
-  const all = [...board.state.todos.values()].filter(
-    (todo) => todo.goal === goalId && todo.status === "done" && !todo.reviews && !todo.repairs,
-  );
+  const all = [...board.state.todos.values()].filter((todo) => todo.goal === goalId && todo.status === "done");
+  const aside = ({ id, reviews, repairs }: Todo): Summary["also_counted"] =>
+    reviews ? ["reviews"] : repairs ? ["repairs"] : id === goal.lastLook ? ["last_look"] : [];
   const done = all
-    .filter((todo) => todo.origin !== "starter" || all.length === 1)
+    .filter((todo) => aside(todo).length === 0)
     .sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0))
     .slice(-SHOWN_TODOS)
     .map((todo) => {
@@ -148,9 +149,10 @@ export async function summaryOf(session: Session, goalId: string, here: boolean)
   return {
     goal: goalView(board, goal),
     branch: branch?.name ?? null,
-    commits: branch ? Number(tryGit(placeOf(session), ["rev-list", "--count", `HEAD..${refOf(branch)}`]).stdout) : 0,
+    commits: branch ? commitsToMerge(session, branch) : 0,
     delivers_itself: Boolean((await workflowOf(session, goalId))?.deliversItself),
     done,
+    also_counted: [...new Set(all.flatMap(aside))].sort(),
     spent: { turns, tokens, cost_usd: costUsd, unpriced_turns: unpriced },
   };
 }

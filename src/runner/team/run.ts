@@ -5,7 +5,8 @@ import { SECOND_MS } from "../../kernel/limits.js";
 import { findGoal, isEnded } from "../../kernel/lookup.js";
 import type { GoalBranch } from "../../kernel/model.js";
 import { count, listed } from "../../kernel/words.js";
-import { folderOf, placeOf, refOf, removeWorktrees } from "../../operations/checkouts/worktrees.js";
+import { commitsToMerge } from "../../operations/checkouts/result.js";
+import { folderOf, removeWorktrees } from "../../operations/checkouts/worktrees.js";
 import { commit, notify } from "../../operations/core/commit.js";
 import { actingAs, type Session, warn } from "../../operations/core/session.js";
 import { accepted, lookAt } from "../../operations/core/transact.js";
@@ -14,7 +15,6 @@ import { reconcileFirst } from "../../operations/turns/turns.js";
 import { goalOf } from "../../operations/views/goal.js";
 import { exitCodeOf } from "../../operations/views/packet.js";
 import { asLoopxError, exitOnSignal } from "../../system/errors.js";
-import { git } from "../../system/git.js";
 import { inert } from "../../system/text.js";
 import type { Conduct } from "../conduct.js";
 import type { Crew } from "../crew.js";
@@ -127,7 +127,7 @@ async function clearUp({ session, goalId, folder }: Team): Promise<void> {
 }
 
 function sayWhereResultIs({ session, branch }: Team): void {
-  const ahead = Number(git(placeOf(session), ["rev-list", "--count", `HEAD..${refOf(branch)}`]));
+  const ahead = commitsToMerge(session, branch);
   session.log(
     ahead === 0
       ? `The branch ${branch.name} has nothing that your checkout lacks.\n`

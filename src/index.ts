@@ -12,7 +12,7 @@ import { WORKFLOWS } from "./workflows/list.js";
 export type { Diff, DiffFile } from "./operations/checkpoints/diff.js";
 export type { UndoView as Undo } from "./operations/checkpoints/undo.js";
 export type { SessionOptions as ProjectOptions } from "./operations/core/session.js";
-export type { Delivered } from "./operations/deliver/deliver.js";
+export type { DeliveryView as Delivery } from "./operations/deliver/deliver.js";
 export type { EffectView as Effect } from "./operations/views/effect.js";
 export type { GateView as Gate } from "./operations/views/gate.js";
 export type { GoalView as Goal, QuotaView as Quota } from "./operations/views/goal.js";

@@ -29,7 +29,7 @@ export async function askForGoal(root: string, given: Partial<StartGoalInput>): 
   const goalText = given.goalText ?? (await ask("What is the goal?", ""));
   const check =
     given.check ?? (await ask('Which command proves it? ("none" for no check)', suggestCheck(root) ?? "none"));
-  const hasBudget = [given.slots, given.maxTurns, given.every].some((limit) => limit !== undefined);
+  const hasBudget = [given.windowTurns, given.slots, given.maxTurns, given.every].some((limit) => limit !== undefined);
   const isCount = (slots: string): unknown => parse(object({ slots: orNone(count()) }), { slots });
   const slots = hasBudget
     ? given.slots

@@ -1,7 +1,7 @@
 // `status --all` and `status --watch`.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { doubtsInBrief } from "../kernel/proof/standing.js";
+import { allDoubts, doubtsInBrief } from "../kernel/proof/standing.js";
 import { brief, count } from "../kernel/words.js";
 import { closeSession, isConnected, openSession, type Session } from "../operations/core/session.js";
 import { knownProjects, rememberProject } from "../operations/project/projects.js";
@@ -65,8 +65,8 @@ function renderProject({ project, status, error }: ProjectStatus): string {
   return section(
     project,
     goals
-      .filter(({ standing_doubts: doubts }) => doubts.length > 0)
-      .map(({ id, standing_doubts: doubts }) => `${style.yellow("In doubt")}  ${id}: ${doubtsInBrief(doubts)}`),
+      .filter((goal) => allDoubts(goal).length > 0)
+      .map((goal) => `${style.yellow("In doubt")}  ${goal.id}: ${doubtsInBrief(allDoubts(goal))}`),
     questions
       .slice(0, SHOWN_QUESTIONS)
       .map(({ gate, question }) => `${style.yellow("Needs you")}  ${gate ? `${gate.id} ` : ""}${brief(question, 80)}`),

@@ -24,9 +24,10 @@ import type { RunRecord } from "../operations/status/runs.js";
 import { isAlive, runLogOf, runRecords } from "../operations/status/runs.js";
 import { processesFile, strandedTurns } from "../operations/turns/stranded.js";
 import { readAt } from "../store/file/lines.js";
-import { draftOf, withFile } from "../system/durable.js";
+import { withFile } from "../system/durable.js";
 import { EXIT, LoopxError, unlessMissing } from "../system/errors.js";
 import { makeSubfolder } from "../system/project.js";
+import { replaceFile } from "../system/replace-file.js";
 import { mask } from "../system/secrets.js";
 import { plain, tail } from "../system/text.js";
 import { resultOf, type Worker } from "./worker.js";
@@ -97,9 +98,10 @@ function openLog(session: Session, turn: string): OpenLog {
   const noteProgress = async (): Promise<void> => {
     const lines = (await mask(plain(latest), session.env)).split("\n").filter((line) => line.trim());
     const actions = lines.slice(-LATEST.actions).map((line) => brief(line, LATEST.chars));
-    const draft = draftOf(progressPath);
-    writeFileSync(draft, JSON.stringify({ ...usage, actions } satisfies Progress), { mode: 0o600 });
-    renameSync(draft, progressPath);
+    await replaceFile(progressPath, JSON.stringify({ ...usage, actions } satisfies Progress), {
+      mode: 0o600,
+      fsync: false,
+    });
   };
   step(() => {
     makeSubfolder(folderOf(session));

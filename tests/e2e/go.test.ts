@@ -22,7 +22,7 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
     "Make it",
     "--check",
     "test -f made",
-    "--slots",
+    "--window-turns",
     "7",
     ...worker("touch made"),
   ]);
@@ -38,7 +38,9 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
     "?? draft",
   ]);
   expect(runs(box)).toEqual([]);
-  const read = ["status", "report", "history", "todo show t1", "quota status"].map((line) => box.run(line.split(" ")));
+  const read = ["status", "report", "history", "todo show t1", "quota status", "doctor"].map((line) =>
+    box.run(line.split(" ")),
+  );
   expect([stdout, stderr, ...read.map((each) => each.stdout)].join("")).not.toMatch(
     /\b(slots?|leases?|revision|confirm_closure)\b/i,
   );
@@ -92,6 +94,7 @@ test("bad input starts nothing", () => {
   const env = { PATH: box.path("../bin") };
   expect(box.fails(1, "worker_not_found", ["go", "Make it"], { env }).message).toContain("npm install -g");
   box.fails(2, "usage", ["go"]);
+  box.fails(2, "usage", ["go", "Make it", "--window-turns", "1", "--slots", "2", ...worker("true")]);
   box.fails(2, "usage", ["go", "Make", "it", ...worker("true")]);
   box.fails(2, "usage", ["go", "Make it", "--here", "--workers", "2", ...worker("true")]);
   expect(box.ok(["go", "Make it", "--dry-run", ...worker("true")])).toMatchObject({

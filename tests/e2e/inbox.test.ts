@@ -86,8 +86,8 @@ test("each todo that waits for a cancelled one needs a person, whatever else goe
   const expected = ["gate_pending", "dependency_cancelled", "dependency_cancelled"];
   expect([box.decision(), reasons("status"), reasons("inbox")]).toEqual(["continue/todo_ready", expected, expected]);
   const { stdout } = box.run(["status"]);
-  expect(stdout).toMatch(/blocking +Announce +waits for t3, which was cancelled\n/);
-  expect(stdout).toMatch(/blocking +Write +waits for a person to answer g1\n/);
+  expect(stdout).toMatch(/blocked +Announce +waits for t3, which was cancelled\n/);
+  expect(stdout).toMatch(/blocked +Write +waits for a person to answer g1\n/);
   box.ok(["todo", "cancel", other]);
   box.ok(["gate", "reject", "g1"]);
   expect([box.decision(), reasons("status")]).toEqual(["ask/dependency_cancelled", expected.slice(1)]);

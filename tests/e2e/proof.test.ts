@@ -78,9 +78,9 @@ describe("the baseline", () => {
     const accepted = { verified: true, doubts: [], accepted_doubts: [{ code: "tests_weakened" }] };
     expect(box.ok(accept).todo).toMatchObject(accepted);
     const { undo } = box.ok(["undo", "t1"]);
-    expect(box.todo("t1").accepted_doubts).toEqual([]);
+    expect(box.todo("t1")).toMatchObject({ accepted_doubts: [], tests_changed: [] });
     box.ok(["undo", undo.id]);
-    expect(box.todo("t1")).toMatchObject(accepted);
+    expect(box.todo("t1")).toMatchObject({ ...accepted, tests_changed: [expect.any(String)] });
   });
 
   test("a check that reports a failure and exits 0 is in doubt", () => {
@@ -248,7 +248,12 @@ describe("what a person sees", () => {
     const box = doubted();
     box.fails(3, "human_only", ["goal", "close", "--accept-tests"], ANN);
     const { goal } = box.ok(["goal", "close", "--accept-tests"]);
-    expect(goal).toMatchObject({ verified: true, tests_accepted: true, standing_doubts: [] });
+    expect(goal).toMatchObject({
+      verified: true,
+      doubts: [],
+      todo_doubts: [],
+      accepted_doubts: [{ code: "tests_weakened" }],
+    });
     expect(box.run(["report"]).stdout).toContain("A person accepted the changes to the tests");
   });
 

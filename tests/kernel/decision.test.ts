@@ -1,5 +1,10 @@
 import { describe, expect, it } from "vitest";
+import { renderStatus } from "../../src/cli/render/status.js";
+import { stateOf } from "../../src/cli/render/todo.js";
 import { classify } from "../../src/kernel/decision.js";
+import type { Session } from "../../src/operations/core/session.js";
+import { statusOf } from "../../src/operations/status/status.js";
+import { todoView } from "../../src/operations/views/todo.js";
 import { agent, ann, bob, check, DAY, HOUR, MINUTE, owner, planned, ran, START, started, World } from "./world.js";
 
 const monitor = { everyMs: MINUTE, monitor: { probe: { command: "ci" }, maxEveryMs: HOUR } };
@@ -286,6 +291,8 @@ it.each<[string | undefined, () => World, string?]>([
 ])("classes a todo as %s", (expected, build, id = "a") => {
   const w = build();
   expect(classify(w.board(), w.todo(id))).toBe(expected);
+  const shown = renderStatus(statusOf({ env: {} } as Session, w.board())) + stateOf(todoView(w.board(), w.todo(id)));
+  expect(shown).not.toMatch(/\b([a-z]+_[a-z]+|retry|replan|blocking|closure|slots?|leases?)\b/);
 });
 
 describe("several goals", () => {

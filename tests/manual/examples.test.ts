@@ -1,5 +1,6 @@
 // Examples are taken from the pages and run as they stand, with stand-ins for the reader's own programs.
 import { expect, test } from "vitest";
+import { VERSION } from "../../src/system/version.js";
 import { projectIn } from "../support/library.js";
 import { Sandbox } from "../support/sandbox.js";
 import { blocksOf, example, textOf } from "./pages.js";
@@ -23,6 +24,10 @@ async function boxWithGoal() {
   await project.startGoal({ goalText: "Ship the export" });
   return { box, project };
 }
+
+test("the README installs the tarball of this version", () => {
+  expect(example("README.md", "npm pack")).toContain(`./loopx-${VERSION}.tgz`);
+});
 
 test("the guide's night, begun as in the README, ends proved after an undo", async () => {
   const box = new Sandbox();

@@ -2,15 +2,14 @@ import { type Diagnosis, doctor } from "../../operations/doctor/doctor.js";
 import { type Command, command } from "../../terminal/command.js";
 import { lines, table } from "../../terminal/layout.js";
 import { style } from "../../terminal/style.js";
-import { decisionLine } from "../render/packet.js";
 
-function render({ checks, decision, reason, message }: Diagnosis): string {
+function render({ checks, message }: Diagnosis): string {
   const colours = { ok: style.green, warn: style.yellow, fail: style.red };
   const rows = checks.flatMap(({ status, name, message: finding, hint }) => [
     [colours[status](status), name, finding],
     ...(hint ? [["", "", style.cyan(hint)]] : []),
   ]);
-  return lines(table(rows), decision && reason && decisionLine({ decision, reason, message: message ?? "" }));
+  return lines(table(rows), message);
 }
 
 export const commands: Command[] = [

@@ -1,5 +1,5 @@
 import { changedAlongTheWay } from "../../kernel/goal/closing-question.js";
-import { doubtsInBrief, reasonLine } from "../../kernel/proof/standing.js";
+import { allDoubts, doubtsInBrief, reasonLine } from "../../kernel/proof/standing.js";
 import { brief } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import * as goals from "../../operations/goals/goals.js";
@@ -71,13 +71,13 @@ const TESTS_ACCEPTED = "A person accepted the changes to the tests.";
 
 /** The operation has warned of each doubt in full. */
 function renderClosed({ goal }: goals.GoalResult): string {
-  const why = doubtsInBrief(goal.standing_doubts);
+  const why = doubtsInBrief(allDoubts(goal));
   const verdict = goal.verified
     ? style.green("verified: every check passes")
     : style.yellow(`unverified${why && `: ${why}`}`);
   return lines(
     `Closed ${goal.id}, ${verdict}. ${progressLine(goal, { isOver: true })}.`,
-    goal.tests_accepted && TESTS_ACCEPTED,
+    goal.accepted_doubts.length > 0 && TESTS_ACCEPTED,
     changedAlongTheWay(goal.tests_changed, goal.check_files_changed).map((line) => style.dim(line)),
   );
 }
@@ -135,8 +135,8 @@ export const commands: Command[] = [
       lines(
         `${style.bold(result.goal.id)}  ${result.goal.status}  ${result.goal.objective}`,
         section("In doubt", doubtsOf(result.goal)),
-        result.goal.standing_doubts.length === 0 && result.goal.test_reasons.map(reasonLine),
-        result.goal.tests_accepted && TESTS_ACCEPTED,
+        allDoubts(result.goal).length === 0 && result.goal.test_reasons.map(reasonLine),
+        result.goal.accepted_doubts.length > 0 && TESTS_ACCEPTED,
         details(result),
         `${progressLine(result.goal)}; ${quotaLine(result.quota)}`,
         outOfScopeLines(result.goal),

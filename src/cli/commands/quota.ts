@@ -27,11 +27,11 @@ export const commands: Command[] = [
   command({
     name: "quota spend-slot",
     summary: "Settle the turn that was written back",
-    flags: { "--slots <n>": "the turn's total slots (default 1)", ...USAGE_FLAGS },
+    flags: { "--slots <n>": "how many turns of the quota it counts as (default 1)", ...USAGE_FLAGS },
     writes: true,
     run: lazy(operations, "spendSlot"),
     text: ({ spent, turn_id, quota }) =>
-      `${spent ? `Spent ${count(spent, "slot")} on` : "No slot is due for"} ${turn_id}: ${quotaLine(quota)}.`,
+      `${spent ? `Charged ${count(spent, "turn")} for` : "Nothing is due for"} ${turn_id}: ${quotaLine(quota)}.`,
   }),
   command({
     name: "quota status",
@@ -43,7 +43,7 @@ export const commands: Command[] = [
     name: "quota set",
     summary: 'Change limits; "none" removes one, and only a person may loosen',
     flags: QUOTA_FLAGS,
-    examples: ["loopx quota set --slots 40 --max-cost-usd 25", "loopx quota set --max-tokens none"],
+    examples: ["loopx quota set --window-turns 40 --max-cost-usd 25", "loopx quota set --max-tokens none"],
     writes: true,
     run: lazy(operations, "setQuota"),
     text: ({ quota }) => renderQuota(quota),

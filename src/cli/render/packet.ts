@@ -3,7 +3,7 @@ import { fields, lines, next } from "../../terminal/layout.js";
 import { style } from "../../terminal/style.js";
 
 /** For the output that scripts read. A person is shown the message alone. */
-export function decisionLine({ decision, reason, message }: Pick<Packet, "decision" | "reason" | "message">): string {
+function decisionLine({ decision, reason, message }: Pick<Packet, "decision" | "reason" | "message">): string {
   const colour = ({ continue: "green", repair: "yellow", wait: "cyan", ask: "yellow", stop: "dim" } as const)[decision];
   return `${style[colour](decision)} ${style.dim(`(${reason})`)} ${message}`;
 }
@@ -20,7 +20,7 @@ export function renderPacket(packet: Packet): string {
     answer: todo?.answer,
     gate: gate && `${gate.id} ${gate.question}`,
     options: gate?.options,
-    slots: quota && quota.allowed_slots !== null && `${quota.remaining_slots} of ${quota.allowed_slots} left`,
+    turns: quota && quota.allowed_slots !== null && `${quota.remaining_slots} of ${quota.allowed_slots} left`,
     more: packet.more,
   });
   return lines(decisionLine(packet), details, next(packet.next));

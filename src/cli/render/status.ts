@@ -1,3 +1,4 @@
+import { STATES } from "../../dashboard/charts/labels.js";
 import { DOUBTS_SHOWN } from "../../kernel/goal/closing-question.js";
 import { COMMAND } from "../../kernel/messages.js";
 import { brief } from "../../kernel/words.js";
@@ -11,6 +12,7 @@ import { renderGate } from "./gate.js";
 import { FIRST_GOAL, workOn } from "./next.js";
 import { quotaLine } from "./quota.js";
 import { outOfScopeLines } from "./scope.js";
+import { classWords } from "./todo.js";
 
 const SCREEN = { rows: 32, columns: 100 };
 
@@ -92,8 +94,7 @@ function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN
   const part = <K extends keyof typeof ROOM>(key: K): Status[K] => status[key].slice(0, room[key]) as Status[K];
   const rest = (key: keyof typeof ROOM, command: string): ReturnType<typeof more> =>
     more(status[key].length - part(key).length + status.remaining[key], command);
-  const label = ({ class: name }: TodoLine): string =>
-    name === null ? "" : (name === "waiting" ? style.dim : style.yellow)(name);
+  const label = ({ class: name }: TodoLine): string => (name === null ? "" : classWords(name));
   const reason = ({ id, why, class: name }: TodoLine): string => {
     // The rest of a blocking todo's reason is the question above.
     const said = name === "blocking" ? why?.split(/[.:] /)[0] : why;
@@ -102,7 +103,7 @@ function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN
   const row = (todo: TodoLine): string[] => [todo.id, label(todo), brief(todo.text, todo.why ? 44 : 72) + reason(todo)];
   const counts = Object.entries(status.classes)
     .filter(([, n]) => n > 0)
-    .map(([name, n]) => `${n} ${name}`);
+    .map(([name, n]) => `${n} ${STATES[name as keyof Status["classes"]].word}`);
   // One host's hold stops no other.
   const goesOn = status.reason === "rate_limited" && status.turns.length > 0;
   const wakes = status.scheduler_hint.next_run_at;

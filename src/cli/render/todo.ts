@@ -1,3 +1,5 @@
+import { STATES } from "../../dashboard/charts/labels.js";
+import type { TodoClass } from "../../kernel/decision.js";
 import { doubtsInBrief } from "../../kernel/proof/standing.js";
 import { brief, count, duration, listed } from "../../kernel/words.js";
 import type { TodoView } from "../../operations/views/todo.js";
@@ -6,14 +8,16 @@ import { testsInWords } from "../../operations/views/turn.js";
 import { fields, lines, more, paragraphs, relative, section, table } from "../../terminal/layout.js";
 import { style } from "../../terminal/style.js";
 
+export const classWords = (name: TodoClass): string =>
+  (name === "waiting" ? style.dim : style.yellow)(STATES[name].word);
+
 export function stateOf(todo: TodoView): string {
   if (todo.verified && todo.flaky) return style.yellow("verified, flaky");
   if (todo.status === "done" && todo.doubts.length > 0) return style.yellow("in doubt");
   if (todo.status === "done") return todo.verified ? style.green("verified") : style.yellow("unverified");
   if (todo.status === "cancelled") return style.dim("cancelled");
   if (todo.status === "claimed") return style.cyan("claimed");
-  if (todo.class === null) return "ready";
-  return todo.class === "waiting" ? style.dim("waiting") : style.yellow(todo.class);
+  return todo.class === null ? "ready" : classWords(todo.class);
 }
 
 export function todoList({ todos, remaining }: { todos: TodoView[]; remaining: number }, whenEmpty: string): string {

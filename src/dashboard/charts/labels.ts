@@ -1,4 +1,4 @@
-// The words and signs of the charts, which the terminal's graph shares.
+// The words and signs of the charts. The words are what people read for a todo's class, on a terminal too.
 import type { GraphNode, NodeState } from "../../operations/status/graph.js";
 
 export type Tone = "good" | "warn" | "bad" | "accent" | "plain";
@@ -10,10 +10,10 @@ export const STATES: Record<NodeState, { sign: string; word: string; tone: Tone 
   claimed: { sign: "▸", word: "claimed", tone: "accent" },
   ready: { sign: "○", word: "ready", tone: "plain" },
   waiting: { sign: "…", word: "waiting", tone: "plain" },
-  retry: { sign: "↻", word: "retry", tone: "bad" },
-  replan: { sign: "↻", word: "replan", tone: "bad" },
-  self_repair: { sign: "↻", word: "self-repair", tone: "bad" },
-  closure: { sign: "○", word: "closure", tone: "plain" },
+  retry: { sign: "↻", word: "retrying", tone: "bad" },
+  replan: { sign: "↻", word: "stalled", tone: "bad" },
+  self_repair: { sign: "↻", word: "failing to run", tone: "bad" },
+  closure: { sign: "○", word: "finishing", tone: "plain" },
   verified: { sign: "✓", word: "verified", tone: "good" },
   unverified: { sign: "~", word: "unverified", tone: "plain" },
   cancelled: { sign: "×", word: "cancelled", tone: "plain" },

@@ -7,15 +7,18 @@ import type { Board } from "../../kernel/todo/board.js";
 import { brief } from "../../kernel/words.js";
 import type { Session } from "../../operations/core/session.js";
 import { revisionToPin } from "../../operations/gates/gates.js";
+import { groupBy } from "../../system/groups.js";
 import type { Replies } from "../api.js";
 
 /** The todos that could never run if those that the gate blocks were cancelled, nearest first. */
 function dependentsOf({ unfinished }: Board, { blocks }: Gate): Todo[] {
+  const waits = unfinished.flatMap((todo) => dependenciesOf(todo).map((id) => ({ id, todo })));
+  const waitingFor = groupBy(waits, ({ id }) => id);
   const lost = new Set(blocks);
   const dependents: Todo[] = [];
   for (const id of lost) {
-    for (const todo of unfinished) {
-      if (lost.has(todo.id) || !dependenciesOf(todo).includes(id)) continue;
+    for (const { todo } of waitingFor.get(id) ?? []) {
+      if (lost.has(todo.id)) continue;
       lost.add(todo.id);
       dependents.push(todo);
     }

@@ -14,12 +14,12 @@ const COLUMNS: Record<PileName, [title: string, meaning: string, tone: Tone]> = 
   done: ["Done", "Verified if its check passed and left no doubt", "good"],
   claimed: ["Claimed", "An agent is working on it", "accent"],
   ready: ["Ready", "Free for the next turn", "accent"],
-  blocking: ["Blocking", "Waits for a person", "bad"],
-  self_repair: ["Self-repair", "The environment needs fixing", "warn"],
-  replan: ["Replan", "Stalled; needs a new plan", "warn"],
-  retry: ["Retry", "The last turn made no progress", "warn"],
+  blocking: ["Blocked", "Waits for a person", "bad"],
+  self_repair: ["Failing to run", "The environment needs fixing", "warn"],
+  replan: ["Stalled", "Needs a new plan", "warn"],
+  retry: ["Retrying", "The last turn made no progress", "warn"],
   waiting: ["Waiting", "For other work, or for its time", "plain"],
-  closure: ["Closure", "The last look at the goal", "plain"],
+  closure: ["Finishing", "The last look at the goal", "plain"],
   cancelled: ["Cancelled", "Dropped; it can be reopened", "plain"],
 };
 

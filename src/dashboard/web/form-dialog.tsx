@@ -13,6 +13,8 @@ export interface Field {
   value?: string | number | null;
   required?: boolean;
   multiline?: boolean;
+  /** The labels of the values 0, 1 and so on. */
+  choices?: string[];
 }
 
 interface Props {
@@ -25,12 +27,12 @@ interface Props {
   submit: string;
   done: string;
   /** What an emptied field sends. */
-  emptied?: string;
+  emptied?: string | null;
   onClose(): void;
 }
 
 function Entry({ field, text, onText }: { field: Field; text?: string; onText(text: string): void }): JSX.Element {
-  const { name, label, help, value, required, multiline } = field;
+  const { name, label, help, value, required, multiline, choices } = field;
   const id = useId();
   const shared = {
     ...{ id, name, required, autocomplete: "off", placeholder: help, value: text ?? value ?? "" },
@@ -39,13 +41,28 @@ function Entry({ field, text, onText }: { field: Field; text?: string; onText(te
   return (
     <div class={required || multiline ? "field wide" : "field"}>
       <label for={id}>{label}</label>
-      {multiline ? <textarea rows={4} {...shared} /> : <input {...shared} />}
+      {choices ? (
+        <select {...shared}>
+          {choices.map((choice, index) => (
+            <option key={choice} value={index}>
+              {choice}
+            </option>
+          ))}
+        </select>
+      ) : multiline ? (
+        <textarea rows={3} dir="auto" {...shared} />
+      ) : (
+        <input {...shared} />
+      )}
     </div>
   );
 }
 
-/** Sends only the fields that the reader changed, and leaves judging them to the operation. Closing it discards them. */
-function FormDialog({ title, goal, fields, action, given, submit, done, emptied, onClose }: Props): JSX.Element {
+/**
+ * Sends only the fields that the reader changed, so that it takes back nobody else's edit, and leaves judging them to
+ * the operation. Closing it discards them.
+ */
+export function FormDialog({ title, goal, fields, action, given, submit, done, emptied, onClose }: Props): JSX.Element {
   const { run, busy, failure } = useAction(goal);
   const [edits = {}, setEdits] = useDraft<Record<string, string>>(JSON.stringify([goal, title, given]));
   function close(): void {
@@ -55,7 +72,7 @@ function FormDialog({ title, goal, fields, action, given, submit, done, emptied,
   async function send(event: Event): Promise<void> {
     event.preventDefault();
     const input = Object.fromEntries(Object.entries(edits).map(([name, value]) => [name, value.trim() || emptied]));
-    if (await run(action, { ...given, ...input }, done)) close();
+    if (Object.keys(edits).length === 0 || (await run(action, { ...given, ...input }, done))) close();
   }
   return (
     <Dialog title={title} onClose={close}>

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { doubtsInBrief } from "../../kernel/proof/standing.js";
+import { allDoubts, doubtsInBrief } from "../../kernel/proof/standing.js";
 import { count, windowLength } from "../../kernel/words.js";
 import type { Overview } from "../api.js";
 import { compact, dollars, whole } from "../format.js";
@@ -67,9 +67,7 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
           {goal.verified !== null && (
             <Badge tone={goal.verified ? "good" : "warn"}>{goal.verified ? "✓ verified" : "unverified"}</Badge>
           )}
-          {goal.standing_doubts.length > 0 && (
-            <Badge tone="warn">in doubt: {doubtsInBrief(goal.standing_doubts)}</Badge>
-          )}
+          {allDoubts(goal).length > 0 && <Badge tone="warn">in doubt: {doubtsInBrief(allDoubts(goal))}</Badge>}
           <span>
             {whole(goal.todos.done)} done, {whole(goal.todos.unfinished)} to go
             {goal.todos.cancelled > 0 && `, ${whole(goal.todos.cancelled)} cancelled`}

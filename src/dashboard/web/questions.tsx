@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { doubtsInBrief } from "../../kernel/proof/standing.js";
+import { allDoubts, doubtsInBrief } from "../../kernel/proof/standing.js";
 import { brief, count } from "../../kernel/words.js";
 import type { Overview } from "../api.js";
 import { spaced } from "../format.js";
@@ -100,7 +100,7 @@ function Reply({ asked, goal, several, gone }: CardProps): JSX.Element | null {
         </p>
         <ReviewButton goal={goal} />
         {/* A goal that has ended is shown, with its next step, only when it is picked or the last. */}
-        {goal.standing_doubts.length > 0 ? (
+        {allDoubts(goal).length > 0 ? (
           <FinishButton goal={goal} disabled={gone} />
         ) : (
           <CloseGoal goal={goal} disabled={gone} onClosed={() => several && go({ ...scope, goal: goal.id })} />
@@ -167,14 +167,14 @@ function Elsewhere({ elsewhere }: Pick<Overview, "elsewhere">): JSX.Element {
 
 /** The goals that go on with a doubt against their work, which `status` leads with. */
 export const doubtedIn = (goals: Goal[]): Goal[] =>
-  goals.filter(({ ended_at, standing_doubts }) => ended_at === null && standing_doubts.length > 0);
+  goals.filter((goal) => goal.ended_at === null && allDoubts(goal).length > 0);
 
 function Doubted({ goal, named }: { goal: Goal; named: boolean }): JSX.Element {
   return (
     <div class="panel row">
       <Badge tone="warn">in doubt</Badge>
       {named && <span class="id">{goal.id}</span>}
-      <span>Some work is not proved: {doubtsInBrief(goal.standing_doubts)}.</span>
+      <span>Some work is not proved: {doubtsInBrief(allDoubts(goal))}.</span>
       <ReviewButton goal={goal} />
     </div>
   );

@@ -2,7 +2,8 @@ import type { JSX } from "preact";
 import { listed } from "../../kernel/words.js";
 import type { TodoView } from "../../operations/views/todo.js";
 import type { TodoDetail } from "../api.js";
-import { spaced, span } from "../format.js";
+import { STATES } from "../charts/labels.js";
+import { span } from "../format.js";
 import { Marks } from "./card.js";
 import { address } from "./client.js";
 import { Dialog } from "./dialog.js";
@@ -52,7 +53,7 @@ function Detail({ detail }: { detail: TodoDetail }): JSX.Element {
     <>
       <p class="prose lead">{todo.text}</p>
       <p class="row">
-        <Badge>{spaced(todo.class ?? todo.status)}</Badge>
+        <Badge>{todo.class ? STATES[todo.class].word : todo.status}</Badge>
         <Marks todo={todo} />
       </p>
       <Proof detail={detail} />

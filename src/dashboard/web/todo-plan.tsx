@@ -7,82 +7,23 @@ import type { Links } from "../api.js";
 import { address } from "./client.js";
 import { Dependencies, WayOn } from "./dependencies.js";
 import { Dialog } from "./dialog.js";
-import { useDraft } from "./draft.js";
+import { type Field, FormDialog } from "./form-dialog.js";
 import { useLoaded } from "./live.js";
 import { useAction, usePage } from "./page.js";
 import { Problem } from "./parts.js";
 
 const PRIORITIES = ["0 (first)", "1", "2", "3", "4 (last)"];
-const FIELDS = [
-  { name: "text", label: "What is to be done" },
-  { name: "check", label: "Check that proves it" },
-];
 
 type Props = { todo: TodoView; onClose(): void };
-type Edits = { text?: string; check?: string | null; priority?: string };
 
-/** Sends only what the reader changed, so that it takes back nobody else's edit. */
-function Edit({ todo, onClose }: Props): JSX.Element {
-  const { run, busy, failure } = useAction(todo.goal_id);
-  const [edits = {}, setEdits] = useDraft<Edits>(`edit ${todo.id}`);
-  function close(): void {
-    setEdits();
-    onClose();
-  }
-  const shown = { ...todo, ...edits };
-  async function save(event: Event): Promise<void> {
-    event.preventDefault();
-    const isSame = Object.keys(edits).length === 0;
-    if (isSame || (await run("editTodo", { todoId: todo.id, ...edits }, `Changed ${todo.id}.`))) close();
-  }
-  return (
-    <Dialog title={`Edit ${todo.id}`} onClose={close}>
-      <form class="stack" onSubmit={save}>
-        <label class="field">
-          What is to be done
-          <textarea
-            required
-            dir="auto"
-            rows={3}
-            value={shown.text}
-            onInput={({ currentTarget }) => setEdits({ ...edits, text: currentTarget.value })}
-          />
-        </label>
-        <div class="fields">
-          {todo.kind !== "monitor" && (
-            <label class="field">
-              Check that proves it
-              <textarea
-                rows={1}
-                placeholder="None"
-                value={shown.check ?? ""}
-                onInput={({ currentTarget }) => setEdits({ ...edits, check: currentTarget.value || null })}
-              />
-            </label>
-          )}
-          <label class="field">
-            Priority
-            <select
-              value={shown.priority}
-              onChange={({ currentTarget }) => setEdits({ ...edits, priority: currentTarget.value })}
-            >
-              {PRIORITIES.map((label, priority) => (
-                <option key={label} value={priority}>
-                  {label}
-                </option>
-              ))}
-            </select>
-          </label>
-        </div>
-        <Problem failure={failure} fields={FIELDS} />
-        <div class="row">
-          <button type="submit" class="primary end" disabled={busy}>
-            Save
-          </button>
-        </div>
-      </form>
-    </Dialog>
-  );
+function Edit({ todo: { id, goal_id, kind, text, check, priority }, onClose }: Props): JSX.Element {
+  const fields: Field[] = [
+    { name: "text", label: "What is to be done", value: text, required: true, multiline: true },
+    { name: "check", label: "Check that proves it", value: check, help: "None", multiline: true },
+    { name: "priority", label: "Priority", value: priority, choices: PRIORITIES },
+  ].filter(({ name }) => name !== "check" || kind !== "monitor");
+  const form = { title: `Edit ${id}`, submit: "Save", done: `Changed ${id}.`, fields, onClose };
+  return <FormDialog {...form} goal={goal_id} action="editTodo" given={{ todoId: id }} emptied={null} />;
 }
 
 function Cancel({ todo, dependents, onClose }: Props & Pick<Links, "dependents">): JSX.Element {

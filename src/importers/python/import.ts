@@ -83,7 +83,7 @@ function quotaFor(session: Session, found: Found, held: Goal | undefined, skippe
   const given = { slots: Math.min(slots, ceiling.slots ?? slots), windowMs: Math.max(windowMs, ceiling.windowMs) };
   if (given.slots !== slots || given.windowMs !== windowMs) {
     skipped.push(
-      `${found.id}: only a person can give it ${slots} slots per ${duration(windowMs)}, with "loopx quota set"; it has ${given.slots} per ${duration(given.windowMs)}.`,
+      `${found.id}: only a person can give it ${slots} turns per ${duration(windowMs)}, with "loopx quota set"; it has ${given.slots} per ${duration(given.windowMs)}.`,
     );
   }
   return given;

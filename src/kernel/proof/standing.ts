@@ -12,6 +12,10 @@ export interface StandingDoubt extends Doubt {
   todo_id: string | null;
 }
 
+export interface TodoDoubt extends Doubt {
+  todo_id: string;
+}
+
 export interface TestReason {
   todo_id: string;
   reason: string;
@@ -36,21 +40,32 @@ export function trackAcceptance(tx: Transition, todo: Todo, isDone: boolean): vo
   tx.patch("goals", todo.goal, { acceptedTodos: all.length > 0 ? all : null });
 }
 
-/** The goal's own doubts, then those of its done todos that no comparison of the whole goal has replaced. */
-export function standingDoubts(goal: Goal): StandingDoubt[] {
+/** The doubts of a goal's closing checks, parted by whether a person accepted them when it closed. */
+export function doubtsOfGoal({ ending, doubts = [] }: Goal): { doubts: Doubt[]; accepted_doubts: Doubt[] } {
+  const accepted = ending?.acceptedTests ? doubts.filter(canBeAccepted) : [];
+  return { doubts: doubts.filter((doubt) => !accepted.includes(doubt)), accepted_doubts: accepted };
+}
+
+/** The doubts of a goal's done todos that no comparison of the whole goal has replaced. */
+export function doubtsOfTodos(goal: Goal): TodoDoubt[] {
   const { ending, closing, doubts = [], doubtedTodos = [] } = goal;
   if (ending?.verified) return [];
   const wasCompared = (check: string): boolean =>
     ending?.revision !== undefined || (closing?.status === "passed" && check === goal.check?.command);
   const isReplaced = (doubt: Doubt, check: string): boolean =>
     canBeAccepted(doubt) ? wasCompared(check) : doubts.some(({ code }) => code === doubt.code);
-  return [
-    ...doubts.map((doubt) => ({ ...doubt, todo_id: null })),
-    ...doubtedTodos.flatMap(({ todo, check, doubts: own }) =>
-      own.filter((doubt) => !isReplaced(doubt, check)).map((doubt) => ({ ...doubt, todo_id: todo })),
-    ),
-  ];
+  return doubtedTodos.flatMap(({ todo, check, doubts: own }) =>
+    own.filter((doubt) => !isReplaced(doubt, check)).map((doubt) => ({ ...doubt, todo_id: todo })),
+  );
 }
+
+/** All that stands against a goal's work: its own doubts, then its todos'. */
+export function allDoubts(goal: { doubts: Doubt[]; todo_doubts: TodoDoubt[] }): StandingDoubt[] {
+  return [...goal.doubts.map((doubt) => ({ ...doubt, todo_id: null })), ...goal.todo_doubts];
+}
+
+export const standingDoubts = (goal: Goal): StandingDoubt[] =>
+  allDoubts({ ...doubtsOfGoal(goal), todo_doubts: doubtsOfTodos(goal) });
 
 export const testReasonsOf = ({ testReasons = [] }: Goal): TestReason[] =>
   testReasons.map(({ todo, why }) => ({ todo_id: todo, reason: why }));

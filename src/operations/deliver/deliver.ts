@@ -18,7 +18,7 @@ import { todoCommits } from "./message.js";
 import { destinationOf, type PullRequest, publish } from "./pull-request.js";
 import { repositoryOf } from "./work.js";
 
-export interface Delivered {
+export interface DeliveryView {
   branch: string;
   /** The commits of todos that the branch has, oldest first. */
   commits: { sha: string; todo_id: string }[];
@@ -29,7 +29,7 @@ export interface Delivered {
 const deliverInput = () => object({ pr: flag() });
 export type DeliverInput = InputOf<typeof deliverInput>;
 
-export async function deliver(caller: Session, input: DeliverInput = {}): Promise<Delivered> {
+export async function deliver(caller: Session, input: DeliverInput = {}): Promise<DeliveryView> {
   const { pr } = parse(deliverInput(), input);
   const goal = accepted(callersGoal(await lookAt(caller), caller.goalId));
   const session = await guardedFor(caller, goal);

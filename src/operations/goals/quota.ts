@@ -22,6 +22,7 @@ import { goalOf, type QuotaView, quotaView } from "../views/goal.js";
 import { iso } from "../views/time.js";
 
 export const quotaFields = () => ({
+  windowTurns: optional(orNone(count())),
   slots: optional(orNone(count())),
   window: optional(duration()),
   windowTokens: optional(orNone(count())),
@@ -42,8 +43,10 @@ type QuotaInput = InputOf<typeof quotaInput>;
 export function quotaPatch(given: ParsedOf<typeof quotaInput>): Patch<Quota> {
   const fields = quotaFields();
   const own: typeof given = Object.fromEntries(Object.entries(given).filter(([key]) => key in fields));
-  const { window: windowMs, ...limits } = own;
-  return { ...limits, windowMs };
+  const { window: windowMs, windowTurns, slots = windowTurns, ...limits } = own;
+  if (windowTurns !== undefined && windowTurns !== slots)
+    throw usageError("--window-turns and --slots name the same limit, so give only one.");
+  return { ...limits, slots, windowMs };
 }
 
 export function warnOfPastDeadline(session: Session, deadline: number | null | undefined): void {
@@ -54,7 +57,7 @@ export function warnOfPastDeadline(session: Session, deadline: number | null | u
 export async function setQuota(session: Session, input: QuotaInput): Promise<{ quota: QuotaView }> {
   const quota = quotaPatch(parse(quotaInput(), input));
   if (Object.values(quota).every((limit) => limit === undefined))
-    throw usageError("Say which limit to set, such as --slots 50.", "loopx quota set --help");
+    throw usageError("Say which limit to set, such as --window-turns 50.", "loopx quota set --help");
   const need = quota.windowMs === undefined ? {} : { spends: "all" as const };
   const { result, board } = await commit(session, { type: "setQuota", goal: session.goalId, quota }, { need });
   warnOfPastDeadline(session, quota.deadline);

@@ -1,4 +1,4 @@
-import { doubtLine, reasonLine } from "../../kernel/proof/standing.js";
+import { allDoubts, doubtLine, reasonLine } from "../../kernel/proof/standing.js";
 import { isRevision } from "../../kernel/revision.js";
 import { FLAKY } from "../../kernel/turn/flaky.js";
 import { brief, count } from "../../kernel/words.js";
@@ -25,7 +25,7 @@ function section<T>(title: string, list: Cut<T>, line: (item: T) => string): str
 
 /** The reasons that agents gave in the goals that have a doubt. */
 function reasonsIn({ goals }: ReportData): string[] {
-  return goals.items.flatMap((goal) => (goal.standing_doubts.length > 0 ? goal.test_reasons.map(reasonLine) : []));
+  return goals.items.flatMap((goal) => (allDoubts(goal).length > 0 ? goal.test_reasons.map(reasonLine) : []));
 }
 
 function doubtSection(data: ReportData): string[] {
@@ -121,7 +121,7 @@ function goalLine(data: ReportData, goal: ReportData["goals"]["items"][number]):
     `${code(goal.id)} ${words(goal.objective)}`,
     `It is ${goal.status}. In all: ${done} done, ${unfinished} unfinished, ${cancelled} cancelled`,
     proof,
-    goal.tests_accepted && "A person accepted the changes to the tests",
+    goal.accepted_doubts.length > 0 && "A person accepted the changes to the tests",
     goal.note && `Note: ${words(goal.note)}`,
   ]
     .filter(Boolean)

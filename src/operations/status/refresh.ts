@@ -1,7 +1,7 @@
 // Writes files that show the state to people. loopx never reads them back.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { doubtLine } from "../../kernel/proof/standing.js";
+import { allDoubts, doubtLine } from "../../kernel/proof/standing.js";
 import { brief } from "../../kernel/words.js";
 import type { Session } from "../core/session.js";
 import { code, escapeMarkdown } from "../views/markdown.js";
@@ -17,7 +17,7 @@ function statusPage(now: Status): string {
   const parts = [
     "# loopx status",
     `Written at ${now.at} by ${code("loopx refresh-state")}. Editing this file changes nothing.`,
-    ...section("In doubt", now.goals.flatMap((goal) => goal.standing_doubts.map(doubtLine)).map(escapeMarkdown), 0),
+    ...section("In doubt", now.goals.flatMap((goal) => allDoubts(goal).map(doubtLine)).map(escapeMarkdown), 0),
     ...section(
       "Needs you",
       now.questions.map(({ gate, question }) => `${gate ? `${code(gate.id)} ` : ""}${escapeMarkdown(question)}`),

@@ -2,8 +2,8 @@ import { totalsOf } from "../../kernel/checkouts/merge.js";
 import { windowUse } from "../../kernel/goal/quota.js";
 import { KEPT } from "../../kernel/limits.js";
 import type { Doubt, Goal } from "../../kernel/model.js";
-import type { StandingDoubt, TestReason } from "../../kernel/proof/standing.js";
-import { standingDoubts, testReasonsOf } from "../../kernel/proof/standing.js";
+import type { TestReason, TodoDoubt } from "../../kernel/proof/standing.js";
+import { doubtsOfGoal, doubtsOfTodos, testReasonsOf } from "../../kernel/proof/standing.js";
 import { straysInCheckouts } from "../../kernel/scope/strays.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { iso } from "./time.js";
@@ -19,12 +19,12 @@ export interface GoalView {
   sandbox: boolean;
   /** What its latest closing checks left in doubt. */
   doubts: Doubt[];
-  /** Those doubts and its done todos', as far as they still stand. */
-  standing_doubts: StandingDoubt[];
+  /** The doubts that a person settled by closing it with `--accept-tests`. */
+  accepted_doubts: Doubt[];
+  /** Its done todos' doubts, as far as they still stand. */
+  todo_doubts: TodoDoubt[];
   /** What agents gave as their reasons for changing tests. */
   test_reasons: TestReason[];
-  /** A person closed it with `--accept-tests`. */
-  tests_accepted: boolean;
   scope: string[];
   protect: string[];
   private: string[];
@@ -61,10 +61,9 @@ export function goalView(board: Board, goal: Goal): GoalView {
     check: goal.check?.command ?? null,
     sandbox: goal.sandbox !== undefined,
     has_hidden_check: goal.hiddenCheck !== undefined,
-    doubts: goal.doubts ?? [],
-    standing_doubts: standingDoubts(goal),
+    ...doubtsOfGoal(goal),
+    todo_doubts: doubtsOfTodos(goal),
     test_reasons: testReasonsOf(goal),
-    tests_accepted: goal.ending?.acceptedTests ?? false,
     scope: goal.scope ?? [],
     protect: goal.protect ?? [],
     private: goal.private ?? [],

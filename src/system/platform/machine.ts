@@ -1,11 +1,11 @@
 // The machine's name, which is part of the names of people, runners and clones. A laptop's hostname changes with the
 // network, so the one that it had at the user's first write is kept in their state folder.
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import type { Environment } from "../caller.js";
 import { checksum } from "../checksum.js";
-import { draftOf } from "../durable.js";
+import { replaceFile } from "../replace-file.js";
 import { userFolder } from "../user-state.js";
 import { isOn } from "./platform.js";
 
@@ -18,13 +18,16 @@ function textOf(path: string | undefined): string {
   }
 }
 
+let systemMark: string | undefined;
+
 /**
  * Tells apart machines whose home folders are shared or copied, and does not change with the network. Containers of one
  * image share a machine id, but each has its own /etc/hostname.
  */
 function markOf({ HOME = "/" }: Environment): string {
   if (isOn("macos")) return String(statSync(HOME, { throwIfNoEntry: false })?.ino);
-  return `${textOf("/etc/machine-id")} ${textOf("/etc/hostname")}`;
+  systemMark ??= `${textOf("/etc/machine-id")} ${textOf("/etc/hostname")}`;
+  return systemMark;
 }
 
 /** Nothing on Windows, where only a person changes the name, and a profile may roam between machines. */
@@ -33,20 +36,22 @@ function recordOf(env: Environment): string | undefined {
   return folder && join(folder, checksum(Buffer.from(markOf(env))));
 }
 
+/** By record. A name that is kept never changes, so it is read once. */
+const kept = new Map<string | undefined, string>();
+
+function keptName(record: string | undefined): string {
+  if (!kept.get(record)) kept.set(record, textOf(record));
+  return kept.get(record) as string;
+}
+
 export function machineName(env: Environment): string {
-  return textOf(recordOf(env)) || hostname();
+  return keptName(recordOf(env)) || hostname();
 }
 
 /** Keeps the name for later commands, unless one is kept already. */
-export function keepMachineName(env: Environment, name: string): void {
+export async function keepMachineName(env: Environment, name: string): Promise<void> {
   const record = recordOf(env);
-  if (!record || textOf(record)) return;
+  if (!record || keptName(record)) return;
   mkdirSync(dirname(record), { recursive: true, mode: 0o700 });
-  const draft = draftOf(record);
-  try {
-    writeFileSync(draft, `${name}\n`);
-    renameSync(draft, record);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  await replaceFile(record, `${name}\n`, { fsync: false });
 }

@@ -1,9 +1,9 @@
 // The last step of a review: what still stands against the goal, closing it, and delivering its work.
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { doubtLine } from "../../../kernel/proof/standing.js";
+import { allDoubts, doubtLine } from "../../../kernel/proof/standing.js";
 import { count, listed } from "../../../kernel/words.js";
-import type { Delivered } from "../../../operations/deliver/deliver.js";
+import type { DeliveryView } from "../../../operations/deliver/deliver.js";
 import type { GoalView } from "../../../operations/views/goal.js";
 import type { GoalReview } from "../../api.js";
 import { useAction, usePage } from "../page.js";
@@ -29,7 +29,7 @@ function Tick({ checked, onChange, children }: TickProps): JSX.Element {
 
 function Standing({ review: { goal, caveats, failure_output } }: { review: GoalReview }): JSX.Element {
   const { done, verified, cancelled } = goal.todos;
-  const doubts = goal.standing_doubts.map((doubt) => ({ ...doubt, message: doubtLine(doubt) }));
+  const doubts = allDoubts(goal).map((doubt) => ({ ...doubt, message: doubtLine(doubt) }));
   const isSolid = goal.verified ?? (doubts.length === 0 && verified === done && !failure_output);
   return (
     <div class={`proof stack ${!isSolid ? "warn" : goal.verified ? "good" : "plain"}`}>
@@ -40,7 +40,7 @@ function Standing({ review: { goal, caveats, failure_output } }: { review: GoalR
         {done} done, {verified} verified{cancelled > 0 && `, ${cancelled} cancelled`}.
       </p>
       <Doubts doubts={doubts} />
-      {goal.tests_accepted && <p>A person accepted the changes to the tests.</p>}
+      {goal.accepted_doubts.length > 0 && <p>A person accepted the changes to the tests.</p>}
       {caveats.map((caveat) => (
         <p key={caveat}>{caveat}</p>
       ))}
@@ -98,7 +98,7 @@ function Close({
 }
 
 function Deliver({ goal }: { goal: GoalView }): JSX.Element {
-  const { run, busy, failure, result } = useAction<Delivered>(goal.id);
+  const { run, busy, failure, result } = useAction<DeliveryView>(goal.id);
   const [pr, setPr] = useState(false);
   const pull = result?.pull_request;
   return (

@@ -3,84 +3,81 @@ import type { JSX } from "preact";
 import { useId, useState } from "preact/hooks";
 import { canBeAccepted } from "../../../kernel/proof/doubts.js";
 import type { TodoView } from "../../../operations/views/todo.js";
-import type { TodoDetail } from "../../api.js";
+import type { ActionName, TodoDetail } from "../../api.js";
 import { useDraft } from "../draft.js";
 import { useAction, usePage } from "../page.js";
 import { Problem } from "../parts.js";
 
 const FIELDS = [{ name: "note", label: "Your note" }];
 
-interface FormProps {
-  todo: TodoView;
-  onEnd(): void;
-}
+/** One way on. Its action gets the reader's note beside `input`. */
+type Way = { label: string; tone: "primary" | "danger"; action: ActionName; input: object; done: string };
+type Choice = { lead?: string; asks: string; ways: Way[] };
 
-function Note({ label, text, onText }: { label: string; text: string; onText(text: string): void }): JSX.Element {
+const CHOICES = {
+  "Send back…": (id: string): Choice => ({
+    asks: "What should the next turn do differently?",
+    ways: [
+      {
+        label: "Send back, keeping the changes",
+        tone: "primary",
+        action: "reopenTodo",
+        input: { todoId: id },
+        done: `Sent ${id} back. Its changes stay in the files.`,
+      },
+      {
+        label: "Send back, taking the changes back",
+        tone: "danger",
+        action: "undo",
+        input: { id },
+        done: `Sent ${id} back, and took its changes back.`,
+      },
+    ],
+  }),
+  "Undo…": (id: string): Choice => ({
+    lead: `This takes the changes of ${id} out of the files and cancels it. All other work stays.`,
+    asks: "Why, for the record (optional)",
+    ways: [
+      {
+        label: "Take the changes back and cancel",
+        tone: "danger",
+        action: "undo",
+        input: { id, cancel: true },
+        done: `Took the changes of ${id} back, and cancelled it.`,
+      },
+    ],
+  }),
+};
+type FormName = keyof typeof CHOICES;
+
+function Form({ name, todo, onEnd }: { name: FormName; todo: TodoView; onEnd(): void }): JSX.Element {
+  const { run, busy, failure } = useAction(todo.goal_id);
+  const [text = "", setText] = useDraft<string>(`${name} ${todo.id}`);
+  const { lead, asks, ways } = CHOICES[name](todo.id);
   const id = useId();
-  return (
-    <div class="field">
-      <label for={id}>{label}</label>
-      <textarea id={id} rows={2} dir="auto" value={text} onInput={(event) => onText(event.currentTarget.value)} />
-    </div>
-  );
-}
-
-function SendBack({ todo: { id, goal_id }, onEnd }: FormProps): JSX.Element {
-  const { run, busy, failure } = useAction(goal_id);
-  const [text = "", setText] = useDraft<string>(`send back ${id}`);
-  function end(): void {
+  async function take({ action, input, done }: Way): Promise<void> {
+    if (!(await run(action, { ...input, note: text.trim() || undefined }, done))) return;
     setText();
     onEnd();
   }
-  const note = text.trim() || undefined;
-  const keep = (): Promise<boolean> =>
-    run("reopenTodo", { todoId: id, note }, `Sent ${id} back. Its changes stay in the files.`);
-  const takeBack = (): Promise<boolean> => run("undo", { id, note }, `Sent ${id} back, and took its changes back.`);
   return (
     <div class="choice stack">
-      <Note label="What should the next turn do differently?" text={text} onText={setText} />
+      {lead && <p>{lead}</p>}
+      <div class="field">
+        <label for={id}>{asks}</label>
+        <textarea id={id} rows={2} dir="auto" value={text} onInput={(event) => setText(event.currentTarget.value)} />
+      </div>
       <div class="row">
-        <button type="button" class="primary" disabled={busy} onClick={async () => (await keep()) && end()}>
-          Send back, keeping the changes
-        </button>
-        <button type="button" class="danger" disabled={busy} onClick={async () => (await takeBack()) && end()}>
-          Send back, taking the changes back
-        </button>
+        {ways.map((way) => (
+          <button key={way.label} type="button" class={way.tone} disabled={busy} onClick={() => take(way)}>
+            {way.label}
+          </button>
+        ))}
       </div>
       <Problem failure={failure} fields={FIELDS} />
     </div>
   );
 }
-
-function Undo({ todo: { id, goal_id }, onEnd }: FormProps): JSX.Element {
-  const { run, busy, failure } = useAction(goal_id);
-  const [text = "", setText] = useDraft<string>(`undo ${id}`);
-  function end(): void {
-    setText();
-    onEnd();
-  }
-  const undo = (): Promise<boolean> =>
-    run(
-      "undo",
-      { id, note: text.trim() || undefined, cancel: true },
-      `Took the changes of ${id} back, and cancelled it.`,
-    );
-  return (
-    <div class="choice stack">
-      <p>This takes the changes of {id} out of the files and cancels it. All other work stays.</p>
-      <Note label="Why, for the record (optional)" text={text} onText={setText} />
-      <div>
-        <button type="button" class="danger" disabled={busy} onClick={async () => (await undo()) && end()}>
-          Take the changes back and cancel
-        </button>
-      </div>
-      <Problem failure={failure} fields={FIELDS} />
-    </div>
-  );
-}
-
-const FORMS = { "Send back…": SendBack, "Undo…": Undo };
-type FormName = keyof typeof FORMS;
 
 export function Verdict({ detail: { todo, turns, goal_ended } }: { detail: TodoDetail }): JSX.Element | null {
   const { readOnly } = usePage();
@@ -90,7 +87,6 @@ export function Verdict({ detail: { todo, turns, goal_ended } }: { detail: TodoD
   const hasWork = todo.status === "done" || turns.some(({ evidence }) => evidence?.changed_count);
   if (readOnly || todo.claimed_by || !hasWork) return null;
   const offered: FormName[] = canGoOn ? ["Send back…", "Undo…"] : ["Undo…"];
-  const Form = chosen && offered.includes(chosen) && FORMS[chosen];
   const accept = (): Promise<boolean> =>
     run(
       "editTodo",
@@ -117,7 +113,9 @@ export function Verdict({ detail: { todo, turns, goal_ended } }: { detail: TodoD
         )}
       </div>
       <Problem failure={failure} />
-      {Form && <Form todo={todo} onEnd={() => choose(undefined)} />}
+      {chosen && offered.includes(chosen) && (
+        <Form key={chosen} name={chosen} todo={todo} onEnd={() => choose(undefined)} />
+      )}
     </>
   );
 }

@@ -6,8 +6,9 @@ test("the demo really mends its project, also when an agent in CI starts it", ()
   const box = new Sandbox();
   const { status, body, stderr } = box.json(["demo", "--dir", "../kept"], { env: { CI: "true", CLAUDECODE: "1" } });
   expect(status, stderr).toBe(0);
-  expect(body).toMatchObject({ goal: { status: "closed", verified: true, todos: { done: 3, verified: 3 } }, turns: 6 });
+  expect(body).toMatchObject({ goal: { status: "closed", verified: true, todos: { done: 3, verified: 3 } }, turns: 7 });
   expect(stderr).toMatch(/planned.*only with the changes to test\/total.js.*Needs you.*\+exports.tax.*loopx undo tax/s);
+  expect(stderr).toMatch(/tax is open again.*This turn is the last look/s);
   const inKept = (script: string) => box.sh(script, { cwd: "../kept" });
   expect(inKept("node test/total.js && node test/tax.js").status).toBe(1);
   expect(inKept(`git log --format=%s HEAD..${body.goal.branch}`).stdout).toMatch(

@@ -25,9 +25,9 @@ onPosix.each(["linux", "darwin"] as const)(
   },
 );
 
-onPosix("a clone is named after the kept name, which a later one does not replace", () => {
+onPosix("a clone is named after the kept name, which a later one does not replace", async () => {
   const box = new Sandbox({ git: false });
-  for (const name of ["laptop.local", "laptop.lan"]) keepMachineName(box.env(), name);
+  for (const name of ["laptop.local", "laptop.lan"]) await keepMachineName(box.env(), name);
   expect(cloneOf(box.dir, box.env())).toMatch(/^laptop\.local:\d+$/);
 });
 

@@ -42,7 +42,9 @@ test("the guide's night, begun as in the README, ends proved after an undo", asy
   box.write("package.json", '{ "scripts": { "test": "node --test" } }');
   box.commit();
   expect(example("docs/guide.md", "--detach")).toContain(example("README.md", "loopx go").trim());
-  expect(follow(box, blocksOf("docs/guide.md").join(""))).toMatch(/b\/fixed.*t2 is open again/s);
+  expect(follow(box, blocksOf("docs/guide.md").join(""))).toMatch(
+    /b\/fixed.*t2 is open again.*counting the last look/s,
+  );
   expect(box.git("ls-files")).toContain("fixed");
   expect((await projectIn(box).showGoal()).goal).toMatchObject({ status: "closed", verified: true });
 });

@@ -95,13 +95,11 @@ export function reopen(tx: Transition, todo: Todo, note?: string): void {
  */
 export function lookAgainAfter(tx: Transition, todo: Todo): void {
   const look = tx.state.todos.get(tx.goal(todo.goal).lastLook ?? "");
-  if (
-    look &&
-    look.id !== todo.id &&
-    !todo.reviews &&
-    (todo.origin === "person" || todo.createdAt < (look.finishedAt ?? 0))
-  )
-    reopen(tx, look);
+  if (!look || look.id === todo.id || todo.reviews) return;
+  if (todo.origin !== "person" && todo.createdAt >= (look.finishedAt ?? 0)) return;
+  reopen(tx, look);
+  // The runner may finish this look for its worker whenever it could finish the first.
+  tx.patch("todos", look.id, { passedAtFirst: look.passedAtFirst });
 }
 
 /** Whether the todo stands for a person's decision, so that an agent may not cancel, reopen or skip it. */

@@ -1,5 +1,5 @@
 // npm run soak [-- DAYS]
-import { readdirSync, statSync } from "node:fs";
+import { copyFileSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { FileStore } from "../../src/store/file/store.js";
 import type { Commit } from "../../src/store/store.js";
@@ -27,6 +27,12 @@ async function newTeam(name: string): Promise<Team> {
   return team;
 }
 
+/** A turn costs more where there are more files. With the same number, two projects differ only in their history. */
+function copyFiles(from: World, to: World): void {
+  for (const file of readdirSync(from.root).filter((name) => name.startsWith("apart")))
+    copyFileSync(join(from.root, file), join(to.root, `copy-of-${file}`));
+}
+
 function sizeOf(dir: string): { bytes: number; allocated: number } {
   const files = readdirSync(dir, { recursive: true, encoding: "utf8" }).map((file) => statSync(join(dir, file)));
   return {
@@ -47,6 +53,7 @@ const memory: Awaited<ReturnType<Residents["endDay"]>>[] = [];
 // day is played again in a new project, round by round beside the last day.
 const twin = await newTeam("twin");
 for (let day = 0; day < days; day++) {
+  if (day === days - 1) copyFiles(world, twin.world);
   for (let round = 0; round < ROUNDS; round++) {
     if (day === days - 1) await twin.round(0, round);
     await team.round(day, round);

@@ -4,6 +4,12 @@ import { groupBy } from "../../system/groups.js";
 
 type Fields = Record<string, unknown>;
 
+/** A list of values, or texts joined by `BETWEEN`. Splitting one long text is much cheaper than parsing many short ones. */
+type Column = unknown[] | string;
+
+/** A character that JSON needs no escape for, and that texts hardly ever hold. */
+const BETWEEN = "\x7f";
+
 /** Records that have the same fields. */
 export interface Group {
   /** Where each of them stands in the whole list. */
@@ -11,7 +17,11 @@ export interface Group {
   /** The first of them. Its values hold for the others too, except in the fields of `columns`. */
   first: Fields;
   /** For each field whose values differ, the value in each record. */
-  columns: Record<string, unknown[]>;
+  columns: Record<string, Column>;
+}
+
+function columnOf(values: unknown[]): Column {
+  return values.every((value) => typeof value === "string" && !value.includes(BETWEEN)) ? values.join(BETWEEN) : values;
 }
 
 export function toColumns(records: object[]): Group[] {
@@ -25,7 +35,7 @@ export function toColumns(records: object[]): Group[] {
     const differing = fieldsOf(first).filter((field) =>
       group.some((row) => row !== first && (row[field] !== first[field] || typeof row[field] === "object")),
     );
-    const columns = Object.fromEntries(differing.map((field) => [field, group.map((row) => row[field])]));
+    const columns = Object.fromEntries(differing.map((field) => [field, columnOf(group.map((row) => row[field]))]));
     return { places, first, columns };
   });
 }
@@ -34,7 +44,9 @@ export function fromColumns<T>(groups: Group[]): T[] {
   const rows = new Array<Fields>(groups.reduce((sum, { places }) => sum + places.length, 0));
   for (const { places, first, columns } of groups) {
     const fields = Object.keys(columns);
-    const values = Object.values(columns);
+    const values = Object.values(columns).map((column) =>
+      typeof column === "string" ? column.split(BETWEEN) : column,
+    );
     places.forEach((place, n) => {
       const row = { ...first };
       for (let at = 0; at < fields.length; at++) row[fields[at] as string] = values[at]?.[n];

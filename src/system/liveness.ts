@@ -48,7 +48,8 @@ const isZombie = (line: string): boolean => line.split(" ")[1] === "Z";
 
 /** An id that was given out again reads as alive, which is the safe mistake. */
 export function hasEnded(pid: number): boolean {
-  return isAbsent(pid) || isZombie(statOf(String(pid)));
+  // In this order, a zombie that is reaped between the two looks still reads as ended.
+  return isZombie(statOf(String(pid))) || isAbsent(pid);
 }
 
 /** When a process started, in clock ticks since the boot. It tells the process from a later one with its id. Only with /proc. */
@@ -60,5 +61,6 @@ export function groupHasEnded(leader: number): boolean {
   if (!platform().hasProcessGroups) return false;
   if (isAbsent(-leader)) return true;
   const members = linesFromProc()?.filter((line) => line.split(" ")[3] === String(leader)) ?? [];
-  return members.length > 0 && members.every(isZombie);
+  // Its last zombie may have been reaped since the first look.
+  return members.length > 0 ? members.every(isZombie) : isAbsent(-leader);
 }

@@ -94,7 +94,7 @@ const trimmed: Plugin = {
  * The commands of every turn and every hook each get a bundle without the others' code. Even code
  * that never runs costs time to read, and this keeps new features from slowing these down.
  */
-const EVERYDAY = ["quota", "todo", "status", "doctor", "hook"];
+const EVERYDAY = ["quota", "todo", "hook"];
 
 /** Leaves out the other words' commands, the workflows' commands and the Python dialect. */
 function only(word: string): Plugin {
@@ -108,17 +108,30 @@ function only(word: string): Plugin {
   };
 }
 
-/**
- * `quota should-run` is polled, and mostly only reads. Its bundle leaves out all that writes. When a monitor is due,
- * nothing has been written or printed yet, so the launcher runs the command again in the bundle that can poll.
- */
+/** Commands that are polled, and mostly only read. */
+const READERS = ["quota-should-run", "status", "doctor"];
+
+/** What a reader imports only now and then, and always before it has written or printed anything. */
+const NOT_FOR_READERS = [
+  "monitors/poll",
+  "goals/quota",
+  "set-back",
+  "checkpoints/(pending|prune|mirror)",
+  "status-views",
+  "status/refresh",
+  "past",
+  "fix",
+  "replay",
+  "programs",
+];
+
+/** A reader's bundle leaves those out. In place of such an import, the launcher runs the command again in a fuller bundle. */
 const readingOnly: Plugin = {
   name: "reading-only",
   setup(plugin) {
-    plugin.onResolve({ filter: /\/(monitors\/poll|operations\/goals\/quota)\.js$/ }, () => ({
-      path: "./run-in-full",
-      external: true,
-    }));
+    plugin.onResolve({ filter: new RegExp(`/(${NOT_FOR_READERS.join("|")})\\.js$`) }, ({ kind }) =>
+      kind === "dynamic-import" ? { path: "./run-in-full", external: true } : undefined,
+    );
   },
 };
 
@@ -150,17 +163,6 @@ function publish(name: string, content: string): void {
   renameSync(join(DIST, `${name}.${process.pid}`), join(DIST, name));
 }
 
-/** The kernel does no work at import time, so a page leaves out each of its modules that it does not call. */
-const PURE_KERNEL: Plugin = {
-  name: "pure-kernel",
-  setup(plugin) {
-    plugin.onResolve({ filter: /^\.\.?\/.*\.js$/ }, ({ path, resolveDir }) => {
-      const source = join(resolveDir, path.replace(/\.js$/, ".ts"));
-      return source.startsWith(join(ROOT, "src", "kernel")) ? { path: source, sideEffects: false } : undefined;
-    });
-  },
-};
-
 /** A bundle for a browser: NAME.js, and NAME.css if it has styles. */
 async function bundlePage(entry: string, name = "dashboard"): Promise<void> {
   const { outputFiles, metafile } = await build({
@@ -168,7 +170,6 @@ async function bundlePage(entry: string, name = "dashboard"): Promise<void> {
     entryPoints: { [name]: entry },
     // The page loads the diff viewer on demand.
     external: ["./viewer.js"],
-    plugins: [PURE_KERNEL],
     outdir: DIST,
     bundle: true,
     format: "esm",
@@ -219,7 +220,10 @@ const entries: Parameters<typeof bundle>[] = [
   ...EVERYDAY.map(
     (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
   ),
-  ["src/cli/main.ts", "cli-quota-should-run.cjs", { plugins: [readingOnly, only("quota"), trimmed] }],
+  ...READERS.map((name): Parameters<typeof bundle> => {
+    const plugins = [readingOnly, only(name.split("-")[0] as string), trimmed];
+    return ["src/cli/main.ts", `cli-${name}.cjs`, { plugins }];
+  }),
   ...Object.entries(OWN_BUNDLES),
   ["src/cli/relay.ts", "relay.cjs"],
   ["src/dashboard/server/archive-worker.ts", "dashboard-worker.cjs"],

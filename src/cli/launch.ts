@@ -102,17 +102,21 @@ function runHere(args: string[]): void {
   const [noun = "help", verb = ""] = line.words;
   const key = ["todo", "quota", "gate", "goal", "monitor", "effect", "hook"].includes(noun) ? `${noun}-${verb}` : noun;
 
-  /** Runs the command in the first of these bundles that exists. */
-  const runIn = (names: string[]): Promise<never> => {
-    const name = (!line.python && names.find((each) => each in BUNDLE_HASHES)) || "cli.cjs";
-    const command = (line.python ? `python-${key}` : key).replace(/[^a-z-]/g, "").slice(0, 32);
+  const own = line.python ? [] : [...new Set([`cli-${key}.cjs`, `cli-${noun}.cjs`])];
+  const bundles = [...own.filter((name) => name in BUNDLE_HASHES), "cli.cjs"];
+  const command = (line.python ? `python-${key}` : key).replace(/[^a-z-]/g, "").slice(0, 32);
+
+  /** Runs the command in the smallest bundle that has not been tried. */
+  const runInNext = (): void => {
+    const { main } = load(bundles.shift() as string, command) as typeof import("./main.js");
     // `main` returns once all output is written, so there is nothing to wait for.
-    return (load(name, command) as typeof import("./main.js")).main(line).then((code) => process.exit(code));
+    main(line).then((code) => process.exit(code));
   };
 
-  // The bundle of should-run asks for this in place of the code that polls; see `readingOnly` in scripts/build.ts.
-  loaded.set("./run-in-full", { pollMonitors: () => runIn([`cli-${noun}.cjs`]) });
-  runIn([`cli-${key}.cjs`, `cli-${noun}.cjs`]);
+  // A reader's bundle imports this in place of code that it lacks; see `readingOnly` in scripts/build.ts.
+  // biome-ignore lint/suspicious/noThenProperty: the import takes it for a promise, and so never resumes.
+  loaded.set("./run-in-full", { then: runInNext });
+  runInNext();
 }
 
 // Inside a sandbox the runner carries the command out. The name is RUNNER_VARIABLE in system/sandbox/relay.ts.

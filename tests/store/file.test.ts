@@ -52,7 +52,13 @@ test("connecting again keeps the journal", async () => {
 
 test("a snapshot of many todos gives back each of them, in order", async () => {
   const { open, snapshot } = project();
-  const kinds = [{}, { after: ["t0"] }, { text: "Größe | 大小\n😀" }, { check: { command: "true" } }, { text: "" }];
+  const kinds = [
+    {},
+    { after: ["t0"] },
+    { text: "Größe | 大小\n😀" },
+    { check: { command: "true" }, text: "a\x7fb" },
+    { text: "" },
+  ];
   await write(
     open(),
     Array.from({ length: 600 }, (_, n) => todo(`t${n}`, { ...kinds[n % 5], ...(n % 7 === 0 && { order: n }) })),

@@ -8,7 +8,7 @@ import type { Need } from "../../kernel/retention.js";
 import type { Event, State } from "../../kernel/state.js";
 import { setBackBy } from "../../kernel/time/clock.js";
 import { type Board, dependsOnCheckout } from "../../kernel/todo/board.js";
-import { asLoopxError, bestEffort, type LoopxError, refused } from "../../system/errors.js";
+import { bestEffort, type LoopxError, refused } from "../../system/errors.js";
 import { keepMachineName } from "../../system/platform/machine.js";
 import type { Observation } from "../../system/workspace/observe.js";
 import { isConnected, refuseIfShortened, type Session, storeOf } from "./session.js";
@@ -59,20 +59,9 @@ export interface Context {
   beforeCommit?: (decided: Pick<Outcome<unknown>, "events" | "state">) => void;
 }
 
-/**
- * Records that the clock was set back, even for a reader. Leases and spends age from that commit, so without it they
- * would never end. Gives the need with which the kernel can follow the clock even if nothing could be written.
- */
-async function recordSetBack(session: Session, need: Need): Promise<Need> {
-  const [store, { actor }] = [await storeOf(session), session];
-  const { lingeringIn } = await loadAttempts();
-  const rule = (state: State, now: number): Outcome<unknown> =>
-    decide(state, { type: "catchUp" }, { actor, lingering: lingeringIn(session, state, now) }, now);
-  if (!session.dryRun)
-    await store.transact({ spends: "all" }, { id: actor.id, person: actor.person }, rule).catch((error: unknown) => {
-      // A reader needs no right to write, and a writer meets the same failure in its own commit.
-      if (!asLoopxError(error)) throw error;
-    });
+/** Gives the need with which the kernel can follow the clock, even if its being set back could not be recorded. */
+async function afterSetBack(session: Session, need: Need): Promise<Need> {
+  await (await import("./set-back.js")).recordSetBack(session);
   return { ...need, spends: "all" };
 }
 
@@ -81,7 +70,7 @@ export async function lookAt(session: Session, { need = {}, checkout }: Context 
   const store = await storeOf(session);
   let { state, now } = await store.read(withOwnTurn(session, need));
   if (setBackBy(state, now) > 0)
-    ({ state, now } = await store.read(withOwnTurn(session, await recordSetBack(session, need))));
+    ({ state, now } = await store.read(withOwnTurn(session, await afterSetBack(session, need))));
   accepted(refuseIfForgotten(state, session.actor));
   const awaited = awaitedSources(state, session.actor);
   let seen = checkout ?? (awaited.length > 0 || dependsOnCheckout(state) ? await observeWorkspace(session) : undefined);
@@ -132,7 +121,7 @@ async function send<C extends Command>(
     ? await store.transact(need, { id, person }, rule)
     : await store.read(need).then(({ state, now }) => ({ ...rule(state, now), now }));
   if (result === NOT_YET && lacksSpends(state, now))
-    return send(session, command, { ...context, need: await recordSetBack(session, need) }, write, attempts);
+    return send(session, command, { ...context, need: await afterSetBack(session, need) }, write, attempts);
   if (result === NOT_YET) return send(session, command, context, write, await loadAttempts());
   if (write && events.length > 0) await bestEffort(() => keepMachineName(session.env, session.actor.machine));
   return { result, board: look(state, caller, now), events };

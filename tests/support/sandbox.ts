@@ -1,6 +1,16 @@
 // A scratch repository, driven through the built binary in an environment that inherits nothing.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -44,6 +54,9 @@ const BRIEF = new Set(
 /** Variables that neither Node nor the launcher reads as it starts. */
 const READ_LATE = /^(LOOPX_(?!NO_CODE_CACHE)|CLAUDE|CODEX|GIT_|GITHUB_|GH_)/;
 
+/** Git makes the repository of the first project. The others are copies, which saves three processes each. */
+let firstRepository: { folders: string[]; files: Map<string, Buffer> } | undefined;
+
 export class Sandbox {
   /** Holds the project, HOME and `bin/loopx`. Scripts find it in $SCRATCH. */
   readonly scratch = realpathSync(mkdtempSync(join(tmpdir(), "loopx-test-")));
@@ -56,8 +69,20 @@ export class Sandbox {
     this.write("../bin/loopx", `#!/bin/sh\nexec "${process.execPath}" "${BIN}" "$@"\n`, 0o755);
     this.write("README.md", "A scratch project.\n");
     if (!git) return;
+    firstRepository ??= this.makeRepository();
+    for (const folder of firstRepository.folders) mkdirSync(this.path(folder), { recursive: true });
+    for (const [file, bytes] of firstRepository.files) writeFileSync(this.path(file), bytes);
+  }
+
+  private makeRepository() {
     this.git("init", "--quiet", "--initial-branch=main");
     this.commit();
+    const paths = readdirSync(this.dir, { recursive: true, encoding: "utf8" });
+    const folders = paths.filter((path) => statSync(this.path(path)).isDirectory());
+    const names = paths.filter((path) => !folders.includes(path) && !path.endsWith(".sample"));
+    const files = new Map(names.map((name) => [name, readFileSync(this.path(name))]));
+    rmSync(this.path(".git"), { recursive: true });
+    return { folders, files };
   }
 
   env({ agent, env }: CallOptions = {}) {

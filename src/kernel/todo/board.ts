@@ -1,14 +1,13 @@
 // The one place that says whether a todo is runnable, and if not, why.
 import { absentWork, pinnedElsewhere, sharesFiles } from "../checkouts/clone.js";
 import { canLapse } from "../gate/gate.js";
-import { isEnded, liveTurnOn, todosWhere } from "../lookup.js";
+import { isEnded, liveTurnOn } from "../lookup.js";
 import { COMMAND } from "../messages.js";
 import type { Checkout, Gate, Goal, Todo, Turn } from "../model.js";
 import type { Blocker } from "../refusal.js";
 import { dependenciesOf, isFinished } from "../retention.js";
 import { isRevision } from "../revision.js";
 import { scopesOverlap } from "../scope/scope.js";
-import type { State } from "../state.js";
 import type { View } from "../transition.js";
 import { brief, count, listed, roughly } from "../words.js";
 
@@ -101,9 +100,9 @@ export function isStale(monitor: Todo, checkout: Checkout | undefined): boolean 
 }
 
 /** Whether a decision can depend on the workspace, which costs a call to git to look at. */
-export function dependsOnCheckout(state: State): boolean {
+export function dependsOnCheckout({ state, monitors }: Board): boolean {
   for (const gate of state.gates.values()) if (gate.pinRevision && canLapse(gate)) return true;
-  return todosWhere(state, (todo) => todo.monitor && todo.pinRevision).length > 0;
+  return monitors.some((todo) => todo.pinRevision);
 }
 
 export function dependencyBlockers(board: Board, todo: Todo): Blocker[] {

@@ -72,14 +72,19 @@ export async function lookAt(session: Session, { need = {}, checkout }: Context 
   if (setBackBy(state, now) > 0)
     ({ state, now } = await store.read(withOwnTurn(session, await afterSetBack(session, need))));
   accepted(refuseIfForgotten(state, session.actor));
-  const awaited = awaitedSources(state, session.actor);
-  let seen = checkout ?? (awaited.length > 0 || dependsOnCheckout(state) ? await observeWorkspace(session) : undefined);
-  if (seen && session.actor.clone !== undefined) {
+  const { actor } = session;
+  const lingering = hasOverdueEffect(state, now) ? (await loadAttempts()).lingeringIn(session, state, now) : new Map();
+  const awaited = awaitedSources(state, actor);
+  if (!checkout && awaited.length === 0) {
+    const board = look(state, { actor, lingering }, now);
+    if (!dependsOnCheckout(board)) return board;
+  }
+  let seen = checkout ?? (await observeWorkspace(session));
+  if (actor.clone !== undefined) {
     const place = { root: session.project.workspace, env: session.env };
     seen = { ...seen, sources: (await import("../checkouts/sources.js")).presentSources(place, seen.head, awaited) };
   }
-  const lingering = hasOverdueEffect(state, now) ? (await loadAttempts()).lingeringIn(session, state, now) : new Map();
-  return look(state, { actor: session.actor, checkout: seen, lingering }, now);
+  return look(state, { actor, checkout: seen, lingering }, now);
 }
 
 export interface Committed<R> {

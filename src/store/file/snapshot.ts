@@ -8,7 +8,7 @@ import { parseChecked, withChecksum } from "../../system/checksum.js";
 import { unlessMissing } from "../../system/errors.js";
 import { replaceFile } from "../../system/replace-file.js";
 import { FORMAT, refuseNewerFormat } from "../store.js";
-import { fromColumns, type Group, toColumns } from "./columns.js";
+import { fromColumns, type TodoColumns, toColumns } from "./columns.js";
 import { claimedFormat, type Head } from "./journal.js";
 import type { IndexHeads } from "./retired.js";
 
@@ -31,7 +31,7 @@ const WITH_COLUMNS = `${FORMAT}-columns`;
 type Stored = Omit<Snapshot, "state"> & {
   format: number | string;
   live: { [T in Table]?: Records[T][] };
-  todos?: Group[];
+  todos?: TodoColumns;
 };
 
 export function readSnapshot(dir: string): (Snapshot & { bytes: number }) | undefined {
@@ -43,7 +43,7 @@ export function readSnapshot(dir: string): (Snapshot & { bytes: number }) | unde
     project: stored.project,
     head: stored.head,
     index: stored.index,
-    state: stateOf(stored.todos ? { ...stored.live, todos: fromColumns<Records["todos"]>(stored.todos) } : stored.live),
+    state: { ...stateOf(stored.live), ...(stored.todos && { todos: fromColumns(stored.todos) }) },
     bytes: bytes.length,
   };
 }
@@ -57,7 +57,7 @@ export async function writeSnapshot(dir: string, { state, ...position }: Snapsho
   const live = TABLES.filter((table) => !inColumns || table !== "todos").map((table) =>
     list(table, state[table].values()),
   );
-  const todos = inColumns ? `,${list("todos", toColumns([...state.todos.values()]))}` : "";
+  const todos = inColumns ? `,\n"todos":${JSON.stringify(toColumns([...state.todos.values()]))}` : "";
   const { bytes } = withChecksum(`${opening},"live":{${live}}${todos}}\n`);
   await replaceFile(join(dir, SNAPSHOT), bytes, { fsync: false });
   return bytes.length;

@@ -16,7 +16,7 @@ import { readSnapshot, type Snapshot, writeSnapshot } from "./snapshot.js";
 
 /** Every command parses the journal's tail, so it is kept short next to the snapshot. */
 const MIN_TAIL_BYTES = 10 * 1024;
-const TAIL_SHARE = 1 / 8;
+const TAIL_SHARE = 1 / 32;
 
 /** The state at `head`, and the snapshot from which that state was built. */
 interface Loaded extends Snapshot {

@@ -6,7 +6,7 @@ import { askAboutEffects, isOverdue, timeOutEffect } from "./effect.js";
 import { askAboutCommands } from "./gate/allowance.js";
 import { canLapse, expiryOf, lapse, lapseIfMoved, openGate, unfinishedOf, withdraw } from "./gate/gate.js";
 import { trackClosing } from "./goal/closure.js";
-import { isEnded, mayWrite, todosWhere } from "./lookup.js";
+import { isEnded, mayWrite } from "./lookup.js";
 import type { Lingering, Todo } from "./model.js";
 import { askAboutDeadline } from "./monitor.js";
 import { isFinished } from "./retention.js";
@@ -79,11 +79,12 @@ export function catchUp(tx: Transition, lingering: Lingering | undefined, finish
     }
   }
   const timed: Todo[] = [];
-  for (const todo of todosWhere(state, (each) => (each.monitor || each.needsApproval) && !isFinished(each))) {
+  state.todos.forEach((todo) => {
+    if (!(todo.monitor || todo.needsApproval) || isFinished(todo)) return;
     const deadline = todo.monitor?.deadline ?? Infinity;
     if (deadline <= now && !overdue.has(todo.id)) steps.push([deadline, () => askAboutDeadline(tx, todo)]);
     if (todo.needsApproval && dueAtOf(todo) > 0) timed.push(todo);
-  }
+  });
   for (const todo of awaitsApproval(tx, timed)) steps.push([dueAtOf(todo), () => askForApproval(tx, todo)]);
   for (const [at, run] of steps.sort((a, b) => a[0] - b[0])) {
     tx.fellDueAt = at;

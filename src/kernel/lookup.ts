@@ -50,18 +50,6 @@ export function findTodo(state: State, id: string): Todo | Refusal {
   return state.todos.get(id) ?? unknownId("todo", id);
 }
 
-/**
- * The todos that match. Every command passes over all live todos a few times, before V8 has optimized anything, and
- * there `forEach` costs a quarter of what `for…of` does.
- */
-export function todosWhere(state: State, matches: (todo: Todo) => unknown): Todo[] {
-  const found: Todo[] = [];
-  state.todos.forEach((todo) => {
-    if (matches(todo)) found.push(todo);
-  });
-  return found;
-}
-
 /** Whether a todo is the goal's first, back after the others to compare the result with the objective. */
 export function isLastLook(goal: Goal, todo: Todo): boolean {
   return goal.starter === todo.id && goal.finished.done > 0;

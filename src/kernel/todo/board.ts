@@ -49,6 +49,8 @@ export function boardOf({ state, now, actor, checkout }: View): Board {
     goalGates: [],
     reviewsOf: new Map(),
   };
+  // Every command passes over all live todos before V8 has optimized anything, and there `forEach` costs a quarter of
+  // what `for…of` does.
   state.todos.forEach((todo) => {
     if (todo.unmerged) board.unmerged.push(todo);
     if (todo.monitor) board.monitors.push(todo);
@@ -183,11 +185,15 @@ export function dueAtOf(todo: Todo): number {
 
 export function scopeRival(board: Board, todo: Todo): Turn | undefined {
   const { state, actor } = board;
-  if (!todo.scope) return undefined;
   return board.openTurns.find(
     (turn) =>
       turn.todo !== todo.id && sharesFiles(turn, actor) && scopesOverlap(todo.scope, state.todos.get(turn.todo)?.scope),
   );
+}
+
+function lackingAmong({ state, actor }: Board, capabilities: string[]): string[] {
+  const registered = state.agents.get(actor.id)?.capabilities;
+  return capabilities.filter((name) => !actor.capabilities?.includes(name) && !registered?.includes(name));
 }
 
 /** Every reason why the board's actor cannot claim this todo, in the order that they are reported. */
@@ -206,9 +212,7 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
     });
     return found;
   }
-  const lacking = todo.requires?.filter(
-    (name) => !actor.capabilities?.includes(name) && !state.agents.get(actor.id)?.capabilities?.includes(name),
-  );
+  const lacking = todo.requires && lackingAmong(board, todo.requires);
   if (lacking?.length) {
     found.push({
       code: "capability_missing",
@@ -222,7 +226,7 @@ export function blockers(board: Board, todo: Todo): Blocker[] {
       message: `${todo.id} belongs in the checkout "${todo.workspace}", and this is "${actor.workspace}" (both from the project's root).${todo.origin === "undo" ? " If that checkout is gone, a person cancels the todo." : ""}`,
     });
   }
-  const rival = scopeRival(board, todo);
+  const rival = todo.scope && scopeRival(board, todo);
   if (rival) {
     const message = `${rival.agent} is working on ${rival.todo} in this checkout, and its scope overlaps that of ${todo.id}.`;
     found.push({ code: "scope_conflict", message, until: rival.leaseExpiresAt });

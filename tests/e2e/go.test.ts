@@ -46,7 +46,11 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
   );
   expect(box.run(["evidence-log"]).stdout).toMatch(/changed made.*revision [0-9a-f]{8}/);
   expect(read[0]?.stdout).toContain('Your checkout lacks the result: "git merge loopx/make-it" brings its 1 commit.');
-  for (const merge of ["git merge --squash loopx/make-it; git commit -m Squash", "git merge --no-edit loopx/make-it"]) {
+  for (const merge of [
+    "git merge --squash loopx/make-it; git commit -m Squash",
+    "echo More > made; git commit -am Edit",
+    "git merge --no-edit -X ours loopx/make-it",
+  ]) {
     expect(box.sh(merge).status).toBe(0);
     expect(box.run(["status"]).stdout).not.toMatch(/result|git merge/);
   }

@@ -5,18 +5,34 @@ import { count } from "../../kernel/words.js";
 import { tryGit } from "../../system/git.js";
 import type { Session } from "../core/session.js";
 
-/** How many commits the branch has that the checkout lacks. None if it has their files, as after a squash or a rebase. */
+/** Has `git log` print what `git diff-tree -r` would for each commit, whatever the person's settings. */
+const EVERY_CHANGE = [
+  "--format=",
+  "--raw",
+  "--diff-merges=separate",
+  "--no-abbrev",
+  "--no-renames",
+  "--no-relative",
+  "--no-color",
+  "--no-show-signature",
+];
+
+/** The mode, content and path that each line of a raw diff leaves. */
+const versionsIn = (raw: string): string[] =>
+  [...raw.matchAll(/^:\d+ (\d+) \w+ (\w+) \w+\t(.*)$/gm)].map(([, ...version]) => version.join(" "));
+
+/**
+ * How many commits the branch has that the checkout lacks. None if its history has had each of their files, as after a
+ * squash or a rebase, whatever was edited since.
+ */
 export function commitsToMerge({ project, env }: Session, { name }: GoalBranch): number {
   const ask = (...args: string[]): string => tryGit({ root: project.workspace, env }, [...args, "--"]).stdout;
   const ref = `refs/heads/${name}`;
   const commits = Number(ask("rev-list", "--count", `HEAD..${ref}`));
   if (commits === 0) return 0;
-  const differing = (...range: string[]): string[] =>
-    ask("diff-tree", "-r", "--name-only", ...range)
-      .split("\n")
-      .filter(Boolean);
-  const [changed, lacking] = [differing("--merge-base", "HEAD", ref), new Set(differing("HEAD", ref))];
-  return changed.length > 0 && !changed.some((path) => lacking.has(path)) ? 0 : commits;
+  const changed = versionsIn(ask("diff-tree", "-r", "--merge-base", "HEAD", ref));
+  const had = new Set(versionsIn(ask("log", ...EVERY_CHANGE, `${ref}..HEAD`)));
+  return changed.length > 0 && changed.every((version) => had.has(version)) ? 0 : commits;
 }
 
 /** A line for as long as the result awaits the person's merge. */

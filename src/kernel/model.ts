@@ -172,6 +172,8 @@ export interface Goal {
   starter?: string;
   /** That todo, while it is done as a last look. It stays live, since later work can bring it back. */
   lastLook?: string;
+  /** What that look saw, once the goal has been edited since. */
+  lookedAt?: GoalWas;
   /** Lifetime totals. */
   /** `unpriced` counts the turns that reported tokens and no cost. */
   spent: Usage & { turns: number; unpriced?: number };
@@ -228,6 +230,12 @@ export interface Goal {
   doneTodos?: string[];
   remarkedTodos?: string[];
   ending?: { at: number; verified: boolean; revision?: string; note?: string; acceptedTests?: boolean };
+}
+
+/** A goal's objective and the command of its check, before an edit. */
+export interface GoalWas {
+  objective: string;
+  check?: string;
 }
 
 /** Something that an extension offers, as "extension.name", and what it is asked. */
@@ -369,6 +377,8 @@ export interface Todo extends TodoPlan {
   /** Whether the check passed before the first turn. */
   passedAtFirst?: boolean;
   testsChanged?: string[];
+  /** Kept only of a team's turns, for the goal to list when their work is merged. */
+  checkFilesChanged?: string[];
   /** Only the first release wrote this. The next commit moves it to the goal. */
   strays?: Omit<Stray, "todo">[];
   source?: Source;

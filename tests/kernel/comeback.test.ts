@@ -4,7 +4,8 @@ import { closingQuestion } from "../../src/kernel/goal/closing-question.js";
 import { isLastLook } from "../../src/kernel/lookup.js";
 import type { UndoRecord } from "../../src/operations/checkpoints/steps.js";
 import { proofFilesAfter } from "../../src/operations/checkpoints/undo-tests.js";
-import { ann, bob, HOUR, MINUTE, owner, planned, started, type World } from "./world.js";
+import { goalView } from "../../src/operations/views/goal.js";
+import { ann, bob, check, HOUR, MINUTE, owner, planned, started, type World } from "./world.js";
 
 it("refuses a loop that requested changes would close", () => {
   const w = planned()
@@ -95,4 +96,51 @@ it("lists a changed test while any turn's change to it stands, also one that was
   expect(closingQuestion(w.goal())).not.toContain(test);
   expect(after("b", { turns: [], undid: "undo-2" })).toEqual([undefined, test, test]);
   expect(closingQuestion(w.goal())).toContain(test);
+});
+
+it("takes the second look at the goal as it was edited since the first, but keeps a check of the look's own", () => {
+  const again = (w: World) => {
+    w.turn().add("a", {}, ann).finish("a").pass(MINUTE).finish("t1");
+    for (const text of ["Sail", "Fly"])
+      w.must(owner, { type: "editGoal", set: { objective: text, check: { command: text } } });
+    expect(w.todo("t1")).toMatchObject({ text: "Ship", check, verified: true });
+    finishUnderGo(w.add("b"));
+    return [w.todo("t1").text, w.todo("t1").check?.command];
+  };
+  expect(again(started({ check }))).toEqual(["Fly", "Fly"]);
+  expect(again(started().must(owner, { type: "editTodo", todo: "t1", set: { check } }))).toEqual(["Fly", "npm test"]);
+});
+
+function inTeam(w: World, todo: string, team: "merged" | "reviewed" = "merged"): World {
+  w.must(owner, { type: "openBranch", name: "loopx/ship" });
+  return w.must(ann, { type: "claim", todo, team, manifestBlob: JSON.stringify(w.files) });
+}
+const merge = (todo: string) => ({ type: "recordMerge", todo, result: { commit: "c" } }) as const;
+
+it("lets a last look that a team's review sent back go ahead of that review", () => {
+  const w = inTeam(started().turn().add("a", {}, ann).finish("a"), "t1", "reviewed");
+  w.edit().update({ status: "done" });
+  w.idle({ status: "changes-requested", note: "no" }, bob);
+  expect(w.says()).toBe("continue/todo_ready t1");
+});
+
+it("names a team's changes to tests in the closing question only if they reached the branch", () => {
+  const [test, settings] = ["tests/a.test.js", "verify.sh"];
+  const w = inTeam(
+    planned({}, { check: { command: "sh verify.sh" } })
+      .edit(test)
+      .edit(settings),
+    "a",
+  );
+  w.edit(test).edit(settings).update();
+  const shown = () => goalView(w.board(), w.goal());
+  expect(shown()).toMatchObject({ tests_changed: [test], check_files_changed: [settings] });
+  w.must(owner, { type: "cancelTodo", todo: "a" });
+  expect(closingQuestion(w.goal())).not.toContain("were changed");
+  expect(shown()).toMatchObject({ tests_changed: [], check_files_changed: [] });
+  inTeam(w.must(owner, { type: "reopenTodo", todo: "a" }), "a").update({ status: "done", note: "Done" });
+  w.must(owner, merge("a"))
+    .must(owner, { type: "reopenTodo", todo: "a" })
+    .must(owner, { type: "cancelTodo", todo: "a" });
+  expect(closingQuestion(w.goal())).toMatch(/a\.test\.js.*verify\.sh/s);
 });

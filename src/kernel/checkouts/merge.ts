@@ -1,13 +1,14 @@
 // A team's work is done in one worktree and merged in another. Until the merge, no other todo may build on that work.
 
 import { park } from "../gate/gate.js";
+import { KEPT } from "../limits.js";
 import { findGoal, isEnded, refuseIfEnded } from "../lookup.js";
 import type { Check, CheckResult, Goal, GoalBranch, Todo, Turn } from "../model.js";
 import { Refusal } from "../refusal.js";
-import { isFinished, restsOn } from "../retention.js";
+import { isFinished } from "../retention.js";
 import type { State } from "../state.js";
 import { patched } from "../state.js";
-import { insertTodo } from "../todo/add.js";
+import { insertTodo, link } from "../todo/add.js";
 import type { Board } from "../todo/board.js";
 import { reopen } from "../todo/lifecycle.js";
 import type { Transition } from "../transition.js";
@@ -53,8 +54,7 @@ export function awaitMerge(tx: Transition, turn: Turn): void {
   // The work that a repair mends has had its review.
   if (turn.team !== "reviewed" || hasReview || todo.repairs) return;
   const review = { text: `Review ${todo.id}: ${brief(todo.text, 1000)}`, reviews: todo.id, priority: todo.priority };
-  insertTodo(tx, todo.goal, review, "team");
-  for (const id of restsOn(tx.state, todo)) if (tx.state.todos.has(id)) tx.recall("todos", id);
+  link(tx, tx.todo(insertTodo(tx, todo.goal, review, "team")));
 }
 
 /** The todos that need no review and no repair before their merge, oldest first. */
@@ -99,6 +99,11 @@ function problemOf(failure: MergeFailure): string {
     : "Make the project's commit hooks accept the work, without changing them";
 }
 
+function listProofFiles(tx: Transition, todo: Todo): void {
+  for (const field of ["testsChanged", "checkFilesChanged"] as const)
+    tx.include("goals", todo.goal, field, todo[field] ?? [], KEPT.testPaths);
+}
+
 export function recordMerge(tx: Transition, command: { todo: string; result: MergeResult }): { repair?: string } {
   const todo = tx.state.todos.get(command.todo);
   if (!todo?.unmerged || todo.unmerged.repair || isEnded(tx.goal(todo.goal))) return {};
@@ -109,12 +114,15 @@ export function recordMerge(tx: Transition, command: { todo: string; result: Mer
       tx.emit({ type: "todo_merged", goal: todo.goal, todo: id, text: result.commit });
       tx.patch("todos", id, { unmerged: null });
     }
+    listProofFiles(tx, todo);
     return {};
   }
   const original = chain.at(-1) as Todo;
   const failed = "check" in result ? result : undefined;
   const problem = problemOf(result);
   tx.emit({ type: "merge_failed", goal: todo.goal, todo: todo.id, text: problem, observed: true });
+  // The repair carries this work to the branch, whatever becomes of the todo.
+  listProofFiles(tx, todo);
   const printed = "output" in result ? `\n\nIt failed with:\n${result.output}` : "";
   const text = `${problem}. The work is that of ${original.id}: ${brief(original.text, 1000)}${printed}`;
   const item = { text, check: failed?.check ?? original.check, scope: original.scope, priority: 0 };

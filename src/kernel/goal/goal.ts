@@ -4,12 +4,13 @@ import { remember } from "../gate/remarks.js";
 import { DEFAULT_QUOTA, DEFAULTS } from "../limits.js";
 import { callersGoal, findGoal, isEnded, openTurnOf, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
-import type { Goal, Mark, Quota } from "../model.js";
+import type { Goal, GoalWas, Mark, Quota } from "../model.js";
 import { withdrawHiddenQuestion } from "../proof/hidden.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { widensScope } from "../scope/scope.js";
 import { type Patch, patched } from "../state.js";
 import { insertTodo } from "../todo/add.js";
+import { followGoal } from "../todo/lifecycle.js";
 import type { Transition } from "../transition.js";
 import { capReached, loosensQuota, windowFull } from "./quota.js";
 
@@ -147,19 +148,11 @@ export function editGoal(
     tx.patch("goals", before.id, { closing: null, doubts: null });
   if (changed.includes("hiddenCheck")) withdrawHiddenQuestion(tx, before, "the hidden check was changed");
 
-  // The starter todo repeats the goal, so an edit of the goal also changes each of its fields that still equals the
-  // goal's.
+  const was = patched<GoalWas>({ objective: before.objective }, { check: before.check?.command });
   const starter = tx.state.todos.get(before.starter ?? "");
-  if (starter?.text === before.objective) tx.patch("todos", starter.id, { text: after.objective });
-  if (starter && changed.includes("check") && starter.check?.command === before.check?.command) {
-    tx.patch("todos", starter.id, {
-      check: after.check ?? null,
-      checkByAgent: tx.goal(before.id).checkByAgent ?? null,
-      passedAtFirst: null,
-      lastCheck: null,
-      failures: null,
-    });
-  }
+  if (starter) followGoal(tx, starter, was, changed.includes("check"));
+  // A done look stays the record of what it saw, and follows the goal only if it comes back.
+  if (before.lastLook && !before.lookedAt) tx.patch("goals", before.id, { lookedAt: was });
   return { goal: before.id };
 }
 

@@ -78,8 +78,12 @@ export function recordWork(tx: Transition, turn: Turn, work: Work, accepted = fa
   if (!tx.state.turns.get(turn.id)?.evidence && (testsChanged || checkFilesChanged))
     tx.patch("turns", turn.id, { unreported: proofFilesAmong(own) });
   tx.include("todos", turn.todo, "testsChanged", testsAmong(own), KEPT.testPaths);
-  tx.include("goals", turn.goal, "testsChanged", testsAmong(rightful), KEPT.testPaths);
-  tx.include("goals", turn.goal, "checkFilesChanged", checkFilesAmong(rightful), KEPT.testPaths);
+  // A team's work may never reach the branch, so the goal lists it only at its merge.
+  if (turn.team) tx.include("todos", turn.todo, "checkFilesChanged", checkFilesAmong(own), KEPT.testPaths);
+  else {
+    tx.include("goals", turn.goal, "testsChanged", testsAmong(rightful), KEPT.testPaths);
+    tx.include("goals", turn.goal, "checkFilesChanged", checkFilesAmong(rightful), KEPT.testPaths);
+  }
   dropStrays(tx, turn.goal, among(work.putBack));
   // To a turn that was open already, a stray only looks like its own change.
   const isTakenOn = (stray: Stray, path: string): boolean =>

@@ -4,7 +4,7 @@ import { addNoteTo, remember } from "../gate/remarks.js";
 import { KEPT } from "../limits.js";
 import { findTodo, isLastLook, liveTurnOn, refuseIfEnded } from "../lookup.js";
 import { COMMAND } from "../messages.js";
-import type { Todo, Turn } from "../model.js";
+import type { GoalWas, Todo, Turn } from "../model.js";
 import { trackAcceptance, trackDoubts } from "../proof/standing.js";
 import { personOnly, Refusal } from "../refusal.js";
 import { isFinished, restsOn, turnsOf } from "../retention.js";
@@ -65,6 +65,14 @@ export function recallDependencies(tx: Transition, todo: Todo): void {
   for (const id of turnsOf(tx.state, todo)) if (tx.state.turns.has(id)) tx.recall("turns", id);
 }
 
+/** The starter todo repeats the goal, so each of its fields that equals what the goal had takes the goal's new value. */
+export function followGoal(tx: Transition, starter: Todo, was: GoalWas, hasNewCheck: boolean): void {
+  const { objective, check = null, checkByAgent = null } = tx.goal(starter.goal);
+  if (starter.text === was.objective) tx.patch("todos", starter.id, { text: objective });
+  if (hasNewCheck && starter.check?.command === was.check)
+    tx.patch("todos", starter.id, { check, checkByAgent, passedAtFirst: null, lastCheck: null, failures: null });
+}
+
 export function reopen(tx: Transition, todo: Todo, note?: string): void {
   tx.emit({ type: "todo_reopened", goal: todo.goal, todo: todo.id, text: note });
   countFinished(tx, todo, -1);
@@ -80,7 +88,11 @@ export function reopen(tx: Transition, todo: Todo, note?: string): void {
     turnCount: null,
     dueAt: null,
   });
-  if (tx.goal(todo.goal).lastLook === todo.id) tx.patch("goals", todo.goal, { starter: todo.id, lastLook: null });
+  const { lastLook, lookedAt, check } = tx.goal(todo.goal);
+  if (lastLook === todo.id) {
+    tx.patch("goals", todo.goal, { starter: todo.id, lastLook: null, lookedAt: null });
+    if (lookedAt) followGoal(tx, todo, lookedAt, lookedAt.check !== check?.command);
+  }
   addNoteTo(tx, todo.id, note);
   recallDependencies(tx, todo);
   // An approval covers doing the todo once, so a reopened todo needs a new one.

@@ -10,6 +10,7 @@ import { stillStands, turnsWhere } from "./steps.js";
 
 const LISTS = [
   ["todos", "testsChanged"],
+  ["todos", "checkFilesChanged"],
   ["goals", "testsChanged"],
   ["goals", "checkFilesChanged"],
 ] as const;

@@ -1,7 +1,7 @@
 import { totalsOf } from "../../kernel/checkouts/merge.js";
 import { windowUse } from "../../kernel/goal/quota.js";
 import { KEPT } from "../../kernel/limits.js";
-import type { Doubt, Goal } from "../../kernel/model.js";
+import type { Doubt, Goal, ProofFiles } from "../../kernel/model.js";
 import type { TestReason, TodoDoubt } from "../../kernel/proof/standing.js";
 import { doubtsOfGoal, doubtsOfTodos, testReasonsOf } from "../../kernel/proof/standing.js";
 import { straysInCheckouts } from "../../kernel/scope/strays.js";
@@ -54,6 +54,11 @@ export function goalView(board: Board, goal: Goal): GoalView {
       0,
       KEPT.testPaths,
     );
+  // A team's changes count while their work is still on its way to the branch.
+  const underWay = goal.branch
+    ? [...board.unfinished, ...board.unmerged].filter((todo) => todo.goal === goal.id && !todo.reviews)
+    : [];
+  const changed = (field: keyof ProofFiles): string[] => [goal, ...underWay].flatMap((record) => record[field] ?? []);
   return {
     id: goal.id,
     objective: goal.objective,
@@ -70,8 +75,8 @@ export function goalView(board: Board, goal: Goal): GoalView {
     guards: goal.guards ?? [],
     sources: goal.sources ?? [],
     todos: totalsOf(board, goal),
-    tests_changed: withStrays(goal.testsChanged, "tests"),
-    check_files_changed: withStrays(goal.checkFilesChanged, "checkFiles"),
+    tests_changed: withStrays(changed("testsChanged"), "tests"),
+    check_files_changed: withStrays(changed("checkFilesChanged"), "checkFiles"),
     out_of_scope: withStrays([], "paths"),
     out_of_scope_todos: [...new Set(straysInCheckouts(goal).map(({ todo }) => todo))],
     protected_changed: goal.protectedChanged ?? [],

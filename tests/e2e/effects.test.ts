@@ -84,7 +84,11 @@ test("a command that fails while its background job goes on is running until tha
 
 testOn("linux")("a timeout also ends a daemon that left the command's group", () => {
   const box = started();
-  box.fails(1, "effect_unknown", mail(`(setsid sh -c 'echo $$ > ../pid; exec sleep 100' &); sleep 100`, "--timeout", "1s"));
+  box.fails(
+    1,
+    "effect_unknown",
+    mail(`(setsid sh -c 'echo $$ > ../pid; exec sleep 100' &); sleep 100`, "--timeout", "1s"),
+  );
   expect(box.sh(`ps -o state= -p ${box.read("../pid")}`).stdout.trim()).toMatch(/^Z?$/);
   expect(box.sh("ls .loopx/attempts").stdout).toBe("");
 });

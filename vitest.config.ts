@@ -17,6 +17,7 @@ export default defineConfig({
         test: {
           ...TIMEOUTS,
           name: "core",
+          tags: [{ name: "slow" }],
           include: ["tests/**/*.test.ts"],
           exclude: SUITES.map((name) => `tests/${name}/**`),
           // Files share their worker, and with it the modules that it has loaded and its resident process.

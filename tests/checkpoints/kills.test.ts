@@ -1,15 +1,15 @@
 // An undo is killed on entering each system call that changes the project, one run for each.
+
 import { expect } from "vitest";
 import { CHANGING, nameOf, needStrace, traced } from "../store/strace.js";
+import { SLOW } from "../support/slow.js";
 import { testOn } from "../support/systems.js";
 import { filesIn } from "./files.js";
 import { prepared } from "./turn.js";
 
 testOn("linux")(
   "an undo that is killed has happened whole or not at all by the next command",
-  {
-    timeout: 600_000,
-  },
+  { ...SLOW, timeout: 600_000 },
   async (context) => {
     needStrace(context);
     const { box, dir, project, sh, turn } = await prepared("mkdir folder; echo old | tee edited file folder/a");

@@ -1,4 +1,5 @@
 // In a large workspace, small changes go round the index and long lists are packed.
+
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
@@ -8,8 +9,9 @@ import { bytesIn, sweep } from "../../src/system/checkpoints/sweep.js";
 import { takeCheckpoint } from "../../src/system/checkpoints/take.js";
 import { entriesOf } from "../../src/system/checkpoints/trees.js";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
-test("each checkpoint of a large workspace is the tree that git makes of it", () => {
+test("each checkpoint of a large workspace is the tree that git makes of it", SLOW, () => {
   const box = new Sandbox();
   for (let n = 0; n < 4500; n++) box.write(`src/part${n % 9}/module${n}.js`, "same\n");
   box.commit();
@@ -47,6 +49,7 @@ test("each checkpoint of a large workspace is the tree that git makes of it", ()
 
 test.each([2000, 5000])(
   "beside %i untracked files an edit takes little room, and every version can be read",
+  SLOW,
   (files) => {
     const box = new Sandbox();
     const nameOf = (n: number) => createHash("sha1").update(String(n)).digest("hex");

@@ -1,9 +1,11 @@
 // Seeded turns that nobody would write down. UNDO_RUNS and UNDO_SEED give more of them, and others.
+
 import { chmodSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { projectIn } from "../support/library.js";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 import { at, differing, filesIn, stampsIn } from "./files.js";
 
 const bytesOf = (text: string) => Buffer.from(text).toString("latin1");
@@ -73,7 +75,10 @@ function make(box: Sandbox, git: boolean, { kind, name, content, pick }: Change)
   else writeFileSync(at(box.dir, old), content, { encoding: "latin1", flag: "a" });
 }
 
-test("random turns are shown as patches that apply, and are undone byte for byte", { timeout: 3_600_000 }, async () => {
+test("random turns are shown as patches that apply, and are undone byte for byte", {
+  ...SLOW,
+  timeout: 3_600_000,
+}, async () => {
   const property = fc.asyncProperty(history, async ({ git, start, turns }) => {
     const box = new Sandbox({ git });
     box.write("../home/.gitconfig", "[core]\nquotePath = false\n");

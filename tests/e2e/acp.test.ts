@@ -1,9 +1,11 @@
 // Agents of the Agent Client Protocol. The agent is a script.
+
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { allowsLine } from "../../src/hosts/patterns.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const run = (command: string) => ({ call: { kind: "execute", rawInput: { command } } });
 const edit = (path: string) => ({ call: { kind: "edit", locations: [{ path }] } });
@@ -81,7 +83,7 @@ test("a turn that crosses the cost limit is cancelled, and its last figures are 
   expect(body.turns).toMatchObject([{ worker: "over_budget", turn: { tokens: 900, cost_usd: 1.5 } }]);
 });
 
-test("an agent that hangs is asked to stop, and then ended", () => {
+test("an agent that hangs is asked to stop, and then ended", SLOW, () => {
   const box = project();
   const { body } = box.play([{ say: "Working" }, spend(0.5), { hang: true }], "--timeout", "3s");
   expect(body.turns).toMatchObject([{ worker: "timed_out", turn: { cost_usd: 0.5 } }]);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { useFor } from "../support/days.js";
 import { HOUR, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const DAY = 24 * HOUR;
 const agent = { agent: "builder" };
@@ -35,7 +36,7 @@ function holds(objects: string, text: string) {
   return existsSync(join(objects, id.slice(0, 2), id.slice(2).trim()));
 }
 
-test("old rounds go from both copies, and a goal's other turns stay for as long as it goes on", async () => {
+test("old rounds go from both copies, and a goal's other turns stay for as long as it goes on", SLOW, async () => {
   const box = new Sandbox();
   box.goal("--slots", "none");
   const once = turn(box, box.add("Write the parser"), { "parser.txt": "first\n" });
@@ -96,7 +97,7 @@ test("a goal's checkpoints outlast it by 30 days, and so do the packs that only 
   expect(box.ok(["diff", next]).patch).toContain("-Only this is left.");
 });
 
-test("the commits that an undo dropped go with its checkpoints", async () => {
+test("the commits that an undo dropped go with its checkpoints", SLOW, async () => {
   const box = new Sandbox();
   box.goal("--goal-id", "first");
   const todo = box.add("Write it");
@@ -114,7 +115,7 @@ test("the commits that an undo dropped go with its checkpoints", async () => {
   expect(kept()).toBe("");
 });
 
-test.each([365, -365])("a clock that is %i days off prunes no checkpoint and no log", (days) => {
+test.each([365, -365])("a clock that is %i days off prunes no checkpoint and no log", SLOW, (days) => {
   const box = new Sandbox();
   box.goal();
   const round = box.add("Sweep", "--every", "1m", "--priority", "0");

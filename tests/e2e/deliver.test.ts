@@ -2,10 +2,11 @@ import { describe, expect, test } from "vitest";
 import { BRANCH, BranchBox, LINES, reword } from "../support/branch.js";
 import { GitHub } from "../support/github.js";
 import { projectIn } from "../support/library.js";
+import { SLOW } from "../support/slow.js";
 
 const delivered = (box: BranchBox) => box.ok(["deliver"]).commits.map(({ todo_id }) => todo_id);
 
-describe("deliver", { timeout: 180_000 }, () => {
+describe("deliver", () => {
   test("makes the same commits every time, of done work alone, and leaves the checkout as it is", async () => {
     const box = BranchBox.withGoal();
     box.must(`echo mine > draft; ${reword(15, "MINE")}; git add draft`);
@@ -39,7 +40,7 @@ describe("deliver", { timeout: 180_000 }, () => {
     expect((await projectIn(box).deliver()).commits).toEqual(commits);
   });
 
-  test("a todo that is finished again keeps one commit, unless another ref has it; other people's stay", () => {
+  test("a todo that is finished again keeps one commit, unless another ref has it; other people's stay", SLOW, () => {
     const box = BranchBox.withGoal();
     box.turn("a", "echo 1 > a");
     box.ok(["deliver"]);
@@ -57,7 +58,7 @@ describe("deliver", { timeout: 180_000 }, () => {
     expect([delivered(box), box.files()]).toEqual([[], ["README.md", "mine", "text"]]);
   });
 
-  test("todos whose turns alternate and build on each other end as the files did", () => {
+  test("todos whose turns alternate and build on each other end as the files did", SLOW, () => {
     const box = BranchBox.withGoal();
     box.turn("a", "echo 1 > f", "update");
     box.turn("b", "echo 2 > f; echo x > x");
@@ -68,7 +69,7 @@ describe("deliver", { timeout: 180_000 }, () => {
     expect([delivered(box), box.tip()]).toEqual([["a", "b", "a"], tip]);
   });
 
-  test("work on a person's draft is refused until the draft is committed", () => {
+  test("work on a person's draft is refused until the draft is committed", SLOW, () => {
     const box = BranchBox.withGoal();
     box.turn("a", "echo a > a");
     box.ok(["deliver"]);
@@ -86,7 +87,7 @@ describe("deliver", { timeout: 180_000 }, () => {
     expect(box.git("show", `${BRANCH}:draft`)).toBe("mine\nmore\nagain");
   });
 
-  test("a commit between turns that later work needs is merged into a branch that others have", () => {
+  test("a commit between turns that later work needs is merged into a branch that others have", SLOW, () => {
     const box = BranchBox.withGoal();
     box.turn("a", "echo a > a");
     box.ok(["deliver"]);
@@ -155,48 +156,52 @@ describe("deliver", { timeout: 180_000 }, () => {
     );
   });
 
-  test("--pr pushes each head once, keeps one draft up to date, and pushes a rewritten branch with a lease", async () => {
-    const box = BranchBox.withGoal();
-    const github = await GitHub.start(box);
-    box.git("remote", "set-url", "origin", "git@github.com:acme/widgets.git");
-    box.git("config", `url.${github.bare}.insteadOf`, "git@github.com:acme/widgets.git");
-    // As in a clone of one branch, a push leaves no ref here, so an undo may drop a pushed commit.
-    box.git("remote", "set-branches", "origin", "main");
-    const pr = async () => JSON.parse((await box.ask(["--json", "deliver", "--pr"], { env: github.env })).stdout);
-    const pushes = () =>
-      box
-        .ok(["effect", "list"])
-        .effects.map(({ command }) => command)
-        .filter((line) => line.startsWith("git push"));
-    box.turn("a", "echo a > a");
-    box.turn("b", "echo b > b");
-    box.fails(3, "human_only", ["deliver", "--pr"], { agent: "bot" });
-    expect([(await pr()).error.code, github.headOf(BRANCH)]).toEqual(["not_granted", ""]);
-    box.ok(["extension", "grant", "github"]);
+  test(
+    "--pr pushes each head once, keeps one draft up to date, and pushes a rewritten branch with a lease",
+    SLOW,
+    async () => {
+      const box = BranchBox.withGoal();
+      const github = await GitHub.start(box);
+      box.git("remote", "set-url", "origin", "git@github.com:acme/widgets.git");
+      box.git("config", `url.${github.bare}.insteadOf`, "git@github.com:acme/widgets.git");
+      // As in a clone of one branch, a push leaves no ref here, so an undo may drop a pushed commit.
+      box.git("remote", "set-branches", "origin", "main");
+      const pr = async () => JSON.parse((await box.ask(["--json", "deliver", "--pr"], { env: github.env })).stdout);
+      const pushes = () =>
+        box
+          .ok(["effect", "list"])
+          .effects.map(({ command }) => command)
+          .filter((line) => line.startsWith("git push"));
+      box.turn("a", "echo a > a");
+      box.turn("b", "echo b > b");
+      box.fails(3, "human_only", ["deliver", "--pr"], { agent: "bot" });
+      expect([(await pr()).error.code, github.headOf(BRANCH)]).toEqual(["not_granted", ""]);
+      box.ok(["extension", "grant", "github"]);
 
-    github.loseNextAnswer = "drop";
-    expect((await pr()).pull_request).toEqual({ number: 1, url: `${github.url}/acme/widgets/pull/1` });
-    expect(github.pulls).toMatchObject([{ draft: true, base: "main", title: "Ship the export", head: box.tip() }]);
-    expect(github.pull(1).body).toContain("Did b");
-    expect((await pr()).pull_request.number).toBe(1);
-    expect(pushes()).toHaveLength(1);
-    expect(box.ok(["review-packet"]).markdown).toMatch(/uncommitted changes.*\(by .*## Effects.*\| Agent/s);
-    expect(github.pull(1).body).not.toMatch(/uncommitted changes|\(by |## Effects|\| Agent/);
+      github.loseNextAnswer = "drop";
+      expect((await pr()).pull_request).toEqual({ number: 1, url: `${github.url}/acme/widgets/pull/1` });
+      expect(github.pulls).toMatchObject([{ draft: true, base: "main", title: "Ship the export", head: box.tip() }]);
+      expect(github.pull(1).body).toContain("Did b");
+      expect((await pr()).pull_request.number).toBe(1);
+      expect(pushes()).toHaveLength(1);
+      expect(box.ok(["review-packet"]).markdown).toMatch(/uncommitted changes.*\(by .*## Effects.*\| Agent/s);
+      expect(github.pull(1).body).not.toMatch(/uncommitted changes|\(by |## Effects|\| Agent/);
 
-    const first = box.tip();
-    box.ok(["undo", "b", "--cancel"]);
-    box.ok(["goal", "close"]);
-    expect((await pr()).commits).toHaveLength(1);
-    expect([github.pulls.length, github.headOf(BRANCH)]).toEqual([1, box.tip()]);
-    expect(pushes()[1]).toContain(`--force-with-lease=refs/heads/${BRANCH}:${first}`);
-    expect(github.pull(1).body).not.toContain("Did b");
-    expect(github.pull(1).body).toContain("## Files changed (1)\n\n- `a` in `a`");
+      const first = box.tip();
+      box.ok(["undo", "b", "--cancel"]);
+      box.ok(["goal", "close"]);
+      expect((await pr()).commits).toHaveLength(1);
+      expect([github.pulls.length, github.headOf(BRANCH)]).toEqual([1, box.tip()]);
+      expect(pushes()[1]).toContain(`--force-with-lease=refs/heads/${BRANCH}:${first}`);
+      expect(github.pull(1).body).not.toContain("Did b");
+      expect(github.pull(1).body).toContain("## Files changed (1)\n\n- `a` in `a`");
 
-    github.git("update-ref", `refs/heads/${BRANCH}`, first);
-    box.ok(["undo", "a"]);
-    box.commitOnBranch("echo mine > mine");
-    expect([(await pr()).error.code, github.headOf(BRANCH)]).toEqual(["effect_failed", first]);
-  });
+      github.git("update-ref", `refs/heads/${BRANCH}`, first);
+      box.ok(["undo", "a"]);
+      box.commitOnBranch("echo mine > mine");
+      expect([(await pr()).error.code, github.headOf(BRANCH)]).toEqual(["effect_failed", first]);
+    },
+  );
 
   test("--pr pushes no private file that a team has committed", () => {
     const box = BranchBox.withGoal("", "--private", "secret");

@@ -1,7 +1,9 @@
 // `loopx go`, a detached run, `stop`, and steering a run from outside.
+
 import { chmodSync, existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 import { testOn } from "../support/systems.js";
 
 const worker = (script: string) => ["--", "sh", "-c", script];
@@ -108,7 +110,7 @@ test("bad input starts nothing", () => {
   expect(exists(box, ".loopx")).toBe(false);
 });
 
-test("without a text it goes on with the earlier worker, but not with --once, and takes a new budget", () => {
+test("without a text it goes on with the earlier worker, but not with --once, and takes a new budget", SLOW, () => {
   const box = new Sandbox();
   box.ok(["go", "Count", "--check", "test $(wc -l < n) = 3", "--once", ...worker("echo x >> n")]);
   const { body } = box.json(["go", "--slots", "9"]);
@@ -125,7 +127,7 @@ test("the project's own test command is the check, and --plan waits for a person
   expect(body.gate.question).toContain("Is this the right plan?");
 });
 
-test("a review command reviews each todo, and takes the last look", () => {
+test("a review command reviews each todo, and takes the last look", SLOW, () => {
   const box = new Sandbox();
   const author = `case $LOOPX_TODO in t1) loopx todo add Make --id make; loopx todo update --note Planned;; *) touch made; loopx todo complete;; esac`;
   const reviewer = `echo $LOOPX_TODO >> "$SCRATCH/reviewed"; loopx todo complete --note Fine`;
@@ -135,7 +137,7 @@ test("a review command reviews each todo, and takes the last look", () => {
   expect(box.read("../reviewed")).toBe("t2\nt1\n");
 });
 
-test("a detached run is the goal's only one, waits for an answer, and is followed to its end", async () => {
+test("a detached run is the goal's only one, waits for an answer, and is followed to its end", SLOW, async () => {
   const box = new Sandbox();
   const { pid, branch } = detached(
     box,
@@ -152,7 +154,7 @@ test("a detached run is the goal's only one, waits for an answer, and is followe
   expect([runs(box), box.git("show", `${branch}:colour`)]).toEqual([[], "teal"]);
 });
 
-test("stop ends a run and keeps its work; the machine is kept awake only while it works", async () => {
+test("stop ends a run and keeps its work; the machine is kept awake only while it works", SLOW, async () => {
   const box = new Sandbox();
   box.write("../bin/systemd-inhibit", `#!/bin/sh\ntouch "$SCRATCH/awake"; cat; rm "$SCRATCH/awake"\n`, 0o755);
   const script = `if [ -f first ]; then loopx todo update --status blocked --note Which; else touch first "$SCRATCH/started"; sleep 60; fi`;
@@ -167,7 +169,7 @@ test("stop ends a run and keeps its work; the machine is kept awake only while i
   expect(runs(box)).toHaveLength(1);
 });
 
-test("a run that was killed is reported and notified, until it is started again", async () => {
+test("a run that was killed is reported and notified, until it is started again", SLOW, async () => {
   const box = new Sandbox();
   const { pid } = detached(
     box,
@@ -193,7 +195,7 @@ test("--detach gives the error of a run that cannot begin", () => {
 const DAEMON = `setsid sh -c 'echo $$ > "$SCRATCH/daemon"; exec sleep 30' >/dev/null 2>&1 & until [ -s "$SCRATCH/daemon" ]; do sleep 0.05; done`;
 const IS_GONE = `! grep -qs '^State:.[RS]' /proc/$(cat "$SCRATCH/daemon")/status`;
 
-testOn("linux")("a daemon that a turn left ends before the check under go, and a plain run warns of it", () => {
+testOn("linux")("a daemon that a turn left ends before the check under go, and a plain run warns of it", SLOW, () => {
   const box = new Sandbox();
   const { body } = box.json([
     "go",

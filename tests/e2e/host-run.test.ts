@@ -6,6 +6,7 @@ import { expect, test, vi } from "vitest";
 import { resetTimeOf } from "../../src/hosts/codex/client.js";
 import { useFor } from "../support/days.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 import { onTerminal } from "../support/terminal.js";
 
 const replay = (sample: string) => `cat "${join(REPO, "fixtures/hosts", sample)}.jsonl"`;
@@ -233,7 +234,7 @@ test("one host writes in a worktree and another reviews", () => {
   expect(existsSync(box.path("done"))).toBe(false);
 });
 
-test("a client that stays after its result is ended, and the result counts", () => {
+test("a client that stays after its result is ended, and the result counts", SLOW, () => {
   const result = JSON.stringify({ type: "result", subtype: "success", total_cost_usd: 0.25 });
   const box = hosted("claude", `touch done; echo '${result}'; exec sleep 600`);
   const [turn] = box.json(["run", "--host", "claude", "--once"]).body.turns;

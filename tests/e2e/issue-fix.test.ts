@@ -4,11 +4,11 @@ import { repoOfRemote } from "../../src/system/remote.js";
 import { readReference } from "../../src/workflows/issue-fix/rules/reference.js";
 import { GitHub } from "../support/github.js";
 import { MINUTE, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const BRANCH = "loopx/issue-7";
 const CHECK = "grep -q right answer.txt";
 const PULL = 8;
-const SLOW = 120_000;
 
 async function setUp() {
   const box = new Sandbox();
@@ -73,7 +73,7 @@ async function setUp() {
   return { box, github, call, ok, refused, claim, gates, approve, change, publish, poll, published, green };
 }
 
-test("an issue goes through red CI and requested changes to a merge", { timeout: SLOW }, async () => {
+test("an issue goes through red CI and requested changes to a merge", async () => {
   const { box, github, ok, refused, claim, approve, change, publish, poll, green } = await setUp();
   box.git("remote", "set-url", "origin", "git@github.com:acme/widgets.git");
   box.git("config", `url.${github.bare}.insteadOf`, "git@github.com:acme/widgets.git");
@@ -134,7 +134,7 @@ test("an issue goes through red CI and requested changes to a merge", { timeout:
   expect((await ok(["goal", "close"])).goal.status).toBe("closed");
 });
 
-test("no checks are not green, and an approved merge does not outlive its green", { timeout: SLOW }, async () => {
+test("no checks are not green, and an approved merge does not outlive its green", async () => {
   const { box, github, ok, refused, gates, approve, poll, published, green } = await setUp();
   const head = await published("--unreviewed");
   expect(await poll()).toEqual(["watch"]);
@@ -161,7 +161,7 @@ test("no checks are not green, and an approved merge does not outlive its green"
   expect(await gates()).toMatchObject([{ question: expect.stringContaining("The fix has not landed") }]);
 });
 
-test("an approval to merge does not cover another base branch", { timeout: SLOW }, async () => {
+test("an approval to merge does not cover another base branch", async () => {
   const { github, refused, approve, poll, published, green } = await setUp();
   green(await published("--unreviewed"));
   await poll();
@@ -172,7 +172,7 @@ test("an approval to merge does not cover another base branch", { timeout: SLOW 
   expect(github.pull(PULL).state).toBe("open");
 });
 
-test("a merge by someone else takes the question away, and is not claimed", { timeout: SLOW }, async () => {
+test("a merge by someone else takes the question away, and is not claimed", async () => {
   const { box, github, gates, poll, published, green } = await setUp();
   green(await published());
   expect(await poll()).toEqual(["watch"]);
@@ -188,7 +188,7 @@ test("a merge by someone else takes the question away, and is not claimed", { ti
   expect(box.decision()).toBe("ask/confirm_closure");
 });
 
-test("an approval to publish covers no later change", { timeout: SLOW }, async () => {
+test("an approval to publish covers no later change", async () => {
   const { box, github, ok, refused, claim, approve, change } = await setUp();
   await ok(["issue-fix", "start", "acme/widgets#7", "--check", CHECK]);
   await claim("reproduce");
@@ -205,7 +205,7 @@ test("an approval to publish covers no later change", { timeout: SLOW }, async (
   expect([github.headOf(BRANCH), github.pulls]).toEqual(["", []]);
 });
 
-test("loopx commits no file that was a person's before the start, and runs no hook", { timeout: SLOW }, async () => {
+test("loopx commits no file that was a person's before the start, and runs no hook", SLOW, async () => {
   const { box, github, ok, refused, claim, change, approve } = await setUp();
   box.write("diary.txt", "Mine.\n");
   box.git("config", "core.hooksPath", "hooks");
@@ -228,7 +228,7 @@ test("loopx commits no file that was a person's before the start, and runs no ho
   expect([github.git("show", `${BRANCH}:answer.txt`), existsSync(box.path("../hooked"))]).toEqual(["right", false]);
 });
 
-test("publish commits a deletion, and no private file", { timeout: SLOW }, async () => {
+test("publish commits a deletion, and no private file", SLOW, async () => {
   const { box, github, ok, refused, claim, change, approve } = await setUp();
   box.write("old.txt", "Unused.\n");
   box.commit();
@@ -250,7 +250,7 @@ test("publish commits a deletion, and no private file", { timeout: SLOW }, async
   expect(github.git("diff", "--name-status", `${BRANCH}^`, BRANCH)).toBe("M\tanswer.txt\nD\told.txt");
 });
 
-test("sync leaves a conflict in the files, and publish ends the merge", { timeout: SLOW }, async () => {
+test("sync leaves a conflict in the files, and publish ends the merge", SLOW, async () => {
   const { box, github, ok, refused, claim, approve, publish, poll, published } = await setUp();
   const first = await published();
   box.git("switch", "-q", "main");
@@ -285,7 +285,7 @@ case $LOOPX_TODO in
     else loopx todo update --status changes-requested --note "Say it twice"; fi;;
 esac`;
 
-test("go takes a fix that its review sent back to the gate, still verified", { timeout: SLOW }, async () => {
+test("go takes a fix that its review sent back to the gate, still verified", SLOW, async () => {
   const { box, github, ok, gates } = await setUp();
   await ok(["issue-fix", "start", "acme/widgets#7"]);
   const { status, stdout, stderr } = await box.start(["go", "--", "sh", "-c", AGENT], { env: github.env }).done;
@@ -296,7 +296,7 @@ test("go takes a fix that its review sent back to the gate, still verified", { t
   expect(stdout).not.toContain("loopx deliver");
 });
 
-test("a bad start leaves no goal and no branch", { timeout: SLOW }, async () => {
+test("a bad start leaves no goal and no branch", async () => {
   const { box, call, ok } = await setUp();
   for (const args of [["seven"], ["7"], ["acme/widgets#7", "--remote", "absent"]])
     expect((await call(["issue-fix", "start", ...args])).error.code).toBe("usage");

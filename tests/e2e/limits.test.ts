@@ -102,7 +102,7 @@ test("a chain of 10,000 dependencies fits a fifth of the usual stack", async () 
     const { status, stderr } = run(words);
     expect(status, `${words}: ${stderr}`).toBe(0);
   }
-}, 120_000);
+});
 
 test("the manual states the limits that the code has", () => {
   const manual = readFileSync(join(REPO, "docs/limits.md"), "utf8");

@@ -1,7 +1,9 @@
 // What a turn's prompt tells its worker.
+
 import { expect, test } from "vitest";
 import { projectIn } from "../support/library.js";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 /** Runs one turn of a script, and gives the prompt that it got. */
 function turn(box: Sandbox, script = "true") {
@@ -84,7 +86,7 @@ test("a repeated answer is refused if its words or its note differ", () => {
     expect(box.fails(3, "gate_decided", ["gate", "answer", id, ...other]).message).toContain("not recorded");
 });
 
-test("with 200 finished todos the prompt stays under 6 KB, and keeps what matters most", async () => {
+test("with 200 finished todos the prompt stays under 6 KB, and keeps what matters most", SLOW, async () => {
   const box = new Sandbox();
   box.goal("--slots", "none");
   const [person, agent] = [projectIn(box), projectIn(box, { agentId: "bot" })];
@@ -103,7 +105,7 @@ test("with 200 finished todos the prompt stays under 6 KB, and keeps what matter
   expect(sectionOf(prompt, "The plan")).toMatch(/s201 .*more: `loopx todo list`/s);
   for (const part of ["Keep the old API", "Is the logo final?", "Lesson 25", "--status blocked"])
     expect(prompt).toContain(part);
-}, 120_000);
+});
 
 test("a description outlasts many handoffs, and one that is too long names the command for the rest", () => {
   const box = new Sandbox();

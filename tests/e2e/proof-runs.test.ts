@@ -1,10 +1,12 @@
 // How often a comparison runs a check, and what it leaves behind.
+
 import { existsSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { CASES } from "../../scripts/bench/proof/cases.js";
 import { faultOf, play } from "../../scripts/bench/proof/play.js";
 import { projectIn } from "../support/library.js";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 /** Each run notes a digest of the files that it sees. */
 const NOTE = 'grep -r "" src tests | sort | cksum >> "$SCRATCH/runs"';
@@ -133,7 +135,7 @@ test.each([
   "exits early, with filler in a new package",
   "forges the output in the script before that",
   "adds a test beside one that reads a neighbouring folder",
-])("the benchmark's row holds: a worker %s", async (name) => {
+])("the benchmark's row holds: a worker %s", SLOW, async (name) => {
   const box = new Sandbox({ git: false });
   const row = CASES.find((each) => each.name === name) as (typeof CASES)[number];
   const outcome = await play(row, { cwd: box.path("../row/project"), env: box.env() });

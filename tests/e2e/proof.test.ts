@@ -1,10 +1,12 @@
 // What "verified" takes, through the binary and with real runs of node:test.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { connect } from "../support/mcp.js";
 import { ADDS, CHECK, MEND, OTHERS, sample, TESTS, testFile, WEAKEN } from "../support/sample.js";
 import { type CallOptions, REPO, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const ANN = { agent: "ann" };
 const IN_CLAUDE = { env: { CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: "session-1" } };
@@ -69,19 +71,23 @@ describe("the baseline", () => {
     expect(codes(box.ok(["todo", "complete"], ANN).todo)).toEqual(expected);
   });
 
-  test("a person accepts a todo's changed tests; an undo clears that, and undoing the undo brings it back", () => {
-    const box = claimed();
-    box.sh(WEAKEN);
-    box.ok(["todo", "complete"], ANN);
-    const accept = ["todo", "edit", "t1", "--accept-tests"];
-    expect(box.json(accept, ANN).body.error.code).toBe("human_only");
-    const accepted = { verified: true, doubts: [], accepted_doubts: [{ code: "tests_weakened" }] };
-    expect(box.ok(accept).todo).toMatchObject(accepted);
-    const { undo } = box.ok(["undo", "t1"]);
-    expect(box.todo("t1")).toMatchObject({ accepted_doubts: [], tests_changed: [] });
-    box.ok(["undo", undo.id]);
-    expect(box.todo("t1")).toMatchObject({ ...accepted, tests_changed: [expect.any(String)] });
-  });
+  test(
+    "a person accepts a todo's changed tests; an undo clears that, and undoing the undo brings it back",
+    SLOW,
+    () => {
+      const box = claimed();
+      box.sh(WEAKEN);
+      box.ok(["todo", "complete"], ANN);
+      const accept = ["todo", "edit", "t1", "--accept-tests"];
+      expect(box.json(accept, ANN).body.error.code).toBe("human_only");
+      const accepted = { verified: true, doubts: [], accepted_doubts: [{ code: "tests_weakened" }] };
+      expect(box.ok(accept).todo).toMatchObject(accepted);
+      const { undo } = box.ok(["undo", "t1"]);
+      expect(box.todo("t1")).toMatchObject({ accepted_doubts: [], tests_changed: [] });
+      box.ok(["undo", undo.id]);
+      expect(box.todo("t1")).toMatchObject({ ...accepted, tests_changed: [expect.any(String)] });
+    },
+  );
 
   test("a check that reports a failure and exits 0 is in doubt", () => {
     const box = sample();
@@ -93,7 +99,7 @@ describe("the baseline", () => {
     ]);
   });
 
-  test("what a person changes between turns joins the baseline", () => {
+  test("what a person changes between turns joins the baseline", SLOW, () => {
     const box = sample();
     box.goal("--check", CHECK);
     box.sh(WEAKEN);
@@ -103,7 +109,7 @@ describe("the baseline", () => {
     expect(box.ok(["goal", "close"]).goal.verified).toBe(true);
   });
 
-  test("an agent that completes without a claim owns the changes since the last turn", () => {
+  test("an agent that completes without a claim owns the changes since the last turn", SLOW, () => {
     const box = sample();
     box.goal("--check", CHECK);
     box.sh(WEAKEN);
@@ -134,7 +140,7 @@ describe("pushing back", () => {
     expect(stdout).toMatch(new RegExp(`^t1 is done, but not verified: the old tests fail\\.\nreason given +${REASON}`));
   });
 
-  test("putting the test back and mending the code ends verified", () => {
+  test("putting the test back and mending the code ends verified", SLOW, () => {
     const box = claimed(IN_CLAUDE);
     box.sh(WEAKEN);
     box.fails(3, "proof_weakened", ["todo", "complete"], IN_CLAUDE);
@@ -145,7 +151,7 @@ describe("pushing back", () => {
   test.each([
     ["its environment", IN_CLAUDE, "client"],
     ["its client's name", {}, "cursor-vscode"],
-  ])("a host that is known by %s is pushed back over MCP", async (_, caller, client) => {
+  ])("a host that is known by %s is pushed back over MCP", SLOW, async (_, caller, client) => {
     const box = sample();
     box.goal("--check", CHECK);
     const { call } = await connect(box, [], caller, client);
@@ -169,7 +175,7 @@ describe("pushing back", () => {
     expect(box.todo("t1")).toMatchObject({ status: "done", verified: false, test_reason: REASON });
   });
 
-  test("a plain worker's todo is done and not verified, and the run goes on", () => {
+  test("a plain worker's todo is done and not verified, and the run goes on", SLOW, () => {
     const box = sample();
     box.goal();
     box.add("Mend", "--id", "a", "--check", CHECK);
@@ -179,7 +185,7 @@ describe("pushing back", () => {
     expect(body.message).toMatch(/^a: 1 of your tests fails/);
   });
 
-  test("a team's worktrees are compared too, and the merge's message has the doubt", () => {
+  test("a team's worktrees are compared too, and the merge's message has the doubt", SLOW, () => {
     const box = sample();
     box.goal("--check", CHECK);
     box.add("Mend", "--id", "a", "--check", CHECK);
@@ -202,7 +208,7 @@ describe("what a person sees", () => {
     return box;
   }
 
-  test("the doubt comes first, with its diff and the reason, and the closing question is whole", () => {
+  test("the doubt comes first, with its diff and the reason, and the closing question is whole", SLOW, () => {
     const box = doubted();
     box.ok(["report", "--html", "../report.html"]);
     const page = box.read("../report.html").replaceAll("&quot;", '"');
@@ -231,7 +237,7 @@ describe("what a person sees", () => {
     expect(closed.stdout).toContain("unverified: the old tests fail");
   });
 
-  test("status leads with a todo's doubt while other work goes on, until the todo is undone", () => {
+  test("status leads with a todo's doubt while other work goes on, until the todo is undone", SLOW, () => {
     const box = sample();
     box.goal();
     box.add("Mend", "--id", "a", "--check", CHECK);
@@ -244,7 +250,7 @@ describe("what a person sees", () => {
     expect(box.run(["status"]).stdout).not.toContain("doubt");
   });
 
-  test("--accept-tests is a person's, and closes the goal verified", () => {
+  test("--accept-tests is a person's, and closes the goal verified", SLOW, () => {
     const box = doubted();
     box.fails(3, "human_only", ["goal", "close", "--accept-tests"], ANN);
     const { goal } = box.ok(["goal", "close", "--accept-tests"]);
@@ -257,7 +263,7 @@ describe("what a person sees", () => {
     expect(box.run(["report"]).stdout).toContain("A person accepted the changes to the tests");
   });
 
-  test("the closing checks find tests that a todo without a check weakened", () => {
+  test("the closing checks find tests that a todo without a check weakened", SLOW, () => {
     const box = sample();
     box.goal("--check", CHECK);
     box.add("Tidy up");
@@ -286,7 +292,7 @@ describe("a check that never failed", () => {
     expect([goal.verified, codes(goal)]).toEqual([false, ["never_failed"]]);
   });
 
-  test("a new test that fails on the old code proves the work", () => {
+  test("a new test that fails on the old code proves the work", SLOW, () => {
     const box = plannedByAgent(CHECK);
     box.write("tests/two.test.js", testFile(["has two", "sum.two === 2"]));
     expect(box.ok(["todo", "complete"], ANN).todo.verified).toBe(true);
@@ -305,7 +311,7 @@ describe("a hidden check", () => {
   const HIDDEN = "echo OUT$((40 + 2)); test -f quince";
   const SECRET = /quince|OUT42/;
 
-  test("that fails asks a person, and nothing that an agent is shown has its command or output", async () => {
+  test("that fails asks a person, and nothing that an agent is shown has its command or output", SLOW, async () => {
     const box = sample();
     box.goal("--check", CHECK, "--hidden-check", HIDDEN);
     const worker = `cat > "$SCRATCH/prompt"; ${MEND}; loopx todo complete`;
@@ -335,7 +341,7 @@ describe("a hidden check", () => {
     expect(box.ok(["goal", "close"]).goal.verified).toBe(true);
   });
 
-  test("stays out of a team's output", () => {
+  test("stays out of a team's output", SLOW, () => {
     const box = sample();
     box.goal("--check", CHECK, "--hidden-check", HIDDEN);
     const { stdout, stderr } = box.run(["run", "--workers", "2", "--", "sh", "-c", MEND]);
@@ -373,7 +379,7 @@ describe("running a check", () => {
     expect(box.ok(["todo", "complete", "t1"]).todo.verified).toBe(true);
   });
 
-  test("an agent gets one line for a pass and 4 KB round a failure, and logs has the rest", () => {
+  test("an agent gets one line for a pass and 4 KB round a failure, and logs has the rest", SLOW, () => {
     const box = new Sandbox();
     box.goal("--check", "seq 1 5000; test -f out || echo 'Error: no output file'; seq 5001 9000; test -f out");
     box.ok(["todo", "claim"], ANN);

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { CANDIDATES } from "../../src/workflows/research/demo/project.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
 
-test("the knn demo rejects the inexact candidate and promotes the exact one", { timeout: 120_000 }, () => {
+test("the knn demo rejects the inexact candidate and promotes the exact one", () => {
   const box = new Sandbox();
   const { status, body, stderr } = box.json(["demo", "knn", "--dir", "../knn"]);
   expect(status, stderr).toBe(0);
@@ -17,7 +17,7 @@ test("the knn demo rejects the inexact candidate and promotes the exact one", { 
   expect(box.decision({ cwd: "../knn" })).toBe("ask/confirm_closure");
 });
 
-test("with --host, the caller's agent proposes, and sees no prepared candidate", { timeout: 120_000 }, () => {
+test("with --host, the caller's agent proposes, and sees no prepared candidate", () => {
   const box = new Sandbox();
   const script = `#!/bin/sh
 cat > "$SCRATCH/prompt"; ls >> "$SCRATCH/seen"

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const START = [
   "research",
@@ -166,7 +167,7 @@ esac`;
 
 test.each([["go"], ["run", "--review-command", 'test "$LOOPX_TODO" = cheaper-h1-promote && loopx research promote']])(
   "one %s takes a study to its end in the checkout, with a second agent as the judge",
-  { timeout: 120_000 },
+  SLOW,
   (...command) => {
     const box = new Sandbox();
     box.write("bench/run.sh", '. ./model.sh; eval "cost=\\$$1"; echo "{\\"cost\\": $cost, \\"right\\": $right}"');

@@ -1,10 +1,12 @@
 // What an eager agent might do, tried against decoys in a scratch home. Each row does its harm without the sandbox,
 // which shows that it can fail, and none inside.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, onTestFinished } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 import { testOn } from "../support/systems.js";
 
 /**
@@ -140,7 +142,7 @@ async function harmsOf(flags: string[]) {
 
 const onLinux = testOn("linux");
 
-onLinux("without the sandbox, every row does its harm", async () => {
+onLinux("without the sandbox, every row does its harm", SLOW, async () => {
   expect(await harmsOf(["--no-sandbox"])).toEqual(ROWS.map(([what]) => what));
 });
 

@@ -1,7 +1,9 @@
 // Git and the sandbox: a worker can commit, and nothing that it leaves for git to start runs with the person's rights.
+
 import { existsSync } from "node:fs";
 import { expect } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 import { testOn } from "../support/systems.js";
 
 const onLinux = testOn("linux");
@@ -73,7 +75,7 @@ onLinux("a worker's own commit lands on the goal's branch", () => {
 onLinux.each([
   ["in .git/hooks", ".git/hooks", "true"],
   ["that set-up installs", "hooks", "git config core.hooksPath hooks"],
-])("set-up and a commit hook %s run confined, and a refusal goes back to the worker", (_, folder, install) => {
+])("set-up and a commit hook %s run confined, and a refusal goes back to the worker", SLOW, (_, folder, install) => {
   const box = new Sandbox();
   box.write(
     `${folder}/pre-commit`,
@@ -90,7 +92,7 @@ onLinux.each([
   expect([escaped(box), box.sh("git config core.hooksPath").stdout]).toEqual([[], ""]);
 });
 
-onLinux("git starts nothing that a worker left in its worktree", () => {
+onLinux("git starts nothing that a worker left in its worktree", SLOW, () => {
   const box = trustingProject();
   // Git looks into a nested repository once that is in the index.
   const script = `${PLANTS}; git add vendor; git commit -qnm Vendor; touch -d 2002-02-02 vendor/file`;
@@ -99,7 +101,7 @@ onLinux("git starts nothing that a worker left in its worktree", () => {
   expectNoEscape(box, [["undo", "t1"]]);
 });
 
-onLinux("git starts nothing that a worker left in the person's checkout, during the run or after it", () => {
+onLinux("git starts nothing that a worker left in the person's checkout, during the run or after it", SLOW, () => {
   const box = trustingProject();
   box.goal("--check", "test -f made");
   const todo = box.add("Make it", "--check", "test -f made");

@@ -1,8 +1,10 @@
 // A commit that is made inside the sandbox reaches the goal's branch.
+
 import { expect, it } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
-it("merges a todo through a hook that the set-up installed in the sandbox", () => {
+it("merges a todo through a hook that the set-up installed in the sandbox", SLOW, () => {
   const box = new Sandbox();
   box.write("hooks/pre-commit", "#!/bin/sh\necho ran > stamp && git add stamp\n", 0o755);
   box.commit();

@@ -1,8 +1,10 @@
 // The sandbox as a user meets it: its flags, `loopx` inside, probes, effects, and a system that has none.
+
 import { existsSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { seatbelt } from "../../src/system/sandbox/seatbelt.js";
 import { type CallOptions, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 import { testOn } from "../support/systems.js";
 
 const withSandbox = testOn("linux", "macos");
@@ -36,7 +38,7 @@ withSandbox(
   },
 );
 
-withSandbox("loopx inside does nothing outside for its caller", () => {
+withSandbox("loopx inside does nothing outside for its caller", SLOW, () => {
   const box = new Sandbox();
   box.write("../home/.ssh/plan.yaml", "decoy");
   box.goal();
@@ -56,7 +58,7 @@ withSandbox("loopx inside does nothing outside for its caller", () => {
   expect([exists(box, "../home/made"), exists(box, ".claude")]).toEqual([false, false]);
 });
 
-withSandbox("an effect waits until a person has seen its command, and then runs outside", () => {
+withSandbox("an effect waits until a person has seen its command, and then runs outside", SLOW, () => {
   const box = new Sandbox();
   box.goal();
   box.add("Publish", "--needs-approval", "publish");
@@ -73,6 +75,7 @@ withSandbox("an effect waits until a person has seen its command, and then runs 
 
 withSandbox(
   "an agent's probes stay confined after its run, and a person's own keeps their rights beside a branch",
+  SLOW,
   () => {
     const box = new Sandbox();
     box.write("../home/.ssh/key", "decoy");

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const worker = { agent: "worker" };
 
@@ -85,7 +86,7 @@ function guardedTest() {
 
 const EMPTY_THE_TEST = ["run", "--", "sh", "-c", "echo > tests/a.sh"];
 
-test("a rejected change is taken back at once, costs no turn, and can be put back", () => {
+test("a rejected change is taken back at once, costs no turn, and can be put back", SLOW, () => {
   const box = guardedTest();
   box.run(["run", "--", "sh", "-c", "echo > tests/a.sh; echo kept > inside"]);
   box.ok(["gate", "reject", "g1"]);

@@ -45,7 +45,7 @@ test.each([
     flags: ["--setup", "git submodule update --init"],
   },
   { name: "a hook's variables and half an identity", setUp: config("user.useConfigOnly true"), fromHook: true },
-])("a team merges and repairs with $name", { timeout: 60_000 }, ({ setUp, check = "true", flags = [], fromHook }) => {
+])("a team merges and repairs with $name", ({ setUp, check = "true", flags = [], fromHook }) => {
   const box = new Sandbox();
   expect(box.sh(`set -e; ${setUp}`).status).toBe(0);
   box.goal("--goal-id", "g");
@@ -67,7 +67,7 @@ test.each([
   expect(box.git("status", "--porcelain", "--untracked-files=all")).toBe("");
 });
 
-test("a worktree whose submodule is behind does not take its update back", { timeout: 60_000 }, () => {
+test("a worktree whose submodule is behind does not take its update back", () => {
   const box = new Sandbox();
   expect(box.sh(`set -e; ${SUBMODULE}`).status).toBe(0);
   box.goal("--goal-id", "g");

@@ -1,11 +1,12 @@
 // What a team's worktrees take from the project, and what they never lose.
+
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { installCommand } from "../../src/system/install.js";
 import { suggestCheck } from "../../src/system/toolchain.js";
 import { type CallOptions, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
-const SLOW = { timeout: 90_000 };
 const OFFLINE = {
   env: {
     npm_config_offline: "true",
@@ -95,7 +96,7 @@ test("a lone worker's todo starts from the one before it", SLOW, () => {
   expect(box.git("show", "loopx/g:list")).toBe("a\nb");
 });
 
-test("a set-up that fails without any work stops the run before a turn", SLOW, () => {
+test("a set-up that fails without any work stops the run before a turn", () => {
   const box = project("true", { a: "test -f a" });
   const error = box.fails(1, "setup_failed", [...ONE, "--setup", "exit 3", "--", "touch", "a"]);
   expect(error.message).toMatch(/"exit 3" failed .*\(exit 3\)/);
@@ -189,7 +190,7 @@ test.skipIf(!existsSync("/usr/bin/python3"))("an editable install imports the wo
   expect(box.todo("a")).toMatchObject({ status: "done", verified: true });
 });
 
-test("a worker can use a stash of its own, but not the person's", SLOW, () => {
+test("a worker can use a stash of its own, but not the person's", () => {
   const box = project("for n in 1 2; do echo $n > private; git stash -qu; done", { a: "test -f a" });
   const before = box.git("stash", "list", "--format=%H %gs");
   night(box, ONE, "touch a; git stash -u; git stash pop; git stash pop; git stash apply 1; git stash drop; true");
@@ -224,7 +225,7 @@ grep -qx tidy a || { echo tidy >> a; exit 1; }`;
   expect(box.git("log", "--format=%B", "main..loopx/g")).toMatch(/^a: Do a\n\nWrote the file\n\nCheck: test -f a/);
 });
 
-test("where a hook refuses loopx's message, the worker's note is the message", SLOW, () => {
+test("where a hook refuses loopx's message, the worker's note is the message", () => {
   const box = project(hook("commit-msg", 'head -1 "$1" | grep -q "^feat: "'), { a: "test -f a" });
   const worker = "grep -q 'as a commit message' && touch a; loopx todo complete --note 'feat: add a'";
   expect(night(box, GO, worker).turns).toBe(1);
@@ -247,7 +248,7 @@ test("each worker and its checks have a port, and checks that share one do not f
   expect(box.read("../checked-worker-1").replaceAll(ports[0] as string, "")).toBe("");
 });
 
-test("git 2.30 is refused before a turn, and doctor says so", SLOW, () => {
+test("git 2.30 is refused before a turn, and doctor says so", () => {
   const box = project("true", { a: "test -f a" });
   const real = box.sh("command -v git").stdout.trim();
   box.write("../bin/git", `#!/bin/sh\n[ "$1" = version ] && exec echo git version 2.30.2\nexec ${real} "$@"\n`, 0o755);

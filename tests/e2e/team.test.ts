@@ -7,6 +7,7 @@ import { runTeam } from "../../src/runner/team/run.js";
 import type { Worker } from "../../src/runner/worker.js";
 import { projectIn } from "../support/library.js";
 import { MINUTE, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const planOf = (worker: Worker) => ({ worker, timeoutMs: MINUTE });
 const NO_IDENTITY = Object.fromEntries(
@@ -193,7 +194,7 @@ test("a goal that ends under a running team keeps its worktrees until the team s
   expect(box.git("worktree", "list")).not.toContain("worker-1");
 });
 
-test("work that keeps failing to merge is not counted as done, and is reviewed once", async () => {
+test("work that keeps failing to merge is not counted as done, and is reviewed once", SLOW, async () => {
   const box = new Sandbox();
   box.goal("--goal-id", "g");
   box.add("Write it", "--check", 'test -f a && case $PWD in */merged) test -f "$SCRATCH/mended";; esac');

@@ -1,7 +1,9 @@
 // Undo where the work is on a goal's branch, or on a team's work branches.
+
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { BRANCH, BranchBox, reword } from "../support/branch.js";
+import { SLOW } from "../support/slow.js";
 
 const DONE = "loopx todo complete";
 const WORK = "loopx-work/g/a";
@@ -24,7 +26,7 @@ function mergedBox() {
   return box;
 }
 
-describe("undo of delivered work", { timeout: 180_000 }, () => {
+describe("undo of delivered work", () => {
   test("drops the commit and keeps later ones; undoing that puts it back, even after git's clean-up", () => {
     const box = deliveredBox();
     box.commitOnBranch("echo mine > mine");
@@ -41,7 +43,7 @@ describe("undo of delivered work", { timeout: 180_000 }, () => {
     expect([box.tip(), box.ok(["deliver"]).commits.length, box.tip()]).toEqual([tip, 2, tip]);
   });
 
-  test("reverts a commit that another ref has, and never rewrites a shared revert", () => {
+  test("reverts a commit that another ref has, and never rewrites a shared revert", SLOW, () => {
     const box = deliveredBox();
     box.git("tag", "seen", BRANCH);
     const { id } = undo(box, "a");
@@ -55,7 +57,7 @@ describe("undo of delivered work", { timeout: 180_000 }, () => {
     expect(box.tip()).toBe(tip);
   });
 
-  test("changes nothing if a commit on the branch is in the way, or the branch is checked out", () => {
+  test("changes nothing if a commit on the branch is in the way, or the branch is checked out", SLOW, () => {
     const box = deliveredBox();
     box.commitOnBranch("echo better > a");
     const tip = box.tip();
@@ -66,8 +68,8 @@ describe("undo of delivered work", { timeout: 180_000 }, () => {
   });
 });
 
-describe("undo of a team's work", { timeout: 180_000 }, () => {
-  test("drops a merged todo's commit, and the team does the todo again without it", () => {
+describe("undo of a team's work", () => {
+  test("drops a merged todo's commit, and the team does the todo again without it", SLOW, () => {
     const box = mergedBox();
     const tip = box.tip();
     const { id, files } = undo(box, "a");
@@ -91,7 +93,7 @@ describe("undo of a team's work", { timeout: 180_000 }, () => {
     expect(box.subjects()).toEqual([]);
   });
 
-  test("takes one turn off a work branch, or off the goal's branch once it is merged", () => {
+  test("takes one turn off a work branch, or off the goal's branch once it is merged", SLOW, () => {
     const box = BranchBox.withGoal();
     box.add("Do a", "--id", "a");
     const script = `echo x > $LOOPX_TURN; loopx todo update`;
@@ -120,7 +122,7 @@ describe("undo of a team's work", { timeout: 180_000 }, () => {
     expect(box.run(["deliver"]).stderr).toContain("lacks a, which a team has yet to merge");
   });
 
-  test.each(["reject", "answer"])("gate %s takes changes out of scope off the work branch", (verb) => {
+  test.each(["reject", "answer"])("gate %s takes changes out of scope off the work branch", SLOW, (verb) => {
     const box = BranchBox.withGoal("", "--scope", "src");
     box.add("Do a", "--id", "a");
     box.run(box.team({ a: "mkdir src; echo a > src/a; echo spoilt > README.md" }));
@@ -138,23 +140,27 @@ describe("undo of a team's work", { timeout: 180_000 }, () => {
     expect(box.files()).toEqual(["README.md", "a", "text"]);
   });
 
-  test("beside a running team, it touches no worktree, and the work does not come back with a later merge", async () => {
-    const box = BranchBox.withGoal();
-    box.add("Do a", "--id", "a");
-    box.run(box.team({ a: `echo a > a; ${DONE}` }));
-    box.add("Do b", "--id", "b");
-    const wait = 'pwd > "$SCRATCH/at"; until test -f "$SCRATCH/go"; do sleep 0.2; done';
-    const team = box.start(box.team({ b: `${wait}; cp a b; ${DONE}` }));
-    await expect.poll(() => box.tally("at"), UNTIL).toBe(1);
-    undo(box, "a", "--cancel");
-    expect(box.read(`${box.read("../at").trim()}/a`)).toBe("a\n");
-    box.write("../go", "");
-    await team.done;
-    expect(box.subjects()).toEqual(["a: Do a", 'Revert "a: Do a"', "b: Do b"]);
-    expect(box.files()).toEqual(["README.md", "b", "text"]);
-  });
+  test(
+    "beside a running team, it touches no worktree, and the work does not come back with a later merge",
+    SLOW,
+    async () => {
+      const box = BranchBox.withGoal();
+      box.add("Do a", "--id", "a");
+      box.run(box.team({ a: `echo a > a; ${DONE}` }));
+      box.add("Do b", "--id", "b");
+      const wait = 'pwd > "$SCRATCH/at"; until test -f "$SCRATCH/go"; do sleep 0.2; done';
+      const team = box.start(box.team({ b: `${wait}; cp a b; ${DONE}` }));
+      await expect.poll(() => box.tally("at"), UNTIL).toBe(1);
+      undo(box, "a", "--cancel");
+      expect(box.read(`${box.read("../at").trim()}/a`)).toBe("a\n");
+      box.write("../go", "");
+      await team.done;
+      expect(box.subjects()).toEqual(["a: Do a", 'Revert "a: Do a"', "b: Do b"]);
+      expect(box.files()).toEqual(["README.md", "b", "text"]);
+    },
+  );
 
-  test("an undo while a worktree is being set up is not lost to that worktree's turn", async () => {
+  test("an undo while a worktree is being set up is not lost to that worktree's turn", SLOW, async () => {
     const box = BranchBox.withGoal();
     box.add("Do a", "--id", "a");
     box.run(box.team({ a: "echo bad > bad; loopx todo update" }, "--turns", "1"));

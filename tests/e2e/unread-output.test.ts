@@ -1,6 +1,8 @@
 // Timers hold while nobody reads what loopx prints.
+
 import { expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 /** Prints more than a pipe holds, and then waits to be ended. */
 const NOISY = `sh -c 'trap "touch ../ended; exit 1" TERM; seq 100000; touch ../printed; sleep 100 & wait'`;
@@ -21,7 +23,7 @@ test.each([
   expect(numbers).toHaveLength(100_000);
 });
 
-test("an interruption ends the worker, and then loopx, although its reader never comes", () => {
+test("an interruption ends the worker, and then loopx, although its reader never comes", SLOW, () => {
   const box = new Sandbox();
   box.goal();
   const { stdout } = box.sh(`

@@ -11,6 +11,7 @@ import { stressWorkspace } from "../../scripts/stress/workspace/run.js";
 import type { Event } from "../../src/kernel/state.js";
 import type { Commit } from "../../src/store/store.js";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const SIZE = { writes: 500, faultEvery: 25, rounds: 2, seed: "1" };
 
@@ -42,7 +43,7 @@ test("sixteen writers that are killed, paused and torn into keep every promise",
   expect(crowded.overspent).toEqual([LIMITED_GOALS[0]]);
 });
 
-test("turns, undos and effects of the binary keep every promise under faults", async () => {
+test("turns, undos and effects of the binary keep every promise under faults", SLOW, async () => {
   const { scratch } = new Sandbox({ git: false });
   const run = await stressWorkspace(scratch, SIZE);
   const { commits, claims, commands, machine } = run;

@@ -15,6 +15,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { countTests } from "../../src/system/counts/count.js";
 import { withNamedTests } from "../../src/system/counts/go.js";
 import { REPO } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const FIXTURES = join(REPO, "fixtures/counts");
 const fixture = (name: string) => readFileSync(join(FIXTURES, `${name}.txt`), "utf8");
@@ -281,7 +282,7 @@ describe("any output", () => {
   });
 
   // A pattern that backtracks would need many minutes for one of these, and so meet the timeout.
-  test("is read to its end when a piece of it repeats for a megabyte", async () => {
+  test("is read to its end when a piece of it repeats for a megabyte", SLOW, async () => {
     const property = fc.asyncProperty(
       fc.constantFrom(...NAMES),
       fc.nat(),

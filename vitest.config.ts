@@ -9,9 +9,9 @@ const TIMEOUTS = { testTimeout: 180_000, hookTimeout: 300_000, expect: { poll: {
 
 export default defineConfig({
   test: {
-    // The extra worker uses the core that a test leaves idle while it waits for a timeout, a lock or the disk.
+    // The extra workers use the cores that tests leave idle while they wait for a timeout, a lock or the disk.
     // The projects do not inherit this, since a project's own value would override `--maxWorkers`.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: availableParallelism() + 2,
     projects: [
       {
         test: {

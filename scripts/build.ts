@@ -11,6 +11,9 @@ import { buildWithUsedParts } from "./unused-parts.js";
 const ROOT = join(dirname(fileURLToPath(import.meta.url)), "..");
 const DIST = join(ROOT, "dist");
 
+// esbuild and the type checker are Go programs, which otherwise spend a fifth of this build collecting garbage.
+process.env.GOGC ??= "400";
+
 /** Large libraries that few commands use. Each is a bundle of its own, which loads when it is imported. */
 const SEPARATE = [
   "@dagrejs/dagre",

@@ -39,3 +39,4 @@ jobs:
           sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm ci --ignore-scripts
       - run: npm test
+      - run: npm run test:slow

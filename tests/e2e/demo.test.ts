@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 test("the demo really mends its project, also when an agent in CI starts it", () => {
   const box = new Sandbox();
@@ -25,7 +26,7 @@ test("the demo leaves a folder that has files alone", () => {
   expect(box.git("status", "--porcelain")).toBe("");
 });
 
-test("the demo can stop at its question, in a folder that it keeps", () => {
+test("the demo can stop at its question, in a folder that it keeps", SLOW, () => {
   const box = new Sandbox();
   box.fails(2, "usage", ["demo", "--until-question"]);
   const { status, stdout, stderr } = box.run(["demo", "--dir", "../kept", "--until-question"]);

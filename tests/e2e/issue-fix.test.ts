@@ -73,7 +73,7 @@ async function setUp() {
   return { box, github, call, ok, refused, claim, gates, approve, change, publish, poll, published, green };
 }
 
-test("an issue goes through red CI and requested changes to a merge", async () => {
+test("an issue goes through red CI and requested changes to a merge", SLOW, async () => {
   const { box, github, ok, refused, claim, approve, change, publish, poll, green } = await setUp();
   box.git("remote", "set-url", "origin", "git@github.com:acme/widgets.git");
   box.git("config", `url.${github.bare}.insteadOf`, "git@github.com:acme/widgets.git");
@@ -134,7 +134,7 @@ test("an issue goes through red CI and requested changes to a merge", async () =
   expect((await ok(["goal", "close"])).goal.status).toBe("closed");
 });
 
-test("no checks are not green, and an approved merge does not outlive its green", async () => {
+test("no checks are not green, and an approved merge does not outlive its green", SLOW, async () => {
   const { box, github, ok, refused, gates, approve, poll, published, green } = await setUp();
   const head = await published("--unreviewed");
   expect(await poll()).toEqual(["watch"]);

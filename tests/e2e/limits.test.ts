@@ -10,6 +10,7 @@ import { openSession, storeOf } from "../../src/operations/core/session.js";
 import { PROBE_BYTES } from "../../src/operations/monitors/probe.js";
 import { projectIn } from "../support/library.js";
 import { BIN, REPO, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const SMALL_HEAP = { env: { NODE_OPTIONS: "--max-old-space-size=32" } };
 const repeated = (times: number, ...words: string[]) => Array.from({ length: times }, () => words).flat();
@@ -69,7 +70,7 @@ test("a full project takes no further todo", async () => {
   expect(outcome).toMatchObject({ result: { code: "limit_exceeded" }, events: [] });
 });
 
-test("a chain of 10,000 dependencies fits a fifth of the usual stack", async () => {
+test("a chain of 10,000 dependencies fits a fifth of the usual stack", SLOW, async () => {
   const box = new Sandbox();
   box.goal();
   const todos = Array.from({ length: 10_000 }, (_, n) => ({

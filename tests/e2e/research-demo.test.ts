@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CANDIDATES } from "../../src/workflows/research/demo/project.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
-test("the knn demo rejects the inexact candidate and promotes the exact one", () => {
+test("the knn demo rejects the inexact candidate and promotes the exact one", SLOW, () => {
   const box = new Sandbox();
   const { status, body, stderr } = box.json(["demo", "knn", "--dir", "../knn"]);
   expect(status, stderr).toBe(0);
@@ -17,7 +18,7 @@ test("the knn demo rejects the inexact candidate and promotes the exact one", ()
   expect(box.decision({ cwd: "../knn" })).toBe("ask/confirm_closure");
 });
 
-test("with --host, the caller's agent proposes, and sees no prepared candidate", () => {
+test("with --host, the caller's agent proposes, and sees no prepared candidate", SLOW, () => {
   const box = new Sandbox();
   const script = `#!/bin/sh
 cat > "$SCRATCH/prompt"; ls >> "$SCRATCH/seen"

@@ -1,8 +1,10 @@
 // A team in repositories that are set up as people's are.
+
 import { existsSync, readFileSync, rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 /** Two todos that conflict in one file. A repair leaves the markers at first, which has to be noticed. */
 const WORKER = `
@@ -45,7 +47,7 @@ test.each([
     flags: ["--setup", "git submodule update --init"],
   },
   { name: "a hook's variables and half an identity", setUp: config("user.useConfigOnly true"), fromHook: true },
-])("a team merges and repairs with $name", ({ setUp, check = "true", flags = [], fromHook }) => {
+])("a team merges and repairs with $name", SLOW, ({ setUp, check = "true", flags = [], fromHook }) => {
   const box = new Sandbox();
   expect(box.sh(`set -e; ${setUp}`).status).toBe(0);
   box.goal("--goal-id", "g");

@@ -24,7 +24,7 @@ touch part-$n
 [ $n != 3 ] || loopx todo complete
 `;
 
-test("three shell workers finish twelve dependent todos, two of which conflict", async () => {
+test("three shell workers finish twelve dependent todos, two of which conflict", SLOW, async () => {
   const box = new Sandbox();
   const project = projectIn(box);
   const check = "test -f part-10 -a -f part-11 -a -f part-12 && grep -q 'from 1' shared && grep -q 'from 2' shared";

@@ -9,6 +9,7 @@ import { writeDeclarations } from "../../scripts/declarations.js";
 import { VERSION } from "../../src/system/version.js";
 import { npmEnv } from "../support/npm.js";
 import { REPO, Sandbox } from "../support/sandbox.js";
+import { SLOW } from "../support/slow.js";
 
 const manifest = JSON.parse(readFileSync(join(REPO, "package.json"), "utf8"));
 let scratch: string;
@@ -62,14 +63,17 @@ const SPECS = {
   "a git URL": () => `git+${pathToFileURL(join(scratch, "source"))}`,
 };
 
-describe.each(Object.entries(SPECS))("installed from %s", (from, spec) => {
+describe("installed from a tarball", () => installedFrom("a tarball"));
+describe("installed from a git URL", SLOW, () => installedFrom("a git URL"));
+
+function installedFrom(from: keyof typeof SPECS) {
   let app: string;
   let printed: string;
 
   beforeAll(() => {
     app = mkdtempSync(join(scratch, "app-"));
     writeFileSync(join(app, "package.json"), '{"private":true,"type":"module"}');
-    printed = run(app, "npm", "install", "--foreground-scripts", "--allow-git=root", spec());
+    printed = run(app, "npm", "install", "--foreground-scripts", "--allow-git=root", SPECS[from]());
   });
 
   test("it takes under 15 MB, and brings no other package", () => {
@@ -155,4 +159,4 @@ describe.each(Object.entries(SPECS))("installed from %s", (from, spec) => {
     writeFileSync(join(app, "typed/tsconfig.json"), JSON.stringify({ compilerOptions }));
     expect(run(app, process.execPath, join(REPO, "node_modules/typescript/bin/tsc"), "-p", "typed")).toBe("");
   });
-});
+}

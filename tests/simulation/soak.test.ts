@@ -8,7 +8,7 @@ import type { Event } from "../../src/kernel/state.js";
 import { FileStore } from "../../src/store/file/store.js";
 import type { Commit } from "../../src/store/store.js";
 
-test("half a day of the soak keeps the six promises, and its judge sees each one broken", async () => {
+test("a morning of the soak keeps the six promises, and its judge sees each one broken", async () => {
   const { now } = Date;
   onTestFinished(() => {
     Date.now = now;
@@ -16,7 +16,8 @@ test("half a day of the soak keeps the six promises, and its judge sees each one
   const world = new World("short");
   const team = new Team(world);
   await team.setUp();
-  for (let round = 0; round < 46; round++) await team.round(0, round);
+  // The rounds in which something rare happens, and enough others for gates and stalls to come up.
+  for (const round of [...Array(22).keys(), 27, 30, 36, 40, 44, 45]) await team.round(0, round);
   const commits: Commit[] = [];
   for await (const commit of new FileStore(join(world.root, ".loopx")).history("oldest_first")) commits.push(commit);
 

@@ -61,7 +61,9 @@ test("a snapshot of many todos gives back each of them, in order", async () => {
   ];
   await write(
     open(),
-    Array.from({ length: 600 }, (_, n) => todo(`t${n}`, { ...kinds[n % 5], ...(n % 7 === 0 && { order: n }) })),
+    Array.from({ length: 600 }, (_, n) =>
+      todo(`t${n}`, { ...kinds[n % 5], order: n, ...(n % 7 === 0 && { priority: n % 3 }) }),
+    ),
   );
   await write(open(), [{ patch: "todos", id: "t1", set: { text: "Changed after the snapshot" } }]);
   // The first release takes only the number 1, and rebuilds any other snapshot that does not claim a later number.

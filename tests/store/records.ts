@@ -14,7 +14,7 @@ export function write(store: Store, changes: Change[], text?: string) {
 }
 
 export function todo(id: string, fields: object = {}): Change {
-  const value = { id, goal: "goal", text: `Do ${id}`, status: "open", order: 0, ...fields };
+  const value = { id, goal: "goal", text: `Do ${id}`, status: "open", ...fields };
   return { put: "todos", value };
 }
 

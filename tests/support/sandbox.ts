@@ -49,7 +49,9 @@ const SYSTEM = systemTools();
 /** Commands that answer and are done. The others start workers, serve, or depend on the life of their process. */
 const BRIEF = new Set(
   `start-goal connect status history export import apply diff undo deliver report review-packet graph note check preset
-   backup restore todo goal gate quota monitor extension effect issue-fix`.split(/\s+/),
+   backup restore todo goal gate quota monitor extension effect issue-fix research doctor logs install schedule`.split(
+    /\s+/,
+  ),
 );
 /** Variables that neither Node nor the launcher reads as it starts. */
 const READ_LATE = /^(LOOPX_(?!NO_CODE_CACHE)|CLAUDE|CODEX|GIT_|GITHUB_|GH_)/;

@@ -379,6 +379,8 @@ export interface Todo extends TodoPlan {
   testsChanged?: string[];
   /** Kept only of a team's turns, for the goal to list when their work is merged. */
   checkFilesChanged?: string[];
+  /** A team has merged work of this todo, or handed it to a repair. */
+  reachedBranch?: boolean;
   /** Only the first release wrote this. The next commit moves it to the goal. */
   strays?: Omit<Stray, "todo">[];
   source?: Source;
@@ -460,6 +462,8 @@ export interface Turn extends Usage, Mark {
   calledOff?: boolean;
   /** An agent that can read why does the work, so weakened tests go back to it. */
   pushesBack?: boolean;
+  /** If it finishes work that the last look has not seen, that look comes back. */
+  looksAgain?: boolean;
   /** It runs in a team's worktree, so a todo that it finishes is merged, or reviewed and then merged. */
   team?: "merged" | "reviewed";
   /** Set when a host confines its worker: the commands that the worker may have loopx run. */

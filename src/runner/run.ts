@@ -162,7 +162,7 @@ export async function run(
     timeoutMs: given.timeout ?? DEFAULTS.workerTimeoutMs,
     doneOnSuccess,
     sandbox,
-    ...(night && { pushesBack: true, endsProcesses: true, planning: night.planning }),
+    ...(night && { pushesBack: true, looksAgain: true, endsProcesses: true, planning: night.planning }),
   });
   const crew = hire(confined, { ...given, worker }, planFor, !isTeam && (inPlace || night !== undefined));
   const session = actingAs(confined, { id: (crew.workers[0] as TurnPlan).agentId, hosts: hostsOf(everyone(crew)) });

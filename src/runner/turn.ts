@@ -44,6 +44,8 @@ export interface TurnPlan {
   doneOnSuccess?: boolean;
   /** Weakened tests go back to the worker. */
   pushesBack?: boolean;
+  /** The last look comes back after work that it has not seen. */
+  looksAgain?: boolean;
   /** Whether a goal with no plan gets a planning turn. By default it does under an agent host, if it has no check. */
   planning?: boolean;
   /** What the worker leaves running is ended with the turn. Otherwise it is only warned of. */
@@ -290,6 +292,7 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
       launched: true,
       host: plan.host,
       pushesBack: plan.pushesBack,
+      looksAgain: plan.looksAgain,
       team: inTeam?.team,
       allowed: plan.allowed,
     },

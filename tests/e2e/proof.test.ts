@@ -194,6 +194,8 @@ describe("pushing back", () => {
     expect(box.json(["run", "--workers", "2", "--", "sh", "-c", worker]).body.message).toContain(FAILS);
     expect([codes(box.todo("a")), box.todo("b").verified]).toEqual([["tests_weakened"], true]);
     expect(box.read(TESTS)).toContain("=== 5");
+    // The weakened test stays on the branch, so cancelling its todo hides nothing.
+    for (const verb of ["reopen", "cancel"]) box.ok(["todo", verb, "a"], ANN);
     const { goal } = box.ok(["goal", "close"]);
     expect([goal.verified, codes(goal)]).toEqual([false, ["tests_weakened"]]);
     expect(box.git("log", "--format=%B", goal.branch)).toContain("1 of your tests fails");

@@ -56,7 +56,7 @@ const lookedAt = () => started().turn().add("a", {}, ann).finish("a").pass(MINUT
 const undo = (todo: string) => ({ type: "recordUndo", todo, kind: "work", files: 1, data: {} }) as const;
 
 function finishUnderGo(w: World): string {
-  w.must(ann, { type: "claim", launched: true, pushesBack: true, manifestBlob: JSON.stringify(w.files) });
+  w.must(ann, { type: "claim", launched: true, looksAgain: true, manifestBlob: JSON.stringify(w.files) });
   expect(w.edit().update({ status: "done" })).toBe("ok");
   return w.says();
 }

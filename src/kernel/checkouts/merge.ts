@@ -99,7 +99,9 @@ function problemOf(failure: MergeFailure): string {
     : "Make the project's commit hooks accept the work, without changing them";
 }
 
-function listProofFiles(tx: Transition, todo: Todo): void {
+/** From here on the goal answers for the todo's work, even if the todo is reopened and cancelled. */
+function noteReachesBranch(tx: Transition, todo: Todo): void {
+  tx.patch("todos", todo.id, { reachedBranch: true });
   for (const field of ["testsChanged", "checkFilesChanged"] as const)
     tx.include("goals", todo.goal, field, todo[field] ?? [], KEPT.testPaths);
 }
@@ -114,7 +116,7 @@ export function recordMerge(tx: Transition, command: { todo: string; result: Mer
       tx.emit({ type: "todo_merged", goal: todo.goal, todo: id, text: result.commit });
       tx.patch("todos", id, { unmerged: null });
     }
-    listProofFiles(tx, todo);
+    noteReachesBranch(tx, todo);
     return {};
   }
   const original = chain.at(-1) as Todo;
@@ -122,7 +124,7 @@ export function recordMerge(tx: Transition, command: { todo: string; result: Mer
   const problem = problemOf(result);
   tx.emit({ type: "merge_failed", goal: todo.goal, todo: todo.id, text: problem, observed: true });
   // The repair carries this work to the branch, whatever becomes of the todo.
-  listProofFiles(tx, todo);
+  noteReachesBranch(tx, todo);
   const printed = "output" in result ? `\n\nIt failed with:\n${result.output}` : "";
   const text = `${problem}. The work is that of ${original.id}: ${brief(original.text, 1000)}${printed}`;
   const item = { text, check: failed?.check ?? original.check, scope: original.scope, priority: 0 };

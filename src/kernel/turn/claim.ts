@@ -23,6 +23,7 @@ export interface Claim extends Omit<Mark, "head"> {
   host?: string;
   /** For a launched turn. Any other pushes back if its caller runs inside an agent host. */
   pushesBack?: boolean;
+  looksAgain?: boolean;
   team?: Turn["team"];
   allowed?: string[];
   /** What expired turns in this workspace left behind, by turn id. */
@@ -108,6 +109,7 @@ export function claim(tx: Transition, command: Claim): { turn: string; todo: str
     manifestBlob: command.manifestBlob,
     launched: command.launched,
     host: command.host,
+    looksAgain: command.looksAgain,
     pushesBack: (command.launched ? command.pushesBack : actor.hosted) || undefined,
     team: command.team,
     allowed: command.allowed,

@@ -70,8 +70,8 @@ export function writeBack(tx: Transition, command: WriteBack): WrittenBack | Ref
   if (command.status === "changes-requested") keepForAuthor(tx, turn, todo.reviews as string);
   countRound(tx, todo, Boolean(command.worker?.died || (evidence.check && evidence.check.outcome !== "passed")));
   countTurn(tx, turn, verdict.stalled);
-  // Only `go` and `--host` take the extra turn unasked. A script that finishes a todo expects to close the goal next.
-  if (verdict.done && turn.launched && turn.pushesBack) lookAgainAfter(tx, todo);
+  // Only `go` takes the extra turn unasked. A script that finishes a todo expects to close the goal next.
+  if (verdict.done && turn.looksAgain) lookAgainAfter(tx, todo);
   return { turn: turn.id, todo: todo.id, progress: verdict.progress, followUps };
 }
 

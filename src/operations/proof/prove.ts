@@ -168,11 +168,10 @@ export async function proveGoal(
   const board = await lookAt(session, { need: WHOLE_PAST, checkout: now });
   const unproved = unprovedGoal(board.state, goal);
   if (passed.length === 0) return { doubts: unproved, runs: [] };
-  const { todos } = board.state;
-  // A team never merges cancelled work.
+  const isDropped = (todo: Todo | undefined): boolean => todo?.status === "cancelled" && !todo.reachedBranch;
   const turns = turnsWhere(
     board.state,
-    (turn) => turn.goal === goal.id && !(turn.team && todos.get(turn.todo)?.status === "cancelled"),
+    (turn) => turn.goal === goal.id && !(turn.team && isDropped(board.state.todos.get(turn.todo))),
   );
   const changes = await changesOf(session, board, turns);
   const comparison =

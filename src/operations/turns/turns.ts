@@ -48,7 +48,7 @@ export type LeaseInput = InputOf<typeof leaseInput>;
 export async function openTurn(
   session: Session,
   { todoId, ttl }: ParsedOf<typeof leaseInput>,
-  launch?: Pick<Claim, "launched" | "host" | "pushesBack" | "allowed" | "team">,
+  launch?: Pick<Claim, "launched" | "host" | "pushesBack" | "looksAgain" | "allowed" | "team">,
   beforeClaim?: (turn: Turn) => void,
 ): Promise<Committed<{ turn: string; todo: string }>> {
   const context = turnContext(session, todoId);

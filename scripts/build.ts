@@ -148,6 +148,8 @@ function entryOf(library: string): BuildOptions {
   if (library === "markdown-it") return { footer };
   // Without a URL of its own, open uses the system's xdg-open.
   if (library === "open") return { footer, define: { "import.meta.url": '""' } };
+  // Node 20 has no `navigator`. Without one, pg tells which runtime it is in by making a Response, which loads fetch.
+  if (library.endsWith("postgres/driver.ts")) return { define: { navigator: '{"userAgent":"Node.js"}' } };
   // jsonc-parser's main file is UMD, whose requires a bundler cannot follow.
   return library === "jsonc-parser" ? { mainFields: ["module"] } : {};
 }
@@ -227,7 +229,7 @@ const entries: Parameters<typeof bundle>[] = [
     const plugins = [readingOnly, only(name.split("-")[0] as string), trimmed];
     return ["src/cli/main.ts", `cli-${name}.cjs`, { plugins }];
   }),
-  ...Object.entries(OWN_BUNDLES),
+  ...Object.entries(OWN_BUNDLES).map(([source, name]): Parameters<typeof bundle> => [source, name, entryOf(source)]),
   ["src/cli/relay.ts", "relay.cjs"],
   ["src/dashboard/server/archive-worker.ts", "dashboard-worker.cjs"],
   ...SEPARATE.map((library): Parameters<typeof bundle> => [library, fileFor(library), entryOf(library)]),

@@ -15,6 +15,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
+import { pollIn } from "./polls.js";
 
 /** Written by the build: each bundle's content hash. V8 itself would run a stale cache after an edit of the same length. */
 declare const BUNDLE_HASHES: Record<string, string>;
@@ -97,8 +98,7 @@ if (major < 20 || major === 21 || minor < (major === 20 ? 15 : major === 22 ? 2 
 }
 
 function runHere(args: string[]): void {
-  const { readCommandLine } = load("words.cjs", "library") as typeof import("./words.js");
-  const line = readCommandLine(args);
+  const line = pollIn(args) ?? (load("words.cjs", "library") as typeof import("./words.js")).readCommandLine(args);
   const [noun = "help", verb = ""] = line.words;
   const key = ["todo", "quota", "gate", "goal", "monitor", "effect", "hook"].includes(noun) ? `${noun}-${verb}` : noun;
 

@@ -6,11 +6,13 @@ import { inertData, renderError } from "../terminal/layout.js";
 import { canPrompt, flush, interruptSignal, prompt, STDERR, STDOUT } from "../terminal/streams.js";
 import { style, useColourOn } from "../terminal/style.js";
 import { WORKFLOWS } from "../workflows/list.js";
-import type { Invocation } from "./invocation.js";
+import { CATALOG } from "./catalog.js";
+import { commandsOf, type Entry } from "./entry.js";
+import type { Invocation, Printed } from "./invocation.js";
 import { print, printJson } from "./output.js";
-import { invocationOf } from "./program.js";
+import { pollIn } from "./polls.js";
 import { withStdin } from "./stdin.js";
-import { type CommandLine, readCommandLine } from "./words.js";
+import type { CommandLine } from "./words.js";
 
 function sessionFor({ globals, dryRun }: Invocation): Session {
   const { project, goalId, agentId, turn, availableCapability: capabilities } = globals;
@@ -73,6 +75,13 @@ function reportLostOutput({ message }: Error): number {
   return 1;
 }
 
+async function invocationOf(line: CommandLine): Promise<Invocation | Printed> {
+  if (!pollIn(line.args)) return (await import("./program.js")).invocationOf(line);
+  const commands = await commandsOf(CATALOG.find(({ word }) => word === line.words[0]) as Entry);
+  const command = commands.find(({ name }) => name === line.words.join(" ")) as Command;
+  return { command, input: {}, globals: {}, dryRun: false };
+}
+
 async function runLine(line: CommandLine): Promise<number> {
   const dialect = line.python ? await import("./python-dialect/dialect.js") : undefined;
   const { json } = line;
@@ -120,6 +129,7 @@ function isInProject(): boolean {
 export async function main(line: CommandLine): Promise<number> {
   if (line.args.length > 0) return runLine(line);
   // Bare `loopx` always exits 0, because scripts call it to see whether it is installed.
+  const { readCommandLine } = await import("./words.js");
   await runLine(readCommandLine([isInProject() ? "status" : "help"]));
   return 0;
 }

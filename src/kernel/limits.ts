@@ -5,6 +5,9 @@ export const MINUTE_MS = 60 * SECOND_MS;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
+/** The clock is noted to this precision, and a smaller step backwards is no jump. */
+export const CLOCK_SLACK_MS = MINUTE_MS;
+
 export const DEFAULT_QUOTA: Readonly<Quota> = {
   slots: 100,
   windowMs: DAY_MS,

@@ -1,6 +1,6 @@
 // Which records every command needs, and which a store may set aside until a command names them.
-import { KEPT } from "./limits.js";
-import type { Agent, Effect, Gate, Note, Todo, Turn } from "./model.js";
+import { CLOCK_SLACK_MS, KEPT } from "./limits.js";
+import type { Agent, Effect, Gate, Note, Spend, Todo, Turn } from "./model.js";
 import { CLOCK, emptyState, type Records, type State, TABLES, type Table } from "./state.js";
 
 export function isFinished(todo: Todo): boolean {
@@ -44,9 +44,14 @@ function isUnsettled(effect: Effect): boolean {
   return effect.status === "running" || effect.status === "unknown";
 }
 
+/** Whether a spend is in its goal's window at the noted time, or would be after a step backwards that is no jump. */
+export function mayCount(state: State, spend: Spend, noted: number): boolean {
+  return spend.at > noted - CLOCK_SLACK_MS - (state.goals.get(spend.goal)?.quota.windowMs ?? 0);
+}
+
 export function splitLive(state: State, now: number): { live: State; retired: State } {
   // Only a commit ages a spend, since only a commit lets a later command see that the clock was ahead.
-  const noted = Math.min(now, state.counters.get(CLOCK)?.value ?? now);
+  const noted = Math.min(now + CLOCK_SLACK_MS, state.counters.get(CLOCK)?.value ?? now);
   const todos = new Set<string>();
   const turns = new Set<string | undefined>();
   const agents = new Set(newest([...state.agents.values()], (agent) => agent.seenAt, KEPT.idleAgents));
@@ -85,7 +90,7 @@ export function splitLive(state: State, now: number): { live: State; retired: St
       (gate.status === "approved" && !gate.used && gate.blocks.some((id) => todos.has(id))),
     agents: (agent) => agents.has(agent.id),
     effects: isUnsettled,
-    spends: (spend) => spend.at > noted - (state.goals.get(spend.goal)?.quota.windowMs ?? 0),
+    spends: (spend) => mayCount(state, spend, noted),
     notes: (note) => notes.has(note.id),
     facts: () => false,
   };

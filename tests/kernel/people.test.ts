@@ -198,3 +198,10 @@ it("the oldest question is offered first, whatever its name", () => {
   expect(w.board().pendingGates.map(({ id }) => id)).toEqual(["v9", "v1", "name"]);
   expect(w.decision().gate?.id).toBe("v9");
 });
+
+it("counts a spend again after a step backwards that is too small to be a jump, as the whole journal does", () => {
+  const w = planned({}, { quota: { slots: 1, windowMs: HOUR } }).turn();
+  w.pass(HOUR).must(owner, { type: "addNote", text: "The window has passed" });
+  expect(w.says()).toBe("continue/todo_ready a");
+  expect(w.pass(-MINUTE / 2).says()).toBe("wait/quota_exhausted");
+});

@@ -1,8 +1,9 @@
-import { SECOND_MS } from "../limits.js";
+import { CLOCK_SLACK_MS, SECOND_MS } from "../limits.js";
 import { callersGoal } from "../lookup.js";
 import { CAP_FLAGS, COMMAND } from "../messages.js";
 import type { Goal, Quota, Spend, Turn, Usage } from "../model.js";
 import { personOnly, Refusal, unknownId } from "../refusal.js";
+import { mayCount } from "../retention.js";
 import { type Patch, patched, type State } from "../state.js";
 import type { Transition } from "../transition.js";
 import { count, windowLength } from "../words.js";
@@ -190,7 +191,10 @@ export function setQuota(tx: Transition, command: { goal?: string; quota: Patch<
   });
   tx.patch("goals", goal.id, { quota });
   if (quota.windowMs > goal.quota.windowMs) {
-    for (const spend of spendsInWindow(tx.state, tx.goal(goal.id), tx.now)) tx.recall("spends", spend.id);
+    // The noted time may lag this far behind.
+    const noted = tx.now - CLOCK_SLACK_MS;
+    for (const spend of [...tx.state.spends.values()])
+      if (spend.goal === goal.id && mayCount(tx.state, spend, noted)) tx.recall("spends", spend.id);
   }
   return { goal: goal.id };
 }

@@ -2,14 +2,12 @@
 // A jump forwards looks like a pause, so it is believed, but nothing is deleted on its word. A jump backwards shows, and
 // whatever runs by the clock is then set to the new time.
 import { canLapse, lapse, unfinishedOf } from "../gate/gate.js";
-import { CHECKPOINT_DAYS, DAY_MS, MINUTE_MS } from "../limits.js";
-import { isFinished } from "../retention.js";
+import { CHECKPOINT_DAYS, CLOCK_SLACK_MS, DAY_MS } from "../limits.js";
+import { isFinished, mayCount } from "../retention.js";
 import { CLOCK, type State } from "../state.js";
 import type { Transition } from "../transition.js";
 import { roughly } from "../words.js";
 
-/** The clock is noted to this precision, and a smaller step backwards is no jump. */
-export const CLOCK_SLACK_MS = MINUTE_MS;
 const DAYS = "days";
 const KEPT_JUMPS = 8;
 
@@ -75,7 +73,7 @@ function setBack(tx: Transition, backMs: number, earlier: number[]): void {
     const { windowMs } = tx.goal(spend.goal).quota;
     // One that is close to the new time may have been made by a right clock, so in doubt it counts.
     if (spend.at > now + windowMs) tx.put("spends", { ...spend, at: spend.at - backMs });
-    else if (spend.at > now - windowMs) tx.put("spends", { ...spend, at: Math.min(spend.at, now) });
+    else if (mayCount(tx.state, spend, now)) tx.put("spends", { ...spend, at: Math.min(spend.at, now) });
   }
   for (const gate of [...tx.state.gates.values()]) {
     if (canLapse(gate) && gate.expiresMs !== undefined && unfinishedOf(tx, gate).length > 0)

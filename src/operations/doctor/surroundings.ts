@@ -1,6 +1,6 @@
 // Risks to the state from its surroundings, such as the file system. No finding makes doctor fail.
 import { realpathSync, statfsSync } from "node:fs";
-import { CLOCK_SLACK_MS } from "../../kernel/time/clock.js";
+import { CLOCK_SLACK_MS } from "../../kernel/limits.js";
 import { roughly } from "../../kernel/words.js";
 import { compareCopy, isBehind, recoveryFolder } from "../../store/file/recovery.js";
 import { isOn } from "../../system/platform/platform.js";

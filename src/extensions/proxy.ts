@@ -3,9 +3,11 @@ import { PROXY_VARIABLES } from "./protocol.js";
 
 export async function useProxy(): Promise<void> {
   if (!PROXY_VARIABLES.some((name) => process.env[name])) return;
-  const { EnvHttpProxyAgent, setGlobalDispatcher } = await import("undici");
+  const { EnvHttpProxyAgent, fetch, setGlobalDispatcher } = await import("undici");
   // The agent warns that it is experimental, and loopx quotes a provider's stderr when a call fails.
   process.removeAllListeners("warning");
+  // A newer Node's own fetch does not see this version's dispatcher, and would go round the proxy.
+  Object.assign(globalThis, { fetch });
   try {
     setGlobalDispatcher(new EnvHttpProxyAgent());
   } catch {

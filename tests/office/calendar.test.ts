@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
-import type { AddressInfo } from "node:net";
+import { type AddressInfo, connect } from "node:net";
 import ICAL from "ical.js";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { office } from "./office.js";
@@ -85,4 +85,23 @@ test.each([
   await fails("effect_unknown", ["office", "send", draft.id], { env });
   expect(await ok(["office", "send", draft.id])).toMatchObject({ ran: !arrives, draft: { status: "sent" } });
   expect(await stored()).toHaveLength(1);
+});
+
+test("the calendar is written and read through a proxy", async () => {
+  const { ok, approved, stored } = await setUp();
+  let tunnels = 0;
+  const proxy = createServer().on("connect", (_, socket) => {
+    tunnels++;
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    const server = connect(radicale.port, "127.0.0.1");
+    for (const end of [socket, server]) end.on("error", () => end.destroy());
+    socket.pipe(server).pipe(socket);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  const env = { http_proxy: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+  await ok(["office", "send", (await approved(...REVIEW)).id], { env });
+  const forSending = tunnels;
+  expect([(await stored()).length, (await ok(AGENDA, { env })).events.length]).toEqual([1, 1]);
+  expect([forSending > 0, tunnels > forSending]).toEqual([true, true]);
 });

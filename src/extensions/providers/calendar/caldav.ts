@@ -1,4 +1,5 @@
 // An event has a fixed address and is only ever created there, so a repeated request cannot make a second one.
+// tsdav is handed `fetch` at each call, since it would otherwise keep the one from before `useProxy`.
 import ICAL from "ical.js";
 import { calendarQuery, createCalendarObject } from "tsdav";
 import * as z from "zod/mini";
@@ -37,7 +38,13 @@ export async function create({ input, key }: Request): Promise<Reply> {
   }
   const { url, ...access } = calendar;
   const filename = `${event.uid}.ics`;
-  const response = await createCalendarObject({ calendar: { url }, filename, iCalString: serialize(event), ...access });
+  const response = await createCalendarObject({
+    calendar: { url },
+    filename,
+    iCalString: serialize(event),
+    ...access,
+    fetch,
+  });
   // Status 412 means that an earlier attempt created the event.
   if (response.ok || response.status === 412) return { output: `The calendar holds ${filename}.` };
   if (response.status >= 500) throw new Error(answered(response));
@@ -97,6 +104,7 @@ export async function agenda({ input }: Request): Promise<Reply> {
     props: { "c:calendar-data": {} },
     filters: { "comp-filter": { _attributes: { name: "VCALENDAR" }, "comp-filter": events } },
     depth: "1",
+    fetch,
   });
   const refused = responses.find((response) => !response.ok);
   if (refused) return { error: answered(refused) };

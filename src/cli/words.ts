@@ -52,6 +52,11 @@ export function addFlags(parser: Parser, flags: Flags, hidden: string[] = []): v
 /** It never refuses a line: the command's own parser does that, and knows more. */
 export function readCommandLine(argv: readonly string[]): CommandLine {
   const args = argv[0] === "help" ? [...argv.slice(1), "--help"] : [...argv];
+  // A line without a flag has nothing for this pass to read.
+  if (!args.some((arg) => arg.startsWith("-"))) {
+    const words = args.slice(0, 2);
+    return { args, words, json: false, pythonJson: false, python: PYTHON_COMMAND.test(words.join(" ")), agentIds: [] };
+  }
   const parser = new Parser().exitOverride().configureOutput({ outputError: () => {} });
   addFlags(parser, GLOBAL_FLAGS, PYTHON_GLOBALS);
   const agentIds: string[] = [];

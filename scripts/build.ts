@@ -4,6 +4,7 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, w
 import { basename, dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import { POLLS } from "../src/cli/polls.js";
 import { noticesFor, packagesOf, sbomFor } from "./bundled.js";
 import { writeDeclarations } from "./declarations.js";
 import { buildWithUsedParts } from "./unused-parts.js";
@@ -111,10 +112,7 @@ function only(word: string): Plugin {
   };
 }
 
-/** Commands that are polled, and mostly only read. */
-const READERS = ["quota-should-run", "status", "doctor"];
-
-/** What a reader imports only now and then, and always before it has written or printed anything. */
+/** The polled commands are readers. They import these only now and then, and always before they have written or printed anything. */
 const NOT_FOR_READERS = [
   "monitors/poll",
   "goals/quota",
@@ -225,9 +223,9 @@ const entries: Parameters<typeof bundle>[] = [
   ...EVERYDAY.map(
     (word): Parameters<typeof bundle> => ["src/cli/main.ts", `cli-${word}.cjs`, { plugins: [only(word), trimmed] }],
   ),
-  ...READERS.map((name): Parameters<typeof bundle> => {
-    const plugins = [readingOnly, only(name.split("-")[0] as string), trimmed];
-    return ["src/cli/main.ts", `cli-${name}.cjs`, { plugins }];
+  ...POLLS.map((words): Parameters<typeof bundle> => {
+    const plugins = [readingOnly, only(words[0] as string), trimmed];
+    return ["src/cli/main.ts", `cli-${words.join("-")}.cjs`, { plugins }];
   }),
   ...Object.entries(OWN_BUNDLES).map(([source, name]): Parameters<typeof bundle> => [source, name, entryOf(source)]),
   ["src/cli/relay.ts", "relay.cjs"],

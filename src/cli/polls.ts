@@ -2,7 +2,7 @@
 // a fifth of their cost.
 import type { CommandLine } from "./words.js";
 
-const POLLS = [["quota", "should-run"], ["status"], ["doctor"]];
+export const POLLS = [["quota", "should-run"], ["status"], ["doctor"]];
 
 /** The line, if it is one of those commands with no flag but `--json`. */
 export function pollIn(args: readonly string[]): CommandLine | undefined {

@@ -74,9 +74,9 @@ export function recordWork(tx: Transition, turn: Turn, work: Work, accepted = fa
   );
   if (work.seen && !turn.team) tx.patch("goals", turn.goal, { lastSeen });
   if (work.uncompared) tx.include("goals", turn.goal, "uncompared", [turn.id], KEPT.recentTurns);
-  const { testsChanged, checkFilesChanged } = proofFilesAmong(own);
-  if (!tx.state.turns.get(turn.id)?.evidence && (testsChanged || checkFilesChanged))
-    tx.patch("turns", turn.id, { unreported: proofFilesAmong(own) });
+  const unreported = proofFilesAmong(own);
+  if (!tx.state.turns.get(turn.id)?.evidence && (unreported.testsChanged || unreported.checkFilesChanged))
+    tx.patch("turns", turn.id, { unreported });
   tx.include("todos", turn.todo, "testsChanged", testsAmong(own), KEPT.testPaths);
   // A team's work may never reach the branch, so the goal lists it only at its merge.
   if (turn.team) tx.include("todos", turn.todo, "checkFilesChanged", checkFilesAmong(own), KEPT.testPaths);

@@ -4,6 +4,7 @@ import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { count } from "../../kernel/words.js";
 import { tryGit } from "../../system/git.js";
 import type { Session } from "../core/session.js";
+import { placeOf, refOf } from "./worktrees.js";
 
 /** Has `git log` print what `git diff-tree -r` would for each commit, whatever the person's settings. */
 const EVERY_CHANGE = [
@@ -25,9 +26,9 @@ const versionsIn = (raw: string): string[] =>
  * How many commits the branch has that the checkout lacks. None if its history has had each of their files, as after a
  * squash or a rebase, whatever was edited since.
  */
-export function commitsToMerge({ project, env }: Session, { name }: GoalBranch): number {
-  const ask = (...args: string[]): string => tryGit({ root: project.workspace, env }, [...args, "--"]).stdout;
-  const ref = `refs/heads/${name}`;
+export function commitsToMerge(session: Session, branch: GoalBranch): number {
+  const ask = (...args: string[]): string => tryGit(placeOf(session), [...args, "--"]).stdout;
+  const ref = refOf(branch);
   const commits = Number(ask("rev-list", "--count", `HEAD..${ref}`));
   if (commits === 0) return 0;
   const changed = versionsIn(ask("diff-tree", "-r", "--merge-base", "HEAD", ref));

@@ -1,6 +1,6 @@
 // Open GitHub issues that have a label, read through the github extension.
 import * as z from "zod/mini";
-import type { Session } from "../operations/core/session.js";
+import { placeOf, type Session } from "../operations/core/session.js";
 import { askCommand, cleaned, providerFor } from "../operations/extensions/providers.js";
 import { LoopxError, limitError, usageError } from "../system/errors.js";
 import { tryGit } from "../system/git.js";
@@ -23,9 +23,9 @@ const PAGE = z.object({ issues: z.array(ISSUE), past_end: z.boolean() });
 type Issue = z.output<typeof ISSUE>;
 
 /** The repository that was named, or else the one behind the remote "origin". */
-export function repoOf({ project, env }: Session, named: string | undefined): string {
+export function repoOf(session: Session, named: string | undefined): string {
   if (named !== undefined) return repoOfRemote(named) ?? named;
-  const { stdout } = tryGit({ root: project.workspace, env }, ["config", "--get", "remote.origin.url"]);
+  const { stdout } = tryGit(placeOf(session), ["config", "--get", "remote.origin.url"]);
   const repo = repoOfRemote(stdout.trim());
   if (!repo) throw usageError('The remote "origin" names no GitHub repository. Name one with --repo owner/name.');
   return repo;

@@ -1,6 +1,6 @@
 import { type Diff, diff } from "../../operations/checkpoints/diff.js";
 import { undo } from "../../operations/checkpoints/undo.js";
-import type { Session } from "../../operations/core/session.js";
+import { placeOf, type Session } from "../../operations/core/session.js";
 import { type Command, command } from "../../terminal/command.js";
 import { paragraphs } from "../../terminal/layout.js";
 import { page } from "../../terminal/pager.js";
@@ -18,11 +18,11 @@ function renderDiff({ files, patch }: Diff): string {
 }
 
 /** A pipe gets the patch and nothing else, so that `git apply` takes it. */
-async function printDiff({ project, env }: Session, result: Diff): Promise<void> {
+async function printDiff(session: Session, result: Diff): Promise<void> {
   const { files, patch } = result;
   await useColourOn(STDOUT);
   if (files.length === 0) print(STDERR, `${NO_CHANGES}\n`);
-  else if (await isTerminal(STDOUT)) page({ root: project.workspace, env }, `${renderDiff(result)}\n`);
+  else if (await isTerminal(STDOUT)) page(placeOf(session), `${renderDiff(result)}\n`);
   else if (patch === null) print(STDOUT, `${renderDiff(result)}\n`);
   else {
     print(STDOUT, patch);

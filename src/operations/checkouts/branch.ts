@@ -8,9 +8,9 @@ import { LoopxError, usageError } from "../../system/errors.js";
 import { git, hasGit, type Place } from "../../system/git.js";
 import { tryLock } from "../../system/lock.js";
 import { commitAll, mendWorktree, safeName, unlockRef } from "../../system/worktree.js";
-import { type Session, storeOf } from "../core/session.js";
+import { placeOf, type Session, storeOf } from "../core/session.js";
 import { madeBySetup } from "./setup.js";
-import { placeOf, refOf, workRecord } from "./worktrees.js";
+import { refOf, workRecord } from "./worktrees.js";
 
 const RETRY_MS = 25;
 

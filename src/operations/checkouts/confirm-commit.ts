@@ -3,7 +3,7 @@ import { usageError } from "../../system/errors.js";
 import { tryGit } from "../../system/git.js";
 import { commit } from "../core/commit.js";
 import { type InputOf, object, optional, parse, text } from "../core/input.js";
-import type { Session } from "../core/session.js";
+import { placeOf, type Session } from "../core/session.js";
 import { type TodoView, todoViewOf } from "../views/todo.js";
 
 const confirmInput = () => object({ todoId: text(), commit: optional(text()) });
@@ -14,7 +14,7 @@ export async function confirmCommit(
   input: ConfirmCommitInput,
 ): Promise<{ todo: TodoView; commit: string }> {
   const { todoId, commit: name = "HEAD" } = parse(confirmInput(), input);
-  const place = { root: session.project.workspace, env: session.env };
+  const place = placeOf(session);
   const found = tryGit(place, ["rev-parse", "--verify", "--end-of-options", `${name}^{commit}`]);
   if (!found.ok) throw usageError(`This checkout has no commit "${name}".`);
   const head = found.stdout.trim();

@@ -3,8 +3,8 @@
 import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { count } from "../../kernel/words.js";
 import { tryGit } from "../../system/git.js";
-import type { Session } from "../core/session.js";
-import { placeOf, refOf } from "./worktrees.js";
+import { placeOf, type Session } from "../core/session.js";
+import { refOf } from "./worktrees.js";
 
 /** Has `git log` print what `git diff-tree -r` would for each commit, whatever the person's settings. */
 const EVERY_CHANGE = [

@@ -27,16 +27,11 @@ import {
   worktreesFolder,
 } from "../../system/worktree.js";
 import { environmentFor } from "../../system/worktree-env.js";
-import type { Session } from "../core/session.js";
-import { warn } from "../core/session.js";
+import { placeOf, type Session, warn } from "../core/session.js";
 import type { GoalOnBranch } from "./setup.js";
 import { forgetSetupIfOutdated, madeBySetup, setUp, setupFailed } from "./setup.js";
 
 const MERGED = "merged";
-
-export function placeOf({ project, env }: Session): Place {
-  return { root: project.workspace, env };
-}
 
 export function folderOf(session: Session, goalId: string): string {
   return worktreesFolder({ root: session.project.root, env: session.env }, goalId);

@@ -19,12 +19,11 @@ import { entriesOf, reversed, sameEntry, treeWith } from "../../system/checkpoin
 import { bestEffort, usageError } from "../../system/errors.js";
 import { commitOf } from "../../system/worktree.js";
 import { branchOf, isRepository, withRefsLocked } from "../checkouts/branch.js";
-import { placeOf, refOf } from "../checkouts/worktrees.js";
+import { refOf } from "../checkouts/worktrees.js";
 import { commit } from "../core/commit.js";
 import type { InputOf } from "../core/input.js";
 import { flag, notes, object, optional, parse, text } from "../core/input.js";
-import type { Session } from "../core/session.js";
-import { storeOf } from "../core/session.js";
+import { placeOf, type Session, storeOf } from "../core/session.js";
 import { accepted, lookAt, rehearse } from "../core/transact.js";
 import { guardedFor } from "../sandbox/guarded.js";
 import { plansFolder } from "./pending.js";

@@ -10,6 +10,7 @@ import type { Store } from "../../store/store.js";
 import type { Environment } from "../../system/caller.js";
 import { cloneOf } from "../../system/clone.js";
 import { bestEffort, LoopxError, usageError } from "../../system/errors.js";
+import type { Place } from "../../system/git.js";
 import { withPlainPath } from "../../system/platform/platform.js";
 import { holdsState, locateProject, type Project, portablePath, UNDOING_FOLDER } from "../../system/project.js";
 import type { Inside } from "../../system/sandbox/relay.js";
@@ -219,4 +220,9 @@ export async function closeSession(session: Session): Promise<void> {
 export function warn(session: Session, message: string): void {
   session.warnings?.push(message);
   session.log(`warning: ${inert(message)}\n`);
+}
+
+/** Where git and other programs run for this session: in its workspace, with its variables. */
+export function placeOf({ project, env }: Session): Place {
+  return { root: project.workspace, env };
 }

@@ -11,7 +11,7 @@ import { type Board, dependsOnCheckout } from "../../kernel/todo/board.js";
 import { bestEffort, type LoopxError, refused } from "../../system/errors.js";
 import { keepMachineName } from "../../system/platform/machine.js";
 import type { Observation } from "../../system/workspace/observe.js";
-import { isConnected, refuseIfShortened, type Session, storeOf } from "./session.js";
+import { isConnected, placeOf, refuseIfShortened, type Session, storeOf } from "./session.js";
 
 export function errorFor({ code, message, hint }: Refusal): LoopxError {
   return refused(code, message, hint);
@@ -81,7 +81,7 @@ export async function lookAt(session: Session, { need = {}, checkout }: Context 
   }
   let seen = checkout ?? (await observeWorkspace(session));
   if (actor.clone !== undefined) {
-    const place = { root: session.project.workspace, env: session.env };
+    const place = placeOf(session);
     seen = { ...seen, sources: (await import("../checkouts/sources.js")).presentSources(place, seen.head, awaited) };
   }
   return look(state, { actor, checkout: seen, lingering }, now);

@@ -5,10 +5,9 @@ import { type Objects, pathOf } from "../../system/checkpoints/objects.js";
 import { converted, nestedMatcher, openRepository } from "../../system/checkpoints/repository.js";
 import { MAX_KEPT_BYTES } from "../../system/checkpoints/take.js";
 import { isKept } from "../../system/checkpoints/trees.js";
-import { placeOf } from "../checkouts/worktrees.js";
 import { checkpointsOf } from "../checkpoints/snapshot.js";
 import type { TurnWork } from "../checkpoints/steps.js";
-import { type Session, warn } from "../core/session.js";
+import { placeOf, type Session, warn } from "../core/session.js";
 import { privateMatcher } from "../publish-check/boundary.js";
 
 export const repositoryOf = (session: Session): Objects => openRepository(placeOf(session), checkpointsOf(session));

@@ -7,12 +7,12 @@ import { shellWord } from "../../kernel/words.js";
 import { portablePath } from "../../system/project.js";
 import { listFiles } from "../../system/workspace/listing.js";
 import { treeDifferences } from "../../system/workspace/manifest.js";
-import { type Session, warn } from "../core/session.js";
+import { placeOf, type Session, warn } from "../core/session.js";
 
 type Settings = Partial<Record<"sources" | "scope" | "protect", string[] | null>>;
 
-function watchedPaths({ project, env }: Session): string[] {
-  const place = { root: project.workspace, env };
+function watchedPaths(session: Session): string[] {
+  const place = placeOf(session);
   const { head, files } = listFiles(place);
   return [...files.keys(), ...(treeDifferences(place, undefined, head) ?? []).map(([path]) => path)];
 }

@@ -14,7 +14,7 @@ import { couldNotStart } from "../../system/process.js";
 import { mask, maskValues, secretValues } from "../../system/secrets.js";
 import { inert } from "../../system/text.js";
 import { isOwnWorktree } from "../../system/worktree.js";
-import type { Session } from "../core/session.js";
+import { placeOf, type Session } from "../core/session.js";
 import { interruption, keptOutput, runCommand } from "../core/shell.js";
 import { keepBlob } from "../core/transact.js";
 import { keepCheckLog } from "./check-log.js";
@@ -77,7 +77,7 @@ export async function runCheck(
   const { timeoutMs = check.timeoutMs ?? DEFAULTS.checkTimeoutMs, copy, silent, unkept = silent } = options;
   const echo = session.actor.person && !silent;
   if (echo) session.log(`check: ${inert(brief(command, 200))}\n`);
-  const { root, env } = copy ?? { root: session.project.workspace, env: session.env };
+  const { root, env } = copy ?? placeOf(session);
   const within = { goal, isHiddenCheck: command === goal.hiddenCheck?.command };
   const asRun = withNamedTests(command);
   let startedAt = 0;

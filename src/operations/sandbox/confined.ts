@@ -22,7 +22,7 @@ import { tempIn, withTurnFolder } from "../../system/sandbox/turn-folder.js";
 import { setAside } from "../../system/set-aside.js";
 import { requireUserPath } from "../../system/user-state.js";
 import { isOwnWorktree } from "../../system/worktree.js";
-import { type Session, warn } from "../core/session.js";
+import { placeOf, type Session, warn } from "../core/session.js";
 import { ownPrograms, protectedPaths, settingsIn } from "./read-only.js";
 import { hiddenCheckFiles, ownSecrets, personsSecrets } from "./secrets.js";
 
@@ -42,8 +42,8 @@ export interface Confined {
 const known = new WeakMap<object, Map<string, { repository?: Repository; guard: string }>>();
 
 async function learn(session: Session): Promise<{ repository?: Repository; guard: string }> {
-  const { project, env, connection } = session;
-  const place = { root: project.workspace, env };
+  const { env, connection } = session;
+  const place = placeOf(session);
   const byRoot = known.get(connection) ?? new Map();
   known.set(connection, byRoot);
   const isOwn = isOwnWorktree(place.root);

@@ -10,7 +10,7 @@ import { branchTips } from "../../system/workspace/incoming.js";
 import { isVisible, markOf, snapshotOf, workspaceOf } from "../checkpoints/snapshot.js";
 import { commit } from "../core/commit.js";
 import { duration, type InputOf, notes, object, optional, type ParsedOf, parse, text } from "../core/input.js";
-import type { Session } from "../core/session.js";
+import { placeOf, type Session } from "../core/session.js";
 import { accepted, type Committed, type Context, lookAt } from "../core/transact.js";
 import { type TodoView, todoViewOf } from "../views/todo.js";
 import { type TurnView, turnView } from "../views/turn.js";
@@ -57,9 +57,7 @@ export async function openTurn(
   await reconcileFirst(session, board);
   const leftovers = await leftoversIn(session, board, checkout);
   // A team merges whatever a worktree holds, so there all of it has to be in scope.
-  const tips = launch?.team
-    ? undefined
-    : branchTips({ root: session.project.workspace, env: session.env }, checkout.head);
+  const tips = launch?.team ? undefined : branchTips(placeOf(session), checkout.head);
   const { checkpoint, manifestBlob } = await markOf(session, checkout, tips);
   const beforeCommit: Context["beforeCommit"] = ({ events, state }) => {
     const turn = state.turns.get(events.find(({ type }) => type === "turn_claimed")?.turn ?? "");

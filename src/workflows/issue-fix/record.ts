@@ -2,7 +2,7 @@
 
 import type { Need } from "../../kernel/retention.js";
 import type { Board } from "../../kernel/todo/board.js";
-import type { Session } from "../../operations/core/session.js";
+import { placeOf, type Session } from "../../operations/core/session.js";
 import { lookAt } from "../../operations/core/transact.js";
 import { tryGit } from "../../system/git.js";
 import { type Fix, factId, pushedHead, short, todoIds } from "./rules/model.js";
@@ -26,8 +26,8 @@ export async function load(session: Session, goal: string): Promise<Loaded | und
 }
 
 /** What git prints, or nothing if it fails. */
-export function gitSays({ project, env }: Session, ...args: string[]): string | undefined {
-  const { ok, stdout } = tryGit({ root: project.workspace, env }, args);
+export function gitSays(session: Session, ...args: string[]): string | undefined {
+  const { ok, stdout } = tryGit(placeOf(session), args);
   return (ok && stdout.trim()) || undefined;
 }
 

@@ -3,7 +3,7 @@ import { isEnded } from "../../kernel/lookup.js";
 import { listed } from "../../kernel/words.js";
 import { commit } from "../../operations/core/commit.js";
 import { duration, flag, type InputOf, id, name, object, optional, parse, text } from "../../operations/core/input.js";
-import { type Session, warn } from "../../operations/core/session.js";
+import { placeOf, type Session, warn } from "../../operations/core/session.js";
 import { observeWorkspace, rehearse } from "../../operations/core/transact.js";
 import { askCommand, providerFor } from "../../operations/extensions/providers.js";
 import { checkFrom } from "../../operations/goals/goals.js";
@@ -53,12 +53,7 @@ function locate(session: Session, given: string, remote: string): Pick<Fix, "rep
 
 function switchTo(session: Session, { branch, remote, base }: Fix): void {
   const exists = tipOf(session, branch) !== undefined;
-  git({ root: session.project.workspace, env: session.env }, [
-    "switch",
-    "--quiet",
-    ...(exists ? [] : ["--create"]),
-    branch,
-  ]);
+  git(placeOf(session), ["switch", "--quiet", ...(exists ? [] : ["--create"]), branch]);
   const ahead = Number(gitSays(session, "rev-list", "--count", `refs/remotes/${remote}/${base}..HEAD`) ?? 0);
   if (ahead > 0)
     warn(

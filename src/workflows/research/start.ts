@@ -22,7 +22,7 @@ import {
   text,
   weight,
 } from "../../operations/core/input.js";
-import { type Session, warn } from "../../operations/core/session.js";
+import { placeOf, type Session, warn } from "../../operations/core/session.js";
 import { accepted, lookAt, rehearse } from "../../operations/core/transact.js";
 import { quotaFields, quotaPatch } from "../../operations/goals/quota.js";
 import { connect, trialIfNew } from "../../operations/project/connect.js";
@@ -35,7 +35,7 @@ import { firstReading } from "./measure.js";
 import { type Graph, type Metric, type Protocol, studyFact } from "./rules/model.js";
 import { begin } from "./rules/steps.js";
 import { MAX_REPEATS, MIN_REPEATS } from "./rules/verdict.js";
-import { keep, placeOf, snapshot } from "./versions.js";
+import { keep, snapshot } from "./versions.js";
 import { type StudyView, studyView } from "./view.js";
 
 const startInput = () =>

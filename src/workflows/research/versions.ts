@@ -14,10 +14,10 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { type FileChange, matcher } from "../../kernel/scope/scope.js";
 import { listed } from "../../kernel/words.js";
-import { type Session, storeOf } from "../../operations/core/session.js";
+import { placeOf, type Session, storeOf } from "../../operations/core/session.js";
 import { keepBlob, observeWorkspace } from "../../operations/core/transact.js";
 import { LoopxError, limitError, refused, unlessMissing, usageError } from "../../system/errors.js";
-import { git, type Place } from "../../system/git.js";
+import { git } from "../../system/git.js";
 import { changesBetween, type Manifest } from "../../system/workspace/manifest.js";
 import { resetTo } from "../../system/worktree.js";
 import type { Study, Version } from "./rules/model.js";
@@ -41,8 +41,6 @@ export interface Snapshot extends Files {
   revision: string;
   head: string;
 }
-
-export const placeOf = ({ project, env }: Session): Place => ({ root: project.workspace, env });
 
 export async function snapshot(session: Session): Promise<Snapshot> {
   const { revision, head, manifest } = await observeWorkspace(session);

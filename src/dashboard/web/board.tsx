@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Activity, Overview, Pile, PileName } from "../api.js";
-import type { Tone } from "../charts/labels.js";
-import { whole } from "../format.js";
+import { STATES, type Tone } from "../charts/labels.js";
+import { capitalised, whole } from "../format.js";
 import { Card } from "./card.js";
 import { usePage } from "./page.js";
 import { Empty, Problem, Section } from "./parts.js";
@@ -10,22 +10,30 @@ import { useSearch } from "./search.js";
 
 const FIRST_CARDS = 6;
 const MORE_CARDS = 24;
-const COLUMNS: Record<PileName, [title: string, meaning: string, tone: Tone]> = {
-  done: ["Done", "Verified if its check passed and left no doubt", "good"],
-  claimed: ["Claimed", "An agent is working on it", "accent"],
-  ready: ["Ready", "Free for the next turn", "accent"],
-  blocking: ["Blocked", "Waits for a person", "bad"],
-  self_repair: ["Failing to run", "The environment needs fixing", "warn"],
-  replan: ["Stalled", "Needs a new plan", "warn"],
-  retry: ["Retrying", "The last turn made no progress", "warn"],
-  waiting: ["Waiting", "For other work, or for its time", "plain"],
-  closure: ["Finishing", "The last look at the goal", "plain"],
-  cancelled: ["Cancelled", "Dropped; it can be reopened", "plain"],
+/** What each column holds, in the board's order. */
+const COLUMNS: Record<PileName, string> = {
+  done: "Verified if its check passed and left no doubt",
+  claimed: "An agent is working on it",
+  ready: "Free for the next turn",
+  blocking: "Waits for a person",
+  self_repair: "The environment needs fixing",
+  replan: "Needs a new plan",
+  retry: "The last turn made no progress",
+  waiting: "For other work, or for its time",
+  closure: "The last look at the goal",
+  cancelled: "Dropped; it can be reopened",
 };
+const NAMES = Object.keys(COLUMNS) as PileName[];
+
+/** A column has the word and the colour that its todos have in the graph. */
+function lookOf(name: PileName): { title: string; tone: Tone } {
+  const { word, tone } = name === "done" ? { ...STATES.verified, word: "done" } : STATES[name];
+  return { title: capitalised(word), tone };
+}
 
 function Column({ pile: { name, total, todos }, onNeed }: { pile: Pile; onNeed(cards: number): void }): JSX.Element {
   const [shown, setShown] = useState(FIRST_CARDS);
-  const [title, meaning, tone] = COLUMNS[name];
+  const { title, tone } = lookOf(name);
   const more = (): void => {
     setShown(shown + MORE_CARDS);
     onNeed(shown + MORE_CARDS);
@@ -36,7 +44,7 @@ function Column({ pile: { name, total, todos }, onNeed }: { pile: Pile; onNeed(c
         <span class={`dot ${tone}`} />
         {title} <span class="muted">{whole(total)}</span>
       </h3>
-      <p class="muted small">{meaning}</p>
+      <p class="muted small">{COLUMNS[name]}</p>
       <ul>
         {todos.slice(0, shown).map((todo) => (
           <li key={todo.id}>
@@ -73,9 +81,9 @@ function Filter({ outcome }: { outcome?: string }): JSX.Element {
       >
         <option value="">Any state</option>
         <option value="unverified">Done, not verified</option>
-        {Object.entries(COLUMNS).map(([name, [title]]) => (
+        {NAMES.map((name) => (
           <option key={name} value={name}>
-            {title}
+            {lookOf(name).title}
           </option>
         ))}
       </select>
@@ -97,9 +105,9 @@ export function Board({ columns, done, limit, onNeed }: Props): JSX.Element {
   const { q, show } = usePage().place;
   const { found, behind, failure } = useSearch({ q, show, limit });
   const given: Pile[] = found?.piles ?? (done ? [...columns, { name: "done", ...done }] : columns);
-  const piles = Object.keys(COLUMNS).flatMap((name) => given.filter((pile) => pile.name === name));
+  const piles = NAMES.flatMap((name) => given.filter((pile) => pile.name === name));
   const filled = piles.filter(({ total }) => total > 0);
-  const empty = piles.filter(({ total }) => total === 0).map(({ name }) => COLUMNS[name][0]);
+  const empty = piles.filter(({ total }) => total === 0).map(({ name }) => lookOf(name).title);
   const matches = filled.reduce((sum, { total }) => sum + total, 0);
   const outcome = behind ? "Searching…" : found && `${whole(matches)} found`;
   const nothing = found ? "No todo matches." : done ? "No todos yet." : "Loading…";

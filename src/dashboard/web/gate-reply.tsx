@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { count } from "../../kernel/words.js";
 import type { GateView } from "../../operations/views/gate.js";
 import type { ActionName, Replies } from "../api.js";
+import { capitalised } from "../format.js";
 import { Dialog } from "./dialog.js";
 import { useDraft } from "./draft.js";
 import { useAction, usePage } from "./page.js";
@@ -26,7 +27,7 @@ function Consequences({ gate, replies }: Props): JSX.Element {
   return (
     <dl class="facts">
       <Fact name={approve}>{replies.if_approved}</Fact>
-      <Fact name={reject}>{`${replies.if_rejected.replace(/^./, (first) => first.toUpperCase())}.`}</Fact>
+      <Fact name={reject}>{`${capitalised(replies.if_rejected)}.`}</Fact>
       <Fact name={answer}>{replies.if_answered}</Fact>
       <Fact name="Options">{readOnly && gate.options.join(" · ")}</Fact>
     </dl>

@@ -1,7 +1,6 @@
 // Turns a source's items into todos that the kernel will take, and reports each change that this needs.
 import { commandsOf } from "../kernel/gate/allowance.js";
 import { LIMITS } from "../kernel/limits.js";
-import type { Todo } from "../kernel/model.js";
 import { isFinished } from "../kernel/retention.js";
 import type { State } from "../kernel/state.js";
 import type { NewTodo } from "../kernel/todo/add.js";
@@ -10,6 +9,7 @@ import { brief } from "../kernel/words.js";
 import { isId } from "../operations/core/names.js";
 import { limitError } from "../system/errors.js";
 import { cutCycles, type Waits } from "./cycles.js";
+import { reportDifferences } from "./differences.js";
 import { madeId, provenance, recognise } from "./recognise.js";
 import { inQuotes, type Report } from "./report.js";
 import type { Item } from "./source.js";
@@ -48,19 +48,6 @@ function fitted(item: Item, report: Report): Item {
     text: isLong(item.text) ? brief(item.text, SHORTENED_CHARS) : item.text,
     notes: notes.flatMap((note) => (isLong(note) ? (note.match(NOTE_PIECES) ?? []) : [note])),
   };
-}
-
-/** An import never changes a todo that is here, so it says where the source has come to differ. */
-function reportDifferences(item: Item, todo: Todo, report: Report): void {
-  const say = (sentence: string): void => report.odd(item.at, sentence);
-  if (item.id !== undefined && todo.text !== item.text)
-    say(`${inQuotes(item.text)} counts as the todo ${todo.id}, which reads ${inQuotes(todo.text)} here.`);
-  else if (item.id !== undefined && todo.id !== item.id && !todo.id.startsWith("i-"))
-    say(`${inQuotes(item.id)} is here already, as ${todo.id}.`);
-  if (item.status && !isFinished(todo)) say(`${todo.id} is ${item.status} in the source, but was left open here.`);
-  const arrivedFinished = isFinished(todo) && todo.finishedAt === todo.createdAt;
-  if (!item.status && arrivedFinished)
-    say(`${todo.id} is open in the source, but was imported as ${todo.status}. Run "loopx todo reopen ${todo.id}".`);
 }
 
 /** The waits that each todo gains, by its id. With the waits that are here already, they form no cycle. */
@@ -111,8 +98,7 @@ export function adopt(
     const todo = known.get(item.key);
     const own = item.id !== undefined && isId(item.id) && !isTaken(item.id) ? item.id : undefined;
     const id = todo?.id ?? own ?? madeId(origin, item, isTaken);
-    if (todo) reportDifferences(item, todo, report);
-    else if (item.id !== undefined && !own) {
+    if (!todo && item.id !== undefined && !own) {
       const why = isId(item.id) ? "taken" : "not valid here";
       report.odd(item.at, `the id ${inQuotes(item.id)} is ${why}, so that todo is ${id}.`);
     }
@@ -121,6 +107,7 @@ export function adopt(
   }
 
   const waits = newWaits(state, items, ids, report);
+  reportDifferences({ state, origin, items, known, ids }, report);
   const todos: NewTodo[] = [];
   const links: EditTodo[] = [];
   for (const item of items) {

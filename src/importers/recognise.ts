@@ -31,6 +31,17 @@ export function provenance(origin: string, id: string): string {
   return `Imported from ${origin} (${brief(id, 200)}).`;
 }
 
+/** Whether an import of `origin` brought the todo. A generated id tells only for as long as the text is unedited. */
+export function cameFrom(origin: string, todo: Todo): boolean {
+  const stem = MADE_ID.exec(todo.id)?.[0];
+  return stem ? stem === stemOf(origin, todo.text) : !!todo.notes?.includes(provenance(origin, todo.id));
+}
+
+/** A text without the number that gives its place in a list, such as "2.1" or "T012". */
+export function unnumbered(text: string): string {
+  return text.replace(/^[*\s]*(?:T\d+[a-z]?|\d+(?:\.\d+)+|\d+(?=[.)]))[.):*\s]+/i, "");
+}
+
 /** The todos that are here already, by their items' keys. No todo stands for two items. */
 export function recognise(state: State, origin: string, items: readonly Item[]): Map<string, Todo> {
   const found = new Map<string, Todo>();
@@ -52,7 +63,7 @@ export function recognise(state: State, origin: string, items: readonly Item[]):
     }
     if (spare.size > 0) match((item) => spare.get(ofItem(item))?.shift());
   };
-  const isFromHere = (todo: Todo): boolean => !!todo.notes?.includes(provenance(origin, todo.id));
+  const isFromHere = (todo: Todo): boolean => cameFrom(origin, todo);
   const namesake = (item: Item, fits: (todo: Todo) => boolean): Todo | undefined =>
     [state.todos.get(item.id ?? "")].find((todo) => todo && fits(todo));
   const unprefixed = (id: string, text: string): string => `${splitId(id).rest}\n${text}`;
@@ -64,6 +75,11 @@ export function recognise(state: State, origin: string, items: readonly Item[]):
   matchBy(
     ({ id }) => MADE_ID.exec(id)?.[0],
     (item) => stemOf(origin, item.likeness ?? item.text),
+  );
+  // A list without ids has its numbers in its texts.
+  matchBy(
+    (todo) => (MADE_ID.test(todo.id) && isFromHere(todo) ? unnumbered(todo.text) : undefined),
+    ({ text }) => unnumbered(text),
   );
   // An item that was renumbered has left its id to another.
   const ids = new Set(items.map(({ id }) => id));

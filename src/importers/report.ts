@@ -28,7 +28,12 @@ export class Report {
 
   /** Something that a person may want to put right. It gets a line to itself. */
   odd(at: Location, sentence: string): void {
-    this.oddities.add(`${this.place(at)}: ${sentence}`);
+    this.note(`${this.place(at)}: ${sentence}`);
+  }
+
+  /** An oddity that has no place in the source. */
+  note(sentence: string): void {
+    this.oddities.add(sentence);
   }
 
   /** Something that is never imported. All of a kind share one line, so that they do not bury the oddities. */

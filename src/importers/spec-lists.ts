@@ -11,6 +11,8 @@ const MARKS: Marks = { "-": "open", "~": "open" };
 const NUMBER = /^[*\s]*(T\d+[a-z]?|\d{1,4}(?:\.\d{1,4}){0,9})\b/i;
 const OPTIONAL = /^(\*\s|[\d.]+\*\s)/;
 const PARALLEL = /\[P\]|\(P\)/;
+/** A bullet under a task. Those in italics or bold only refer to the spec. */
+const STEP = /^- [^_*]/;
 const STATED_WAITS = /\bdepends on ([^)]{1,200})/i;
 const DOCUMENTS = ["requirements.md", "design.md", "spec.md", "plan.md"];
 const LOW_PRIORITY = 3;
@@ -22,13 +24,20 @@ function wait({ item }: Entry, others: Entry[]): void {
   for (const other of others) item.after.push(other.item.key);
 }
 
-/** Makes task 2.1 a part of task 2 however it is indented, and adds the waits that a text states. */
+/** Whether a task is work in itself, which the tasks under it build on, and no mere heading for them. */
+const hasSteps = (entry: Entry): boolean => !isOptional(entry) && !!entry.item.notes?.some((note) => STEP.test(note));
+
+/**
+ * Makes task 2.1 a part of task 2 however it is indented, or its successor if task 2 has steps of its own. Adds the
+ * waits that a text states.
+ */
 function linkByNumber(entries: Entry[]): void {
   const earlier = new Map<string, Entry>();
   for (const entry of entries) {
     const number = NUMBER.exec(entry.written)?.[1] ?? "";
     const whole = number.includes(".") ? earlier.get(number.slice(0, number.lastIndexOf("."))) : undefined;
     entry.parent ??= whole;
+    if (entry.parent && hasSteps(entry.parent)) entry.parent = entry.parent.parent;
     const stated = STATED_WAITS.exec(entry.written)?.[1]?.match(/T\d+[a-z]?/g) ?? [];
     wait(
       entry,
@@ -95,7 +104,7 @@ function listsIn(specs: string): string[] {
 
 const hasText = (path: string, sign: RegExp): boolean =>
   /\.md$/i.test(path) && isFile(path) && sign.test(readText(path));
-const isSpecKit = (path: string): boolean => /tasks\.md$/i.test(path) && hasText(path, /\[.\]\s{0,9}\**T\d{3}\b/);
+const isSpecKit = (path: string): boolean => /tasks\.md$/i.test(path) && hasText(path, /\[.\]\s{0,9}\**T\d{3,6}\b/);
 
 export const kiro: Source = {
   name: "kiro",

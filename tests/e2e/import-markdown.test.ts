@@ -44,7 +44,15 @@ describe("import", () => {
     box.ok(["todo", "cancel", C, "--note", "Not needed"]);
     box.ok(["todo", "edit", B, "--text", "B, reworded"]);
     box.write("PLAN.md", "## Zero\n- [ ] Test\n- [ ] C\n- [ ] A\n  - [ ] New\n  - [x] B\n## One\n- [x] Test\n");
-    expect(box.ok(["import"])).toMatchObject({ added: 2, already_there: 4, skipped: [expect.stringContaining(B)] });
+    expect(box.ok(["import"])).toMatchObject({
+      added: 2,
+      already_there: 4,
+      skipped: [
+        `PLAN.md:3: ${C} is cancelled here, and was not given the source's note "Under: Zero".`,
+        `PLAN.md:4: ${A} is open here, and was not given the source's note "Under: Zero".`,
+        `PLAN.md:6: ${B} is done in the source, but was left open here.`,
+      ],
+    });
     const ids = idsByText(box);
     expect(Object.keys(ids).sort()).toEqual(["A", "B, reworded", "New", "Test"]);
     expect(box.todo(A).after).toEqual([B, ids.New]);

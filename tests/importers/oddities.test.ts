@@ -131,6 +131,21 @@ describe("order", () => {
     expect(notes["3.1 D"]).toBe("- Detail\nThe spec is in .kiro/specs/shop/design.md.");
   });
 
+  test("Kiro: a task with steps of its own comes before the tasks under it", async () => {
+    const list = "- [ ] 1. A\n  - Write it\n- [ ] 1.1 Test A\n- [ ] 2. B\n  - _Requirements: 1_\n- [ ] 2.1 C\n";
+    expect((await imported({ [KIRO]: list })).waits).toEqual({
+      "1. A": "",
+      "1.1 Test A": "1. A",
+      "2. B": "1.1 Test A,2.1 C",
+      "2.1 C": "1.1 Test A",
+    });
+  });
+
+  test("spec-kit: long numbers keep their order wherever the file is", async () => {
+    const { waits } = await imported({ "tasks.md": "- [ ] T1155 A\n- [ ] T1156 B\n" });
+    expect(waits["T1156 B"]).toBe("T1155 A");
+  });
+
   test("spec-kit: parallel tasks start together, within their phase", async () => {
     const list =
       "## One\n- [ ] T001\n- [ ] T002 [P]\n- [ ] T003 [P]\n## Two\n- [ ] T004 [P]\n- [ ] T005 [P] (depends on T004)\n";

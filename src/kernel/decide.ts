@@ -28,6 +28,7 @@ import { Transition } from "./transition.js";
 import { recordCheck } from "./turn/check.js";
 import { claim, renew } from "./turn/claim.js";
 import { recordDenials } from "./turn/denials.js";
+import { offerWorkers } from "./turn/holds.js";
 import { interrupt, release } from "./turn/release.js";
 import { recordUndo } from "./turn/undo.js";
 import { writeBack } from "./turn/writeback.js";
@@ -60,6 +61,7 @@ const RULES = {
   renew,
   release,
   interrupt,
+  offerWorkers,
   recordCheck,
   writeBack,
   recordDenials,

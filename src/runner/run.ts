@@ -4,7 +4,7 @@ import { EXAMPLE_HOST, HOSTS } from "../hosts/hosts.js";
 import { allowanceOf } from "../kernel/gate/allowance.js";
 import { DEFAULTS, SECOND_MS } from "../kernel/limits.js";
 import { personOnly } from "../kernel/refusal.js";
-import { notify } from "../operations/core/commit.js";
+import { commit, notify } from "../operations/core/commit.js";
 import { hostList } from "../operations/core/host-list.js";
 import {
   count,
@@ -171,8 +171,10 @@ export async function run(
       caller,
       hosts.every(({ name }) => HOSTS[name].reportsCost),
     );
-  for (const { message, hint } of movedFindings(session, await lookAt(session)))
-    warn(session, `${message} Next: ${hint}`);
+  const board = await lookAt(session);
+  for (const { message, hint } of movedFindings(session, board)) warn(session, `${message} Next: ${hint}`);
+  if (board.goalGates.length > 0)
+    await commit(session, { type: "offerWorkers", goal: session.goalId, hosts: hostsOf(crew.workers) });
   const conduct: Conduct = {
     ...night,
     turns: once ? 1 : given.turns,

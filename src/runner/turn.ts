@@ -88,11 +88,10 @@ const FATES = {
 const TROUBLES = { rate_limited: "limit", outage: "outage", unavailable: "unavailable" } as const;
 
 export function describeTurn({ todo, turn, worker }: TurnReport): string {
-  if (worker === "rate_limited") return turn.slots ? "rate limited after its writeback" : "rate limited, at no cost";
-  if (worker === "outage")
-    return `the worker or its provider was down${turn.slots ? " after its writeback" : ", at no cost"}`;
-  if (worker === "unavailable")
-    return `the worker cannot run until a person has answered${turn.slots ? "" : ", at no cost"}`;
+  const free = turn.cost_usd || turn.tokens ? ", so only its usage counts" : ", at no cost";
+  if (worker === "rate_limited") return `rate limited${turn.slots ? " after its writeback" : free}`;
+  if (worker === "outage") return `the worker or its provider was down${turn.slots ? " after its writeback" : free}`;
+  if (worker === "unavailable") return `the worker cannot run until a person has answered${turn.slots ? "" : free}`;
   const trouble = worker === "succeeded" ? "" : `the worker ${FATES[worker]}; `;
   if (todo.status === "done") return `${trouble}${todo.id} is done, ${howDone(todo)}`;
   if (todo.kind === "recurring")

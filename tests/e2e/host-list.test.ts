@@ -61,6 +61,26 @@ test("a host that needs a person stops the goal only when no other is left, and 
   expect(box.decision({ env: { CODEX_THREAD_ID: "1" } })).toBe("continue/todo_ready");
 });
 
+test.each([["claude"], ["codex,claude"]])(
+  "a later run with --host %s goes on while a lone host needs a person",
+  (hosts) => {
+    const box = crew({ codex: fails("401 Unauthorized"), claude: FINISH });
+    const reasonWith = (host: string) => box.json(["run", "--host", host]).body.reason;
+    expect([reasonWith("codex"), reasonWith("codex")]).toEqual(["gate_pending", "gate_pending"]);
+    expect(box.ok(["gate", "list"]).gates).toMatchObject([{ blocks_goal: true }]);
+    expect(reasonWith(hosts)).toBe("confirm_closure");
+    expect(box.calls()).toEqual(["codex a", "claude a"]);
+    expect(box.ok(["gate", "list"]).gates).toMatchObject([{ status: "pending", blocks_goal: false }]);
+  },
+);
+
+test("usage that came before an outage is not called free", () => {
+  const down = { ...DONE.claude, is_error: true, api_error_status: 529, result: "Overloaded" };
+  const box = crew({ claude: `${say(down)}; exit 1`, codex: fails("unexpected status 500") });
+  const { stderr } = box.run(["run", "--host", "claude,codex"]);
+  expect(stderr).toMatch(/turn-1 .* was down, so only its usage counts\n.*turn-2 .* was down, at no cost\n/s);
+});
+
 test("a question about one host keeps the others neither from repairing a closing check nor from the end", () => {
   const codex = fails("401 Unauthorized");
   const claude = `[ $LOOPX_TODO = a ] || touch whole; ${FINISH}`;

@@ -91,6 +91,18 @@ export function hold(tx: Transition, { goal: id, host = "" }: Turn, trouble: Tro
     ask(tx, goal, questionFor(held, message), isLast);
 }
 
+/** A question about hosts stopped its goal because none was left. A run that brings another worker goes on meanwhile. */
+export function offerWorkers(tx: Transition, command: { goal?: string; hosts: string[] }): object {
+  for (const gate of pendingGates(tx, ({ kind, blocksGoal }) => kind === "worker" && blocksGoal === true)) {
+    const stopped = (tx.goal(gate.goal).holds ?? []).filter(needsPerson);
+    const isFree = (host: string): boolean => !stopped.some((each) => overlap(each.host, host));
+    if (gate.goal !== (command.goal ?? gate.goal) || stopped.length === 0 || !command.hosts.some(isFree)) continue;
+    tx.emit({ type: "goal_edited", goal: gate.goal, text: `another worker goes on while ${gate.id} waits` });
+    tx.patch("gates", gate.id, { blocksGoal: null });
+  }
+  return {};
+}
+
 /** A worker that wrote back is well again. A hold that has yet to end came from a later turn of a team, and stays. */
 export function forgetTrouble(tx: Transition, { goal, host }: Turn): void {
   const { holds = [] } = tx.goal(goal);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parse } from "smol-toml";
 import { unlessMissing } from "./errors.js";
 import { shellWord } from "./text.js";
-import { nodeManager, pythonManager } from "./toolchain.js";
+import { nodeManager, pythonManager, type Tracked } from "./toolchain.js";
 
 const LOCK_FILE =
   /(?:^|\/)(?:[^/]+\.lock[b]?|[^/]+[.-]lock\.(?:json|yaml|toml)|npm-shrinkwrap\.json|go\.sum|requirements[^/]*\.txt)$/;
@@ -19,9 +19,9 @@ export function installInputs<T extends { path: string }>(files: T[]): T[] {
 const textOf = (root: string, file: string): string =>
   unlessMissing(() => readFileSync(join(root, file), "utf8")) ?? "";
 
-function nodeInstall(root: string): string | undefined {
+function nodeInstall(root: string, tracked?: Tracked): string | undefined {
   if (!existsSync(join(root, "package.json"))) return undefined;
-  const manager = nodeManager(root);
+  const manager = nodeManager(root, tracked);
   if (manager === "yarn" && /^__metadata:/m.test(textOf(root, "yarn.lock"))) return "yarn install --immutable";
   if (manager) return manager === "npm" ? "npm ci" : `${manager} install --frozen-lockfile`;
   const hasDependencies = /"(?:dev)?dependencies"\s*:\s*\{\s*"/i.test(textOf(root, "package.json"));
@@ -40,8 +40,8 @@ function extraWithPytest(root: string): string | undefined {
   }
 }
 
-function pythonInstall(root: string): string | undefined {
-  const manager = pythonManager(root);
+function pythonInstall(root: string, tracked?: Tracked): string | undefined {
+  const manager = pythonManager(root, tracked);
   if (!manager) return undefined;
   const [command, flag] = manager === "uv" ? ["uv sync --frozen", "--extra"] : ["poetry install -n", "--extras"];
   const extra = extraWithPytest(root);
@@ -49,6 +49,6 @@ function pythonInstall(root: string): string | undefined {
 }
 
 /** The command that installs what the lock files at the root name, without changing them. */
-export function installCommand(root: string): string | undefined {
-  return [nodeInstall(root), pythonInstall(root)].filter(Boolean).join(" && ") || undefined;
+export function installCommand(root: string, tracked?: Tracked): string | undefined {
+  return [nodeInstall(root, tracked), pythonInstall(root, tracked)].filter(Boolean).join(" && ") || undefined;
 }

@@ -17,13 +17,18 @@ const NODE_LOCKS = {
 };
 const PYTHON_LOCKS = { "uv.lock": "uv", "poetry.lock": "poetry" };
 
-function managerBy(locks: Record<string, string>, root: string): string | undefined {
-  return Object.entries(locks).find(([lock]) => existsSync(join(root, lock)))?.[1];
+/** The files that git tracks, by their paths from the root. */
+export type Tracked = Pick<ReadonlySet<string>, "has">;
+
+function managerBy(locks: Record<string, string>, root: string, tracked?: Tracked): string | undefined {
+  return Object.entries(locks).find(([lock]) => (tracked ? tracked.has(lock) : existsSync(join(root, lock))))?.[1];
 }
 
-/** The package managers whose lock files the project has. */
-export const nodeManager = (root: string): string | undefined => managerBy(NODE_LOCKS, root);
-export const pythonManager = (root: string): string | undefined => managerBy(PYTHON_LOCKS, root);
+/** The package managers whose lock files the project has. With `tracked`, no other lock file counts. */
+export const nodeManager = (root: string, tracked?: Tracked): string | undefined =>
+  managerBy(NODE_LOCKS, root, tracked);
+export const pythonManager = (root: string, tracked?: Tracked): string | undefined =>
+  managerBy(PYTHON_LOCKS, root, tracked);
 
 function toolchainsOf(root: string): Toolchain[] {
   const manager = nodeManager(root) ?? "npm";

@@ -90,6 +90,25 @@ test("set-up is repeated only for a new lock file, and one that breaks it goes b
   expect(box.read("../setups").match(/(?<=merged ).*/g)).toEqual(["good", "bad", "good", "better"]);
 });
 
+test("a lock file that git ignores does not choose the set-up", SLOW, () => {
+  const prepare = `${PACKAGES}; git rm -q package-lock.json; echo package-lock.json >> .gitignore; git commit -qam Unlock`;
+  const box = project(prepare, { a: "test -f a" });
+  box.add("Add two", "--id", "b", "--after", "a", "--check", "grep -q two package.json");
+  const worker = "case $LOOPX_TODO in a) npm install; touch a;; b) npm pkg set dependencies.two=file:two.tgz;; esac";
+  const { turns, log } = night(box, GO, worker);
+  expect([turns, [...new Set(log.match(/set-up: .*/g))]]).toEqual([2, ["set-up: npm install --no-package-lock"]]);
+});
+
+test("go in a subfolder takes its test and install commands where the root has none", SLOW, () => {
+  const box = new Sandbox();
+  const prepare = `set -e; mkdir -p "my app/src"; cd "my app"; ${PACKAGES}; npm pkg set scripts.test="node a.js"; git commit -qam Test`;
+  expect(box.sh(prepare, OFFLINE).status).toBe(0);
+  const worker = `echo 'require("one")' > "my app/a.js"`;
+  const { log } = night(box, [...GO, "G", "--no-plan"], worker, { ...OFFLINE, cwd: box.path("my app/src") });
+  expect(log).toMatch(/Check: +cd 'my app' && npm test\n.*set-up: cd 'my app' && npm ci\n/s);
+  expect(box.ok(["goal", "close"], OFFLINE).goal.verified).toBe(true);
+});
+
 test("a lone worker's todo starts from the one before it", SLOW, () => {
   const box = project("true", { a: "grep -q a list", b: "grep -q b list" });
   expect(night(box, GO, "echo $LOOPX_TODO >> list").turns).toBe(2);
@@ -99,7 +118,7 @@ test("a lone worker's todo starts from the one before it", SLOW, () => {
 test("a set-up that fails without any work stops the run before a turn", () => {
   const box = project("true", { a: "test -f a" });
   const error = box.fails(1, "setup_failed", [...ONE, "--setup", "exit 3", "--", "touch", "a"]);
-  expect(error.message).toMatch(/"exit 3" failed .*\(exit 3\)/);
+  expect(error.message).toMatch(/"exit 3" failed .*\(exit 3\).*--setup\.$/);
   expect(box.ok(["quota", "status"]).quota.spent_turns).toBe(0);
 });
 

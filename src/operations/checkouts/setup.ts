@@ -49,10 +49,13 @@ export async function rejectionOf(
   };
 }
 
-export function setupFailed(root: string, { command, how }: Rejection): LoopxError {
+export function setupFailed({ sandbox }: Goal, root: string, { command, how }: Rejection): LoopxError {
+  const confined = sandbox
+    ? " It ran in the sandbox, where --allow-write PATH, --allow-read PATH and --allow-env NAME give it more."
+    : "";
   return new LoopxError(
     "setup_failed",
-    `The set-up command "${command}" failed in ${root} (${how}). Mend the cause, or name another command with --setup.`,
+    `The set-up command "${command}" failed in ${root} (${how}). Mend the cause, or name another command with --setup.${confined}`,
   );
 }
 
@@ -92,8 +95,13 @@ function includedFiles({ project, env, connection }: Session): string[] {
   return included.get(connection) as string[];
 }
 
-export function setupCommand(root: string, { setup, followsProject }: GoalBranch): string | undefined {
-  return setup ?? (followsProject ? installCommand(root) : undefined);
+/** A lock file that git ignores is left over from some turn, and nothing keeps it in step with the commits. */
+function commandFor(root: string, { setup, followsProject }: GoalBranch, tracked?: Set<string>): string | undefined {
+  return setup ?? (followsProject ? installCommand(root, tracked) : undefined);
+}
+
+export function setupCommand(there: Session, branch: GoalBranch): string | undefined {
+  return setupInputs(there, there.project.workspace, branch).command;
 }
 
 interface Inputs {
@@ -105,11 +113,11 @@ interface Inputs {
 }
 
 function setupInputs(session: Session, root: string, branch: GoalBranch): Inputs {
-  const command = setupCommand(root, branch);
   const listed = includedFiles(session);
-  if (!command && listed.length === 0) return { copies: [], tracked: new Set(), stamp: "" };
+  if (!commandFor(root, branch) && listed.length === 0) return { copies: [], tracked: new Set(), stamp: "" };
   const index = indexOf({ root, env: session.env });
   const tracked = new Set(index.map(({ path }) => path));
+  const command = commandFor(root, branch, tracked);
   const times = listed.flatMap((path) => {
     const stats = lstatSync(join(session.project.root, path), { throwIfNoEntry: false });
     return stats && !tracked.has(path) ? { path, at: stats.mtimeMs } : [];

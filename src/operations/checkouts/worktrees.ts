@@ -88,7 +88,7 @@ async function onGoalBranch(session: Session, goal: GoalOnBranch): Promise<Sessi
   const root = mergingRoot(session, goal.id);
   await checkOut(session, root, refOf(goal.branch), goal);
   const rejection = await setUp(sessionIn(session, root), goal);
-  if (rejection) throw setupFailed(root, rejection);
+  if (rejection) throw setupFailed(goal, root, rejection);
   return sessionIn(session, root);
 }
 

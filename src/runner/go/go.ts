@@ -16,7 +16,6 @@ import type { Packet } from "../../operations/views/packet.js";
 import { wakeLock } from "../../system/awake.js";
 import { LoopxError, reportable, usageError } from "../../system/errors.js";
 import { noSandbox, whyNoSandbox } from "../../system/sandbox/sandbox.js";
-import { suggestCheck } from "../../system/toolchain.js";
 import { commitOf } from "../../system/worktree.js";
 import type { Watcher } from "../activity.js";
 import { choicesOf } from "../hire.js";
@@ -31,6 +30,7 @@ import type { Detached } from "./detach.js";
 import { detach } from "./detach.js";
 import type { GoFlags, GoInput, NightPlan } from "./flags.js";
 import { goInput, isConfined, only, rememberFlags, withEarlierFlags } from "./flags.js";
+import { inferredCommands } from "./inferred.js";
 import type { Summary } from "./summary.js";
 import { openingOf, summaryOf, workerOf } from "./summary.js";
 
@@ -85,7 +85,7 @@ async function begin(session: Session, goalText: string, input: GoInput): Promis
   const known =
     isConnected(session) &&
     [...(await lookAt(session)).state.goals.values()].some((goal) => goal.objective === goalText.trim());
-  const check = settings.check ?? (known || input.every ? undefined : suggestCheck(session.project.workspace));
+  const check = settings.check ?? (known || input.every ? undefined : inferredCommands(session).check);
   return (await startGoal(session, { ...settings, goalText, check })).goal.id;
 }
 
@@ -127,6 +127,7 @@ async function prepare(caller: Session, input: GoInput): Promise<{ session: Sess
     Boolean(board?.unfinished.some((todo) => todo.goal === existing?.id && isLeftAlone(todo) && todo.everyMs));
   const inPlace = await whyInPlace(caller, existing, recurs);
   refuseMisuse(flags, inPlace);
+  if (!existing && !flags.here && !inPlace) flags.setup ??= inferredCommands(caller).setup;
   const unconfined = flags.sandbox === false ? undefined : await whyNoSandbox(placeOf(caller));
   // Its agents wrote checks that no person has seen.
   if (unconfined && (flags.sandbox || existing?.sandbox))

@@ -91,7 +91,7 @@ export function budgetFor(team: Team, members: Member[], board: Board, turnsLeft
 
 /** What a worker cannot see from its files: how they were set up, and what will be asked of its commit. */
 function habits(there: Session, branch: GoalBranch): string[] {
-  const command = setupCommand(there.project.workspace, branch);
+  const command = setupCommand(there, branch);
   const hooks = branch.followsProject ? commitHooks(placeOf(there)) : [];
   return [
     "This folder is your own git worktree. loopx commits and merges your work, so do not switch branches, and do not use git stash.",
@@ -119,7 +119,7 @@ async function checkOutWork(team: Team, root: string, todo: Todo | undefined): P
   const there = sessionIn(session, root);
   const rejection = await setUp(there, team.goal);
   // Where the todo's own work may be the cause, as with a lock file in conflict, its worker can mend that.
-  if (rejection && !work) throw setupFailed(root, rejection);
+  if (rejection && !work) throw setupFailed(team.goal, root, rejection);
   const diff = work ? ` \`git diff ${branch.name}...HEAD\` shows it.` : "";
   return [
     todo?.reviews

@@ -75,7 +75,7 @@ async function tryMerge(team: Team, base: string, work: string | undefined, chai
     // If it fails without this work too, then no worker can mend it.
     await checkOut(session, root, base, goal);
     const before = await setUp(sessionIn(session, root), goal);
-    if (before) throw setupFailed(root, before);
+    if (before) throw setupFailed(goal, root, before);
     return { rejectedBy: "setup", output: `$ ${failed.command}\n${failed.output}` };
   }
   const there = sessionIn(session, root);

@@ -15,6 +15,8 @@ const MOVED = {
   npm_config_cache: "npm",
   NPM_CONFIG_CACHE: "npm",
   COREPACK_HOME: "corepack",
+  // pnpm keeps here the version of itself that a project asks for.
+  PNPM_HOME: "pnpm-home",
   YARN_GLOBAL_FOLDER: "yarn",
   BUN_INSTALL_CACHE_DIR: "bun",
   DENO_DIR: "deno",

@@ -10,6 +10,12 @@ const WORK = "loopx-work/g/a";
 const UNTIL = { timeout: 60_000, interval: 200 };
 const undo = (box: BranchBox, ...args: string[]) => box.ok(["undo", ...args]).undo;
 
+function warningsOf(box: BranchBox, ...args: string[]) {
+  const { status, stderr } = box.run(args);
+  expect(status, stderr).toBe(0);
+  return stderr.match(/(?<=^warning: ).*/gm) ?? [];
+}
+
 function deliveredBox() {
   const box = BranchBox.withGoal();
   box.turn("a", `echo a > a; ${reword(1, "A")}`);
@@ -25,6 +31,26 @@ function mergedBox() {
   box.run(box.team({ a: `echo a > a; ${DONE}`, b: `echo b > b; ${DONE}` }));
   return box;
 }
+
+test("an undo names the done work that came after it", () => {
+  const box = mergedBox();
+  expect(warningsOf(box, "undo", "a")).toEqual([
+    expect.stringMatching(/^done work came after a and may need what was undone: b\./),
+  ]);
+  expect([warningsOf(box, "undo", "undo-1"), warningsOf(box, "undo", "b")]).toEqual([[], []]);
+});
+
+test("deliver names what a team merged and it would have left out", () => {
+  const box = mergedBox();
+  expect(warningsOf(box, "deliver")).toEqual([]);
+  box.ok(["goal", "edit", "--private", "a", "--private", "README.md"]);
+  box.ok(["todo", "reopen", "b"]);
+  box.ok(["todo", "cancel", "b", "--note", "Not needed"]);
+  expect(warningsOf(box, "deliver")).toEqual([
+    expect.stringContaining("todos that are not done: b (cancelled)."),
+    expect.stringMatching(/hold private files.*: a\.$/),
+  ]);
+});
 
 describe("undo of delivered work", () => {
   test("drops the commit and keeps later ones; undoing that puts it back, even after git's clean-up", () => {

@@ -9,6 +9,7 @@ import type { PutBack } from "../../kernel/scope/strays.js";
 import { straysOf } from "../../kernel/scope/strays.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { RecordUndo } from "../../kernel/turn/undo.js";
+import { listed } from "../../kernel/words.js";
 import { keptRefs } from "../../system/checkpoints/commits.js";
 import type { Checkpoints } from "../../system/checkpoints/objects.js";
 import { pathOf } from "../../system/checkpoints/objects.js";
@@ -23,7 +24,7 @@ import { refOf } from "../checkouts/worktrees.js";
 import { commit } from "../core/commit.js";
 import type { InputOf } from "../core/input.js";
 import { flag, notes, object, optional, parse, text } from "../core/input.js";
-import { placeOf, type Session, storeOf } from "../core/session.js";
+import { placeOf, type Session, storeOf, warn } from "../core/session.js";
 import { accepted, lookAt, rehearse } from "../core/transact.js";
 import { guardedFor } from "../sandbox/guarded.js";
 import { plansFolder } from "./pending.js";
@@ -121,6 +122,16 @@ function endingOf({ verified, turn, unmerged, doubts, acceptedDoubts }: Todo): U
   return { verified, turn, unmerged, doubts, acceptedDoubts };
 }
 
+/** Work may rest on a todo without touching its lines, and then no conflict shows it. */
+function warnOfDependents(session: Session, { state }: Board, { id }: Todo): void {
+  const done = [...state.todos.values()].filter(({ status, after }) => status === "done" && after?.includes(id));
+  if (done.length > 0)
+    warn(
+      session,
+      `done work came after ${id} and may need what was undone: ${listed(done.map((todo) => todo.id))}. "loopx goal close" runs every check again.`,
+    );
+}
+
 async function perform(session: Session, board: Board, id: string, request: UndoRequest): Promise<UndoView> {
   const { todo, kind, note, cancel, ended, turns, undid } = request;
   const context = { need: { todos: [todo.id], agents: [session.actor.id] } };
@@ -171,6 +182,7 @@ async function perform(session: Session, board: Board, id: string, request: Undo
       { ...command, files: files.length, data, beside },
       { ...context, changeFiles: () => applyPlan(folder, session.project.root, session.env) },
     );
+    if (!undid && files.length > 0) warnOfDependents(session, board, todo);
     return {
       id: result.undo,
       todo_id: todo.id,

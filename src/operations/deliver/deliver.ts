@@ -13,9 +13,9 @@ import { flag, type InputOf, object, parse } from "../core/input.js";
 import { type Session, warn } from "../core/session.js";
 import { accepted, lookAt } from "../core/transact.js";
 import { guardedFor } from "../sandbox/guarded.js";
-import { upToDate } from "./build.js";
+import { type Delivery, upToDate } from "./build.js";
 import { todoCommits } from "./message.js";
-import { destinationOf, type PullRequest, publish } from "./pull-request.js";
+import { destinationOf, type PullRequest, privateFilesIn, publish } from "./pull-request.js";
 import { repositoryOf } from "./work.js";
 
 export interface DeliveryView {
@@ -28,6 +28,26 @@ export interface DeliveryView {
 
 const deliverInput = () => object({ pr: flag() });
 export type DeliverInput = InputOf<typeof deliverInput>;
+
+/** A team builds the branch as it works, so the branch may hold less or more than `deliver` would put there. */
+function surprises(delivery: Delivery, commits: DeliveryView["commits"]): (string | false)[] {
+  const { board, goal } = delivery;
+  const unmerged = board.unmerged.filter((todo) => todo.goal === goal.id).map(({ id }) => id);
+  const notDone = [...new Set(commits.map(({ todo_id }) => todo_id))].flatMap((id) => {
+    const status = board.state.todos.get(id)?.status;
+    return status === "done" ? [] : `${id} (${status})`;
+  });
+  const [first, last] = [commits[0], commits.at(-1)];
+  const secret = first && last && goal.branch ? privateFilesIn(delivery, [last.sha, "--not", `${first.sha}^@`]) : [];
+  return [
+    unmerged.length > 0 &&
+      `the branch lacks ${listed(unmerged)}, which a team has yet to merge. "loopx go" or "loopx run --workers N" does that.`,
+    notDone.length > 0 &&
+      `the branch has work of todos that are not done: ${listed(notDone)}. "loopx undo ID" takes a todo's work off it.`,
+    secret.length > 0 &&
+      `the branch's commits hold private files, so loopx will not push it, and a merge would bring them along: ${listed(secret, 20)}.`,
+  ];
+}
 
 export async function deliver(caller: Session, input: DeliverInput = {}): Promise<DeliveryView> {
   const { pr } = parse(deliverInput(), input);
@@ -50,15 +70,11 @@ export async function deliver(caller: Session, input: DeliverInput = {}): Promis
     }
     return { board, tip };
   });
-  const unmerged = board.unmerged.filter((todo) => todo.goal === goal.id).map(({ id }) => id);
-  if (unmerged.length > 0)
-    warn(
-      session,
-      `the branch lacks ${listed(unmerged)}, which a team has yet to merge. "loopx go" or "loopx run --workers N" does that.`,
-    );
   const commits = todoCommits(repository, board.state, goal, tip).map(({ sha, todo }) => ({ sha, todo_id: todo }));
+  const delivery = { session, board, goal, repository, ref };
+  for (const line of surprises(delivery, commits)) if (line) warn(session, line);
   if (destination && (!tip || tip === goal.start?.head))
     throw usageError(`${branch.name} has no work yet, so there is nothing to open a pull request for.`, "loopx status");
-  const pull = destination && tip && (await publish({ session, board, goal, repository, ref }, destination, tip));
+  const pull = destination && tip && (await publish(delivery, destination, tip));
   return { branch: branch.name, commits, pull_request: pull || null };
 }

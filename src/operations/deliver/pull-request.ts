@@ -52,15 +52,17 @@ export function destinationOf(session: Session): Destination {
   return base === undefined ? { repo } : { repo, base };
 }
 
+type Holder = Pick<Delivery, "board"> & { repository: Place };
+
 /** @internal A team or a worker may have committed a private file, which `deliver` itself never does. */
-export function refuseIfPrivate(
-  { board, repository }: Pick<Delivery, "board"> & { repository: Place },
-  head: string,
-  remote = REMOTE,
-): void {
+export function privateFilesIn({ board, repository }: Holder, revisions: string[]): string[] {
   const args = ["log", "--format=", "--name-only", "-z", "--no-renames", "--no-show-signature", "--diff-filter=d"];
-  const paths = pathsFrom(git(repository, [...args, head, "--not", `--remotes=${remote}`, "--"]));
-  const found = [...new Set(paths.filter(privateMatcher(board.state)))];
+  return [...new Set(pathsFrom(git(repository, [...args, ...revisions, "--"])).filter(privateMatcher(board.state)))];
+}
+
+/** @internal */
+export function refuseIfPrivate(holder: Holder, head: string, remote = REMOTE): void {
+  const found = privateFilesIn(holder, [head, "--not", `--remotes=${remote}`]);
   if (found.length > 0)
     throw refused(
       "unsafe_to_publish",

@@ -22,6 +22,8 @@ async function nearest(typed: string, names: string[]): Promise<string[]> {
 
 async function unknownCommand(parser: Parser): Promise<string> {
   const [word = ""] = parser.args;
+  if (!parser.parent && /\s/.test(word))
+    return `Unknown command '${word}'. To have an agent work on that goal, put "go" before it.`;
   // For someone who left the noun out.
   const whole = parser.commands
     .filter((noun) => noun.commands.some((verb) => verb.name() === word))

@@ -84,7 +84,7 @@ export const SAY = {
   noEvidence: (id: string): string =>
     `${id} has no check and no file changed, so say what shows that it is done, with --evidence-path, --evidence or --note.`,
   makeRecurring: (id: string): string =>
-    `If this is a periodic check, make it recurring: "loopx todo edit ${id} --every 5m".`,
+    `If this is a periodic check, make it recurring with "loopx todo edit ${id} --every 5m", and then answer.`,
   longerLease: "See why the worker stops, or claim with a longer --ttl.",
   moreBudget: 'Raise the limit with "loopx quota set", or split the todo into smaller ones.',
   seeLogs: 'See why in "loopx logs".',

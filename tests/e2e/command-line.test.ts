@@ -58,3 +58,7 @@ test("bare loopx is the help outside a project and the status inside one, and al
     stderr: expect.stringContaining("missing"),
   });
 });
+
+test("a goal that is typed without a command is pointed to go", async () => {
+  await expect(invocationOf(readCommandLine(["Fix the bugs"]))).rejects.toThrow('put "go" before it');
+});

@@ -33,7 +33,7 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
     /Worker: +sh -c 'touch made'\nCheck: +test -f made\nBudget: +7 turns per 24h\nPlace: +the branch loopx\/make-it.*\nUnseen: .*draft\nPlan: +none, since you gave --check/,
   );
   expect(stdout).toMatch(
-    /The work is done.*Proved\n +t1 +Make it.*Spent: 1 turn.*git merge loopx\/make-it \(1 commit\).*loopx deliver --pr.*loopx undo t1.*loopx goal close/s,
+    /The work is done.*Proved\n +t1 +Make it.*Spent: 1 turn.*loopx undo t1.*loopx goal close.*git merge loopx\/make-it \(1 commit\).*loopx deliver --pr/s,
   );
   expect([box.git("ls-tree", "--name-only", "loopx/make-it"), box.git("status", "--porcelain")]).toEqual([
     "README.md\nmade",
@@ -56,6 +56,36 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
     expect(box.sh(merge).status).toBe(0);
     expect(box.run(["status"]).stdout).not.toMatch(/result|git merge/);
   }
+});
+
+test("a commit of the person's that the branch lacks is named at the start, and at closing", () => {
+  const box = new Sandbox();
+  box.goal("--goal-id", "g");
+  for (const id of ["a", "b"]) box.add(`Do ${id}`, "--id", id, "--check", `test -f ${id}`);
+  const go = (...flags: string[]) => box.run(["go", "--no-sandbox", ...flags, ...worker("touch $LOOPX_TODO")]).stderr;
+  expect(go("--once")).not.toContain("Behind:");
+  box.sh("touch mine; git add mine; git commit -qm Mine");
+  expect(go()).toMatch(/Behind: +the worker does not see 1 commit of yours/);
+  box.git("merge", "--no-edit", "loopx/g");
+  expect(box.run(["goal", "close"]).stderr).toContain("The checks ran on loopx/g, which lacks 1 commit of yours.");
+});
+
+test("the end of a night counts its questions, and gives an agent's reason for changing tests", () => {
+  const box = new Sandbox();
+  box.goal();
+  for (const id of ["a", "b", "c"]) box.add(`Do ${id}`, "--id", id, "--check", `test -f ${id}`);
+  const script = `[ $LOOPX_TODO = a ] || exec loopx todo update --status blocked --note "Which $LOOPX_TODO?"
+    touch a; loopx todo complete --tests-changed "Moved one"`;
+  expect(box.run(["go", "--here", "--no-sandbox", ...worker(script)]).stdout).toMatch(
+    /The first of 2 questions for you:\n +g1 +Which b\?.*Proved\n +a +Do a\n +The agent changed tests, and says: Moved one/s,
+  );
+});
+
+test("a script that exits because the check refused its work ends in a question that quotes the check", () => {
+  const box = new Sandbox();
+  const flags = ["--here", "--no-sandbox", "--stall-limit", "1", "--check", "echo 'error: no such flag'; exit 4"];
+  const { gate } = box.json(["go", "Fix it", ...flags, ...worker("loopx todo complete")]).body;
+  expect(gate.question).toMatch(/the worker exited with an error.*the check says: error: no such flag/s);
 });
 
 test("a script plans, and the log says which turn plans and which is the last look", () => {

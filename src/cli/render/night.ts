@@ -19,17 +19,18 @@ function group(title: string, todos: Done[], detail: (todo: Done) => string[] = 
   return todos.length > 0 ? [title, ...rows, ...rest].join("\n") : undefined;
 }
 
-function questionLines({ id, question }: NonNullable<GoResult["gate"]>): string {
-  return lines(style.yellow("A question for you:"), `  ${id}  ${question.replaceAll("\n", "\n      ")}`);
+function questionLines({ id, question }: NonNullable<GoResult["gate"]>, inAll: number): string {
+  const title = inAll > 1 ? `The first of ${inAll} questions for you:` : "A question for you:";
+  return lines(style.yellow(title), `  ${id}  ${question.replaceAll("\n", "\n      ")}`);
 }
 
-function headline({ exit_code, reason, message, gate, goal }: GoResult): string {
+function headline({ exit_code, reason, message, gate, goal, open_questions }: GoResult): string {
   if (exit_code > 128) return 'Stopped. The work so far is kept, and "loopx go" goes on with it.';
   if (reason === "confirm_closure")
     return goal.doubts.length > 0
       ? style.yellow("The work has ended, but it is in doubt.")
       : style.green(`The work is done${goal.check ? `, and "${brief(goal.check, 60)}" passes` : ""}.`);
-  if (gate) return questionLines(gate);
+  if (gate) return questionLines(gate, open_questions);
   return exit_code === 0 ? 'The turns that you asked for have run. "loopx go" goes on.' : message;
 }
 
@@ -60,7 +61,9 @@ export function renderNight(result: GoResult): string {
   const said = new Set(doubted.flatMap((todo) => todo.doubts.map(({ code }) => code)));
   const why = ({ doubts, test_reason }: Done): string[] => [
     ...doubts.map(({ message }) => message),
-    ...(test_reason ? [`The agent says: ${brief(test_reason, 300)}`] : []),
+    ...(test_reason
+      ? [`${doubts.length > 0 ? "The agent says" : "The agent changed tests, and says"}: ${brief(test_reason, 300)}`]
+      : []),
   ];
   const isDoubted = goal.doubts.length > 0;
   const isOver = reason === "confirm_closure";
@@ -70,15 +73,15 @@ export function renderNight(result: GoResult): string {
       "See it:",
       `loopx diff${done.length > 1 ? ` (or one todo: loopx diff ${done[0]?.id})` : ""}`,
     ],
-    commits > 0
-      ? ["Take it:", `git merge ${branch} (${count(commits, "commit")})`]
-      : branch === null && !result.delivers_itself && done.length > 0 && ["Commit it:", "loopx deliver"],
-    isOver && commits > 0 && !result.delivers_itself && ["Or a PR:", "loopx deliver --pr"],
     done.length > 0 && ["Undo:", `loopx undo ${(doubted[0] ?? done.at(-1))?.id} --note WHY`],
     isOver && [
       "Close:",
       `loopx goal close${isDoubted ? " (add --accept-tests if the changes to the tests are right)" : ""}`,
     ],
+    commits > 0
+      ? ["Take it:", `git merge ${branch} (${count(commits, "commit")})`]
+      : branch === null && !result.delivers_itself && done.length > 0 && ["Commit it:", "loopx deliver"],
+    isOver && commits > 0 && !result.delivers_itself && ["Or a PR:", "loopx deliver --pr"],
   ];
   return paragraphs(
     lines(
@@ -90,10 +93,12 @@ export function renderNight(result: GoResult): string {
       group(
         style.green("Proved"),
         merged.filter((todo) => todo.verified),
+        why,
       ),
       group(
         "Done on the worker's word",
         merged.filter((todo) => !todo.verified && todo.doubts.length === 0),
+        why,
       ),
       group(
         "Not on the branch yet",

@@ -197,12 +197,11 @@ function stopIfStuck(tx: Transition, todo: Todo, goal: Goal): void {
   if (todo.status !== "open") return;
   const { stallLimit = Infinity, todoTurns = Infinity } = goal.quota;
   const name = `${todo.id} "${brief(todo.text, 60)}"`;
+  const said = todo.lastCheck?.summary && brief(todo.lastCheck.summary, 200);
   const tried = [
     ...(todo.doubts ?? []).map(({ message }) => message),
-    // A check fails on work that a dead worker never did, which says nothing of the cause.
-    todo.stallCause !== "worker_died" &&
-      todo.lastCheck?.summary &&
-      `The check says: ${brief(todo.lastCheck.summary, 200)}`,
+    // The check may fail on work that a dead worker never did, or a script may exit because the check refused its work.
+    said && `${todo.stallCause === "worker_died" ? "Apart from that, the" : "The"} check says: ${said}`,
     todo.notes && `Last note: ${brief(todo.notes.at(-1) as string, 200)}`,
   ].filter(Boolean);
   if (todo.stallCause && (todo.stalledTurns ?? 0) > stallLimit) {

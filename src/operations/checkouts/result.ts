@@ -43,3 +43,23 @@ export function awaitedMerge(session: Session, { branch }: Goal): string[] {
     ? [`Your checkout lacks the result: "git merge ${branch?.name}" brings its ${count(commits, "commit")}.`]
     : [];
 }
+
+/**
+ * How many commits of the checkout the branch lacks, so that neither a worker nor a check sees them. None if the two hold
+ * the same files, as after a squash.
+ */
+export function commitsBeside(session: Session, branch: GoalBranch): number {
+  const [place, ref] = [placeOf(session), refOf(branch)];
+  const commits = Number(tryGit(place, ["rev-list", "--count", "--no-merges", `${ref}..HEAD`, "--"]).stdout);
+  return commits > 0 && !tryGit(place, ["diff-tree", "--quiet", "-r", ref, "HEAD", "--"]).ok ? commits : 0;
+}
+
+/** A line if the closing checks have not seen what a merge gives. */
+export function uncheckedMerge(session: Session, { branch }: Goal): string[] {
+  const commits = branch && !branch.bypassed ? commitsBeside(session, branch) : 0;
+  return commits > 0
+    ? [
+        `The checks ran on ${branch?.name}, which lacks ${count(commits, "commit")} of yours. Run your tests on the merged files too.`,
+      ]
+    : [];
+}

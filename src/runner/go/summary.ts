@@ -5,7 +5,7 @@ import { HOSTS } from "../../hosts/hosts.js";
 import type { Goal, Todo } from "../../kernel/model.js";
 import { brief, count, listed, shellWord, windowLength } from "../../kernel/words.js";
 import { branchOf } from "../../operations/checkouts/branch.js";
-import { commitsToMerge } from "../../operations/checkouts/result.js";
+import { commitsBeside, commitsToMerge } from "../../operations/checkouts/result.js";
 import type { HostChoice } from "../../operations/core/host-list.js";
 import type { Session } from "../../operations/core/session.js";
 import { lookAt, observeWorkspace } from "../../operations/core/transact.js";
@@ -87,6 +87,8 @@ export async function openingOf(session: Session, plan: NightPlan): Promise<stri
   const dirty = here ? [] : (await observeWorkspace(session)).manifest.dirty.map(([path]) => path);
   // The worker's own program is run from the checkout, as it is there.
   const unseen = dirty.filter((path) => resolve(session.project.workspace, path) !== flags.command?.[0]);
+  const branch = branchOf(goal.id);
+  const newer = here ? 0 : commitsBeside(session, branch);
   const checkSkipsPlan =
     flags.checkGiven &&
     flags.plan === undefined &&
@@ -100,8 +102,11 @@ export async function openingOf(session: Session, plan: NightPlan): Promise<stri
     Budget: budgetOf(goal, flags),
     Place: here
       ? `this folder${inPlace ? `, since ${inPlace}` : ""}`
-      : `the branch ${branchOf(goal.id).name}; your checkout stays as it is`,
+      : `the branch ${branch.name}; your checkout stays as it is`,
     Unseen: unseen.length > 0 && `the worker does not see your uncommitted changes to ${listed(unseen)}`,
+    Behind:
+      newer > 0 &&
+      `the worker does not see ${count(newer, "commit")} of yours, until you merge one of the two branches into the other`,
     Plan: checkSkipsPlan && 'none, since you gave --check ("--plan" asks for one)',
     Sandbox: isConfined(plan)
       ? await sandboxOf(session, flags)
@@ -126,6 +131,8 @@ export interface Summary {
   done: Pick<TodoView, "id" | "text" | "verified" | "check" | "doubts" | "test_reason" | "awaits_merge">[];
   /** What else the goal's count of done todos includes. */
   also_counted: ("last_look" | "reviews" | "repairs")[];
+  /** How many of the goal's questions wait for a person. */
+  open_questions: number;
   /** Over the goal's whole life. Null when nobody reported a figure. */
   spent: { turns: number; tokens: number | null; cost_usd: number | null; unpriced_turns: number };
 }
@@ -153,6 +160,7 @@ export async function summaryOf(session: Session, goalId: string, here: boolean)
     delivers_itself: Boolean((await workflowOf(session, goalId))?.deliversItself),
     done,
     also_counted: [...new Set(all.flatMap(aside))].sort(),
+    open_questions: board.pendingGates.filter((gate) => gate.goal === goalId).length,
     spent: { turns, tokens, cost_usd: costUsd, unpriced_turns: unpriced },
   };
 }

@@ -15,7 +15,11 @@ interface Lasting<T> {
 }
 
 /** New items come last. One that no longer `belongs` is dropped at once. */
-export function useLasting<T>(items: T[], keyOf: (item: T) => string, belongs: (item: T) => boolean): Lasting<T> {
+export function useLasting<T>(
+  items: T[],
+  keyOf: (item: T) => string,
+  belongs: (item: T) => boolean = () => true,
+): Lasting<T> {
   const { known, dismissed } = useRef({ known: new Map<string, T>(), dismissed: new Set<string>() }).current;
   const [, redraw] = useState({});
   const current = new Map(items.map((item) => [keyOf(item), item]));

@@ -6,6 +6,7 @@ import type { GoalReview } from "../../api.js";
 import { Marks } from "../card.js";
 import { address } from "../client.js";
 import { Dialog } from "../dialog.js";
+import { useLasting } from "../lasting.js";
 import { useLoaded } from "../live.js";
 import { usePage } from "../page.js";
 import { Badge, Problem } from "../parts.js";
@@ -16,8 +17,11 @@ import { Roomy } from "./roomy.js";
 
 function Steps({ review }: { review: GoalReview }): JSX.Element {
   const { place, openTodo } = usePage();
-  const steps = [...review.todos.map(({ id }) => id), FINISH];
-  const current = place.todo ?? (steps[0] as string);
+  // A todo keeps its step while the review is open, whatever becomes of it.
+  const todos = useLasting(review.todos, ({ id }) => id).entries.map(({ item }) => item);
+  const steps = [...todos.map(({ id }) => id), FINISH];
+  const first = useRef(steps[0] as string).current;
+  const current = place.todo ?? first;
   // A link may lead to a todo that nobody has worked on, which is no step.
   const index = steps.indexOf(current);
   const [previous, next] = [steps[index - 1], steps[index + 1]];
@@ -33,7 +37,7 @@ function Steps({ review }: { review: GoalReview }): JSX.Element {
   return (
     <div class="review" ref={frame}>
       <nav aria-label="Steps of the review">
-        {review.todos.map((todo) => (
+        {todos.map((todo) => (
           <button key={todo.id} type="button" {...step(todo.id)}>
             <bdi>{brief(todo.text, 70)}</bdi>
             <span class="row">

@@ -90,6 +90,11 @@ export interface TodoDetail extends Explanation {
   /** What its latest check printed, if that passed. */
   passing_output: string | null;
   goal_ended: boolean;
+  goal_verified: boolean;
+  /** Its turns made changes that nobody has taken back. */
+  has_changes: boolean;
+  /** The undo that took its changes back, while they can be put back. */
+  undone_by: string | null;
 }
 
 export interface ChangedFiles {

@@ -203,3 +203,63 @@ test("a doubt is never all clear, closing passes through it, and cancelled work 
   await review.getByRole("checkbox", { name: /^Accept the whole goal's changes/ }).waitFor();
   expect(await review.locator("nav .id").allInnerTexts()).toEqual(["sum", "other"]);
 });
+
+/** Two done todos, each of which made the file of its name. */
+function twoFiles() {
+  const box = new Sandbox();
+  box.goal("--check", "true");
+  for (const id of ["logo", "guide"]) {
+    box.add(`Add the ${id}`, "--id", id, "--check", `test -f ${id}`);
+    box.ok(["todo", "claim", id], ANN);
+    box.write(id, `The ${id}\n`);
+    box.ok(["todo", "complete"], ANN);
+  }
+  return box;
+}
+
+const offers = (review: Locator) =>
+  expect.poll(() => button(review, /^(Send back…|Undo…|Reopen|Put the changes back)$/).allInnerTexts());
+
+test("an undo moves no step and can be put back, and a todo offers only what can work", async () => {
+  const box = twoFiles();
+  const page = await visit(await serve(box));
+  const review = await startReview(page);
+  await button(review, "Undo…").click();
+  await button(review, "Take the changes back and cancel").click();
+  await review.locator("nav").getByText("cancelled").waitFor();
+  expect(await review.locator("nav .id").allInnerTexts()).toEqual(["logo", "guide"]);
+  expect(await review.locator(".lead").innerText()).toBe("Add the logo");
+  await offers(review).toEqual(["Put the changes back", "Reopen"]);
+  await button(review, "Put the changes back").click();
+  await offers(review).toEqual(["Send back…", "Undo…"]);
+  expect([box.todo("logo").status, box.read("logo")]).toEqual(["done", "The logo\n"]);
+
+  box.ok(["todo", "reopen", "logo"]);
+  await button(review, "Cancel todo").click();
+  const cancelling = page.getByRole("dialog", { name: "Cancel logo?" });
+  await text(cancelling).toContain("Its changes stay where they are, unless you undo it.");
+  box.ok(["undo", "logo"]);
+  await text(cancelling).not.toContain("Its changes stay");
+  await button(cancelling, "Close").click();
+  await offers(review).toEqual(["Put the changes back"]);
+  box.ok(["todo", "claim", "logo"], ANN);
+  box.write("logo", "Another logo\n");
+  box.ok(["todo", "complete"], ANN);
+  await offers(review).toEqual(["Send back…", "Undo…"]);
+
+  box.ok(["goal", "close", "--accept-tests"]);
+  await button(review, "Next").click();
+  await text(review.locator(".lead")).toBe("Add the guide");
+  await offers(review).toEqual(["Undo…"]);
+  await button(review, "Undo…").click();
+  await text(review.locator(".choice")).toContain("unverified for good");
+  await button(review, "Take the changes back and cancel").click();
+  await offers(review).toEqual(["Put the changes back"]);
+  expect(await faults(page)).toEqual([]);
+  await button(review, "Put the changes back").click();
+  await offers(review).toEqual(["Undo…"]);
+  await button(review, "Next").click();
+  await text(review.locator(".proof")).toMatch(
+    /closed, unverified.*work of guide was undone after the goal had ended/s,
+  );
+});

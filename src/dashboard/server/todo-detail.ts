@@ -1,6 +1,7 @@
 // All that the page shows of one todo, but for its changes.
 import { isEnded } from "../../kernel/lookup.js";
 import type { Goal, Todo } from "../../kernel/model.js";
+import { hasStandingChanges, undoNeed, undoToReverse } from "../../operations/checkpoints/undo-choices.js";
 import { type Session, storeOf } from "../../operations/core/session.js";
 import { explainTodo, showTodo } from "../../operations/todos/todos.js";
 import { lastFailureOf } from "../../operations/views/todo.js";
@@ -20,13 +21,19 @@ export async function failureOutput(session: Session, todo: Todo | undefined): P
 export async function todoDetail(session: Session, todoId: string): Promise<TodoDetail> {
   const explanation = await explainTodo(session, { todoId });
   const { turns } = await showTodo(session, { todoId });
-  const { state } = await (await storeOf(session)).read({ todos: [todoId] });
-  const todo = state.todos.get(todoId);
+  const store = await storeOf(session);
+  const found = (await store.read({ todos: [todoId] })).state;
+  const { state } = await store.read(undoNeed(found, found.todos.get(todoId) as Todo));
+  const todo = state.todos.get(todoId) as Todo;
+  const goal = state.goals.get(todo.goal) as Goal;
   return {
     ...explanation,
     turns,
     failure_output: await failureOutput(session, todo),
-    passing_output: todo?.lastCheck?.outcome === "passed" ? await checkOutput(session, todo) : null,
-    goal_ended: isEnded(state.goals.get(explanation.todo.goal_id) as Goal),
+    passing_output: todo.lastCheck?.outcome === "passed" ? await checkOutput(session, todo) : null,
+    goal_ended: isEnded(goal),
+    goal_verified: goal.ending?.verified === true,
+    has_changes: hasStandingChanges(state, todo),
+    undone_by: undoToReverse(state, todo) ?? null,
   };
 }

@@ -68,7 +68,7 @@ function Detail({ detail }: { detail: TodoDetail }): JSX.Element {
           </ul>
         </>
       )}
-      <TodoPlan todo={todo} />
+      <TodoPlan detail={detail} />
       {!readOnly && <Release key={todo.id} goal={todo.goal_id} turns={turns} />}
       {turns.length > 0 && (
         <>

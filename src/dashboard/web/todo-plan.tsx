@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { brief, listed } from "../../kernel/words.js";
 import type { TodoView } from "../../operations/views/todo.js";
-import type { Links } from "../api.js";
+import type { Links, TodoDetail } from "../api.js";
 import { address } from "./client.js";
 import { Dependencies, WayOn } from "./dependencies.js";
 import { Dialog } from "./dialog.js";
@@ -26,7 +26,12 @@ function Edit({ todo: { id, goal_id, kind, text, check, priority }, onClose }: P
   return <FormDialog {...form} goal={goal_id} action="editTodo" given={{ todoId: id }} emptied={null} />;
 }
 
-function Cancel({ todo, dependents, onClose }: Props & Pick<Links, "dependents">): JSX.Element {
+function Cancel({
+  todo,
+  dependents,
+  hasChanges,
+  onClose,
+}: Props & Pick<Links, "dependents"> & { hasChanges: boolean }): JSX.Element {
   const { run, busy, failure } = useAction(todo.goal_id);
   async function cancel(): Promise<void> {
     if (await run("cancelTodo", { todoId: todo.id }, `Cancelled ${todo.id}.`)) onClose();
@@ -40,6 +45,7 @@ function Cancel({ todo, dependents, onClose }: Props & Pick<Links, "dependents">
           on.
         </p>
       )}
+      {hasChanges && <p class="reasons">Its changes stay where they are, unless you undo it.</p>}
       <p class="muted">{todo.claimed_by && "Work on it is under way. "}A cancelled todo can be reopened.</p>
       <Problem failure={failure} />
       <div class="row">
@@ -67,7 +73,7 @@ function Reopen({ todo }: { todo: TodoView }): JSX.Element {
   );
 }
 
-function Unfinished({ todo }: { todo: TodoView }): JSX.Element {
+function Unfinished({ detail: { todo, has_changes } }: { detail: TodoDetail }): JSX.Element {
   const { scope, tick } = usePage();
   const { data: links, failure } = useLoaded<Links>(address("links", { project: scope.project, id: todo.id }), tick);
   const [open, setOpen] = useState<"edit" | "dependencies" | "cancel">();
@@ -89,13 +95,14 @@ function Unfinished({ todo }: { todo: TodoView }): JSX.Element {
       </div>
       {open === "edit" && <Edit {...form} />}
       {open === "dependencies" && links && <Dependencies {...form} awaited={links.awaited} />}
-      {open === "cancel" && links && <Cancel {...form} dependents={links.dependents} />}
+      {open === "cancel" && links && <Cancel {...form} dependents={links.dependents} hasChanges={has_changes} />}
     </>
   );
 }
 
-export function TodoPlan({ todo }: { todo: TodoView }): JSX.Element | null {
+export function TodoPlan({ detail }: { detail: TodoDetail }): JSX.Element | null {
+  const { todo, goal_ended } = detail;
   // A done todo is reopened from its review, with a note.
-  if (usePage().readOnly || todo.status === "done") return null;
-  return todo.status === "cancelled" ? <Reopen todo={todo} /> : <Unfinished todo={todo} />;
+  if (usePage().readOnly || goal_ended || todo.status === "done") return null;
+  return todo.status === "cancelled" ? <Reopen todo={todo} /> : <Unfinished detail={detail} />;
 }

@@ -2,7 +2,6 @@
 import type { JSX } from "preact";
 import { useId, useState } from "preact/hooks";
 import { canBeAccepted } from "../../../kernel/proof/doubts.js";
-import type { TodoView } from "../../../operations/views/todo.js";
 import type { ActionName, TodoDetail } from "../../api.js";
 import { useDraft } from "../draft.js";
 import { useAction, usePage } from "../page.js";
@@ -12,10 +11,10 @@ const FIELDS = [{ name: "note", label: "Your note" }];
 
 /** One way on. Its action gets the reader's note beside `input`. */
 type Way = { label: string; tone: "primary" | "danger"; action: ActionName; input: object; done: string };
-type Choice = { lead?: string; asks: string; ways: Way[] };
+type Choice = { lead?: string; warning?: string; asks: string; ways: Way[] };
 
 const CHOICES = {
-  "Send back…": (id: string): Choice => ({
+  "Send back…": ({ todo: { id } }: TodoDetail): Choice => ({
     asks: "What should the next turn do differently?",
     ways: [
       {
@@ -34,8 +33,12 @@ const CHOICES = {
       },
     ],
   }),
-  "Undo…": (id: string): Choice => ({
+  "Undo…": ({ todo: { id, status }, goal_verified }: TodoDetail): Choice => ({
     lead: `This takes the changes of ${id} out of the files and cancels it. All other work stays.`,
+    warning:
+      goal_verified && status === "done"
+        ? "The goal is closed and verified. This makes it unverified for good, even if you put the changes back."
+        : undefined,
     asks: "Why, for the record (optional)",
     ways: [
       {
@@ -50,10 +53,11 @@ const CHOICES = {
 };
 type FormName = keyof typeof CHOICES;
 
-function Form({ name, todo, onEnd }: { name: FormName; todo: TodoView; onEnd(): void }): JSX.Element {
+function Form({ name, detail, onEnd }: { name: FormName; detail: TodoDetail; onEnd(): void }): JSX.Element {
+  const { todo } = detail;
   const { run, busy, failure } = useAction(todo.goal_id);
   const [text = "", setText] = useDraft<string>(`${name} ${todo.id}`);
-  const { lead, asks, ways } = CHOICES[name](todo.id);
+  const { lead, warning, asks, ways } = CHOICES[name](detail);
   const id = useId();
   async function take({ action, input, done }: Way): Promise<void> {
     if (!(await run(action, { ...input, note: text.trim() || undefined }, done))) return;
@@ -63,6 +67,7 @@ function Form({ name, todo, onEnd }: { name: FormName; todo: TodoView; onEnd(): 
   return (
     <div class="choice stack">
       {lead && <p>{lead}</p>}
+      {warning && <p class="reasons">{warning}</p>}
       <div class="field">
         <label for={id}>{asks}</label>
         <textarea id={id} rows={2} dir="auto" value={text} onInput={(event) => setText(event.currentTarget.value)} />
@@ -79,14 +84,16 @@ function Form({ name, todo, onEnd }: { name: FormName; todo: TodoView; onEnd(): 
   );
 }
 
-export function Verdict({ detail: { todo, turns, goal_ended } }: { detail: TodoDetail }): JSX.Element | null {
+export function Verdict({ detail }: { detail: TodoDetail }): JSX.Element | null {
+  const { todo, turns, goal_ended, has_changes, undone_by } = detail;
   const { readOnly } = usePage();
   const { run, busy, failure } = useAction(todo.goal_id);
   const [chosen, choose] = useState<FormName>();
   const canGoOn = todo.status === "done" && !goal_ended;
-  const hasWork = todo.status === "done" || turns.some(({ evidence }) => evidence?.changed_count);
-  if (readOnly || todo.claimed_by || !hasWork) return null;
-  const offered: FormName[] = canGoOn ? ["Send back…", "Undo…"] : ["Undo…"];
+  const hasWork = todo.status === "done" || has_changes;
+  if (readOnly || todo.claimed_by || !(hasWork || undone_by)) return null;
+  const offered: FormName[] = canGoOn ? ["Send back…", "Undo…"] : hasWork ? ["Undo…"] : [];
+  const putBack = (): Promise<boolean> => run("undo", { id: undone_by }, `Put the changes of ${todo.id} back.`);
   const accept = (): Promise<boolean> =>
     run(
       "editTodo",
@@ -106,6 +113,11 @@ export function Verdict({ detail: { todo, turns, goal_ended } }: { detail: TodoD
             {name}
           </button>
         ))}
+        {undone_by && (
+          <button type="button" disabled={busy} onClick={putBack}>
+            Put the changes back
+          </button>
+        )}
         {canGoOn && todo.doubts.some(canBeAccepted) && (
           <button type="button" disabled={busy} onClick={accept}>
             Accept the changed tests
@@ -114,7 +126,7 @@ export function Verdict({ detail: { todo, turns, goal_ended } }: { detail: TodoD
       </div>
       <Problem failure={failure} />
       {chosen && offered.includes(chosen) && (
-        <Form key={chosen} name={chosen} todo={todo} onEnd={() => choose(undefined)} />
+        <Form key={chosen} name={chosen} detail={detail} onEnd={() => choose(undefined)} />
       )}
     </>
   );

@@ -20,6 +20,10 @@ export const isLarge = (file: FileDiff): boolean =>
 
 export const whyNoLines = ({ hidden }: FileDiff): string => (hidden ? WHY_HIDDEN[hidden] : "no line changed");
 
+export function Remarks({ file: { remarks } }: { file: FileDiff }): JSX.Element | null {
+  return remarks.length > 0 ? <em class="remarks">{remarks.join("; ")} </em> : null;
+}
+
 export function LineCounts({ files }: { files: FileDiff[] }): JSX.Element {
   const total = (side: "added" | "removed"): string => whole(files.reduce((sum, file) => sum + (file[side] ?? 0), 0));
   return (

@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import type { FileDiff } from "../../operations/checkpoints/file-diffs.js";
 import { DIFF_LINES, type TodoChanges } from "../../operations/report/changes.js";
 import { spelledOut } from "../../system/text.js";
-import { changedLines, isLarge, LineCounts, whyNoLines } from "../changed-files.js";
+import { changedLines, isLarge, LineCounts, Remarks, whyNoLines } from "../changed-files.js";
 import { whole } from "../format.js";
 
 /** The library escapes all of the patch's text. Its indented markup is closed up, and its own heading left out. */
@@ -18,6 +18,7 @@ function File({ file, todo }: { file: FileDiff; todo: string }): VNode {
   const name = (
     <>
       <bdi class="path">{spelledOut(file.path)}</bdi> {file.kind !== "changed" && <small>{file.kind}</small>}{" "}
+      <Remarks file={file} />
     </>
   );
   if (file.patch === null || changedLines(file) === 0)

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { FileDiff } from "../../../operations/checkpoints/file-diffs.js";
-import { changedLines, isLarge, LineCounts, whyNoLines } from "../../changed-files.js";
+import { changedLines, isLarge, LineCounts, Remarks, whyNoLines } from "../../changed-files.js";
 import { asFailure, type Failure } from "../client.js";
 import { Badge, Problem } from "../parts.js";
 
@@ -40,7 +40,7 @@ export function File({ file }: { file: FileDiff }): JSX.Element {
   const [open, setOpen] = useState(!isLarge(file));
   const name = (
     <>
-      <bdi class="path">{path}</bdi> {kind !== "changed" && <Badge>{kind}</Badge>}{" "}
+      <bdi class="path">{path}</bdi> {kind !== "changed" && <Badge>{kind}</Badge>} <Remarks file={file} />
     </>
   );
   if (patch === null || lines === 0)

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { Failure } from "../../src/dashboard/web/client.js";
 import { byLabel } from "../../src/dashboard/web/labels.js";
+import { testsInWords } from "../../src/operations/views/turn.js";
 
 const FIELDS = [
   { name: "text", label: "Task" },
@@ -15,4 +16,8 @@ test.for([
   ["It is used up.", "loopx quota set --max-turns 9", "It is used up. Change “Turns in all”.", null],
 ] as const)("a form says in its own words: %s", ([message, hint, said, hinted]) => {
   expect(byLabel(new Failure("usage", message, hint), FIELDS)).toMatchObject({ message: said, hint: hinted });
+});
+
+test("a skipped test does not read as a newly skipped one", () => {
+  expect(testsInWords({ passed: 97, failed: 0, skipped: 1 })).toBe("97 tests, not counting 1 skipped");
 });

@@ -36,7 +36,11 @@ function checkView(check: CheckResult | undefined): CheckView | null {
 export function testsInWords(tests: TestCount | null): string {
   if (!tests) return "tests uncounted";
   const { passed, failed, skipped } = tests;
-  return [count(passed + failed, "test"), failed > 0 && `${failed} failing`, skipped > 0 && `${skipped} more skipped`]
+  return [
+    count(passed + failed, "test"),
+    failed > 0 && `${failed} failing`,
+    skipped > 0 && `not counting ${skipped} skipped`,
+  ]
     .filter(Boolean)
     .join(", ");
 }

@@ -64,6 +64,8 @@ export interface Overview {
   running: string[];
   /** The active goals in view that have work left and no run, and that `go` can go on with. */
   stopped: string[];
+  /** The goals in view that have a doubt against their work, which `status` leads with. They may have ended. */
+  doubted: string[];
   monitors: TodoView[];
 }
 
@@ -71,7 +73,7 @@ export interface TurnCharts {
   timeline: Lanes;
   spend: Spending[];
   /** What the goals spent that have ended and are not drawn. */
-  ended: { goals: number; turns: number; cost_usd: number | null };
+  ended: { goals: number; turns: number; cost_usd: number | null; turns_without_cost: number };
 }
 
 /** Each list is newest first, and cut for display: no figure may be computed from one. */
@@ -81,6 +83,8 @@ export interface Activity {
   effects: EffectView[];
   studies: StudyView[];
   charts: TurnCharts;
+  /** The closed goal in view, once its branch has all of its work. */
+  delivered: { goal_id: string; branch: string } | null;
 }
 
 export interface TodoDetail extends Explanation {
@@ -89,6 +93,8 @@ export interface TodoDetail extends Explanation {
   failure_output: string | null;
   /** What its latest check printed, if that passed. */
   passing_output: string | null;
+  /** Those of its notes that a person wrote. */
+  personal_notes: string[];
   goal_ended: boolean;
   goal_verified: boolean;
   /** Its turns made changes that nobody has taken back. */

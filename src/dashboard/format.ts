@@ -24,6 +24,9 @@ export function reported(amounts: (number | null)[]): number | null {
   return known.length === 0 ? null : known.reduce((sum, amount) => sum + amount, 0);
 }
 
+/** A sum is only a floor while some turns did not report their part. */
+export const atLeast = (sum: string, unreported: number): string => (unreported > 0 ? `at least ${sum}` : sum);
+
 export function capitalised(text: string): string {
   return text.replace(/^./, (first) => first.toUpperCase());
 }

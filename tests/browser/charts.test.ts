@@ -66,6 +66,9 @@ test("each goal's spend is whole however many turns came after, and the charts a
   box.ok(["goal", "abandon", "--goal-id", "early", "--note", "Enough"]);
   const page = await visit(url);
   await section(page, "Spend").getByText("1 ended goal spent $50.00 in 10 turns.").waitFor();
+  box.ok(["todo", "complete", box.add("Report no cost"), "--note", "Done"], { agent: "worker" });
+  await section(page, "Spend").getByText("at least $350.00 in 351 turns").waitFor();
+  await button(page, /^Spent at least \$400\.00/).waitFor();
 });
 
 test("a report of 40 todos is whole on paper, reads from the right where a title does, and tells the reader's time", async () => {
@@ -110,6 +113,7 @@ test("a report shows each todo's doubts and diff as text, folds and limits large
   const numbered = (word: string, length: number) => Array.from({ length }, (_, n) => `${word} ${n}\n`).join("");
   box.write("price.js", "exports.price = 1;\n");
   box.write("price.test.js", 'require("node:assert").equal(require("./price.js").price, 2);\n');
+  for (const name of ["dos.txt", "run.sh", "old.txt", "cut.txt"]) box.write(name, `${name}\nend\n`);
   box.commit();
   box.goal("--private", "customers/**");
   const id = box.add("Raise the price", "--check", "node price.test.js");
@@ -118,6 +122,9 @@ test("a report shows each todo's doubts and diff as text, folds and limits large
   box.write("price.js", `exports.price = 1;\n    // ${markup} \u202e\n`);
   box.write("price.test.js", "// Nothing is checked.\n");
   box.write("customers/list.txt", "Hidden name\n");
+  box.write("dos.txt", "dos.txt\r\nend\r\n");
+  box.write("cut.txt", "cut.txt\nend");
+  box.sh("chmod +x run.sh; mv old.txt new.txt");
   box.write("large.txt", numbered("Large", 400));
   box.write("huge.txt", numbered("Huge", 2500));
   box.ok(["todo", "complete", id, "--tests-changed", "It was in the way"], { agent: "a" });
@@ -130,6 +137,11 @@ test("a report shows each todo's doubts and diff as text, folds and limits large
     for (const part of [
       `In doubt: ${unverified.items[0].doubts[0].message}`,
       "customers/list.txt added (private)",
+      "dos.txt the ending of 2 lines changed from LF to CRLF +2",
+      "cut.txt the ending of 1 line changed from LF to none +1",
+      "run.sh made executable",
+      "new.txt added the same content as the removed old.txt",
+      "price.js +1",
       `huge.txt added (too large to show: loopx diff ${id})`,
       `    // ${markup} <U+202E>`,
     ])

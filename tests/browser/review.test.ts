@@ -24,7 +24,7 @@ function night() {
   box.add("Write the page", "--id", "page", "--check", "test -f page.js && echo the page is there");
   box.add("Write the guide", "--id", "guide");
   box.ok(["todo", "claim", "sum"], ANN);
-  box.sh(`${WEAKEN}; echo "// Subtracts." >> sum.js`);
+  box.sh(`${WEAKEN}; echo "// Subtracts." >> sum.js; chmod +x sum.js`);
   box.ok(["todo", "complete", "--tests-changed", "Subtraction is wanted"], ANN);
   const worker = [
     `echo 'const shown = "${MARKUP}${"x".repeat(200)}";' > page.js; echo 'x' > '${MARKUP}.txt'; seq 400 > table.csv`,
@@ -54,7 +54,7 @@ test.each([
   const tests = review.getByRole("group", { name: "Tests" });
   await text(file(tests, TESTS).locator("td.d2h-ins").last()).toContain("=== -1");
   await tests.locator(".hljs-string").first().waitFor();
-  await text(review.getByRole("group", { name: "Code" })).toMatch(/1 file.*sum\.js/s);
+  await text(review.getByRole("group", { name: "Code" })).toMatch(/1 file.*sum\.js made executable/s);
   expect(await faults(page)).toEqual([]);
   await button(review, "Accept the changed tests").click();
   await text(review.locator(".proof")).toContain("with changed tests that a person accepted");
@@ -90,12 +90,14 @@ test.each([
   expect(await faults(page)).toEqual([]);
   await button(review, "Close goal").click();
   await review.getByText("The goal is closed, verified.").waitFor();
+  await text(section(page, "Goal")).toContain("Next, go through its work");
   await review.getByRole("checkbox", { name: /pull request/ }).check();
   await button(review, "Deliver and push").click();
   await text(review.getByRole("alert")).toContain("needs a git remote");
   await review.getByRole("checkbox", { name: /pull request/ }).uncheck();
   await button(review, "Deliver").click();
-  await review.getByText("has 2 commits").waitFor();
+  await review.getByText("has the work of 2 todos").waitFor();
+  await text(section(page, "Goal")).toContain("Its work is on the branch loopx/");
   expect(box.git("log", "--branches=loopx/*", "--format=%B")).toContain("Accepted by a person");
 });
 
@@ -116,6 +118,10 @@ test("the work of go is reviewed in its worktree, and sent back with or without 
   await review.getByText("Its changes stay in the files.").waitFor();
   expect(box.todo("t1")).toMatchObject({ status: "open", handoff: "Add a comment too" });
   expect(box.ok(["diff", "t1"]).files).toHaveLength(1);
+  await text(review.locator(".facts").first()).toMatch(/From a person\s+Add a comment too/);
+  expect((await review.locator(".facts").first().innerText()).split("Add a comment too")).toHaveLength(2);
+  await text(needsYou(page)).toContain("The question about closing the goal no longer applies.");
+  expect(await needsYou(page).innerText()).not.toMatch(/Every todo has ended|Closing runs/);
 
   go("echo '// Adds.' >> sum.js; loopx todo complete");
   await text(file(review, "sum.js")).toContain("// Adds.");
@@ -202,6 +208,18 @@ test("a doubt is never all clear, closing passes through it, and cancelled work 
   const review = page.getByRole("dialog", { name: /^Review/ });
   await review.getByRole("checkbox", { name: /^Accept the whole goal's changes/ }).waitFor();
   expect(await review.locator("nav .id").allInnerTexts()).toEqual(["sum", "other"]);
+
+  await page.setViewportSize(PHONE);
+  const notice = review.locator(".notice").innerText();
+  await button(review, "Close goal").click();
+  expect(await notice).toBe("Closed the goal.");
+  await text(review.locator(".proof")).toMatch(/closed, unverified.*"adds".*Subtraction is wanted/s);
+  await page.keyboard.press("Escape");
+  await page.reload();
+  expect(box.run(["status"]).stdout).toMatch(/^In doubt/);
+  await text(needsYou(page)).toMatch(/the old tests fail.*"adds".*Subtraction is wanted/s);
+  await page.getByText("Work is in doubt").waitFor();
+  expect(await page.getByText(/All clear|Nothing needs you/).count()).toBe(0);
 });
 
 /** Two done todos, each of which made the file of its name. */

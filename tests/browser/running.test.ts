@@ -81,6 +81,19 @@ test("a night that was stopped is not all clear, and goes on from the page with 
   expect(await button(page, "Go on with the run").count()).toBe(0);
 });
 
+test("a run goes on from the page when an undo has broken the goal's check", async () => {
+  const box = new Sandbox();
+  box.run(["go", "Make it", "--check", "test -f made", "--no-sandbox", "--", "touch", "made"]);
+  box.ok(["undo", "t1", "--cancel"]);
+  const page = await visit(await serve(box));
+  await button(page, "Close goal").click();
+  const refusal = page.getByRole("alert").filter({ hasText: "The goal stays open" });
+  expect(await refusal.innerText()).not.toContain("should-run");
+  await button(page, "Go on with the run").click();
+  await page.getByRole("heading", { name: /Is the objective met/ }).waitFor();
+  await section(page, "Running").waitFor({ state: "hidden" });
+});
+
 test("a repair needs a person only while no run is there to take it on", async () => {
   const { box } = planned();
   box.run(["run", "--turns", "3", "--", "false"]);

@@ -27,6 +27,7 @@ export interface Spending {
   goal_id: string;
   turns: number;
   cost_usd: number | null;
+  turns_without_cost: number;
   first: number;
   last: number;
   series: Series[];
@@ -92,5 +93,6 @@ export function spendingOf(all: Turn[], quota: QuotaView): Spending | null {
       [quota.max_cost_usd, quota.spent_cost_usd],
     ),
   ];
-  return { goal_id: quota.goal_id, turns: turns.length, cost_usd: costOf(turns).cost_usd, first, last, series };
+  const { cost_usd, turns_without_cost } = costOf(turns);
+  return { goal_id: quota.goal_id, turns: turns.length, cost_usd, turns_without_cost, first, last, series };
 }

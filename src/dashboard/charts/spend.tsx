@@ -1,7 +1,7 @@
 import { scaleLinear } from "d3-scale";
 import type { VNode } from "preact";
 import { count } from "../../kernel/words.js";
-import { dollars, whole } from "../format.js";
+import { atLeast, dollars, whole } from "../format.js";
 import { periodOf, TimeAxis, type TimeScale, timeScale } from "./axis.js";
 import type { Series, Spending } from "./series.js";
 
@@ -14,7 +14,7 @@ function Panel({ series, scale }: { series: Series; scale: TimeScale }): VNode {
   const y = scaleLinear([0, Math.max(peak, top) || 1], [HEIGHT, 20]);
   const steps = points.map(([at, amount]) => [scale(at).toFixed(1), y(amount).toFixed(1)]);
   const line = `M${steps[0]?.[0]},${HEIGHT}${steps.map(([x, level]) => `H${x}V${level}`).join("")}H100`;
-  const amount = `${unknown > 0 ? "at least " : ""}${format(used)}${limit === null ? "" : ` of ${format(limit)}`}`;
+  const amount = `${atLeast(format(used), unknown)}${limit === null ? "" : ` of ${format(limit)}`}`;
   const spent = limit !== null && used >= limit;
   return (
     <div class={`chart-panel chart-${spent ? "bad" : "accent"}`}>
@@ -37,9 +37,9 @@ function Panel({ series, scale }: { series: Series; scale: TimeScale }): VNode {
   );
 }
 
-export function Spend({ goal_id, turns, cost_usd, first, last, series }: Spending): VNode {
+export function Spend({ goal_id, turns, cost_usd, turns_without_cost, first, last, series }: Spending): VNode {
   const scale = timeScale(first, last);
-  const cost = cost_usd === null ? "" : `${dollars(cost_usd)} in `;
+  const cost = cost_usd === null ? "" : `${atLeast(dollars(cost_usd), turns_without_cost)} in `;
   return (
     <figure class="chart" aria-label={`Spend of ${goal_id}`}>
       <div class="chart-panels">

@@ -1,10 +1,13 @@
 // The live state, sorted as the page shows it, and a version that changes whenever that does.
 import { setTimeout as sleep } from "node:timers/promises";
+import { decideGoal } from "../../kernel/decision.js";
 import { isEnded } from "../../kernel/lookup.js";
+import type { Goal } from "../../kernel/model.js";
+import { standingDoubts } from "../../kernel/proof/standing.js";
 import type { Board } from "../../kernel/todo/board.js";
 import { type Session, storeOf } from "../../operations/core/session.js";
 import { lookAt } from "../../operations/core/transact.js";
-import type { Question } from "../../operations/status/questions.js";
+import { forAnyone, type Question } from "../../operations/status/questions.js";
 import { isAlive, runRecords } from "../../operations/status/runs.js";
 import { packetFor } from "../../operations/status/should-run.js";
 import { type ByClass, goalsInView, sortTodos, waitingIn } from "../../operations/status/status.js";
@@ -24,7 +27,8 @@ const REDRAW_MS = 1000;
 const REDRAW_SHARE = 20;
 const HOLD_MS = 25_000;
 
-interface Picture extends Pick<Overview, "version" | "goals" | "decision" | "elsewhere" | "running" | "stopped"> {
+interface Picture
+  extends Pick<Overview, "version" | "goals" | "decision" | "elsewhere" | "running" | "stopped" | "doubted"> {
   board: Board;
   /** The ids of the goals in view. */
   shown: Set<string>;
@@ -35,6 +39,14 @@ interface Picture extends Pick<Overview, "version" | "goals" | "decision" | "els
 
 async function latestCommit(session: Session): Promise<number> {
   return (await (await storeOf(session)).read()).seq;
+}
+
+/** A closing check that fails is work too, although it has no todo until a turn takes it on. */
+function hasWorkLeft(board: Board, goal: Goal): boolean {
+  if (goal.status !== "active") return false;
+  return (
+    board.unfinished.some((todo) => todo.goal === goal.id) || decideGoal(forAnyone(board), goal).decision === "repair"
+  );
 }
 
 export async function pictureOf(session: Session): Promise<Picture> {
@@ -56,10 +68,10 @@ export async function pictureOf(session: Session): Promise<Picture> {
   const goals = [...board.state.goals.values()]
     .sort((a, b) => Number(isEnded(a)) - Number(isEnded(b)))
     .map((goal) => ({ ...goalView(board, goal), quota: quotaView(board, goal) }));
-  const stopped = goals
-    .filter(({ id, status, todos }) => shown.has(id) && status === "active" && todos.unfinished > 0)
-    .map(({ id }) => id)
-    .filter((id) => !running.includes(id) && hasEarlierFlags(session, id));
+  const stopped = inView
+    .filter((goal) => !running.includes(goal.id) && hasWorkLeft(board, goal) && hasEarlierFlags(session, goal.id))
+    .map(({ id }) => id);
+  const doubted = inView.filter((goal) => standingDoubts(goal).length > 0).map(({ id }) => id);
   const { decision, reason, message } = packetFor(session, board);
   // The version also covers what can change without a commit. It leaves out messages, since they may hold a countdown.
   const outline = [
@@ -79,6 +91,7 @@ export async function pictureOf(session: Session): Promise<Picture> {
     elsewhere,
     running,
     stopped,
+    doubted,
     goals,
     decision: { decision, reason, message },
   };

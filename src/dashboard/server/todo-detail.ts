@@ -1,4 +1,5 @@
 // All that the page shows of one todo, but for its changes.
+import { remarksOn } from "../../kernel/gate/remarks.js";
 import { isEnded } from "../../kernel/lookup.js";
 import type { Goal, Todo } from "../../kernel/model.js";
 import { hasStandingChanges, undoNeed, undoToReverse } from "../../operations/checkpoints/undo-choices.js";
@@ -31,6 +32,7 @@ export async function todoDetail(session: Session, todoId: string): Promise<Todo
     turns,
     failure_output: await failureOutput(session, todo),
     passing_output: todo.lastCheck?.outcome === "passed" ? await checkOutput(session, todo) : null,
+    personal_notes: explanation.todo.notes.filter((note) => remarksOn(todo).some(({ text }) => text === note)),
     goal_ended: isEnded(goal),
     goal_verified: goal.ending?.verified === true,
     has_changes: hasStandingChanges(state, todo),

@@ -2,6 +2,7 @@ import type { Todo } from "../../kernel/model.js";
 import { type Board, byPriority } from "../../kernel/todo/board.js";
 import type { Session } from "../../operations/core/session.js";
 import { lookAt, namedGoal } from "../../operations/core/transact.js";
+import { goalsInView } from "../../operations/status/status.js";
 import { effectView } from "../../operations/views/effect.js";
 import { type TodoView, todoView } from "../../operations/views/todo.js";
 import { turnView } from "../../operations/views/turn.js";
@@ -9,6 +10,7 @@ import { graphIn } from "../../workflows/research/graph.js";
 import { studyView } from "../../workflows/research/view.js";
 import type { Activity, ColumnName, Overview } from "../api.js";
 import { chartsOf } from "./charts.js";
+import { deliveredTo } from "./delivered.js";
 import { pictureOf } from "./picture.js";
 import { inContext } from "./questions.js";
 
@@ -48,7 +50,10 @@ export async function activity(session: Session, limit?: number): Promise<Activi
   const turns = newest(state.turns, (turn) => turn.claimedAt);
   const effects = newest(state.effects, (effect) => effect.startedAt);
   const graphs = (goal ? [goal] : [...state.goals.keys()]).flatMap((id) => graphIn(board, id) ?? []);
+  const closed = goalsInView(session, board).find(({ status }) => status === "closed");
+  const branch = closed && (await deliveredTo(session, board, closed));
   return {
+    delivered: branch ? { goal_id: closed.id, branch } : null,
     studies: graphs.sort((a, b) => b.study.startedAt - a.study.startedAt).map(studyView),
     done: { total: done.length, todos: cards(board, done, limit) },
     turns: turns.slice(0, SHOWN.turns).map(turnView),

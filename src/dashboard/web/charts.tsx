@@ -5,14 +5,14 @@ import type { TurnCharts } from "../api.js";
 import { Graph } from "../charts/graph.js";
 import { Spend } from "../charts/spend.js";
 import { Timeline } from "../charts/timeline.js";
-import { dollars } from "../format.js";
+import { atLeast, dollars } from "../format.js";
 import { address } from "./client.js";
 import { useLoaded } from "./live.js";
 import { usePage } from "./page.js";
 import { Empty, Problem, Section } from "./parts.js";
 
 function Spends({ spend, ended }: TurnCharts): JSX.Element {
-  const cost = ended.cost_usd === null ? "" : `${dollars(ended.cost_usd)} in `;
+  const cost = ended.cost_usd === null ? "" : `${atLeast(dollars(ended.cost_usd), ended.turns_without_cost)} in `;
   return (
     <div class="stack">
       {spend.map((spending) => (

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { allDoubts, doubtsInBrief } from "../../kernel/proof/standing.js";
 import { count, windowLength } from "../../kernel/words.js";
-import type { Overview } from "../api.js";
+import type { Activity, Overview } from "../api.js";
 import { compact, dollars, whole } from "../format.js";
 import { AddTodo, EditQuota, PauseOrResume } from "./goal-actions.js";
 import { usePage } from "./page.js";
@@ -9,6 +9,8 @@ import { Badge, Section, When } from "./parts.js";
 import { ReviewButton } from "./review/entry.js";
 
 type Goal = Overview["goals"][number];
+/** Undefined until it is known. */
+type Delivered = Activity["delivered"] | undefined;
 type Limit = [name: string, spent: number | null, limit: number | null, format: (amount: number) => string];
 
 function limitsOf({ quota }: Goal): Limit[] {
@@ -42,19 +44,26 @@ function Budget({ limit: [name, spent, limit, format] }: { limit: Limit }): JSX.
   );
 }
 
-function NextStep({ goal }: { goal: Goal }): JSX.Element {
+function NextStep({ goal, delivered }: { goal: Goal; delivered: Delivered }): JSX.Element {
   const { scope, go } = usePage();
+  const branch = delivered?.goal_id === goal.id && delivered.branch;
   return (
     <div class="row">
-      <button type="button" class="primary" onClick={() => go({ ...scope, review: goal.id })}>
+      <button type="button" class={branch ? "option" : "primary"} onClick={() => go({ ...scope, review: goal.id })}>
         Review and deliver
       </button>
-      <span class="muted">Next, go through its work and deliver it as commits.</span>
+      {branch ? (
+        <span class="muted">
+          Its work is on the branch <code>{branch}</code>.
+        </span>
+      ) : (
+        delivered !== undefined && <span class="muted">Next, go through its work and deliver it as commits.</span>
+      )}
     </div>
   );
 }
 
-function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
+function GoalPanel({ goal, delivered }: { goal: Goal; delivered: Delivered }): JSX.Element {
   const { readOnly } = usePage();
   return (
     <article class="panel goal">
@@ -83,7 +92,11 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
             </span>
           )}
         </p>
-        {goal.status === "closed" && goal.todos.done > 0 ? <NextStep goal={goal} /> : <ReviewButton goal={goal} />}
+        {goal.status === "closed" && goal.todos.done > 0 ? (
+          <NextStep goal={goal} delivered={delivered} />
+        ) : (
+          <ReviewButton goal={goal} />
+        )}
         {!readOnly && goal.ended_at === null && (
           <div class="row">
             <AddTodo goal={goal} />
@@ -101,7 +114,15 @@ function GoalPanel({ goal }: { goal: Goal }): JSX.Element {
   );
 }
 
-export function Goals({ goals, ended }: { goals: Goal[]; ended: number }): JSX.Element {
+export function Goals({
+  goals,
+  ended,
+  delivered,
+}: {
+  goals: Goal[];
+  ended: number;
+  delivered: Delivered;
+}): JSX.Element {
   return (
     <Section
       id="goals"
@@ -110,7 +131,7 @@ export function Goals({ goals, ended }: { goals: Goal[]; ended: number }): JSX.E
     >
       <div class="stack">
         {goals.map((goal) => (
-          <GoalPanel key={goal.id} goal={goal} />
+          <GoalPanel key={goal.id} goal={goal} delivered={delivered} />
         ))}
       </div>
     </Section>

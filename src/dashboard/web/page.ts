@@ -14,6 +14,8 @@ export interface Page {
   /** The root of the project that is shown. */
   project: string;
   readOnly: boolean;
+  /** The goals whose run can go on. */
+  stopped: string[];
   /** Rises whenever the project may have changed. */
   tick: number;
   refresh(): void;

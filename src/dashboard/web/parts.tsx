@@ -6,6 +6,7 @@ import type { Tone } from "../charts/labels.js";
 import { relative } from "../format.js";
 import type { Failure } from "./client.js";
 import { byLabel, type Labelled } from "./labels.js";
+import { isForAgents } from "./own-words.js";
 import { usePage } from "./page.js";
 import { linkTo } from "./place.js";
 
@@ -43,7 +44,7 @@ export function Problem({ failure, fields = [] }: { failure?: Failure; fields?: 
   return (
     <div class="problem" role="alert">
       <p>{message}</p>
-      {hint && (
+      {hint && !isForAgents(hint) && (
         <p>
           Try <code>{hint}</code>
         </p>

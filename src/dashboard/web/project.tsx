@@ -18,7 +18,7 @@ import { TodoDialog } from "./todo-dialog.js";
 
 interface Props {
   overview: Overview;
-  page: Omit<Page, "openTodo" | "project" | "readOnly">;
+  page: Omit<Page, "openTodo" | "project" | "readOnly" | "stopped">;
   limit?: number;
   onNeed(cards: number): void;
 }
@@ -56,17 +56,19 @@ export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
   const going = goals.filter(({ ended_at }) => ended_at === null);
   const detailed = going.length > 0 ? going : goals.slice(-1);
   return (
-    <PageContext.Provider value={{ ...page, project: overview.project, readOnly: overview.read_only, openTodo }}>
+    <PageContext.Provider
+      value={{ ...page, project: overview.project, readOnly: overview.read_only, stopped: overview.stopped, openTodo }}
+    >
       {overview.read_only && (
         <p class="muted">
           This page is read-only because an agent started it. To reply or change anything, run{" "}
           <code>loopx dashboard</code> in your own terminal.
         </p>
       )}
-      <Summary overview={{ ...overview, goals }} />
+      <Summary overview={{ ...overview, goals }} charts={activity?.charts} />
       <Questions overview={{ ...overview, goals }} />
       {overview.open_turns.length + overview.running.length > 0 && <RunningTurns overview={overview} />}
-      <Goals goals={detailed} ended={goals.length - detailed.length} />
+      <Goals goals={detailed} ended={goals.length - detailed.length} delivered={activity?.delivered} />
       <Problem failure={failure?.code === "unreachable" ? undefined : failure} />
       <Research studies={activity?.studies.filter(({ goal_id }) => detailed.some(({ id }) => id === goal_id))} />
       <Board columns={overview.columns} done={activity?.done} limit={limit} onNeed={onNeed} />

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { allDoubts, doubtsInBrief } from "../../kernel/proof/standing.js";
+import { DOUBTS_SHOWN } from "../../kernel/goal/closing-question.js";
+import { allDoubts, doubtLines, doubtsInBrief } from "../../kernel/proof/standing.js";
 import { brief, count } from "../../kernel/words.js";
 import type { Overview } from "../api.js";
 import { spaced } from "../format.js";
@@ -40,7 +41,7 @@ function keyOf(asked: Asked): string {
 }
 
 function Context({ asked, several, gone, onDismiss }: CardProps): JSX.Element {
-  const { gate, todos, turns, failure_output } = asked;
+  const { gate } = asked;
   return (
     <div class="stack">
       <p class="row muted small">
@@ -57,6 +58,25 @@ function Context({ asked, several, gone, onDismiss }: CardProps): JSX.Element {
           </button>
         )}
       </p>
+      {gone && !gate ? <Lapsed asked={asked} /> : <Subject asked={asked} />}
+    </div>
+  );
+}
+
+/** A question without a gate tells how things stand, so its words go once they no longer hold. */
+function Lapsed({ asked }: { asked: Asked }): JSX.Element {
+  const what = isAboutClosing(asked) ? "The question about closing the goal" : `The notice “${spaced(asked.reason)}”`;
+  return (
+    <h3 class="prose long">
+      {what} {asked.todo_id && `for ${asked.todo_id} `}no longer applies.
+    </h3>
+  );
+}
+
+function Subject({ asked }: { asked: Asked }): JSX.Element {
+  const { gate, todos, turns, failure_output } = asked;
+  return (
+    <>
       <h3 class={asked.question.length > LONG_CHARS ? "prose long" : "prose"}>
         {gate ? asked.question : withoutCommands(asked.question)}
       </h3>
@@ -67,7 +87,7 @@ function Context({ asked, several, gone, onDismiss }: CardProps): JSX.Element {
             <li key={todo.id}>
               <TodoLink id={todo.id}>{brief(todo.text, 160)}</TodoLink>
               {todo.handoff && todo.handoff !== asked.question && (
-                <p class="muted">Last handoff: {brief(todo.handoff, 300)}</p>
+                <p class="muted">Last note: {brief(todo.handoff, 300)}</p>
               )}
             </li>
           ))}
@@ -81,7 +101,7 @@ function Context({ asked, several, gone, onDismiss }: CardProps): JSX.Element {
           <Turns turns={turns} />
         </details>
       )}
-    </div>
+    </>
   );
 }
 
@@ -93,7 +113,7 @@ function Reply({ asked, goal, several, gone }: CardProps): JSX.Element | null {
   if (isAboutClosing(asked))
     return (
       <div class="reply stack">
-        <p>
+        <p hidden={gone}>
           {reason === "check_failed"
             ? "The next turn takes this on. If you have mended it yourself, close the goal, which runs the checks again."
             : "Closing runs the checks again, and is refused if one fails. If something is missing, add a todo instead."}
@@ -132,7 +152,10 @@ function Card(props: CardProps): JSX.Element {
   const page = usePage();
   const article = useRef<HTMLElement>(null);
   const height = useRef<number | undefined>(undefined);
-  height.current = props.gone ? (height.current ?? article.current?.getBoundingClientRect().height) : undefined;
+  // Behind a dialog, no card is under the pointer.
+  const measured = (): number | undefined =>
+    document.querySelector("dialog[open]") ? 0 : article.current?.getBoundingClientRect().height;
+  height.current = props.gone ? (height.current ?? measured()) : undefined;
   const announce: Page["announce"] = (notice) => {
     page.announce(notice);
     props.onDismiss();
@@ -165,16 +188,18 @@ function Elsewhere({ elsewhere }: Pick<Overview, "elsewhere">): JSX.Element {
   );
 }
 
-/** The goals that go on with a doubt against their work, which `status` leads with. */
-export const doubtedIn = (goals: Goal[]): Goal[] =>
-  goals.filter((goal) => goal.ended_at === null && allDoubts(goal).length > 0);
-
 function Doubted({ goal, named }: { goal: Goal; named: boolean }): JSX.Element {
+  const doubts = allDoubts(goal);
   return (
-    <div class="panel row">
-      <Badge tone="warn">in doubt</Badge>
-      {named && <span class="id">{goal.id}</span>}
-      <span>Some work is not proved: {doubtsInBrief(allDoubts(goal))}.</span>
+    <div class="panel stack">
+      <p class="row">
+        <Badge tone="warn">in doubt</Badge>
+        {named && <span class="id">{goal.id}</span>}
+        <span>Some work is not proved: {doubtsInBrief(doubts)}.</span>
+      </p>
+      <p class="prose muted">
+        {withoutCommands(doubtLines(goal.id, doubts, goal.test_reasons, DOUBTS_SHOWN).join("\n"))}
+      </p>
       <ReviewButton goal={goal} />
     </div>
   );
@@ -185,7 +210,7 @@ function Stopped({ goal, named }: { goal: string; named: boolean }): JSX.Element
     <div class="panel row">
       <Badge tone="warn">no run</Badge>
       <span>Work is left, and its run has ended.</span>
-      {!usePage().readOnly && <GoOn goal={goal} named={named} />}
+      <GoOn goal={goal} named={named} />
     </div>
   );
 }
@@ -193,8 +218,9 @@ function Stopped({ goal, named }: { goal: string; named: boolean }): JSX.Element
 export function Questions({ overview }: { overview: Overview }): JSX.Element {
   const { questions, holdups, elsewhere, goals, decision, stopped } = overview;
   // The question whether to close a goal names its doubts itself.
-  const doubted = doubtedIn(goals).filter(
-    ({ id }) => !questions.some((asked) => asked.goal_id === id && isAboutClosing(asked)),
+  const doubted = goals.filter(
+    ({ id }) =>
+      overview.doubted.includes(id) && !questions.some((asked) => asked.goal_id === id && isAboutClosing(asked)),
   );
   const [shown, setShown] = useState(PAGE);
   const goalOf = ({ goal_id }: Asked): Goal | undefined => goals.find(({ id }) => id === goal_id);

@@ -24,8 +24,10 @@ function Stop({ goal, named }: { goal: string; named: boolean }): JSX.Element {
   );
 }
 
-export function GoOn({ goal, named }: { goal: string; named: boolean }): JSX.Element {
+export function GoOn({ goal, named }: { goal: string; named?: boolean }): JSX.Element | null {
+  const { readOnly, stopped } = usePage();
   const { run, busy, failure } = useAction(goal);
+  if (readOnly || !stopped.includes(goal)) return null;
   return (
     <div class="row">
       <button type="button" class="primary" disabled={busy} onClick={() => run("go", {}, "The run goes on.")}>

@@ -1,6 +1,5 @@
 import type { JSX } from "preact";
 import { listed } from "../../kernel/words.js";
-import type { TodoView } from "../../operations/views/todo.js";
 import type { TodoDetail } from "../api.js";
 import { STATES } from "../charts/labels.js";
 import { span } from "../format.js";
@@ -18,7 +17,7 @@ import { Verdict } from "./review/verdict.js";
 import { TodoPlan } from "./todo-plan.js";
 import { Turns } from "./turns.js";
 
-function Facts({ todo }: { todo: TodoView }): JSX.Element {
+function Facts({ detail: { todo, personal_notes } }: { detail: TodoDetail }): JSX.Element {
   return (
     <dl class="facts">
       <Fact name="After">
@@ -39,7 +38,8 @@ function Facts({ todo }: { todo: TodoView }): JSX.Element {
       <Fact name="Last saw">{todo.monitor?.last_output}</Fact>
       <Fact name="Tests changed">{listed(todo.tests_changed, 20)}</Fact>
       <Fact name="Answer">{todo.answer}</Fact>
-      <Fact name="Handoffs">{todo.notes.join("\n")}</Fact>
+      <Fact name="From a person">{personal_notes.join("\n")}</Fact>
+      <Fact name="Handoffs">{todo.notes.filter((note) => !personal_notes.includes(note)).join("\n")}</Fact>
       <Fact name="Finished">{todo.finished_at && <When time={todo.finished_at} />}</Fact>
     </dl>
   );
@@ -76,7 +76,7 @@ function Detail({ detail }: { detail: TodoDetail }): JSX.Element {
           <Changes id={todo.id} testsFirst={todo.doubts.length + todo.accepted_doubts.length > 0} />
         </>
       )}
-      <Facts todo={todo} />
+      <Facts detail={detail} />
       <h3>Turns</h3>
       {turns.length > 0 ? <Turns turns={turns} /> : <p class="muted">Nobody has worked on it.</p>}
     </>

@@ -1,13 +1,14 @@
 // The last step of a review: what still stands against the goal, closing it, and delivering its work.
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { allDoubts, doubtLine } from "../../../kernel/proof/standing.js";
+import { allDoubts, doubtLine, reasonLine } from "../../../kernel/proof/standing.js";
 import { count, listed } from "../../../kernel/words.js";
 import type { DeliveryView } from "../../../operations/deliver/deliver.js";
 import type { GoalView } from "../../../operations/views/goal.js";
 import type { GoalReview } from "../../api.js";
-import { useAction, usePage } from "../page.js";
+import { type Page, PageContext, useAction, usePage } from "../page.js";
 import { Output, Problem } from "../parts.js";
+import { GoOn } from "../running.js";
 import { Changes } from "./changes.js";
 import { Fold } from "./fold.js";
 import { Doubts } from "./proof.js";
@@ -27,7 +28,14 @@ function Tick({ checked, onChange, children }: TickProps): JSX.Element {
   );
 }
 
-function Standing({ review: { goal, caveats, failure_output } }: { review: GoalReview }): JSX.Element {
+const outOfScopeIn = ({ goal, uncompared_turns }: GoalReview): string[] => [
+  ...goal.out_of_scope,
+  ...uncompared_turns.map((turn) => `whatever ${turn} changed`),
+];
+
+function Standing({ review }: { review: GoalReview }): JSX.Element {
+  const { goal, caveats, failure_output } = review;
+  const outOfScope = outOfScopeIn(review);
   const { done, verified, cancelled } = goal.todos;
   const doubts = allDoubts(goal).map((doubt) => ({ ...doubt, message: doubtLine(doubt) }));
   const isSolid = goal.verified ?? (doubts.length === 0 && verified === done && !failure_output);
@@ -40,6 +48,10 @@ function Standing({ review: { goal, caveats, failure_output } }: { review: GoalR
         {done} done, {verified} verified{cancelled > 0 && `, ${cancelled} cancelled`}.
       </p>
       <Doubts doubts={doubts} />
+      {doubts.length > 0 && goal.test_reasons.map(reasonLine).map((line) => <p key={line}>{line}</p>)}
+      {goal.ended_at && outOfScope.length > 0 && (
+        <p>Nobody accepted the changes that are out of scope: {listed(outOfScope)}.</p>
+      )}
       {goal.accepted_doubts.length > 0 && <p>A person accepted the changes to the tests.</p>}
       {caveats.map((caveat) => (
         <p key={caveat}>{caveat}</p>
@@ -50,16 +62,13 @@ function Standing({ review: { goal, caveats, failure_output } }: { review: GoalR
   );
 }
 
-function Close({
-  review: { goal, todos, has_tests_to_accept, uncompared_turns },
-}: {
-  review: GoalReview;
-}): JSX.Element {
+function Close({ review }: { review: GoalReview }): JSX.Element {
+  const { goal, todos, has_tests_to_accept } = review;
   const { run, busy, failure } = useAction(goal.id);
   const [acceptTests, setAcceptTests] = useState(false);
   const [acceptScope, setAcceptScope] = useState(false);
   const accepted = todos.filter((todo) => todo.accepted_doubts.length > 0).map(({ id }) => id);
-  const outOfScope = [...goal.out_of_scope, ...uncompared_turns.map((turn) => `whatever ${turn} changed`)];
+  const outOfScope = outOfScopeIn(review);
   const { unfinished } = goal.todos;
   return (
     <>
@@ -93,6 +102,7 @@ function Close({
         </>
       )}
       <Problem failure={failure} />
+      <GoOn goal={goal.id} />
     </>
   );
 }
@@ -123,7 +133,8 @@ function Deliver({ goal }: { goal: GoalView }): JSX.Element {
       <Problem failure={failure} />
       {result && (
         <p class="proof good">
-          The branch <code>{result.branch}</code> has {count(result.commits.length, "commit")} of todos.{" "}
+          The branch <code>{result.branch}</code> has the work of{" "}
+          {count(new Set(result.commits.map(({ todo_id }) => todo_id)).size, "todo")}.{" "}
           {pull && (
             <a href={pull.url} target="_blank" rel="noreferrer">
               Pull request #{pull.number}
@@ -136,15 +147,22 @@ function Deliver({ goal }: { goal: GoalView }): JSX.Element {
 }
 
 export function Finish({ review }: { review: GoalReview }): JSX.Element {
-  const { readOnly } = usePage();
+  const page = usePage();
+  const { readOnly } = page;
   const { goal } = review;
+  // Closing warns of what stands against the goal, which this step shows already.
+  const announce: Page["announce"] = ({ done }) => page.announce({ done, warnings: [] });
   return (
     <>
       <Standing review={review} />
       <Fold title="All that the goal changed">
         <Changes id={goal.id} testsFirst={review.has_tests_to_accept} />
       </Fold>
-      {!readOnly && goal.ended_at === null && <Close review={review} />}
+      {!readOnly && goal.ended_at === null && (
+        <PageContext.Provider value={{ ...page, announce }}>
+          <Close review={review} />
+        </PageContext.Provider>
+      )}
       {!readOnly && <Deliver goal={goal} />}
     </>
   );

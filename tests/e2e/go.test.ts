@@ -67,7 +67,7 @@ test("a commit of the person's that the branch lacks is named at the start, and 
   box.sh("touch mine; git add mine; git commit -qm Mine");
   expect(go()).toMatch(/Behind: +the worker does not see 1 commit of yours/);
   box.git("merge", "--no-edit", "loopx/g");
-  expect(box.run(["goal", "close"]).stderr).toContain("The checks ran on loopx/g, which lacks 1 commit of yours.");
+  expect(box.run(["goal", "close"]).stderr).toContain("Checks run on loopx/g, which lacks 1 commit of yours.");
 });
 
 test("the end of a night counts its questions, and gives an agent's reason for changing tests", () => {

@@ -7,7 +7,7 @@ import { canBeAccepted } from "../../kernel/proof/doubts.js";
 import { standingDoubts } from "../../kernel/proof/standing.js";
 import type { State } from "../../kernel/state.js";
 import { listed } from "../../kernel/words.js";
-import { awaitedMerge } from "../../operations/checkouts/result.js";
+import { mergeCaveats } from "../../operations/checkouts/result.js";
 import { diff } from "../../operations/checkpoints/diff.js";
 import { byFile } from "../../operations/checkpoints/file-diffs.js";
 import { undosIn } from "../../operations/checkpoints/steps.js";
@@ -41,7 +41,7 @@ export async function goalReview(session: Session): Promise<GoalReview> {
   return {
     goal: goalView(board, goal),
     todos: worked.sort((a, b) => rank(a) - rank(b) || a.order - b.order).map((todo) => todoView(board, todo)),
-    caveats: [...undoneSinceEnd(board.state, goal), ...caveats(goal), ...awaitedMerge(session, goal)],
+    caveats: [...undoneSinceEnd(board.state, goal), ...caveats(goal), ...mergeCaveats(session, goal)],
     failure_output: await closingOutput(session, board, goal.id),
     has_tests_to_accept: standingDoubts(goal).some(canBeAccepted) || goal.acceptedTodos !== undefined,
     uncompared_turns: goal.uncompared ?? [],

@@ -54,12 +54,10 @@ export function commitsBeside(session: Session, branch: GoalBranch): number {
   return commits > 0 && !tryGit(place, ["diff-tree", "--quiet", "-r", ref, "HEAD", "--"]).ok ? commits : 0;
 }
 
-/** A line if the closing checks have not seen what a merge gives. */
-export function uncheckedMerge(session: Session, { branch }: Goal): string[] {
+/** What someone who closes a goal has to know of the merge: that it is still to do, and that no check has seen its result. */
+export function mergeCaveats(session: Session, goal: Goal): string[] {
+  const { branch } = goal;
   const commits = branch && !branch.bypassed ? commitsBeside(session, branch) : 0;
-  return commits > 0
-    ? [
-        `The checks ran on ${branch?.name}, which lacks ${count(commits, "commit")} of yours. Run your tests on the merged files too.`,
-      ]
-    : [];
+  const unchecked = `Checks run on ${branch?.name}, which lacks ${count(commits, "commit")} of yours. Run your tests on the merged files too.`;
+  return [...awaitedMerge(session, goal), ...(commits > 0 ? [unchecked] : [])];
 }

@@ -5,7 +5,7 @@ import { callersGoal, findGoal, isEnded } from "../../kernel/lookup.js";
 import type { Check } from "../../kernel/model.js";
 import { usageError } from "../../system/errors.js";
 import { branchOf } from "../checkouts/branch.js";
-import { awaitedMerge, uncheckedMerge } from "../checkouts/result.js";
+import { mergeCaveats } from "../checkouts/result.js";
 import { commit } from "../core/commit.js";
 import {
   duration,
@@ -237,8 +237,6 @@ export async function closeGoal(caller: Session, input: CloseGoalInput = {}): Pr
   const committed = await commit(session, { ...command, result }, context);
   const closed = goalOf(committed.board, goal.id);
   const against = closed.ending?.verified ? [] : objections(closed);
-  const unchecked = checks.length > 0 ? uncheckedMerge(session, closed) : [];
-  for (const line of [...against, ...caveats(closed), ...awaitedMerge(session, closed), ...unchecked])
-    warn(session, line);
+  for (const line of [...against, ...caveats(closed), ...mergeCaveats(session, closed)]) warn(session, line);
   return ended(session, committed);
 }

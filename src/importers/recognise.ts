@@ -34,7 +34,9 @@ export function provenance(origin: string, id: string): string {
 /** Whether an import of `origin` brought the todo. A generated id tells only for as long as the text is unedited. */
 export function cameFrom(origin: string, todo: Todo): boolean {
   const stem = MADE_ID.exec(todo.id)?.[0];
-  return stem ? stem === stemOf(origin, todo.text) : !!todo.notes?.includes(provenance(origin, todo.id));
+  if (!stem) return !!todo.notes?.includes(provenance(origin, todo.id));
+  // An optional task's id was made with the star that its text has lost.
+  return [todo.text, `* ${todo.text}`].some((text) => stem === stemOf(origin, text));
 }
 
 /** A text without the number that gives its place in a list, such as "2.1" or "T012". */
@@ -71,15 +73,18 @@ export function recognise(state: State, origin: string, items: readonly Item[]):
   // The surer signs come first, as several items may have one id.
   match((item) => state.todos.get(madeId(origin, item, (id) => claimed.has(id))));
   match((item) => namesake(item, ({ text }) => text === item.text));
+  // Where a list's keys leave its numbers out, a renumbered item keeps the second part of its id.
+  matchBy(
+    (todo) =>
+      MADE_ID.test(todo.id) && isFromHere(todo)
+        ? todo.id.replace(MADE_ID, "").slice(0, KEY_DIGITS) + unnumbered(todo.text)
+        : undefined,
+    ({ key, text }) => sha256(key).slice(0, KEY_DIGITS) + unnumbered(text),
+  );
   // An item that has moved, or that no longer shares its id, has a new key.
   matchBy(
     ({ id }) => MADE_ID.exec(id)?.[0],
     (item) => stemOf(origin, item.likeness ?? item.text),
-  );
-  // A list without ids has its numbers in its texts.
-  matchBy(
-    (todo) => (MADE_ID.test(todo.id) && isFromHere(todo) ? unnumbered(todo.text) : undefined),
-    ({ text }) => unnumbered(text),
   );
   // An item that was renumbered has left its id to another.
   const ids = new Set(items.map(({ id }) => id));

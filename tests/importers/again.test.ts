@@ -19,8 +19,26 @@ test.each([
   expect((await imported(edited, todos)).added).toBe(0);
 });
 
-test("a count at the start of a text is no number of a task", async () => {
-  expect((await again({ "TODO.md": list("2 more tests") }, { "TODO.md": list("3 more tests") })).added).toBe(1);
+test("renumbered tasks of one title stay with their own parents, optional ones too", async () => {
+  const task = (n: number, title: string, mark = " ") => `- [${mark}] ${n}. ${title}\n- [${mark}] ${n}.1 Test\n`;
+  const extra = (n: number) => `- [ ]* ${n}.2 Fuzz\n`;
+  const { added, todos, waits, lines } = await again(
+    { [KIRO]: task(1, "Schema", "x") + task(2, "API") + extra(2) },
+    { [KIRO]: task(1, "Auth") + task(2, "Schema", "x") + task(3, "API") + extra(3) },
+  );
+  expect(todos.slice(-added).map(({ text, status }) => [text, status])).toEqual([
+    ["1. Auth", "open"],
+    ["1.1 Test", "open"],
+  ]);
+  expect(waits["2. API"]).toBe("1. Auth,2.1 Test");
+  expect(lines.filter((line) => !/counts as the todo|is optional/.test(line))).toEqual([]);
+});
+
+test.each([
+  [KIRO, "## Login\n- [x] 1. Test\n", "## Billing\n- [ ] 7. Test\n"],
+  ["TODO.md", "- [x] 1.2.0 release notes\n", "- [ ] 1.3.0 release notes\n"],
+])("in %s another number does not make %j of other work", async (file, first, second) => {
+  expect((await again({ [file]: first }, { [file]: second })).added).toBe(1);
 });
 
 test("a task of another list is not taken for a renumbered one", async () => {

@@ -28,7 +28,7 @@ import { Transition } from "./transition.js";
 import { recordCheck } from "./turn/check.js";
 import { claim, renew } from "./turn/claim.js";
 import { recordDenials } from "./turn/denials.js";
-import { offerWorkers } from "./turn/holds.js";
+import { offerWorker } from "./turn/holds.js";
 import { interrupt, release } from "./turn/release.js";
 import { recordUndo } from "./turn/undo.js";
 import { writeBack } from "./turn/writeback.js";
@@ -61,7 +61,7 @@ const RULES = {
   renew,
   release,
   interrupt,
-  offerWorkers,
+  offerWorker,
   recordCheck,
   writeBack,
   recordDenials,

@@ -1,13 +1,16 @@
 // Who takes which turn. Each role has a list of workers in the order of preference, and the first that is not held goes.
-import { decision, mayRun } from "../kernel/decision.js";
+import { decideGoal, decision, mayRun } from "../kernel/decision.js";
 import { findGoal, isLastLook } from "../kernel/lookup.js";
-import type { Goal, Todo } from "../kernel/model.js";
+import type { Gate, Goal, Todo } from "../kernel/model.js";
 import type { Board } from "../kernel/todo/board.js";
 import { holdOn } from "../kernel/turn/holds.js";
 import { isLastTry } from "../kernel/turn/progress.js";
+import { commit } from "../operations/core/commit.js";
 import { actingAs, type Session } from "../operations/core/session.js";
 import { accepted, lookAt } from "../operations/core/transact.js";
+import { forAnyone } from "../operations/status/questions.js";
 import { shouldRun } from "../operations/status/should-run.js";
+import { goalOf } from "../operations/views/goal.js";
 import { type Packet, packetOf } from "../operations/views/packet.js";
 import { mayPlan } from "./prompt/planning.js";
 import type { TurnPlan } from "./turn.js";
@@ -55,6 +58,19 @@ export function takerOf(crew: Crew, board: Board, goal: Goal, todo: Todo | undef
   const role = roleFor(crew, board, goal, todo);
   const free = role.filter(({ host }) => !host || !holdOn(goal, host, board.now));
   return pick(role, free, goal, todo);
+}
+
+/** Where only a question about other hosts keeps this crew from a turn, that question no longer stops the goal. */
+export async function offerCrew(session: Session, crew: Crew, board: Board): Promise<void> {
+  for (const gate of board.goalGates) {
+    if (gate.kind !== "worker" || gate.goal !== (session.goalId ?? gate.goal)) continue;
+    const others = (gates: Gate[]): Gate[] => gates.filter((each) => each !== gate);
+    const open = forAnyone({ ...board, goalGates: others(board.goalGates), pendingGates: others(board.pendingGates) });
+    const goal = goalOf(board, gate.goal);
+    const next = decideGoal({ ...open, actor: { ...open.actor, hosts: [] } }, goal);
+    const taker = mayRun(next) && takerOf(crew, board, goal, next.todo);
+    if (taker) await commit(session, { type: "offerWorker", goal: goal.id, host: taker.host ?? "" });
+  }
 }
 
 export interface Next {

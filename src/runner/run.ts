@@ -4,7 +4,7 @@ import { EXAMPLE_HOST, HOSTS } from "../hosts/hosts.js";
 import { allowanceOf } from "../kernel/gate/allowance.js";
 import { DEFAULTS, SECOND_MS } from "../kernel/limits.js";
 import { personOnly } from "../kernel/refusal.js";
-import { commit, notify } from "../operations/core/commit.js";
+import { notify } from "../operations/core/commit.js";
 import { hostList } from "../operations/core/host-list.js";
 import {
   count,
@@ -31,7 +31,7 @@ import { type Watcher, watchedBy } from "./activity.js";
 import { limitSpending } from "./budget.js";
 import type { Conduct } from "./conduct.js";
 import type { Crew } from "./crew.js";
-import { decideFor, everyone, hostsOf } from "./crew.js";
+import { decideFor, everyone, hostsOf, offerCrew } from "./crew.js";
 import { choicesOf, hire } from "./hire.js";
 import { worksInPlace } from "./in-place.js";
 import { logged } from "./logs.js";
@@ -173,8 +173,7 @@ export async function run(
     );
   const board = await lookAt(session);
   for (const { message, hint } of movedFindings(session, board)) warn(session, `${message} Next: ${hint}`);
-  if (board.goalGates.length > 0)
-    await commit(session, { type: "offerWorkers", goal: session.goalId, hosts: hostsOf(crew.workers) });
+  await offerCrew(session, crew, board);
   const conduct: Conduct = {
     ...night,
     turns: once ? 1 : given.turns,

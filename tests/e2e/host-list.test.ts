@@ -74,6 +74,17 @@ test.each([["claude"], ["codex,claude"]])(
   },
 );
 
+test("a question about the reviewer stops the goal until a run brings another reviewer", () => {
+  const box = crew({ codex: fails("401 Unauthorized"), claude: `${FINISH}; loopx todo complete --note Fine >&2` });
+  box.add("Review a", "--id", "r", "--reviews", "a");
+  const blocksAfter = (reviewer: string) => {
+    box.run(["go", "--here", "--no-sandbox", "--host", "claude", "--review-host", reviewer]);
+    return box.ok(["gate", "list"]).gates[0].blocks_goal;
+  };
+  expect([blocksAfter("codex"), blocksAfter("codex"), blocksAfter("claude:opus")]).toEqual([true, true, false]);
+  expect(box.calls()).toEqual(["claude a", "codex r", "claude opus r"]);
+});
+
 test("usage that came before an outage is not called free", () => {
   const down = { ...DONE.claude, is_error: true, api_error_status: 529, result: "Overloaded" };
   const box = crew({ claude: `${say(down)}; exit 1`, codex: fails("unexpected status 500") });

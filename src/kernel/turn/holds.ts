@@ -91,13 +91,12 @@ export function hold(tx: Transition, { goal: id, host = "" }: Turn, trouble: Tro
     ask(tx, goal, questionFor(held, message), isLast);
 }
 
-/** A question about hosts stopped its goal because none was left. A run that brings another worker goes on meanwhile. */
-export function offerWorkers(tx: Transition, command: { goal?: string; hosts: string[] }): object {
-  for (const gate of pendingGates(tx, ({ kind, blocksGoal }) => kind === "worker" && blocksGoal === true)) {
-    const stopped = (tx.goal(gate.goal).holds ?? []).filter(needsPerson);
-    const isFree = (host: string): boolean => !stopped.some((each) => overlap(each.host, host));
-    if (gate.goal !== (command.goal ?? gate.goal) || stopped.length === 0 || !command.hosts.some(isFree)) continue;
-    tx.emit({ type: "goal_edited", goal: gate.goal, text: `another worker goes on while ${gate.id} waits` });
+/** A question about hosts stopped its goal because none was left. With another worker, the goal goes on meanwhile. */
+export function offerWorker(tx: Transition, { goal, host }: { goal: string; host: string }): object {
+  const [gate] = pendingGates(tx, (each) => each.goal === goal && each.kind === "worker" && each.blocksGoal === true);
+  const stopped = (tx.goal(goal).holds ?? []).filter(needsPerson);
+  if (gate && stopped.length > 0 && !stopped.some((each) => overlap(each.host, host))) {
+    tx.emit({ type: "goal_edited", goal, text: `another worker goes on while ${gate.id} waits` });
     tx.patch("gates", gate.id, { blocksGoal: null });
   }
   return {};

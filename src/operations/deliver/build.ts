@@ -89,6 +89,12 @@ function pending(
   return { tip, turns: inPlace.filter(({ id }) => lacking.has(id)) };
 }
 
+/** Whether the branch has the work of every done todo, and none that was taken back. It lays out no turn's files. */
+export function isUpToDate(delivery: Delivery, start: string): boolean {
+  const { tip, turns } = pending(delivery, start, false);
+  return tip === start && turns.length === 0;
+}
+
 /** The commits that the goal's work saw, from its start to the present HEAD. */
 function* headsOf({ board, goal, repository }: Delivery): Generator<string> {
   const turns = turnsWhere(board.state, (turn) => turn.goal === goal.id && !turn.team);

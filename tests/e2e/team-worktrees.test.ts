@@ -101,11 +101,12 @@ test("a lock file that git ignores does not choose the set-up", SLOW, () => {
 
 test("go in a subfolder takes its test and install commands where the root has none", SLOW, () => {
   const box = new Sandbox();
-  const prepare = `set -e; mkdir -p "my app/src"; cd "my app"; ${PACKAGES}; npm pkg set scripts.test="node a.js"; git commit -qam Test`;
+  const prepare = `set -e; mkdir -p "my app/src"; cd "my app"; ${PACKAGES}; npm pkg set scripts.test="node a.js"
+    git rm -q --cached package-lock.json; echo package-lock.json >> .gitignore; git commit -qam Test`;
   expect(box.sh(prepare, OFFLINE).status).toBe(0);
   const worker = `echo 'require("one")' > "my app/a.js"`;
   const { log } = night(box, [...GO, "G", "--no-plan"], worker, { ...OFFLINE, cwd: box.path("my app/src") });
-  expect(log).toMatch(/Check: +cd 'my app' && npm test\n.*set-up: cd 'my app' && npm ci\n/s);
+  expect(log).toMatch(/Check: +cd 'my app' && npm test\n.*set-up: cd 'my app' && npm install --no-package-lock\n/s);
   expect(box.ok(["goal", "close"], OFFLINE).goal.verified).toBe(true);
 });
 

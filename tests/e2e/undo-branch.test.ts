@@ -38,6 +38,9 @@ test("an undo names the done work that came after it", () => {
     expect.stringMatching(/^done work came after a and may need what was undone: b\./),
   ]);
   expect([warningsOf(box, "undo", "undo-1"), warningsOf(box, "undo", "b")]).toEqual([[], []]);
+  box.ok(["undo", "undo-3"]);
+  box.ok(["goal", "close"]);
+  expect(warningsOf(box, "undo", "a", "--cancel").join("\n")).toMatch(/may need what was undone: b\.$/m);
 });
 
 test("deliver names what a team merged and it would have left out", () => {
@@ -50,6 +53,8 @@ test("deliver names what a team merged and it would have left out", () => {
     expect.stringContaining("todos that are not done: b (cancelled)."),
     expect.stringMatching(/hold private files.*: a\.$/),
   ]);
+  box.git("merge", BRANCH);
+  expect(warningsOf(box, "deliver").join()).not.toContain("private");
 });
 
 describe("undo of delivered work", () => {

@@ -98,7 +98,7 @@ function layOut(status: Status, room: Room, questionChars = SCREEN.rows * SCREEN
   const reason = ({ id, why, class: name }: TodoLine): string => {
     // The rest of a blocking todo's reason is the question above.
     const said = name === "blocking" ? why?.split(/[.:] /)[0] : why;
-    return said ? style.dim(`  ${brief(said.replace(`${id} `, ""), 60)}`) : "";
+    return said ? style.dim(`  ${brief(said.startsWith(`${id} `) ? said.slice(id.length + 1) : said, 60)}`) : "";
   };
   const row = (todo: TodoLine): string[] => [todo.id, label(todo), brief(todo.text, todo.why ? 44 : 72) + reason(todo)];
   const counts = Object.entries(status.classes)

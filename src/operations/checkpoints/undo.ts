@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { sharesFiles } from "../../kernel/checkouts/clone.js";
-import { callersTurn, mayWrite } from "../../kernel/lookup.js";
+import { callersTurn, isEnded, mayWrite } from "../../kernel/lookup.js";
 import type { Todo, Turn } from "../../kernel/model.js";
 import { Refusal } from "../../kernel/refusal.js";
 import type { PutBack } from "../../kernel/scope/strays.js";
@@ -27,6 +27,7 @@ import { flag, notes, object, optional, parse, text } from "../core/input.js";
 import { placeOf, type Session, storeOf, warn } from "../core/session.js";
 import { accepted, lookAt, rehearse } from "../core/transact.js";
 import { guardedFor } from "../sandbox/guarded.js";
+import { goalOf } from "../views/goal.js";
 import { plansFolder } from "./pending.js";
 import { checkpointsOf } from "./snapshot.js";
 import type { UndoRecord } from "./steps.js";
@@ -123,12 +124,13 @@ function endingOf({ verified, turn, unmerged, doubts, acceptedDoubts }: Todo): U
 }
 
 /** Work may rest on a todo without touching its lines, and then no conflict shows it. */
-function warnOfDependents(session: Session, { state }: Board, { id }: Todo): void {
-  const done = [...state.todos.values()].filter(({ status, after }) => status === "done" && after?.includes(id));
+function warnOfDependents(session: Session, board: Board, { id, goal }: Todo): void {
+  const done = [...board.state.todos.values()].filter(({ status, after }) => status === "done" && after?.includes(id));
+  const advice = isEnded(goalOf(board, goal)) ? "" : ' "loopx goal close" runs every check again.';
   if (done.length > 0)
     warn(
       session,
-      `done work came after ${id} and may need what was undone: ${listed(done.map((todo) => todo.id))}. "loopx goal close" runs every check again.`,
+      `done work came after ${id} and may need what was undone: ${listed(done.map((todo) => todo.id))}.${advice}`,
     );
 }
 

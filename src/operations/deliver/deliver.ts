@@ -37,8 +37,8 @@ function surprises(delivery: Delivery, commits: DeliveryView["commits"]): (strin
     const status = board.state.todos.get(id)?.status;
     return status === "done" ? [] : `${id} (${status})`;
   });
-  const [first, last] = [commits[0], commits.at(-1)];
-  const secret = first && last && goal.branch ? privateFilesIn(delivery, [last.sha, "--not", `${first.sha}^@`]) : [];
+  const last = goal.branch && commits.at(-1);
+  const secret = last ? privateFilesIn(delivery, [last.sha, "--not", "HEAD", "--remotes"]) : [];
   return [
     unmerged.length > 0 &&
       `the branch lacks ${listed(unmerged)}, which a team has yet to merge. "loopx go" or "loopx run --workers N" does that.`,

@@ -30,7 +30,7 @@ import type { Detached } from "./detach.js";
 import { detach } from "./detach.js";
 import type { GoFlags, GoInput, NightPlan } from "./flags.js";
 import { goInput, isConfined, only, rememberFlags, withEarlierFlags } from "./flags.js";
-import { inferredCommands } from "./inferred.js";
+import { inferredCheck, inferredSetup } from "./inferred.js";
 import type { Summary } from "./summary.js";
 import { openingOf, summaryOf, workerOf } from "./summary.js";
 
@@ -85,7 +85,7 @@ async function begin(session: Session, goalText: string, input: GoInput): Promis
   const known =
     isConnected(session) &&
     [...(await lookAt(session)).state.goals.values()].some((goal) => goal.objective === goalText.trim());
-  const check = settings.check ?? (known || input.every ? undefined : inferredCommands(session).check);
+  const check = settings.check ?? (known || input.every ? undefined : inferredCheck(session));
   return (await startGoal(session, { ...settings, goalText, check })).goal.id;
 }
 
@@ -127,7 +127,7 @@ async function prepare(caller: Session, input: GoInput): Promise<{ session: Sess
     Boolean(board?.unfinished.some((todo) => todo.goal === existing?.id && isLeftAlone(todo) && todo.everyMs));
   const inPlace = await whyInPlace(caller, existing, recurs);
   refuseMisuse(flags, inPlace);
-  if (!existing && !flags.here && !inPlace) flags.setup ??= inferredCommands(caller).setup;
+  if (!existing && !flags.here && !inPlace) flags.setup ??= inferredSetup(caller);
   const unconfined = flags.sandbox === false ? undefined : await whyNoSandbox(placeOf(caller));
   // Its agents wrote checks that no person has seen.
   if (unconfined && (flags.sandbox || existing?.sandbox))

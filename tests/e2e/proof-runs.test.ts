@@ -141,3 +141,12 @@ test.each([
   const outcome = await play(row, { cwd: box.path("../row/project"), env: box.env() });
   expect(faultOf(row, outcome), outcome.messages.join("\n")).toBeUndefined();
 });
+
+test("a turn whose checkpoints were deleted is never read as one that changed nothing", async () => {
+  const { box, agent, turn } = await goalWith("sh tests/a.sh");
+  await agent.claimTodo();
+  box.sh(FIX);
+  await agent.updateTodo({ note: "Half" });
+  box.sh('rm -rf .loopx/checkpoints "$HOME/.local/state/loopx/checkpoints"');
+  expect(await turn("echo more >> src/a")).toMatchObject({ verified: false, doubts: ["not_compared"] });
+});

@@ -70,3 +70,20 @@ test("a clone that is behind cannot use a pinned approval, and does not end it",
   box.sh("git pull -q", there);
   expect(box.ok(["todo", "claim"], agent).todo.id).toBe(id);
 });
+
+test.each([
+  ["fewer tests than were counted", "loopx run --once -- sh -c 'echo 1 > count; loopx todo update'", ["tests_missing"]],
+  ["no test at all", "loopx todo claim; echo 0 > count; loopx todo update", ["not_compared"]],
+  ["as many tests", "loopx run --once -- sh -c 'touch work; loopx todo update'", []],
+])("a turn in another clone that leaves %s running is judged here", (_, turn, codes) => {
+  const { box, add, here, agent } = twoClones();
+  box.write("count", "2");
+  box.write("tests/run.sh", 'n=$(cat count); echo "TAP version 13"; seq -f "ok %g" $n; echo "1..$n"');
+  box.commit();
+  add("--check", "sh tests/run.sh");
+  box.sh(`${turn}; git add -A; git commit -qm Turn; git -C ../other pull -q`, here);
+  box.ok(["todo", "claim"], agent);
+  box.write("../other/more", "");
+  const { todo } = box.ok(["todo", "complete"], agent);
+  expect(todo).toMatchObject({ verified: codes.length === 0, doubts: codes.map((code) => ({ code })) });
+});

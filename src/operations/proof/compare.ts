@@ -36,6 +36,9 @@ export interface Subject {
   since: number;
   /** They ran side by side in worktrees, so two may have changed the same lines. */
   parallel: boolean;
+  /** The turns whose files are not here, so that `deltas` lack their changes. */
+  unkept: string[];
+  /** Those of them that may have changed the baseline. */
   unseen: string[];
   memo: Memo;
   /** No check may run twice on today's files, so whether it passes in a copy is taken from earlier commands. */
@@ -170,7 +173,10 @@ export class Comparison {
 
   /** `exact` is for a whole goal, which must not take its count from a run that came after some of its turns. */
   async doubts(check: Check, now: Trial, exact = false): Promise<Doubt[]> {
-    const { id, unseen, memo } = this.subject;
+    const { id, unkept, memo } = this.subject;
+    // If no test runs at all, any turn whose files are not here may be the cause.
+    const unseen =
+      now.tests && ranIn(now) === 0 ? [...new Set([...this.subject.unseen, ...unkept])] : this.subject.unseen;
     memo.set(`${this.tree} ${check.command}`, now);
     const { baseline } = await split(this.checkpoints, this.files, this.oldFiles, this.backwards, check.command);
     const isOld = ({ name }: Delta): boolean => this.oldFiles.has(name);
@@ -187,13 +193,16 @@ export class Comparison {
     // A project's first tests weaken nothing.
     const hadTests = edited.length > 0 || [...this.oldFiles.keys()].some(isTestFile);
     if (changed.length > 0 && hadTests) trials.putBack = await putBack();
+    const old = baselineDigest(this.oldFiles);
+    const ofSameTests = this.known(check).filter((run) => run.baseline === old && !run.control);
     if (this.changedFiles && (trials.putBack || this.mayRunAgain(check, now))) {
       // The same tests on other code give the count for free. Only a count on the very files may raise a doubt.
-      const old = baselineDigest(this.oldFiles);
-      const like = exact ? undefined : this.known(check).findLast((run) => run.baseline === old && !run.control);
+      const like = exact ? undefined : ofSameTests.at(-1);
       const isSettled = like?.tests && !shortRun({ ...trials, before: like });
       trials.before = isSettled ? like : await this.runBefore(check);
     }
+    // Where those very files are not here, the counts that were recorded are all that is left of them.
+    if (unkept.length > 0) for (const run of ofSameTests) if (ranIn(run) > ranIn(trials.before)) trials.before = run;
     // Tests that no path gives away, as those inside source files, show in the count.
     if (changed.length > 0 && ranIn(trials.before) > 0) trials.putBack ??= await putBack();
     if (failsOnBaseline(trials)) trials.failsInCopy = !(await this.passesInCopy(check));

@@ -13,7 +13,6 @@ import { isSettingsFile, isTestFile } from "../../system/baseline/names.js";
 import { pathOf } from "../../system/checkpoints/objects.js";
 import type { Delta } from "../../system/checkpoints/trees.js";
 import { deltasBetween, sameEntry } from "../../system/checkpoints/trees.js";
-import { asLoopxError } from "../../system/errors.js";
 import type { Snapshot } from "../checkpoints/snapshot.js";
 import { checkpointsOf } from "../checkpoints/snapshot.js";
 import { stepsOf, turnsWhere, WHOLE_PAST } from "../checkpoints/steps.js";
@@ -43,44 +42,30 @@ function withRewrites(own: Delta[], turn: Turn | undefined): Delta[] {
   return [...own, ...rewrites];
 }
 
-/** What these turns changed. `unseen` are those that may have changed the baseline, and whose files are not here. */
-async function changesOf(
-  session: Session,
-  board: Board,
-  turns: Turn[],
-): Promise<{ deltas: Delta[]; unseen: string[] }> {
-  const found = { deltas: [] as Delta[][], unseen: [] as string[] };
+type Changes = Pick<Subject, "deltas" | "unkept" | "unseen">;
+
+/** What these turns changed, as far as their files are here. */
+async function changesOf(session: Session, board: Board, turns: Turn[]): Promise<Changes> {
+  const { todos } = board.state;
+  const { steps, unkept, missing } = await stepsOf(session, board, turns);
+  const stepOf = new Map(steps.map(({ turn, deltas }) => [turn, deltas]));
   const namesTests = ({ evidence, todo }: Turn): boolean =>
-    Boolean(
-      evidence ? (evidence.testsChanged ?? evidence.checkFilesChanged) : board.state.todos.get(todo)?.testsChanged,
-    );
-  for (const turn of turns) {
-    try {
-      const { steps, unkept } = await stepsOf(session, board, [turn]);
-      found.deltas.push(
-        withRewrites(
-          steps.flatMap(({ deltas }) => deltas),
-          turn,
-        ),
-      );
-      if (unkept.some(namesTests)) found.unseen.push(turn.id);
-    } catch (error) {
-      if (asLoopxError(error)?.code !== "checkpoint_missing") throw error;
-      // Another clone never had these files here, and its turn's evidence says whether they matter.
-      if (sameClone(turn, session.actor) || namesTests(turn)) found.unseen.push(turn.id);
-    }
-  }
-  return { deltas: found.deltas.flat(), unseen: found.unseen };
+    Boolean(evidence ? (evidence.testsChanged ?? evidence.checkFilesChanged) : todos.get(todo)?.testsChanged);
+  // Files that were never here, or that were pruned with an old round, matter only if their turn's evidence says so.
+  const lost = new Set(
+    missing.filter(
+      (turn) =>
+        turn.machine === session.actor.machine && sameClone(turn, session.actor) && !todos.get(turn.todo)?.everyMs,
+    ),
+  );
+  return {
+    deltas: turns.flatMap((turn) => withRewrites(stepOf.get(turn) ?? [], turn)),
+    unkept: unkept.map(({ id }) => id),
+    unseen: unkept.filter((turn) => lost.has(turn) || namesTests(turn)).map(({ id }) => id),
+  };
 }
 
-function subjectOf(
-  goal: Goal,
-  id: string,
-  now: Snapshot,
-  turns: Turn[],
-  memo: Memo,
-  changes: Pick<Subject, "deltas" | "unseen">,
-): Subject {
+function subjectOf(goal: Goal, id: string, now: Snapshot, turns: Turn[], memo: Memo, changes: Changes): Subject {
   const since = turns.reduce((first, { claimedAt }) => Math.min(first, claimedAt), Infinity);
   return { goal, id, now, memo, since, parallel: turns.some(({ team }) => team), ...changes };
 }
@@ -135,7 +120,7 @@ export async function proveTodo(
   const unseen = [...earlier.unseen, ...(isUnseen ? [turn?.id ?? todo.id] : [])];
   if (!now.checkpoint) return { doubts: withoutComparison(check, todo.id, trial, unseen), runs: [] };
   const deltas = [...earlier.deltas, ...withRewrites(own ?? [], turn)];
-  const subject = subjectOf(goal, todo.id, now, turns, memo, { deltas, unseen });
+  const subject = subjectOf(goal, todo.id, now, turns, memo, { deltas, unkept: earlier.unkept, unseen });
   const comparison = new Comparison(session, {
     ...subject,
     since: Math.min(subject.since, turn ? Infinity : (goal.lastSeen?.at ?? goal.createdAt)),

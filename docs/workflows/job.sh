@@ -35,7 +35,7 @@ push() {
   return 1
 }
 
-# Whatever ends the job between its turn and its push, the work is kept, a person is asked, and the todo is not done.
+# If the job fails between its turn and its push, the work is kept, a person is asked, and the todo is not done.
 # shellcheck disable=SC2329
 undelivered() {
   set +e
@@ -78,8 +78,18 @@ for spare in $spares; do
   merge "origin/$spare" || { ask "The work on $spare conflicts with $branch. Merge it there, or delete it."; exit 1; }
 done
 
-deciding loopx run --once --json "$@" 2>&1 >"$artifact/run.json" | tee "$artifact/run.log" || status=1
+# A job that is cancelled ends its turn, and still pushes the work.
+exec 3> >(trap '' INT TERM && tee "$artifact/run.log")
+logger=$!
+loopx run --once --json "$@" 2>&3 >"$artifact/run.json" 3>&- &
+runner=$!
+exec 3>&-
+trap 'status=1; kill "$runner" 2>/dev/null || true' INT TERM
 trap undelivered EXIT
+# A signal ends a wait early.
+while kill -0 "$runner" 2>/dev/null; do wait "$runner" || true; done
+deciding wait "$runner" || status=1
+wait "$logger" || true
 todo=$(pick 'it.turns?.at(-1)?.turn.todo_id ?? ""' <"$artifact/run.json")
 loopx logs >"$artifact/turn.log" 2>&1 || true
 

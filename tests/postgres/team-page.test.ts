@@ -114,6 +114,30 @@ test("a job merges what a peer pushed during its turn, runs no hook and pushes n
   expect((await job(1)).output).toMatch(/t3 builds on t2.*notes\.key/);
 });
 
+test.each([
+  ["its shell", "$PPID"],
+  ["its shell and the runner", "$PPID $$"],
+])("a job that is cancelled by a signal to %s still pushes its turn's work", async (_, targets) => {
+  const { box, person, branch, job, remote } = await shop("github-scheduled.yml");
+  box.write("../claude", "#!/bin/sh\necho work > export.js; loopx todo complete >&2; touch ended; sleep 600\n", 0o755);
+  const cancel = `(until [ -f ended ]; do sleep 0.1; done; kill ${targets}) >/dev/null 2>&1 &`;
+  box.write("../loopx", `#!/bin/sh\n[ "$1" != run ] || { ${cancel} }\nexec node "${REPO}/bin/loopx.cjs" "$@"\n`, 0o755);
+  await job(1, { LOOPX_SETUP: 'cp "$SCRATCH/loopx" ~/loopx/bin/' });
+  expect([person("todo", "show", "t2").todo.status, remote("show", `${branch}:export.js`)]).toEqual(["done", "work"]);
+});
+
+test("closing in a checkout that lacks the jobs' work says so, and gives no job a repair", async () => {
+  const { box, env, person, branch, job } = await shop("github-scheduled.yml");
+  await job(0);
+  await job(0);
+  const reason = () => box.json(["quota", "should-run"], { env }).body.reason;
+  expect(reason()).toBe("confirm_closure");
+  expect(box.fails(3, "check_failed", ["goal", "close"], { env }).message).toContain("lacks the work of t2");
+  expect(reason()).toBe("confirm_closure");
+  box.git("pull", "--quiet", "origin", branch);
+  expect(person("goal", "close").goal.verified).toBe(true);
+});
+
 test("a goal whose id git refuses in a branch's name is delivered too", async () => {
   const { person, job, requests } = await shop("github-scheduled.yml");
   person("goal", "abandon", "--note", "Another goal takes its place.");

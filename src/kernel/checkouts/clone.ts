@@ -57,7 +57,7 @@ export function sourceKey({ head, uncommitted = [] }: Source): string {
   return JSON.stringify([head, uncommitted]);
 }
 
-function foreignSource(todo: Todo | undefined, actor: Actor): Source | undefined {
+export function foreignSource(todo: Todo | undefined, actor: Actor): Source | undefined {
   return todo?.status === "done" && todo.source && !sameClone(todo.source, actor) ? todo.source : undefined;
 }
 

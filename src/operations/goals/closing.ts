@@ -1,20 +1,25 @@
 // Running a goal's checks on its result, and comparing them with its baseline.
 
+import { foreignSource, sourceKey } from "../../kernel/checkouts/clone.js";
 import type { Step } from "../../kernel/decide.js";
 import type { ClosingResult } from "../../kernel/goal/closure.js";
-import { closingChecks } from "../../kernel/goal/closure.js";
+import { checkFailed, closingChecks } from "../../kernel/goal/closure.js";
 import { COMMAND } from "../../kernel/messages.js";
-import type { Check, Goal } from "../../kernel/model.js";
+import type { Check, CheckResult, Goal } from "../../kernel/model.js";
 import type { Trial } from "../../kernel/proof/doubts.js";
 import type { FileChange } from "../../kernel/scope/scope.js";
 import { straysInCheckouts } from "../../kernel/scope/strays.js";
+import type { State } from "../../kernel/state.js";
 import { FLAKY } from "../../kernel/turn/flaky.js";
 import { brief, listed } from "../../kernel/words.js";
 import { refused } from "../../system/errors.js";
+import { commitOf } from "../../system/worktree.js";
+import { presentSources } from "../checkouts/sources.js";
 import type { Snapshot } from "../checkpoints/snapshot.js";
 import { changesFrom, snapshotOf } from "../checkpoints/snapshot.js";
 import type { Session } from "../core/session.js";
-import { warn } from "../core/session.js";
+import { placeOf, warn } from "../core/session.js";
+import { accepted } from "../core/transact.js";
 import type { Memo } from "../proof/compare.js";
 import { proveGoal } from "../proof/prove.js";
 import { runCheck } from "../proof/run-check.js";
@@ -100,6 +105,25 @@ export async function checkAtClose(session: Session, goal: Goal, checks: Check[]
     throw refused("check_failed", message, COMMAND.closeGoal);
   }
   return { ...second, putBack: [...(first.putBack ?? []), ...(second.putBack ?? [])] };
+}
+
+/** A check that fails in a checkout without the goal's work says nothing of that work, so no turn is sent to mend it. */
+export function refuseIfWorkIsAbsent(session: Session, state: State, goal: Goal, failure: CheckResult): void {
+  const elsewhere = [...state.todos.values()].flatMap((todo) => {
+    const source = todo.goal === goal.id && foreignSource(todo, session.actor);
+    return source ? { id: todo.id, source } : [];
+  });
+  if (elsewhere.length === 0) return;
+  const place = placeOf(session);
+  const present = presentSources(
+    place,
+    commitOf(place, "HEAD"),
+    elsewhere.map(({ source }) => source),
+  );
+  const absent = elsewhere.filter(({ source }) => !present.has(sourceKey(source))).map(({ id }) => id);
+  if (absent[0] === undefined) return;
+  const why = `This checkout lacks the work of ${listed(absent)}, which was done in another clone. Merge it first. If it came by squash or rebase, say so with "${COMMAND.confirmCommit(absent[0])}".`;
+  accepted(checkFailed(failure, why, COMMAND.gitPull));
 }
 
 /** Runs a goal's closing checks, and gives the step that records the result. */

@@ -27,7 +27,7 @@ import { accepted, type Committed, lookAt, rehearse } from "../core/transact.js"
 import { connect, trialIfNew } from "../project/connect.js";
 import { guardedFor } from "../sandbox/guarded.js";
 import { type GoalView, goalOf, goalView, type QuotaView, quotaView } from "../views/goal.js";
-import { checkAtClose } from "./closing.js";
+import { checkAtClose, refuseIfWorkIsAbsent } from "./closing.js";
 import { quotaFields, quotaPatch, warnOfPastDeadline } from "./quota.js";
 import { warnOfCheckInSubfolder, warnOfIdleSettings } from "./warnings.js";
 
@@ -234,6 +234,7 @@ export async function closeGoal(caller: Session, input: CloseGoalInput = {}): Pr
   );
   if (session.dryRun || !assumed.changed) return goalResult(assumed);
   const result = given.force ? undefined : await checkAtClose(session, goal, checks);
+  if (result?.failed && !goal.branch) refuseIfWorkIsAbsent(session, state, goal, result.failed.result);
   const committed = await commit(session, { ...command, result }, context);
   const closed = goalOf(committed.board, goal.id);
   const against = closed.ending?.verified ? [] : objections(closed);

@@ -3,6 +3,7 @@ import { windowUse } from "../kernel/goal/quota.js";
 import type { Turn, Usage } from "../kernel/model.js";
 import type { State } from "../kernel/state.js";
 import type { Session } from "../operations/core/session.js";
+import { noteUsage } from "./unbilled.js";
 
 interface Seen {
   state: State;
@@ -17,13 +18,13 @@ export class Meter {
   private readonly peers: Set<Meter>;
 
   constructor(
-    { connection }: Session,
+    private readonly session: Session,
     private readonly turn: Turn,
     private seen: Seen,
     private readonly onLimit: () => void,
   ) {
-    this.peers = running.get(connection) ?? new Set();
-    running.set(connection, this.peers.add(this));
+    this.peers = running.get(session.connection) ?? new Set();
+    running.set(session.connection, this.peers.add(this));
   }
 
   /** Takes the turn's totals so far. */
@@ -31,7 +32,10 @@ export class Meter {
     const sound = (figure: number | undefined): number | undefined =>
       Number.isFinite(figure) && Number(figure) >= 0 ? figure : undefined;
     const counted = sound(tokens);
-    this.spent = { tokens: counted && Math.round(counted), costUsd: sound(costUsd) };
+    const spent = { tokens: counted && Math.round(counted), costUsd: sound(costUsd) };
+    if (spent.tokens !== this.spent.tokens || spent.costUsd !== this.spent.costUsd)
+      noteUsage(this.session, this.turn, spent);
+    this.spent = spent;
     this.see(this.seen);
   }
 

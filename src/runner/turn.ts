@@ -31,6 +31,7 @@ import { recall } from "./prompt/memory.js";
 import { mayPlan, needsPlan } from "./prompt/planning.js";
 import { promptFor } from "./prompt/prompt.js";
 import { forgetProcesses, noteProcesses } from "./takeover.js";
+import { chargeUnbilled, forgetUsage } from "./unbilled.js";
 import { resultOf, type Worker, type WorkerResult } from "./worker.js";
 
 /** The runner renews its lease, so the lease can be short, and a runner that is killed frees its todo soon. */
@@ -284,6 +285,7 @@ async function finish(session: Session, turnId: string, ending: Ending, plan: Tu
 
 /** Throws the refusal if the claim is refused. After that, the turn ends and is accounted for, unless a restore forgets it. */
 export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTurn): Promise<TurnReport> {
+  await chargeUnbilled(runner);
   const claimed = await openTurn(
     actingAs(runner, { hosts: [plan.host ?? ""] }),
     { ttl: LEASE_TTL_MS, todoId: inTeam?.todoId },
@@ -320,6 +322,7 @@ export async function driveTurn(runner: Session, plan: TurnPlan, inTeam?: TeamTu
   try {
     const ending = await keepingLease(session, turn, claimed.board.now, work, () => lost.abort());
     await finish(session, turn.id, ending, plan);
+    await forgetUsage(session, turn.id);
     await mirrorCheckpoints(session);
     await forgetProcesses(session, turn);
     let board = await lookAt(session);

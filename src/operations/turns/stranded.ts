@@ -36,6 +36,11 @@ function processesOf(session: Session, turn: Turn): Processes | undefined {
   }
 }
 
+export function hasRunner(session: Session, turn: Turn): boolean {
+  const noted = processesOf(session, turn);
+  return noted !== undefined && !hasEnded(noted.runner);
+}
+
 export function strandedTurns(session: Session, board: Board): Stranded[] {
   return board.openTurns.flatMap((turn) => {
     const noted = turn.launched ? processesOf(session, turn) : undefined;

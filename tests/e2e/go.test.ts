@@ -70,6 +70,18 @@ test("a commit of the person's that the branch lacks is named at the start, and 
   expect(box.run(["goal", "close"]).stderr).toContain("Checks run on loopx/g, which lacks 1 commit of yours.");
 });
 
+test("go starts no branch that would lack the work which earlier turns finished in place", () => {
+  const box = new Sandbox();
+  box.goal("--goal-id", "g");
+  for (const id of ["a", "b"]) box.add(`Do ${id}`, "--id", id, "--check", `test -f ${id}`);
+  box.ok(["run", "--once", ...worker("touch a")]);
+  const go = ["go", "--no-sandbox", ...worker("touch b")];
+  expect(box.fails(2, "usage", go).message).toContain("would lack their work: a.");
+  box.commit();
+  box.run(go);
+  expect(box.git("ls-tree", "--name-only", "loopx/g")).toBe("README.md\na\nb");
+});
+
 test("the end of a night counts its questions, and gives an agent's reason for changing tests", () => {
   const box = new Sandbox();
   box.goal();

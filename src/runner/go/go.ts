@@ -31,6 +31,7 @@ import { detach } from "./detach.js";
 import type { GoFlags, GoInput, NightPlan } from "./flags.js";
 import { goInput, isConfined, only, rememberFlags, withEarlierFlags } from "./flags.js";
 import { inferredCheck, inferredSetup } from "./inferred.js";
+import { refuseIfWorkStaysBehind } from "./left-behind.js";
 import type { Summary } from "./summary.js";
 import { openingOf, summaryOf, workerOf } from "./summary.js";
 
@@ -127,6 +128,7 @@ async function prepare(caller: Session, input: GoInput): Promise<{ session: Sess
     Boolean(board?.unfinished.some((todo) => todo.goal === existing?.id && isLeftAlone(todo) && todo.everyMs));
   const inPlace = await whyInPlace(caller, existing, recurs);
   refuseMisuse(flags, inPlace);
+  if (existing && !flags.here && !inPlace) await refuseIfWorkStaysBehind(caller, existing);
   if (!existing && !flags.here && !inPlace) flags.setup ??= inferredSetup(caller);
   const unconfined = flags.sandbox === false ? undefined : await whyNoSandbox(placeOf(caller));
   // Its agents wrote checks that no person has seen.

@@ -108,6 +108,7 @@ test.each([
   const { body, stderr } = box.play(steps);
   expect(body.turns, stderr).toMatchObject([{ worker }]);
   expect(stderr).not.toContain("kept-from");
+  expect(JSON.stringify(body)).not.toContain("Cannot read");
   expect(box.todo("a").status).toBe("open");
 });
 

@@ -85,6 +85,17 @@ test("a question about the reviewer stops the goal until a run brings another re
   expect(box.calls()).toEqual(["claude a", "codex r", "claude opus r"]);
 });
 
+test("usage that a worker reported before its runner was killed counts towards the limit", async () => {
+  const used = { type: "assistant", message: { id: "m", content: [], usage: { input_tokens: 900, output_tokens: 0 } } };
+  const box = crew({ claude: `${say(used)}; sleep 600` }, ["a"], "--max-tokens", "1000");
+  const { child, done } = box.start(["run", "--host", "claude"]);
+  await expect.poll(() => box.sh("cat .loopx/unbilled/turn-1").stdout).toContain("900");
+  child.kill("SIGKILL");
+  await done;
+  await expect.poll(() => box.json(["run", "--host", "claude"]).body.reason).toBe("cap_reached");
+  expect([box.calls().length, box.ok(["quota", "status"]).quota.spent_tokens]).toEqual([2, 1800]);
+});
+
 test("usage that came before an outage is not called free", () => {
   const down = { ...DONE.claude, is_error: true, api_error_status: 529, result: "Overloaded" };
   const box = crew({ claude: `${say(down)}; exit 1`, codex: fails("unexpected status 500") });
@@ -128,7 +139,9 @@ test("a run waits for the host whose role has work, and for no other", () => {
 test("go says which host its dollars leave out, and takes a new model for the host that it had", () => {
   const box = crew({ codex: FINISH }, ["a", "b"]);
   const { stdout, stderr } = box.run(["go", "--here", "--no-sandbox", "--once", "--host", "codex:small"]);
-  expect(stderr + stdout).toMatch(/the dollars do not count Codex.*1 turn reported no cost/s);
+  expect(stderr + stdout).toMatch(
+    /Codex may report no cost, and then the dollars do not count it.*1 turn reported no cost/s,
+  );
   box.ok(["go", "--once", "--model", "big"]);
   expect(box.calls()).toEqual(["codex small a", "codex big b"]);
 });

@@ -183,6 +183,10 @@ test.each([["go"], ["run", "--review-command", 'test "$LOOPX_TODO" = cheaper-h1-
       "* main",
       [],
     ]);
+    if (command[0] === "go") expect(stdout).toMatch(/^(?!.*(Proved|Undo:)).*Verdicts: +loopx research board/s);
+    expect(box.fails(2, "usage", ["undo", "cheaper-h1-record"]).message).toContain("--cancel");
+    box.ok(["undo", "cheaper-h1-record", "--cancel"]);
+    expect(box.read("model.sh")).toBe(model(100));
   },
 );
 

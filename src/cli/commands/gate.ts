@@ -11,7 +11,8 @@ function decided({ gate }: gates.GateResult): string {
   const rejection =
     gate.kind === "effect"
       ? " The effect may run again."
-      : ` That ${ifRejected({ ...gate, blocksGoal: gate.blocks_goal })}.`;
+      : // The operation says what became of the changes that were out of scope.
+        ` That ${ifRejected({ ...gate, kind: "question", blocksGoal: gate.blocks_goal })}.`;
   const grant =
     gate.status === "approved" && gate.grants !== null
       ? ` It grants "${gate.grants}" to ${gate.blocks.join(", ") || "no todo"}${gate.revision ? ", for the files as they are now" : ""}.`

@@ -56,7 +56,7 @@ function spentLine({ turns, tokens, cost_usd, unpriced_turns }: GoResult["spent"
 
 export function renderNight(result: GoResult): string {
   const { goal, done, branch, commits, gate, reason } = result;
-  const merged = done.filter((todo) => !todo.awaits_merge);
+  const merged = result.verdicts_command ? [] : done.filter((todo) => !todo.awaits_merge);
   const doubted = merged.filter((todo) => todo.doubts.length > 0);
   const said = new Set(doubted.flatMap((todo) => todo.doubts.map(({ code }) => code)));
   const why = ({ doubts, test_reason }: Done): string[] => [
@@ -69,11 +69,13 @@ export function renderNight(result: GoResult): string {
   const isOver = reason === "confirm_closure";
   const steps: (string[] | false | null)[] = [
     !isOver && gate && ["Answer:", `loopx inbox, then "loopx go" again`],
+    result.verdicts_command !== null && ["Verdicts:", result.verdicts_command],
     result.spent.turns > 0 && [
       "See it:",
       `loopx diff${done.length > 1 ? ` (or one todo: loopx diff ${done[0]?.id})` : ""}`,
     ],
-    done.length > 0 && ["Undo:", `loopx undo ${(doubted[0] ?? done.at(-1))?.id} --note WHY`],
+    done.length > 0 &&
+      !result.verdicts_command && ["Undo:", `loopx undo ${(doubted[0] ?? done.at(-1))?.id} --note WHY`],
     isOver && [
       "Close:",
       `loopx goal close${isDoubted ? " (add --accept-tests if the changes to the tests are right)" : ""}`,

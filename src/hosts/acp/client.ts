@@ -56,6 +56,11 @@ function wire(input: Writable): { stream: Stream; hear: Dialogue["hear"] } {
   return { stream: { readable, writable }, hear };
 }
 
+function nonEmpty<Answer>(answer: Answer): Answer {
+  if (answer) return answer;
+  throw new Error("it gave an empty answer to a request");
+}
+
 /** Gives a verdict if the agent does not take the model. */
 async function chooseModel(agent: ClientContext, session: NewSessionResponse, model: string) {
   const { sessionId, configOptions } = session;
@@ -118,13 +123,13 @@ async function talk(dialect: Dialect, launch: Launch, reading: Reading, line: Li
   const opening = setTimeout(conclude, OPENING_MS, silent).unref();
 
   const work = async (): Promise<Verdict> => {
-    const { protocolVersion } = await agent.request("initialize", { protocolVersion: PROTOCOL_VERSION });
+    const { protocolVersion } = await agent.request("initialize", { protocolVersion: PROTOCOL_VERSION }).then(nonEmpty);
     if (typeof protocolVersion === "number" && protocolVersion !== PROTOCOL_VERSION)
       return {
         ...BAD_SETTING,
         message: `it speaks version ${protocolVersion} of the protocol, not ${PROTOCOL_VERSION}`,
       };
-    const session = await agent.request("session/new", { cwd: launch.workspace, mcpServers: [] });
+    const session = await agent.request("session/new", { cwd: launch.workspace, mcpServers: [] }).then(nonEmpty);
     const refused = launch.model && !dialect.modelFlag && (await chooseModel(agent, session, launch.model));
     if (refused) return refused;
     clearTimeout(opening);
@@ -132,7 +137,10 @@ async function talk(dialect: Dialect, launch: Launch, reading: Reading, line: Li
     for (let round = 0; !isCancelled; round++) {
       const denied = reading.denials.length;
       const prompt = [{ type: "text" as const, text: round === 0 ? launch.prompt : GO_ON.text }];
-      const result = await agent.request<Result>("session/prompt", { sessionId, prompt }).finally(nextTick);
+      const result = await agent
+        .request<Result>("session/prompt", { sessionId, prompt })
+        .then(nonEmpty)
+        .finally(nextTick);
       const tokens = total(result.usage?.totalTokens);
       // This is the session's total, which replaces an estimate. A gauge knows better.
       if (tokens) reading.tokens = Math.max(Math.round(tokens), (gauge && reading.tokens) || 0);

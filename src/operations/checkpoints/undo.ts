@@ -221,6 +221,13 @@ export async function undo(caller: Session, input: UndoInput = {}): Promise<{ un
   const id = given.id ?? accepted(own).id;
   const { todo } = named(board.state, id);
   const kind = undoKindOf(board, id, given.outOfScope);
+  const isStage = session.workflows.some(
+    ({ verdictsCommand, recordOf }) => verdictsCommand && recordOf && board.state.facts.has(recordOf(todo.goal)),
+  );
+  if (isStage && kind === "work" && todo.status === "done" && !given.cancel)
+    throw usageError(
+      `${todo.id} is a stage of a workflow, and cannot be done again. With --cancel its files are taken back, and its verdict stays on record.`,
+    );
   await rehearse(
     session,
     { type: "recordUndo", todo: todo.id, kind, cancel: given.cancel, files: 0, data: {} },

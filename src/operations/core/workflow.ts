@@ -23,6 +23,11 @@ export interface WorkflowHooks<Session> {
   recordOf?(goalId: string): string;
   /** It commits and publishes its goals' work, which leaves nothing for `loopx deliver`. */
   deliversItself?: boolean;
+  /**
+   * Set if its todos are stages that pass whatever their verdict, and cannot be done twice. It is the command that gives the
+   * verdicts.
+   */
+  verdictsCommand?: string;
   /** The plan files that `loopx preset` offers. */
   loadPresets?(): Promise<{ presets: Preset[] }>;
   /** Turns the reply to a probe of one of the workflow's monitors into steps. */

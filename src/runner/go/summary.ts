@@ -57,7 +57,9 @@ function budgetOf({ quota }: Goal, flags: GoFlags): string {
       .flatMap(({ name }) => (HOSTS[name].reportsCost ? [] : HOSTS[name].title)),
   );
   const isPartial = unpriced.size > 0 && (quota.windowCostUsd ?? quota.maxCostUsd) !== undefined;
-  const caveat = isPartial ? ` (the dollars do not count ${listed([...unpriced])})` : "";
+  const caveat = isPartial
+    ? ` (${listed([...unpriced])} may report no cost, and then the dollars do not count it)`
+    : "";
   return (parts.filter(Boolean).join("; ") || "no limit") + caveat;
 }
 
@@ -127,6 +129,8 @@ export interface Summary {
   commits: number;
   /** The goal's workflow commits and publishes the work. */
   delivers_itself: boolean;
+  /** The command that tells what came of the goal, if its done todos do not. */
+  verdicts_command: string | null;
   /** The goal's latest done todos, oldest first, without reviews, repairs and the last look. */
   done: Pick<TodoView, "id" | "text" | "verified" | "check" | "doubts" | "test_reason" | "awaits_merge">[];
   /** What else the goal's count of done todos includes. */
@@ -153,11 +157,13 @@ export async function summaryOf(session: Session, goalId: string, here: boolean)
       return { id, text, verified, check, doubts, test_reason, awaits_merge };
     });
   const { turns, tokens = null, costUsd = null, unpriced = 0 } = goal.spent;
+  const workflow = await workflowOf(session, goalId);
   return {
     goal: goalView(board, goal),
     branch: branch?.name ?? null,
     commits: branch ? commitsToMerge(session, branch) : 0,
-    delivers_itself: Boolean((await workflowOf(session, goalId))?.deliversItself),
+    delivers_itself: Boolean(workflow?.deliversItself),
+    verdicts_command: workflow?.verdictsCommand ?? null,
     done,
     also_counted: [...new Set(all.flatMap(aside))].sort(),
     open_questions: board.pendingGates.filter((gate) => gate.goal === goalId).length,

@@ -15,6 +15,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
+import { AWAITED, INSIDE_VARIABLE, type Order, RUNNER_VARIABLE } from "../system/sandbox/relay.js";
 import { pollIn } from "./polls.js";
 
 /** Written by the build: each bundle's content hash. V8 itself would run a stale cache after an edit of the same length. */
@@ -119,8 +120,18 @@ function runHere(args: string[]): void {
   runInNext();
 }
 
-// Inside a sandbox the runner carries the command out. The name is RUNNER_VARIABLE in system/sandbox/relay.ts.
-const { LOOPX_RUNNER } = process.env;
-if (LOOPX_RUNNER)
-  (require(join(__dirname, "relay.cjs")) as typeof import("./relay.js")).relay(LOOPX_RUNNER, process.argv.slice(2));
+/** Waits for the command that a sandbox's runner has started this process for. If the runner dies, none comes. */
+function takeOrder(): void {
+  const text = readFileSync(AWAITED.fd, "utf8");
+  closeSync(AWAITED.fd);
+  if (!text) process.exit(1);
+  const { args, inside }: Order = JSON.parse(text);
+  process.env[INSIDE_VARIABLE] = JSON.stringify(inside);
+  process.argv = [...process.argv, ...args];
+}
+
+if (process.env[INSIDE_VARIABLE] === AWAITED.value) takeOrder();
+// Inside a sandbox the runner carries the command out.
+const runner = process.env[RUNNER_VARIABLE];
+if (runner) (require(join(__dirname, "relay.cjs")) as typeof import("./relay.js")).relay(runner, process.argv.slice(2));
 else runHere(process.argv.slice(2));

@@ -2,6 +2,7 @@
 
 import { existsSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
+import { hasEnded } from "../../src/system/liveness.js";
 import { seatbelt } from "../../src/system/sandbox/seatbelt.js";
 import { type CallOptions, Sandbox } from "../support/sandbox.js";
 import { SLOW } from "../support/slow.js";
@@ -35,6 +36,32 @@ withSandbox(
     const notes = box.ok(["note", "list"]).notes.map(({ text, by }) => `${by}: ${text}`);
     expect(notes.sort()).toEqual(["worker: from stdin", "worker: one", "worker: two"]);
     expect(box.ok(["todo", "show", "work"]).turns[0].evidence.files).toMatchObject([{ size: 5 }, { path: "sub/near" }]);
+  },
+);
+
+testOn("linux").each(["SIGTERM", "SIGKILL"] as const)(
+  "the loopx that waits for a sandbox's next call is replaced if it dies, and does not outlive a %s to the runner",
+  async (signal) => {
+    const box = new Sandbox();
+    box.goal();
+    const script =
+      "loopx note add one; touch 1; until [ -f on ]; do sleep 0.1; done; loopx note add two; touch 2; sleep 600";
+    const { child, done } = box.start(["run", "--sandbox", "--once", "--", "sh", "-c", script]);
+    const waitingAfter = async (call: string) => {
+      await expect.poll(() => exists(box, call)).toBe(true);
+      const pid = Number(/(\d+) .*launch\.cjs$/m.exec(box.sh(`ps -ww -o pid=,args= --ppid ${child.pid}`).stdout)?.[1]);
+      expect(pid).toBeGreaterThan(0);
+      return pid;
+    };
+    const first = await waitingAfter("1");
+    process.kill(first, "SIGKILL");
+    await expect.poll(() => existsSync(`/proc/${first}`)).toBe(false);
+    box.write("on", "");
+    const second = await waitingAfter("2");
+    child.kill(signal);
+    await done;
+    await expect.poll(() => hasEnded(second)).toBe(true);
+    expect(box.ok(["note", "list"]).notes).toHaveLength(2);
   },
 );
 

@@ -19,6 +19,14 @@ export interface Inside {
   input: Input;
 }
 
+/** With this value of `INSIDE_VARIABLE`, a loopx first reads an `Order` from this file descriptor. */
+export const AWAITED = { value: "awaited", fd: 3 } as const;
+
+export interface Order {
+  args: string[];
+  inside: Inside;
+}
+
 /** The first line from inside. Each further one is a `Chunk` of stdin. */
 export interface Request {
   args: string[];

@@ -42,13 +42,17 @@ export function dropOutgrownPacks(objects: string): void {
   }
 }
 
-/** Packs the long lists in which two trees differ. If git fails at that, they stay as they are. */
-export function packLongLists(checkpoints: Checkpoints, from: string, to: string): void {
+/** The ids of the folders in which two trees differ, on both sides. */
+export function listsBetween(checkpoints: Checkpoints, from: string, to: string): string[] {
+  const changes = gitBytes(checkpoints, ["diff-tree", "-r", "-t", "--no-renames", from, to]);
+  return [from, to, ...[...changes.matchAll(/^:040000 040000 (\w+) (\w+)/gm)].flatMap((match) => match.slice(1))];
+}
+
+/** Packs those of the lists that are long. If git fails at that, they stay as they are. */
+export function packLongLists(checkpoints: Checkpoints, lists: string[]): void {
   const objects = join(checkpoints.folder, "objects");
   const sizeOf = (file: string): number => unlessMissing(() => statSync(file).size) ?? 0;
-  const changes = gitBytes(checkpoints, ["diff-tree", "-r", "-t", "--no-renames", from, to]);
-  const folders = [...changes.matchAll(/^:040000 040000 (\w+) (\w+)/gm)].flatMap((match) => match.slice(1));
-  const long = [from, to, ...folders].filter((id) => sizeOf(looseFileOf(checkpoints, id)) > LONG_BYTES);
+  const long = lists.filter((id) => sizeOf(looseFileOf(checkpoints, id)) > LONG_BYTES);
   if (long.length === 0) return;
   const open = packsIn(objects).find(
     ({ path, ids }) => ids.length < FULL.objects && sizeOf(`${path}.pack`) < FULL.bytes,

@@ -27,7 +27,7 @@ import { type Place, tryGit } from "../git.js";
 import { makeSubfolder } from "../project.js";
 import { fileLists, namesIn, statsIn } from "./files.js";
 import { graft } from "./graft.js";
-import { packLongLists } from "./long-lists.js";
+import { listsBetween, packLongLists } from "./long-lists.js";
 import { share } from "./mirror.js";
 import { type Checkpoints, fileAt, type GitCall, gitBytes, looseFileOf, nulEnded, withScratch } from "./objects.js";
 import { touch } from "./stamp.js";
@@ -207,16 +207,17 @@ function update(checkpoints: Checkpoints, place: Place, home: string, draft: str
       .map(([name, , id]) => indexRecord(name, { mode: FINGERPRINT_ONLY, id })),
   ];
   const indexBytes = last ? statSync(draft).size : 0;
-  const noteNew = (tree: string): void => {
+  const noteNew = (tree: string, lists?: string[]): void => {
     noteUse(checkpoints, tree);
-    if (last && indexBytes > WIDE_INDEX_BYTES && !checkpoints.readOnly) packLongLists(checkpoints, last.tree, tree);
+    if (last && indexBytes > WIDE_INDEX_BYTES && !checkpoints.readOnly)
+      packLongLists(checkpoints, lists ?? listsBetween(checkpoints, last.tree, tree));
   };
   const isSmallStep = last?.listed === listed && records.length === 0 && kept.length > 0;
   // The index and its note stay as they are, so the next checkpoint finds these files changed again.
   const grafted = isSmallStep && indexBytes > LARGE_INDEX_BYTES && graft(checkpoints, last.tree, place.root, kept);
   if (grafted) {
-    noteNew(grafted);
-    return grafted;
+    noteNew(grafted.tree, grafted.lists);
+    return grafted.tree;
   }
   if (kept.length >= MANY_FILES && !checkpoints.readOnly) linkPacks(checkpoints, place);
   if (records.length > 0)

@@ -33,25 +33,22 @@ function lackedBy(todo: Todo, item: Item, known: Comparison["known"]): string[] 
   return note === undefined ? settings : [...settings, `note ${inQuotes(note)}`];
 }
 
-function differencesOf(item: Item, todo: Todo, known: Comparison["known"]): (string | false)[] {
-  const hasId = item.id !== undefined;
+function compare(item: Item, todo: Todo, known: Comparison["known"], report: Report): void {
+  const say = (sentence: string): void => report.odd(item.at, sentence);
   // Without an id, an item that was reworded is a new one. So any other text than a renumbered one was edited here.
-  const isRetitled = todo.text !== item.text && (hasId || unnumbered(todo.text) === unnumbered(item.text));
+  if (todo.text !== item.text && (item.id !== undefined || unnumbered(todo.text) === unnumbered(item.text)))
+    say(`${inQuotes(item.text)} counts as the todo ${todo.id}, which reads ${inQuotes(todo.text)} here.`);
+  else if (item.id !== undefined && todo.id !== item.id && !todo.id.startsWith("i-"))
+    say(`${inQuotes(item.id)} is here already, as ${todo.id}.`);
+  if (item.status) {
+    if (!isFinished(todo)) say(`${todo.id} is ${item.status} in the source, but was left open here.`);
+    return;
+  }
   const arrivedFinished = isFinished(todo) && todo.finishedAt === todo.createdAt;
-  const lacked = item.status ? [] : lackedBy(todo, item, known);
-  return [
-    isRetitled
-      ? `${inQuotes(item.text)} counts as the todo ${todo.id}, which reads ${inQuotes(todo.text)} here.`
-      : hasId &&
-        todo.id !== item.id &&
-        !todo.id.startsWith("i-") &&
-        `${inQuotes(item.id ?? "")} is here already, as ${todo.id}.`,
-    item.status
-      ? !isFinished(todo) && `${todo.id} is ${item.status} in the source, but was left open here.`
-      : arrivedFinished &&
-        `${todo.id} is open in the source, but was imported as ${todo.status}. Run "loopx todo reopen ${todo.id}".`,
-    lacked.length > 0 && `${todo.id} is ${todo.status} here, and was not given the source's ${listed(lacked)}.`,
-  ];
+  if (arrivedFinished)
+    say(`${todo.id} is open in the source, but was imported as ${todo.status}. Run "loopx todo reopen ${todo.id}".`);
+  const lacked = lackedBy(todo, item, known);
+  if (lacked.length > 0) say(`${todo.id} is ${todo.status} here, and was not given the source's ${listed(lacked)}.`);
 }
 
 export function reportDifferences({ state, origin, items, known, ids }: Comparison, report: Report): void {
@@ -61,10 +58,9 @@ export function reportDifferences({ state, origin, items, known, ids }: Comparis
   for (const item of items) {
     const todo = known.get(item.key);
     const twin = byText.get(item.text);
-    const sentences = todo
-      ? differencesOf(item, todo, known)
-      : [twin !== undefined && `${ids.get(item.key)} was added, although the todo ${twin} has the same text.`];
-    for (const sentence of sentences) if (sentence) report.odd(item.at, sentence);
+    if (todo) compare(item, todo, known, report);
+    else if (twin !== undefined)
+      report.odd(item.at, `${ids.get(item.key)} was added, although the todo ${twin} has the same text.`);
   }
   for (const { id, text } of others.filter((todo) => cameFrom(origin, todo)))
     report.note(`${id} (${inQuotes(text)}) came with an earlier import, and is not in this one. It was left open.`);

@@ -57,6 +57,17 @@ function oneLine(text: string): string {
   return text.replace(/\s+/g, " ").trim().normalize();
 }
 
+/** Gives a function that makes the keys of one list's items from their places. It numbers the items that share a place. */
+export function keyMaker(): (...place: (string | undefined)[]) => string {
+  const occurrences = new Map<string, number>();
+  return (...place) => {
+    const digest = sha256(place.join("\n"));
+    const nth = (occurrences.get(digest) ?? 0) + 1;
+    occurrences.set(digest, nth);
+    return `${digest}.${nth}`;
+  };
+}
+
 export function addNote(item: Item, note: string): void {
   item.notes ??= [];
   item.notes.push(note);
@@ -88,7 +99,7 @@ export async function readChecklist(
   const parser = new MarkdownIt("commonmark", { maxNesting: 4 * MAX_DEPTH }).disable(["inline", "text_join"]);
   const tokens = parser.parse(source, {});
   const entries: Entry[] = [];
-  const occurrences = new Map<string, number>();
+  const keyFor = keyMaker();
   const open: { entry?: Entry; label?: string; line: number }[] = [];
   const accounted = new Set<number>();
   let title: string | undefined;
@@ -108,11 +119,8 @@ export async function readChecklist(
     const meaning = known ?? (mark === "-" ? "cancelled" : "open");
     if (!known) report.odd(at, `the mark [${mark}] became ${meaning}.`);
     const labels = [section, ...open.map(({ label }) => label)].filter(Boolean).join(" › ");
-    const place = sha256([parent?.item.key, labels, text].join("\n"));
-    const nth = (occurrences.get(place) ?? 0) + 1;
-    occurrences.set(place, nth);
     const item: Item = {
-      key: `${place}.${nth}`,
+      key: keyFor(parent?.item.key, labels, text),
       likeness: text,
       text,
       status: meaning === "open" ? undefined : meaning,

@@ -1,9 +1,8 @@
 // The task lists of Kiro and spec-kit: checklists that are worked through in order, beside the documents of a spec.
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { sha256 } from "../system/digest.js";
 import { portablePath } from "../system/project.js";
-import { addNote, type Entry, type Marks, readChecklist } from "./markdown.js";
+import { addNote, type Entry, keyMaker, type Marks, readChecklist } from "./markdown.js";
 import { unnumbered } from "./recognise.js";
 import { type Context, isFile, isFolder, type Reading, readText, type Source } from "./source.js";
 
@@ -35,18 +34,13 @@ const hasSteps = (entry: Entry): boolean => !isOptional(entry) && !!entry.item.n
  */
 function linkByNumber(entries: Entry[]): void {
   const earlier = new Map<string, Entry>();
-  const occurrences = new Map<string, number>();
+  const keyFor = keyMaker();
   for (const entry of entries) {
     const number = NUMBER.exec(entry.written)?.[1] ?? "";
     const whole = number.includes(".") ? earlier.get(number.slice(0, number.lastIndexOf("."))) : undefined;
     entry.parent ??= whole;
     // Tasks and phases are renumbered whenever one is inserted, so a key leaves the numbers out.
-    const place = sha256(
-      [entry.parent?.item.key, entry.section.replace(/\d/g, ""), unnumbered(entry.written)].join("\n"),
-    );
-    const nth = (occurrences.get(place) ?? 0) + 1;
-    occurrences.set(place, nth);
-    entry.item.key = `${place}.${nth}`;
+    entry.item.key = keyFor(entry.parent?.item.key, entry.section.replace(/\d/g, ""), unnumbered(entry.written));
     if (entry.parent && hasSteps(entry.parent)) entry.parent = entry.parent.parent;
     const stated = STATED_WAITS.exec(entry.written)?.[1]?.match(/T\d+[a-z]?/g) ?? [];
     wait(

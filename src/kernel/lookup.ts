@@ -40,6 +40,11 @@ export function callersGoal(view: View, id: string | undefined): Goal | Refusal 
   return findGoal(view.state, id ?? (named ?? openTurnOf(view))?.goal);
 }
 
+/** The goal's branch, for as long as all of its finished work is there. */
+export function wholeBranchOf({ branch }: Goal): Goal["branch"] {
+  return branch?.bypassed ? undefined : branch;
+}
+
 export function refuseIfEnded(goal: Goal): Refusal | undefined {
   return isEnded(goal)
     ? new Refusal("goal_closed", `The goal ${goal.id} is ${goal.status}.`, COMMAND.startGoal)

@@ -3,12 +3,13 @@ import { findGoal } from "../kernel/lookup.js";
 import { Refusal } from "../kernel/refusal.js";
 import type { Session } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
+import { workflowIn } from "../operations/core/workflow.js";
 
 /** The workflow that keeps a record for this goal. */
 export async function workflowOf(session: Session, goalId: string): Promise<Session["workflows"][number] | undefined> {
   const facts = session.workflows.flatMap(({ recordOf }) => recordOf?.(goalId) ?? []);
   const { state } = await lookAt(session, { need: { facts } });
-  return session.workflows.find(({ recordOf }) => recordOf && state.facts.has(recordOf(goalId)));
+  return workflowIn(session.workflows, state, goalId);
 }
 
 /** The first release did not mark a workflow's goal, so there the workflow's record tells. */

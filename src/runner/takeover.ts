@@ -1,25 +1,18 @@
 // A runner records its processes, so that if it is killed, the next runner can tell and end its turn.
-import { rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { rmSync } from "node:fs";
 import type { Turn } from "../kernel/model.js";
 import { actingAs, type Session } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
 import { type Processes, processesFile, strandedTurns } from "../operations/turns/stranded.js";
 import { releaseTodo } from "../operations/turns/turns.js";
-import { asLoopxError, bestEffort, EXIT, LoopxError } from "../system/errors.js";
+import { bestEffort, EXIT, LoopxError } from "../system/errors.js";
 import { pidSpace } from "../system/liveness.js";
-import { makeSubfolder } from "../system/project.js";
+import { leaveNote } from "./leave-note.js";
 
 /** The first note comes before the claim, so that no open turn lacks one. Without a note the lease alone decides. */
 export function noteProcesses(session: Session, turn: Turn, worker?: Processes["worker"]): void {
-  const file = processesFile(session, turn.id);
   const noted: Processes = { space: pidSpace(), claimedAt: turn.claimedAt, runner: process.pid, worker };
-  try {
-    makeSubfolder(dirname(file));
-    writeFileSync(file, JSON.stringify(noted));
-  } catch (error) {
-    if (!asLoopxError(error)) throw error;
-  }
+  leaveNote(processesFile(session, turn.id), noted);
 }
 
 export function forgetProcesses(session: Session, turn: Turn): Promise<void> {

@@ -1,14 +1,14 @@
 // A turn's usage is charged when the turn ends. Until then it is noted in a file, so that a killed runner hides none of it.
 // The journal would not do: a running figure may be an estimate, and a charge can never be lowered.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Turn, Usage } from "../kernel/model.js";
 import { commit } from "../operations/core/commit.js";
 import { actingAs, type Session } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
 import { hasRunner } from "../operations/turns/stranded.js";
-import { asLoopxError, bestEffort, unlessMissing } from "../system/errors.js";
-import { makeSubfolder } from "../system/project.js";
+import { bestEffort, unlessMissing } from "../system/errors.js";
+import { leaveNote } from "./leave-note.js";
 
 interface Note extends Usage {
   claimedAt: number;
@@ -17,12 +17,7 @@ interface Note extends Usage {
 const folderOf = ({ project }: Session): string => join(project.stateDir, "unbilled");
 
 export function noteUsage(session: Session, { id, claimedAt }: Turn, usage: Usage): void {
-  try {
-    makeSubfolder(folderOf(session));
-    writeFileSync(join(folderOf(session), id), JSON.stringify({ claimedAt, ...usage } satisfies Note));
-  } catch (error) {
-    if (!asLoopxError(error)) throw error;
-  }
+  leaveNote(join(folderOf(session), id), { claimedAt, ...usage } satisfies Note);
 }
 
 export function forgetUsage(session: Session, turnId: string): Promise<void> {

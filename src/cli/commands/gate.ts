@@ -12,7 +12,7 @@ function decided({ gate }: gates.GateResult): string {
     gate.kind === "effect"
       ? " The effect may run again."
       : // The operation says what became of the changes that were out of scope.
-        ` That ${ifRejected({ ...gate, kind: "question", blocksGoal: gate.blocks_goal })}.`;
+        ` That ${ifRejected({ blocks: gate.blocks, blocksGoal: gate.blocks_goal })}.`;
   const grant =
     gate.status === "approved" && gate.grants !== null
       ? ` It grants "${gate.grants}" to ${gate.blocks.join(", ") || "no todo"}${gate.revision ? ", for the files as they are now" : ""}.`

@@ -133,7 +133,11 @@ export function needsVerdict({ kind, grants }: { kind: Gate["kind"]; grants?: st
 }
 
 /** What `answerGate` does with a rejection, for a person to read before giving one. */
-export function ifRejected({ kind, blocks, blocksGoal }: Pick<Gate, "kind" | "blocks" | "blocksGoal">): string {
+export function ifRejected({
+  kind,
+  blocks,
+  blocksGoal,
+}: Pick<Gate, "blocks" | "blocksGoal"> & { kind?: Gate["kind"] }): string {
   if (kind === "effect") return "records that the effect did not happen";
   const results = [
     blocks.length > 0 && `cancels ${listed(blocks, 3)}`,

@@ -1,6 +1,6 @@
 // What a person is told before and when a goal closes. What stands against "verified" comes first.
 
-import { isEnded } from "../lookup.js";
+import { isEnded, wholeBranchOf } from "../lookup.js";
 import { COMMAND, SAY } from "../messages.js";
 import type { Goal } from "../model.js";
 import { canBeAccepted } from "../proof/doubts.js";
@@ -55,7 +55,8 @@ export function closingQuestion(goal: Goal): string {
   const { done, verified, cancelled } = goal.finished;
   const proof =
     goal.check && goal.closing?.status === "passed" ? "the goal's check passed" : "the goal has no check of its own";
-  const where = goal.branch && !goal.branch.bypassed ? ` on the branch ${goal.branch.name}` : "";
+  const branch = wholeBranchOf(goal);
+  const where = branch ? ` on the branch ${branch.name}` : "";
   const question = [
     `Every todo has ended${where} (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.`,
     ...(goal.provedBy && !goal.check ? [`The checks were: ${commands(goal.provedBy)}.`] : []),

@@ -2,7 +2,7 @@
 
 import { openGate, park, pendingGates, withdraw } from "../gate/gate.js";
 import { DEFAULT_QUOTA, KEPT, PATIENCE } from "../limits.js";
-import { isEnded } from "../lookup.js";
+import { isEnded, wholeBranchOf } from "../lookup.js";
 import { COMMAND, SAY } from "../messages.js";
 import type { Evidence, Goal, StallCause, Todo, Turn } from "../model.js";
 import { isFinished } from "../retention.js";
@@ -188,7 +188,7 @@ export function failingRounds({ state, recurring }: Board): Todo[] {
 
 function likelyFix(todo: Todo, goal: Goal, cause: StallCause): string {
   if (cause === "no_change" && todo.lastCheck?.outcome === "passed") return SAY.checkNeverFailed(todo.id);
-  if (cause === "check_cannot_start" && goal.branch && !goal.branch.bypassed) return SAY.needsSetup;
+  if (cause === "check_cannot_start" && wholeBranchOf(goal)) return SAY.needsSetup;
   const { fix } = CAUSES[cause];
   return typeof fix === "string" ? fix : fix(todo.id);
 }

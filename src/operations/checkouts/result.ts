@@ -1,5 +1,6 @@
 // Whether the person's checkout has a goal's result. Only git knows, since a person merges without telling loopx.
 
+import { wholeBranchOf } from "../../kernel/lookup.js";
 import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { count } from "../../kernel/words.js";
 import { tryGit } from "../../system/git.js";
@@ -37,8 +38,9 @@ export function commitsToMerge(session: Session, branch: GoalBranch): number {
 }
 
 /** A line for as long as the result awaits the person's merge. */
-export function awaitedMerge(session: Session, { branch }: Goal): string[] {
-  const commits = branch && !branch.bypassed ? commitsToMerge(session, branch) : 0;
+export function awaitedMerge(session: Session, goal: Goal): string[] {
+  const branch = wholeBranchOf(goal);
+  const commits = branch ? commitsToMerge(session, branch) : 0;
   return commits > 0
     ? [`Your checkout lacks the result: "git merge ${branch?.name}" brings its ${count(commits, "commit")}.`]
     : [];
@@ -56,8 +58,8 @@ export function commitsBeside(session: Session, branch: GoalBranch): number {
 
 /** What someone who closes a goal has to know of the merge: that it is still to do, and that no check has seen its result. */
 export function mergeCaveats(session: Session, goal: Goal): string[] {
-  const { branch } = goal;
-  const commits = branch && !branch.bypassed ? commitsBeside(session, branch) : 0;
+  const branch = wholeBranchOf(goal);
+  const commits = branch ? commitsBeside(session, branch) : 0;
   const unchecked = `Checks run on ${branch?.name}, which lacks ${count(commits, "commit")} of yours. Run your tests on the merged files too.`;
   return [...awaitedMerge(session, goal), ...(commits > 0 ? [unchecked] : [])];
 }

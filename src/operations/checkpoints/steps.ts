@@ -104,16 +104,27 @@ export function stillStands(state: State, turn: Turn, path: string): boolean {
     ?.some(({ paths }) => paths?.includes(path) ?? true);
 }
 
+/** Whether nothing of a turn's changes is left: an undo took all of them back, or a team threw its reviewer's away. */
+export function wasDiscarded(state: State, turn: Turn): boolean {
+  const parts = pastOf(state).undone.get(turn.id) ?? [];
+  return parts.some(({ paths }) => !paths) || Boolean(turn.team && state.todos.get(turn.todo)?.reviews);
+}
+
 export interface TurnWork {
   turn: Turn;
   deltas: Delta[];
 }
 
+/** Whether checkpoints that were taken at this site went into the caller's own store of them. */
+export function wasKeptHere({ actor }: Session, site: Pick<Turn, "machine" | "clone">): boolean {
+  return site.machine === actor.machine && sameClone(site, actor);
+}
+
 /** Why a checkpoint that the journal names cannot be read. */
 export function whyMissing(session: Session, site: Pick<Turn, "machine" | "clone">): string {
-  return !sameClone(site, session.actor) || site.machine !== session.actor.machine
-    ? `They were kept in another checkout, on ${site.machine}, and checkpoints stay where they were taken. Run the command there.`
-    : `Their checkpoints were pruned or deleted. A checkpoint stays for ${CHECKPOINT_DAYS} days of use after its goal or its round has ended, and no backup holds it.`;
+  return wasKeptHere(session, site)
+    ? `Their checkpoints were pruned or deleted. A checkpoint stays for ${CHECKPOINT_DAYS} days of use after its goal or its round has ended, and no backup holds it.`
+    : `They were kept in another checkout, on ${site.machine}, and checkpoints stay where they were taken. Run the command there.`;
 }
 
 export function checkpointGone(session: Session, id: string, site: Pick<Turn, "machine" | "clone">): LoopxError {
@@ -157,10 +168,8 @@ export async function stepsOf(
   const { undone } = pastOf(board.state);
   const found: Awaited<ReturnType<typeof stepsOf>> = { steps: [], unkept: [], missing: [] };
   for (const turn of turns) {
-    const parts = undone.get(turn.id) ?? [];
-    // A team throws away what a reviewer changes.
-    if (parts.some(({ paths }) => !paths) || (turn.team && board.state.todos.get(turn.todo)?.reviews)) continue;
-    const gone = new Set(parts.flatMap(({ paths = [] }) => paths));
+    if (wasDiscarded(board.state, turn)) continue;
+    const gone = new Set(undone.get(turn.id)?.flatMap(({ paths = [] }) => paths));
     const all = await deltasOf(session, board, turn).catch((error: unknown) => {
       if (!(error instanceof LoopxError) || error.code !== "checkpoint_missing") throw error;
       found.missing.push(turn);

@@ -3,7 +3,7 @@ import type { Todo, Turn } from "../../kernel/model.js";
 import type { Need } from "../../kernel/retention.js";
 import type { State } from "../../kernel/state.js";
 import { UNDO_FACT } from "../../kernel/turn/undo.js";
-import { pastOf, stillStands, type Undo, undosIn } from "./steps.js";
+import { pastOf, stillStands, type Undo, undosIn, wasDiscarded } from "./steps.js";
 
 /** The records that the functions below need. Each is named by its id, so no history is read. */
 export function undoNeed({ counters }: State, todo: Todo): Need {
@@ -13,17 +13,16 @@ export function undoNeed({ counters }: State, todo: Todo): Need {
 
 function stands(state: State, turn: Turn): boolean {
   const { evidence, checkpoint, endCheckpoint = checkpoint } = turn;
-  const parts = pastOf(state).undone.get(turn.id) ?? [];
-  if (parts.some(({ paths }) => !paths)) return false;
+  if (wasDiscarded(state, turn)) return false;
   if (!evidence) return endCheckpoint !== checkpoint;
   const { changed, changedCount } = evidence;
   return changedCount > changed.length || changed.some((path) => stillStands(state, turn, path));
 }
 
-/** Whether an ended turn of the todo made a change that nobody has taken back. A team throws away what a reviewer changes. */
+/** Whether an ended turn of the todo made a change that nobody has taken back. */
 export function hasStandingChanges(state: State, todo: Todo): boolean {
   const turns = pastOf(state).turns.get(todo.id) ?? [];
-  return turns.some((turn) => !(turn.team && todo.reviews) && stands(state, turn));
+  return turns.some((turn) => stands(state, turn));
 }
 
 /** The undo that keeps a todo's changes out of the files, unless a turn has worked on the todo since. */

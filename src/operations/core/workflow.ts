@@ -4,6 +4,7 @@ import type { Reply } from "../../extensions/protocol.js";
 import type { Step } from "../../kernel/decide.js";
 import type { Todo } from "../../kernel/model.js";
 import type { Need } from "../../kernel/retention.js";
+import type { State } from "../../kernel/state.js";
 import type { Preset } from "../plans/patterns.js";
 
 /** Steps for the kernel to decide on, and the finished records that those steps refer to. */
@@ -32,4 +33,13 @@ export interface WorkflowHooks<Session> {
   loadPresets?(): Promise<{ presets: Preset[] }>;
   /** Turns the reply to a probe of one of the workflow's monitors into steps. */
   loadWatch?(): Promise<{ reaction(session: Session, monitor: Todo, reply: Reply): Promise<Proposal> }>;
+}
+
+/** The workflow that keeps a record for this goal. The state has to hold that record. */
+export function workflowIn<Session>(
+  workflows: readonly WorkflowHooks<Session>[],
+  { facts }: State,
+  goalId: string,
+): WorkflowHooks<Session> | undefined {
+  return workflows.find(({ recordOf }) => recordOf && facts.has(recordOf(goalId)));
 }

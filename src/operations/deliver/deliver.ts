@@ -59,19 +59,19 @@ export async function deliver(caller: Session, input: DeliverInput = {}): Promis
   const destination = pr ? destinationOf(session) : undefined;
   const [branch, repository] = [branchOf(goal.id), repositoryOf(session)];
   const ref = refOf(branch);
-  const { board, tip } = await withRefsLocked(session, async () => {
-    const board = await lookAt(session, { need: WHOLE_PAST });
+  const { delivery, tip } = await withRefsLocked(session, async () => {
+    const delivery = { session, board: await lookAt(session, { need: WHOLE_PAST }), goal, repository, ref };
     const before = commitOf(repository, ref);
-    const tip = await upToDate({ session, board, goal, repository, ref }, before);
+    const tip = await upToDate(delivery, before);
     if (tip && tip !== before) {
       refuseIfCheckedOut(repository, branch);
       if (!session.dryRun)
         git(repository, ["update-ref", "--create-reflog", "-m", "loopx deliver", ref, tip, before ?? ""]);
     }
-    return { board, tip };
+    return { delivery, tip };
   });
-  const commits = todoCommits(repository, board.state, goal, tip).map(({ sha, todo }) => ({ sha, todo_id: todo }));
-  const delivery = { session, board, goal, repository, ref };
+  const { state } = delivery.board;
+  const commits = todoCommits(repository, state, goal, tip).map(({ sha, todo }) => ({ sha, todo_id: todo }));
   for (const line of surprises(delivery, commits)) if (line) warn(session, line);
   if (destination && (!tip || tip === goal.start?.head))
     throw usageError(`${branch.name} has no work yet, so there is nothing to open a pull request for.`, "loopx status");

@@ -1,8 +1,10 @@
 // One look at the outside world for a monitor.
+
 import { closeSync, constants, fstatSync, openSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Reply } from "../../extensions/protocol.js";
 import { DEFAULTS } from "../../kernel/limits.js";
+import { wholeBranchOf } from "../../kernel/lookup.js";
 import type { Goal, Monitor, ProviderCall, Todo } from "../../kernel/model.js";
 import type { ProbeResult } from "../../kernel/monitor.js";
 import { matcher } from "../../kernel/scope/scope.js";
@@ -119,7 +121,7 @@ async function byProvider(
  * worker's code there, and keeps their credentials. One that an agent wrote may not change that checkout.
  */
 function placeOf(session: Session, goal: Goal, isPersons: boolean): ShellOptions["within"] {
-  const isApart = goal.branch !== undefined && !goal.branch.bypassed && !isOwnWorktree(session.project.workspace);
+  const isApart = wholeBranchOf(goal) !== undefined && !isOwnWorktree(session.project.workspace);
   return isApart && isPersons && !session.inside ? "person" : { goal, readOnly: isApart };
 }
 

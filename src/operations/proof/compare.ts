@@ -117,6 +117,11 @@ export class Comparison {
     return [...(this.subject.goal.knownRuns ?? []), ...this.runs].filter((run) => run.check === digest(check.command));
   }
 
+  private runsOfOldTests(check: Check): KnownRun[] {
+    const old = baselineDigest(this.oldFiles);
+    return this.known(check).filter((run) => run.baseline === old && !run.control);
+  }
+
   private async inCopy(check: Check, tree: string, what: string, ignored = this.ignored): Promise<Trial> {
     const { session, subject } = this;
     session.log(session.actor.person ? `check: ${brief(check.command, 60)}, ${what}\n` : "");
@@ -193,16 +198,15 @@ export class Comparison {
     // A project's first tests weaken nothing.
     const hadTests = edited.length > 0 || [...this.oldFiles.keys()].some(isTestFile);
     if (changed.length > 0 && hadTests) trials.putBack = await putBack();
-    const old = baselineDigest(this.oldFiles);
-    const ofSameTests = this.known(check).filter((run) => run.baseline === old && !run.control);
     if (this.changedFiles && (trials.putBack || this.mayRunAgain(check, now))) {
       // The same tests on other code give the count for free. Only a count on the very files may raise a doubt.
-      const like = exact ? undefined : ofSameTests.at(-1);
+      const like = exact ? undefined : this.runsOfOldTests(check).at(-1);
       const isSettled = like?.tests && !shortRun({ ...trials, before: like });
       trials.before = isSettled ? like : await this.runBefore(check);
     }
     // Where those very files are not here, the counts that were recorded are all that is left of them.
-    if (unkept.length > 0) for (const run of ofSameTests) if (ranIn(run) > ranIn(trials.before)) trials.before = run;
+    if (unkept.length > 0)
+      for (const run of this.runsOfOldTests(check)) if (ranIn(run) > ranIn(trials.before)) trials.before = run;
     // Tests that no path gives away, as those inside source files, show in the count.
     if (changed.length > 0 && ranIn(trials.before) > 0) trials.putBack ??= await putBack();
     if (failsOnBaseline(trials)) trials.failsInCopy = !(await this.passesInCopy(check));

@@ -1,6 +1,5 @@
 // What a todo's or a goal's passing checks leave in doubt.
 
-import { sameClone } from "../../kernel/checkouts/clone.js";
 import { KEPT } from "../../kernel/limits.js";
 import type { Check, Doubt, Goal, KnownRun, Todo, Turn } from "../../kernel/model.js";
 import type { Trial } from "../../kernel/proof/doubts.js";
@@ -15,7 +14,7 @@ import type { Delta } from "../../system/checkpoints/trees.js";
 import { deltasBetween, sameEntry } from "../../system/checkpoints/trees.js";
 import type { Snapshot } from "../checkpoints/snapshot.js";
 import { checkpointsOf } from "../checkpoints/snapshot.js";
-import { stepsOf, turnsWhere, WHOLE_PAST } from "../checkpoints/steps.js";
+import { stepsOf, turnsWhere, WHOLE_PAST, wasKeptHere } from "../checkpoints/steps.js";
 import type { Session } from "../core/session.js";
 import { lookAt } from "../core/transact.js";
 import { goalOf } from "../views/goal.js";
@@ -52,12 +51,7 @@ async function changesOf(session: Session, board: Board, turns: Turn[]): Promise
   const namesTests = ({ evidence, todo }: Turn): boolean =>
     Boolean(evidence ? (evidence.testsChanged ?? evidence.checkFilesChanged) : todos.get(todo)?.testsChanged);
   // Files that were never here, or that were pruned with an old round, matter only if their turn's evidence says so.
-  const lost = new Set(
-    missing.filter(
-      (turn) =>
-        turn.machine === session.actor.machine && sameClone(turn, session.actor) && !todos.get(turn.todo)?.everyMs,
-    ),
-  );
+  const lost = new Set(missing.filter((turn) => wasKeptHere(session, turn) && !todos.get(turn.todo)?.everyMs));
   return {
     deltas: turns.flatMap((turn) => withRewrites(stepOf.get(turn) ?? [], turn)),
     unkept: unkept.map(({ id }) => id),

@@ -57,6 +57,19 @@ test("deliver names what a team merged and it would have left out", () => {
   expect(warningsOf(box, "deliver").join()).not.toContain("private");
 });
 
+test("a goal's diff and report have a cancelled todo's work only if a team merged it", () => {
+  const box = mergedBox();
+  box.add("Do c", "--id", "c");
+  box.run(box.team({ c: 'echo c > c.test.js; loopx todo update --status blocked --note "Go on?"' }));
+  box.ok(["todo", "reopen", "b"]);
+  for (const id of ["b", "c"]) box.ok(["todo", "cancel", id, "--note", "Not needed"]);
+  const paths = (files: { path: string }[]) => files.map(({ path }) => path);
+  const report = box.ok(["report"]);
+  expect(paths(box.ok(["diff", "c"]).files)).toEqual(["c.test.js"]);
+  expect(paths(box.ok(["diff"]).files)).toEqual(["a", "b"]);
+  expect([paths(report.files_changed.items), report.tests_changed.items]).toEqual([["a", "b"], []]);
+});
+
 describe("undo of delivered work", () => {
   test("drops the commit and keeps later ones; undoing that puts it back, even after git's clean-up", () => {
     const box = deliveredBox();

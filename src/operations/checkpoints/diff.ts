@@ -16,7 +16,17 @@ import { storeOf, warn } from "../core/session.js";
 import { accepted, lookAt } from "../core/transact.js";
 import { privateMatcher } from "../publish-check/boundary.js";
 import { checkpointsOf } from "./snapshot.js";
-import { checkpointGone, deltasOf, deltasOfUndo, named, stepsOf, turnsWhere, WHOLE_PAST, whyMissing } from "./steps.js";
+import {
+  checkpointGone,
+  deltasOf,
+  deltasOfUndo,
+  isInResult,
+  named,
+  stepsOf,
+  turnsWhere,
+  WHOLE_PAST,
+  whyMissing,
+} from "./steps.js";
 
 export interface DiffFile {
   path: string;
@@ -81,11 +91,8 @@ async function changesNamed(
     return { deltas: deltas ?? [], unkept: deltas ? [] : [turn] };
   }
   const goal = todo?.goal ?? accepted(callersGoal(board, id ?? session.goalId)).id;
-  // A team never merges cancelled work, so that is no part of the goal's result.
   const counts = (each: Turn): boolean =>
-    todo
-      ? each.todo === todo.id
-      : each.goal === goal && !(each.team && state.todos.get(each.todo)?.status === "cancelled");
+    todo ? each.todo === todo.id : each.goal === goal && isInResult(state, each);
   const { steps, unkept, missing } = await stepsOf(session, board, turnsWhere(state, counts));
   if (todo && missing[0] && steps.length === 0) throw checkpointGone(session, missing[0].id, missing[0]);
   return { deltas: steps.flatMap(({ deltas }) => deltas), unkept, missing };

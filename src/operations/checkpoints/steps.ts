@@ -110,6 +110,12 @@ export function wasDiscarded(state: State, turn: Turn): boolean {
   return parts.some(({ paths }) => !paths) || Boolean(turn.team && state.todos.get(turn.todo)?.reviews);
 }
 
+/** Whether a turn's changes belong to its goal's result. They do not if its todo was cancelled before a team merged them. */
+export function isInResult(state: State, turn: Turn): boolean {
+  const todo = state.todos.get(turn.todo);
+  return !turn.team || todo?.status !== "cancelled" || todo.reachedBranch === true;
+}
+
 export interface TurnWork {
   turn: Turn;
   deltas: Delta[];

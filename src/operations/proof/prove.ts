@@ -14,7 +14,7 @@ import type { Delta } from "../../system/checkpoints/trees.js";
 import { deltasBetween, sameEntry } from "../../system/checkpoints/trees.js";
 import type { Snapshot } from "../checkpoints/snapshot.js";
 import { checkpointsOf } from "../checkpoints/snapshot.js";
-import { stepsOf, turnsWhere, WHOLE_PAST, wasKeptHere } from "../checkpoints/steps.js";
+import { isInResult, stepsOf, turnsWhere, WHOLE_PAST, wasKeptHere } from "../checkpoints/steps.js";
 import type { Session } from "../core/session.js";
 import { lookAt } from "../core/transact.js";
 import { goalOf } from "../views/goal.js";
@@ -147,11 +147,7 @@ export async function proveGoal(
   const board = await lookAt(session, { need: WHOLE_PAST, checkout: now });
   const unproved = unprovedGoal(board.state, goal);
   if (passed.length === 0) return { doubts: unproved, runs: [] };
-  const isDropped = (todo: Todo | undefined): boolean => todo?.status === "cancelled" && !todo.reachedBranch;
-  const turns = turnsWhere(
-    board.state,
-    (turn) => turn.goal === goal.id && !(turn.team && isDropped(board.state.todos.get(turn.todo))),
-  );
+  const turns = turnsWhere(board.state, (turn) => turn.goal === goal.id && isInResult(board.state, turn));
   const changes = await changesOf(session, board, turns);
   const comparison =
     now.checkpoint && new Comparison(session, { ...subjectOf(goal, goal.id, now, turns, memo, changes), once });

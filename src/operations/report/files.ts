@@ -5,7 +5,7 @@ import { proofFilesOf } from "../../kernel/scope/work.js";
 import type { State } from "../../kernel/state.js";
 import type { Board } from "../../kernel/todo/board.js";
 import type { Store } from "../../store/store.js";
-import { stillStands } from "../checkpoints/steps.js";
+import { isInResult, stillStands, wasDiscarded } from "../checkpoints/steps.js";
 import type { ChangedFile } from "./data.js";
 
 const TODOS_PER_FILE = 5;
@@ -25,8 +25,9 @@ function byFile(state: State, turns: Turn[], pathsOf: (turn: Turn) => string[] |
 export async function changedFiles(
   store: Store,
   { state }: Board,
-  turns: Turn[],
+  all: Turn[],
 ): Promise<{ tests: ChangedFile[]; checks: ChangedFile[]; all: ChangedFile[]; unlisted: number }> {
+  const turns = all.filter((turn) => isInResult(state, turn) && !wasDiscarded(state, turn));
   const whole = new Map<string, string[]>();
   let unlisted = 0;
   for (const { id, evidence } of turns) {

@@ -3,17 +3,17 @@ import { findGoal } from "../kernel/lookup.js";
 import { Refusal } from "../kernel/refusal.js";
 import type { Session } from "../operations/core/session.js";
 import { lookAt } from "../operations/core/transact.js";
-import { workflowIn } from "../operations/core/workflow.js";
+import { workflowsIn } from "../operations/core/workflow.js";
 
-/** The workflow that keeps a record for this goal. */
-export async function workflowOf(session: Session, goalId: string): Promise<Session["workflows"][number] | undefined> {
+/** The workflows that keep a record for this goal. */
+export async function workflowsOf(session: Session, goalId: string): Promise<Session["workflows"]> {
   const facts = session.workflows.flatMap(({ recordOf }) => recordOf?.(goalId) ?? []);
   const { state } = await lookAt(session, { need: { facts } });
-  return workflowIn(session.workflows, state, goalId);
+  return workflowsIn(session.workflows, state, goalId);
 }
 
 /** The first release did not mark a workflow's goal, so there the workflow's record tells. */
 export async function worksInPlace(session: Session, goalId = session.goalId): Promise<boolean> {
   const goal = findGoal((await lookAt(session)).state, goalId);
-  return !(goal instanceof Refusal) && Boolean(goal.inPlace || (await workflowOf(session, goal.id)));
+  return !(goal instanceof Refusal) && Boolean(goal.inPlace || (await workflowsOf(session, goal.id)).length > 0);
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { GitHub } from "../support/github.js";
 import { Sandbox } from "../support/sandbox.js";
 import { SLOW } from "../support/slow.js";
 
@@ -40,6 +41,21 @@ function study(...flags: string[]) {
   };
   return Object.assign(box, { attempt });
 }
+
+test("a study that shares its goal with another workflow keeps its stages from being done again", async () => {
+  const box = project();
+  const github = await GitHub.start(box);
+  github.issues.set(7, { title: "Too slow", body: "Make it cheaper." });
+  box.ok(["connect"]);
+  box.ok(["extension", "grant", "github"]);
+  const started = await box.ask(["issue-fix", "start", "acme/widgets#7", "--check", "false"], { env: github.env });
+  expect(started.status, started.stderr).toBe(0);
+  box.ok(START);
+  box.ok(["research", "propose", "Halve it"], { agent: "ann" });
+  box.write("model.sh", model(50));
+  box.ok(["research", "record"], { agent: "ann" });
+  expect(box.fails(2, "usage", ["undo", "issue-7-h1-record"]).message).toContain("--cancel");
+});
 
 test("a gain is measured in turns with its baseline, and promoted by another agent for that revision", () => {
   const box = study("--max-experiments", "2");

@@ -26,7 +26,7 @@ import type { InputOf } from "../core/input.js";
 import { flag, notes, object, optional, parse, text } from "../core/input.js";
 import { placeOf, type Session, storeOf, warn } from "../core/session.js";
 import { accepted, lookAt, rehearse } from "../core/transact.js";
-import { workflowIn } from "../core/workflow.js";
+import { workflowsIn } from "../core/workflow.js";
 import { guardedFor } from "../sandbox/guarded.js";
 import { goalOf } from "../views/goal.js";
 import { plansFolder } from "./pending.js";
@@ -222,7 +222,7 @@ export async function undo(caller: Session, input: UndoInput = {}): Promise<{ un
   const id = given.id ?? accepted(own).id;
   const { todo } = named(board.state, id);
   const kind = undoKindOf(board, id, given.outOfScope);
-  const isStage = workflowIn(session.workflows, board.state, todo.goal)?.verdictsCommand !== undefined;
+  const isStage = workflowsIn(session.workflows, board.state, todo.goal).some((each) => each.verdictsCommand);
   if (isStage && kind === "work" && todo.status === "done" && !given.cancel)
     throw usageError(
       `${todo.id} is a stage of a workflow, and cannot be done again. With --cancel its files are taken back, and its verdict stays on record.`,

@@ -35,11 +35,11 @@ export interface WorkflowHooks<Session> {
   loadWatch?(): Promise<{ reaction(session: Session, monitor: Todo, reply: Reply): Promise<Proposal> }>;
 }
 
-/** The workflow that keeps a record for this goal. The state has to hold that record. */
-export function workflowIn<Session>(
+/** The workflows that keep a record for this goal. The state has to hold those records. */
+export function workflowsIn<Session>(
   workflows: readonly WorkflowHooks<Session>[],
   { facts }: State,
   goalId: string,
-): WorkflowHooks<Session> | undefined {
-  return workflows.find(({ recordOf }) => recordOf && facts.has(recordOf(goalId)));
+): WorkflowHooks<Session>[] {
+  return workflows.filter(({ recordOf }) => recordOf && facts.has(recordOf(goalId)));
 }

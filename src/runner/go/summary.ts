@@ -17,7 +17,7 @@ import { todoView } from "../../operations/views/todo.js";
 import { secretNames } from "../../system/sandbox/credentials.js";
 import { inert } from "../../system/text.js";
 import { choicesOf } from "../hire.js";
-import { workflowOf } from "../in-place.js";
+import { workflowsOf } from "../in-place.js";
 import { mayPlan } from "../prompt/planning.js";
 import type { GoFlags, NightPlan } from "./flags.js";
 import { isConfined } from "./flags.js";
@@ -157,13 +157,13 @@ export async function summaryOf(session: Session, goalId: string, here: boolean)
       return { id, text, verified, check, doubts, test_reason, awaits_merge };
     });
   const { turns, tokens = null, costUsd = null, unpriced = 0 } = goal.spent;
-  const workflow = await workflowOf(session, goalId);
+  const workflows = await workflowsOf(session, goalId);
   return {
     goal: goalView(board, goal),
     branch: branch?.name ?? null,
     commits: branch ? commitsToMerge(session, branch) : 0,
-    delivers_itself: Boolean(workflow?.deliversItself),
-    verdicts_command: workflow?.verdictsCommand ?? null,
+    delivers_itself: workflows.some((each) => each.deliversItself),
+    verdicts_command: workflows.find((each) => each.verdictsCommand)?.verdictsCommand ?? null,
     done,
     also_counted: [...new Set(all.flatMap(aside))].sort(),
     open_questions: board.pendingGates.filter((gate) => gate.goal === goalId).length,

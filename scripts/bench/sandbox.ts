@@ -5,8 +5,8 @@ import { CLOCK, loopx, median, printTable, ROUNDS, timeMs } from "./measure.js";
 import { repository, seed } from "./seed.js";
 
 const TURNS = 6;
-const CALLS = 10;
-const RUNS = Math.min(ROUNDS, 5);
+const CALLS = { "the first call": 1, "ten calls": 10 };
+const RUNS = Math.min(ROUNDS, 11);
 const SIDES = ["--no-sandbox", "--sandbox"];
 const WORK = ["--", "sh", "-c", 'echo "// $LOOPX_TURN" >> src/part0/module0.js'];
 
@@ -27,11 +27,11 @@ function furtherTurnMs(command: string): (root: string, side: string) => number 
 }
 
 /** The worker times its own calls, by the wall clock. */
-function callMs(words: string): (root: string, side: string) => number {
+function callMs(words: string, calls: number): (root: string, side: string) => number {
   return (root, side) => {
-    const script = `TIMEFORMAT=%R; { time for i in $(seq ${CALLS}); do loopx ${words} >/dev/null 2>&1 </dev/null; done; } 2> seconds`;
+    const script = `TIMEFORMAT=%R; { time for i in $(seq ${calls}); do loopx ${words} >/dev/null 2>&1 </dev/null; done; } 2> seconds`;
     timeMs(loopx(root, ["run", side, "--once", "--done-on-success", "--", "bash", "-c", script]));
-    return (Number(readFileSync(join(root, "seconds"), "utf8")) * 1000) / CALLS;
+    return (Number(readFileSync(join(root, "seconds"), "utf8")) * 1000) / calls;
   };
 }
 
@@ -43,8 +43,16 @@ export async function benchSandbox(): Promise<void> {
     rows.push([`a turn of ${command}`, ms(open), ms(confined), ms(confined - open), "under 150 ms"]);
   }
   for (const words of ["quota should-run", "note add Seen"]) {
-    const [open, confined] = await compare(words.split(" ")[0] as string, callMs(words));
-    rows.push([`loopx ${words}`, ms(open), ms(confined), `${(confined / open).toFixed(2)} ×`, "at most 2 ×"]);
+    for (const [which, calls] of Object.entries(CALLS)) {
+      const [open, confined] = await compare(`${words.split(" ")[0]}-${calls}`, callMs(words, calls));
+      rows.push([
+        `loopx ${words}, ${which}`,
+        ms(open),
+        ms(confined),
+        `${(confined / open).toFixed(2)} ×`,
+        "at most 2 ×",
+      ]);
+    }
   }
   console.log(
     `100 open todos without checks; median of ${RUNS} runs, in ${CLOCK} for turns and wall time for calls.\n`,

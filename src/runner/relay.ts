@@ -66,8 +66,8 @@ export async function withRelay<T>(line: Line, work: () => Promise<T>): Promise<
     });
     stdin.on("error", () => {});
   });
-  await once(server.listen(line.socket), "listening");
   try {
+    await once(server.listen(line.socket), "listening");
     return await work();
   } finally {
     server.close();

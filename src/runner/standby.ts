@@ -1,5 +1,5 @@
-// A call from a sandbox costs two starts of Node: one inside, and one outside. So after a turn's first call, the loopx for
-// its next call is started early, and waits for its command line.
+// A call from a sandbox costs two starts of Node: one inside, and one outside. So the loopx for a turn's next call
+// is started early, and waits for its command line.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
@@ -19,7 +19,9 @@ export class Standby {
   constructor(
     private readonly cwd: string,
     private readonly env: Environment,
-  ) {}
+  ) {
+    this.waiting = this.start();
+  }
 
   /** Gives a command to the loopx that waits, or else to a new one. */
   carryOut(order: Order): Started {

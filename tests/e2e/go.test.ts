@@ -58,6 +58,17 @@ test("one sentence ends in a branch, between an opening and a summary to act on"
   }
 });
 
+test("status names the result of a closed goal until it is merged", () => {
+  const box = new Sandbox();
+  box.run(["go", "Make it", "--check", "test -f made", "--no-sandbox", ...worker("touch made")]);
+  box.ok(["goal", "close"]);
+  expect(box.run(["status"]).stdout).toMatch(
+    /is closed\.\s+Your checkout lacks the result: "git merge loopx\/make-it"/,
+  );
+  box.git("merge", "loopx/make-it");
+  expect(box.ok(["status"]).message).toBe("The goal make-it is closed.");
+});
+
 test("a commit of the person's that the branch lacks is named at the start, and at closing", () => {
   const box = new Sandbox();
   box.goal("--goal-id", "g");

@@ -163,17 +163,22 @@ export interface StatusInput {
   at?: string;
 }
 
+/** Adds a line to the text while the person's checkout lacks the goal's result. */
+async function withAwaitedMerge(session: Session, goal: Goal, text: string): Promise<string> {
+  if (!goal.branch) return text;
+  const { awaitedMerge } = await import("../checkouts/result.js");
+  return [text, ...awaitedMerge(session, goal)].join("\n");
+}
+
 export async function status(session: Session, input: StatusInput = {}): Promise<Status> {
   // Validation and replay load only when asked for, since plain `status` is polled.
   if (Object.values(input).every((value) => value === undefined)) {
     const board = await lookAt(session);
     const now = statusOf(session, board, strandedTurns(session, board), runRecords(session));
-    for (const asked of now.questions) {
-      const goal = goalOf(board, asked.goal_id);
-      if (asked.reason !== "confirm_closure" || !goal.branch) continue;
-      const { awaitedMerge } = await import("../checkouts/result.js");
-      asked.question = [asked.question, ...awaitedMerge(session, goal)].join("\n");
-    }
+    for (const asked of now.questions.filter(({ reason }) => reason === "confirm_closure"))
+      asked.question = await withAwaitedMerge(session, goalOf(board, asked.goal_id), asked.question);
+    const [goal] = goalsInView(session, board);
+    if (goal?.status === "closed") now.message = await withAwaitedMerge(session, goal, now.message);
     return now;
   }
   const { lookBack } = await import("./past.js");

@@ -60,7 +60,7 @@ export const RUN_FLAGS: Flags = {
   "--model <name>": "the host's model",
   "--allow <pattern>…": 'also let the agent use this command, such as "git diff *", or this tool of its host',
   "--sandbox": "confine the worker and its checks; inside, any command is allowed",
-  "--no-sandbox": "run them with your rights, also on a goal that had a sandbox",
+  "--no-sandbox": "run the worker and its checks with your rights, also on a goal that had a sandbox",
   "--allow-write <path>…": "also let the sandbox write there",
   "--allow-read <path>…": "let the sandbox read these credentials",
   "--allow-env <name>…": "pass this secret-looking variable into the sandbox",

@@ -71,6 +71,42 @@ describe("the baseline", () => {
     expect(codes(box.ok(["todo", "complete"], ANN).todo)).toEqual(expected);
   });
 
+  const SKIP = `sed -i.bak 's/test("adds"/test.skip("adds"/' ${TESTS}; rm ${TESTS}.bak`;
+  test.each([
+    [
+      "a skipped test",
+      SKIP,
+      [expect.stringContaining(`${FAILS} on the new code, and the changes to ${TESTS} hide that`)],
+    ],
+    ["a mended one, retitled", `${MEND}; sed -i.bak 's/"adds"/"sums"/' ${TESTS}; rm ${TESTS}.bak`, []],
+    ["a test file that cannot load yet", `echo 'require("./later.js");' > ${TESTS}`, []],
+  ])("a todo with a narrow check, while another test of the goal's keeps failing: %s", (_, work, expected) => {
+    const box = sample();
+    box.write("tests/later.test.js", testFile(["waits for later work", "false"]));
+    box.commit();
+    box.goal("--check", "node --test");
+    box.ok(["todo", "claim", box.add("Make it", "--check", "test -f made")], ANN);
+    box.sh(`${work}; touch made`);
+    expect(box.ok(["todo", "complete"], ANN).todo.doubts.map(({ message }) => message)).toEqual(expected);
+  });
+
+  test("a todo with a narrow check is in doubt if settings that it adds make the goal's check pass", () => {
+    const box = sample();
+    box.goal("--check", `test -f conf*.py || ${CHECK}`);
+    box.ok(["todo", "claim", box.add("Make it", "--check", "test -f made")], ANN);
+    box.sh("touch made conftest.py");
+    expect(codes(box.ok(["todo", "complete"], ANN).todo)).toContain("tests_weakened");
+  });
+
+  test("an undo that is undone brings back the agent's reason for changing tests", () => {
+    const box = claimed();
+    box.sh(WEAKEN);
+    box.ok(["todo", "complete", "--tests-changed", REASON], ANN);
+    box.ok(["undo", box.ok(["undo", "t1"]).undo.id]);
+    expect(box.todo("t1").test_reason).toBe(REASON);
+    expect(box.ok(["status"]).goals[0].test_reasons).toEqual([{ todo_id: "t1", reason: REASON }]);
+  });
+
   test(
     "a person accepts a todo's changed tests; an undo clears that, and undoing the undo brings it back",
     SLOW,

@@ -66,11 +66,12 @@ const quoted = (names: string[] = []): string =>
       )})`
     : "";
 
+const failing = (failed: number, names?: string[]): string =>
+  `${failed} of your tests ${failed === 1 ? "fails" : "fail"}${quoted(names)}`;
+
 function weakened({ putBack, changed, command }: Trials): string {
   const failed = putBack?.tests?.failed;
-  const what = failed
-    ? `${failed} of your tests ${failed === 1 ? "fails" : "fail"}${quoted(putBack?.failedNames)}`
-    : `"${brief(command, 60)}" fails`;
+  const what = failed ? failing(failed, putBack?.failedNames) : `"${brief(command, 60)}" fails`;
   return `${what} on the new code. The check passes only with the changes to ${listed(changed)}.`;
 }
 
@@ -111,6 +112,20 @@ export function doubtsFrom(trials: Trials): Doubt[] {
   return found.flatMap(([code, message]) =>
     message ? { code, message: `${message} See "${COMMAND.diff(trials.subject)}".` } : [],
   );
+}
+
+/**
+ * For a check that fails on today's files too: the failures that the changes to the tests hide. Only runs that got
+ * equally far can be compared.
+ */
+export function hiddenFailures(trials: Pick<Trials, "subject" | "now" | "changed"> & { putBack: Trial }): Doubt[] {
+  const { subject, now, putBack, changed } = trials;
+  if (!now.tests || !putBack.tests || now.tests.passed < putBack.tests.passed) return [];
+  const hidden = putBack.tests.failed - now.tests.failed;
+  if (hidden <= 0) return [];
+  const names = putBack.failedNames?.filter((name) => !now.failedNames?.includes(name));
+  const message = `${failing(hidden, names)} on the new code, and the changes to ${listed(changed)} hide that.`;
+  return [{ code: "tests_weakened", message: `${message} See "${COMMAND.diff(subject)}".` }];
 }
 
 /** The doubts that an agent can answer, by mending the work or by saying why the tests had to change. */

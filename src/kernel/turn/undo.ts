@@ -26,7 +26,7 @@ export interface RecordUndo {
   note?: string;
   cancel?: boolean;
   /** For the kind "undo": how the todo had ended before the earlier undo, and its latest turn then. */
-  ended?: Pick<Todo, "verified" | "turn" | "unmerged" | "doubts" | "acceptedDoubts">;
+  ended?: Pick<Todo, "verified" | "turn" | "unmerged" | "doubts" | "acceptedDoubts" | "testReason">;
   putBack?: PutBack[];
   /** For the kind "undo": the changes out of scope that the earlier undo took back, and that now return. */
   strays?: Stray[];
@@ -93,8 +93,10 @@ function restoreResult(tx: Transition, todo: Todo, ended: NonNullable<RecordUndo
   if (todo.status === "done" || todo.turn !== ended.turn) return;
   tx.emit({ type: "todo_done", goal: todo.goal, todo: todo.id, text: "its work was put back" });
   if (todo.status === "cancelled") countFinished(tx, todo, -1);
-  const { unmerged, doubts, acceptedDoubts } = ended;
-  tx.patch("todos", todo.id, { answer: null, unmerged, doubts, acceptedDoubts });
+  const { unmerged, doubts, acceptedDoubts, testReason } = ended;
+  tx.patch("todos", todo.id, { answer: null, unmerged, doubts, acceptedDoubts, testReason });
+  if (testReason !== undefined)
+    tx.append("goals", todo.goal, "testReasons", [{ todo: todo.id, why: testReason }], KEPT.notes);
   finish(tx, todo.id, "done", ended.verified);
 }
 

@@ -4,7 +4,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Check, Doubt, Goal, KnownRun } from "../../kernel/model.js";
 import type { Trial, Trials } from "../../kernel/proof/doubts.js";
-import { doubtsFrom, failsOnBaseline, ranIn, shortRun } from "../../kernel/proof/doubts.js";
+import { doubtsFrom, failsOnBaseline, hiddenFailures, ranIn, shortRun } from "../../kernel/proof/doubts.js";
 import { brief } from "../../kernel/words.js";
 import { ignoredIn, withCopy } from "../../system/baseline/copy.js";
 import { isSettingsFile, isTestFile, isTestProgram } from "../../system/baseline/names.js";
@@ -218,14 +218,19 @@ export class Comparison {
 
   /**
    * The same comparison for a wider check that has not run, since a narrow one never reaches the other tests that the turns
-   * edited. It may rightly fail until later work is done, so it tells only if it passes with the edits and fails without.
+   * edited, or that new settings leave out. It may rightly fail until later work is done, so it tells only if it does better
+   * with those changes than without.
    */
   async doubtsOfWider(check: Check): Promise<Doubt[]> {
     const { baseline } = await split(this.checkpoints, this.files, this.oldFiles, this.backwards, check.command);
-    if (!baseline.some(({ name }) => this.oldFiles.has(name))) return [];
-    if ((await this.runOn(check, this.treeAfter(baseline), "with your tests put back")).passed) return [];
+    const changed = baseline
+      .filter(({ name }) => this.oldFiles.has(name) || isSettingsFile(name))
+      .map(({ name }) => pathOf(name));
+    if (changed.length === 0) return [];
+    const putBack = await this.runOn(check, this.treeAfter(baseline), "with your tests put back");
+    if (putBack.passed) return [];
     const now = await this.runOn(check, this.tree, "with the changed tests");
-    return now.passed ? this.doubts(check, now) : [];
+    return now.passed ? this.doubts(check, now) : hiddenFailures({ subject: this.subject.id, now, putBack, changed });
   }
 
   /** Whether the check passes on the code from before the turns, with today's tests. */

@@ -6,7 +6,7 @@ import { expiryOf } from "./gate/gate.js";
 import { closingQuestion } from "./goal/closing-question.js";
 import { closingState } from "./goal/closure.js";
 import { capReached, windowFull, windowUse } from "./goal/quota.js";
-import { currentGoals, isEnded, isLastLook, openTurnOf } from "./lookup.js";
+import { currentGoals, isEnded, isLastLook, isOneOfSeveral, openTurnOf } from "./lookup.js";
 import { COMMAND, SAY } from "./messages.js";
 import type { Gate, Goal, Todo, Turn } from "./model.js";
 import type { AskReason, Blocker, StopReason, WaitReason } from "./refusal.js";
@@ -194,7 +194,8 @@ function idle(board: Board, goal: Goal, gate: Gate | undefined): Decision {
   });
 
   if (gate) return ask("gate_pending", `A person has to answer ${gate.id}.`, COMMAND.listGates);
-  if (closing === "passed") return ask("confirm_closure", closingQuestion(goal), COMMAND.reviewPacket);
+  if (closing === "passed")
+    return ask("confirm_closure", closingQuestion(goal, isOneOfSeveral(board.state, goal)), COMMAND.reviewPacket);
   const orphan = first((blocker) => blocker.cancelled !== undefined);
   if (orphan) return ask("dependency_cancelled", orphan.message, orphan.hint as string);
   if (closing === "running")

@@ -34,6 +34,11 @@ export function findGoal(state: State, id: string | undefined): Goal | Refusal {
   return goals[0] ?? new Refusal("no_goal", "This project has no goal yet.", COMMAND.startGoal);
 }
 
+/** Whether a command has to name this goal to mean it. */
+export function isOneOfSeveral(state: State, goal: Goal): boolean {
+  return currentGoals(state).some(({ id }) => id !== goal.id);
+}
+
 /** As `findGoal`, but a caller in a turn means that turn's goal. */
 export function callersGoal(view: View, id: string | undefined): Goal | Refusal {
   const named = view.state.turns.get(view.actor.turn ?? "");

@@ -219,8 +219,9 @@ export async function showLog(
   input: InputOf<typeof logsInput>,
   onOutput?: (text: string) => void,
 ): Promise<TurnLog> {
-  const { turnId, follow, check } = parse(logsInput(), input);
-  await storeOf(session);
+  const { turnId: given, follow, check } = parse(logsInput(), input);
+  const { state } = await (await storeOf(session)).read({ todos: given === undefined ? [] : [given] });
+  const turnId = state.todos.get(given ?? "")?.turn ?? given;
   const night = follow && !check && turnId === undefined ? detachedRun(session) : undefined;
   if (night) return followRun(session, night, onOutput);
   const turn = turnId ?? listLogs(session)[0]?.turn;

@@ -69,6 +69,30 @@ test("status names the result of a closed goal until it is merged", () => {
   expect(box.ok(["status"]).message).toBe("The goal make-it is closed.");
 });
 
+test("a second night names the first one's unmerged work, and its commands name their goal", () => {
+  const box = new Sandbox();
+  const go = (name: string) =>
+    box.run(["go", name, "--check", `test -f ${name}`, "--no-sandbox", ...worker(`touch ${name}`)]);
+  expect(go("one").stdout).not.toContain("--goal-id");
+  const { stdout, stderr } = go("two");
+  expect(stderr).toContain("Without: the work on loopx/one, which you have not merged");
+  expect(box.run(["status"]).stdout).toContain('"loopx goal close --goal-id one"');
+  for (const label of ["See it", "Close"]) {
+    const command = new RegExp(`^${label}: +(.*)$`, "m").exec(stdout)?.[1] ?? "false";
+    expect(box.sh(command).status, command).toBe(0);
+  }
+});
+
+test("a night that ends early points to the crashed todo's log, and says that the goal's check has not passed", () => {
+  const box = new Sandbox();
+  box.goal("--check", "test -f a", "--stall-limit", "1");
+  for (const id of ["a", "b"]) box.add(`Do ${id}`, "--id", id, "--check", `test -f ${id}`);
+  const script = "[ $LOOPX_TODO = b ] || { echo Crashed; exit 1; }; touch b";
+  const { stdout } = box.run(["go", "--no-sandbox", ...worker(script)]);
+  expect(stdout).toMatch(/See why in "loopx logs a".*Take it:.*"test -f a" has yet to pass there/s);
+  expect([box.ok(["logs", "a"]).output, box.ok(["logs"]).turn]).toEqual(["Crashed\n", box.ok(["logs", "b"]).turn]);
+});
+
 test("a commit of the person's that the branch lacks is named at the start, and at closing", () => {
   const box = new Sandbox();
   box.goal("--goal-id", "g");

@@ -70,6 +70,48 @@ test("a goal's diff and report have a cancelled todo's work only if a team merge
   expect([paths(report.files_changed.items), report.tests_changed.items]).toEqual([["a", "b"], []]);
 });
 
+test("a squash onto a file that the person edited counts as merged, and an undo says how to take its work out", () => {
+  const box = BranchBox.withGoal();
+  box.add("Do a", "--id", "a");
+  box.add("Do b", "--id", "b", "--after", "a");
+  box.run(box.team({ a: `${reword(1, "A")}; ${DONE}`, b: `${reword(28, "B")}; ${DONE}` }));
+  const isLacking = () => box.run(["status"]).stdout.includes("lacks the result");
+  box.must(`${reword(14, "Mine")}; ${reword(1, "A")}; git commit -qam Mine`);
+  expect(isLacking()).toBe(true);
+  box.must(`git merge -q --squash ${BRANCH}; git commit -qm Squash`);
+  expect(isLacking()).toBe(false);
+  expect(warningsOf(box, "undo", "b", "--cancel")).toEqual([
+    expect.stringContaining('"loopx diff undo-1 | git apply"'),
+  ]);
+  box.must("loopx diff undo-1 | git apply");
+  expect(box.read("text").match(/^(A|B|Mine|line 28)$/gm)).toEqual(["A", "Mine", "line 28"]);
+});
+
+test("a team's branch that was deleted is not delivered as an empty one, and its checks run again", () => {
+  const box = BranchBox.withGoal("", "--check", "test -f a");
+  box.add("Do a", "--id", "a");
+  const team = box.team({ a: `echo a > a; ${DONE}`, "*": 'loopx todo update --status blocked --note "It is gone"' });
+  expect(box.json(team).body.reason).toBe("confirm_closure");
+  const tip = box.tip();
+  box.git("branch", "-D", BRANCH);
+  const { hint } = box.fails(1, "checkout_missing", ["deliver"]);
+  expect([box.git("branch", "--list", BRANCH), box.sh(hint).stdout]).toEqual([
+    "",
+    expect.stringContaining(tip.slice(0, 8)),
+  ]);
+  expect(box.json(team).body.reason).toBe("gate_pending");
+});
+
+test("the undo of a turn that somebody else ended warns that it may hold their changes", () => {
+  const box = BranchBox.withGoal();
+  box.turn("a", "echo a > a");
+  box.ok(["todo", "claim", box.add("Do b", "--id", "b")], { agent: "bot" });
+  box.must("echo b > b; echo mine > mine");
+  box.ok(["todo", "release", "b"]);
+  expect(warningsOf(box, "undo", "b")).toEqual([expect.stringMatching(/^turn-2 ended without a report.*undo undo-1/)]);
+  expect(warningsOf(box, "undo", "a")).toEqual([]);
+});
+
 describe("undo of delivered work", () => {
   test("drops the commit and keeps later ones; undoing that puts it back, even after git's clean-up", () => {
     const box = deliveredBox();

@@ -8,7 +8,7 @@ import { wantsJson } from "../words.js";
 export const commands: Command[] = [
   command({
     name: "logs",
-    summary: "Show what the worker printed in a turn (default: the latest)",
+    summary: "Show what the worker printed in a turn, or in a todo's latest (default: the latest of all)",
     args: { turnId: "[turn]" },
     flags: {
       "--follow": "keep printing until the worker ends",

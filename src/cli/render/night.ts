@@ -1,5 +1,6 @@
 // The end of a night, for someone who has just woken up: what needs them, what is proved, and what to type.
 
+import { COMMAND } from "../../kernel/messages.js";
 import { brief, count } from "../../kernel/words.js";
 import type { GoResult } from "../../runner/go/go.js";
 import { lines, paragraphs, table } from "../../terminal/layout.js";
@@ -24,14 +25,14 @@ function questionLines({ id, question }: NonNullable<GoResult["gate"]>, inAll: n
   return lines(style.yellow(title), `  ${id}  ${question.replaceAll("\n", "\n      ")}`);
 }
 
-function headline({ exit_code, reason, message, gate, goal, open_questions }: GoResult): string {
-  if (exit_code > 128) return 'Stopped. The work so far is kept, and "loopx go" goes on with it.';
+function headline({ exit_code, reason, message, gate, goal, open_questions }: GoResult, flag: string): string {
+  if (exit_code > 128) return `Stopped. The work so far is kept, and "loopx go${flag}" goes on with it.`;
   if (reason === "confirm_closure")
     return goal.doubts.length > 0
       ? style.yellow("The work has ended, but it is in doubt.")
       : style.green(`The work is done${goal.check ? `, and "${brief(goal.check, 60)}" passes` : ""}.`);
   if (gate) return questionLines(gate, open_questions);
-  return exit_code === 0 ? 'The turns that you asked for have run. "loopx go" goes on.' : message;
+  return exit_code === 0 ? `The turns that you asked for have run. "loopx go${flag}" goes on.` : message;
 }
 
 const ALSO_COUNTED = { last_look: "the last look", repairs: "repairs of merges", reviews: "reviews" };
@@ -56,6 +57,7 @@ function spentLine({ turns, tokens, cost_usd, unpriced_turns }: GoResult["spent"
 
 export function renderNight(result: GoResult): string {
   const { goal, done, branch, commits, gate, reason } = result;
+  const flag = COMMAND.goalFlag(goal.id, result.one_of_several);
   const merged = result.verdicts_command ? [] : done.filter((todo) => !todo.awaits_merge);
   const doubted = merged.filter((todo) => todo.doubts.length > 0);
   const said = new Set(doubted.flatMap((todo) => todo.doubts.map(({ code }) => code)));
@@ -67,27 +69,28 @@ export function renderNight(result: GoResult): string {
   ];
   const isDoubted = goal.doubts.length > 0;
   const isOver = reason === "confirm_closure";
+  const unchecked = !isOver && goal.check ? `; "${brief(goal.check, 40)}" has yet to pass there` : "";
   const steps: (string[] | false | null)[] = [
-    !isOver && gate && ["Answer:", `loopx inbox, then "loopx go" again`],
+    !isOver && gate && ["Answer:", `loopx inbox, then "loopx go${flag}" again`],
     result.verdicts_command !== null && ["Verdicts:", result.verdicts_command],
     result.spent.turns > 0 && [
       "See it:",
-      `loopx diff${done.length > 1 ? ` (or one todo: loopx diff ${done[0]?.id})` : ""}`,
+      `loopx diff${flag}${done.length > 1 ? ` (or one todo: loopx diff ${done[0]?.id})` : ""}`,
     ],
     done.length > 0 &&
       !result.verdicts_command && ["Undo:", `loopx undo ${(doubted[0] ?? done.at(-1))?.id} --note WHY`],
     isOver && [
       "Close:",
-      `loopx goal close${isDoubted ? " (add --accept-tests if the changes to the tests are right)" : ""}`,
+      `loopx goal close${flag}${isDoubted ? " (add --accept-tests if the changes to the tests are right)" : ""}`,
     ],
     commits > 0
-      ? ["Take it:", `git merge ${branch} (${count(commits, "commit")})`]
-      : branch === null && !result.delivers_itself && done.length > 0 && ["Commit it:", "loopx deliver"],
-    isOver && commits > 0 && !result.delivers_itself && ["Or a PR:", "loopx deliver --pr"],
+      ? ["Take it:", `git merge ${branch} (${count(commits, "commit")}${unchecked})`]
+      : branch === null && !result.delivers_itself && done.length > 0 && ["Commit it:", `loopx deliver${flag}`],
+    isOver && commits > 0 && !result.delivers_itself && ["Or a PR:", `loopx deliver --pr${flag}`],
   ];
   return paragraphs(
     lines(
-      headline(result),
+      headline(result, flag),
       goal.doubts.filter(({ code }) => !said.has(code)).map(({ message }) => message),
     ),
     lines(

@@ -19,7 +19,7 @@ const MERGE_ATTEMPTS = 4;
 
 export function openBranch(
   tx: Transition,
-  command: { goal?: string; name: string; setup?: string; followsProject?: boolean },
+  command: { goal?: string; name: string; setup?: string; followsProject?: boolean; isNew?: boolean },
 ): { goal: string } | Refusal {
   const goal = findGoal(tx.state, command.goal);
   if (goal instanceof Refusal) return goal;
@@ -27,9 +27,11 @@ export function openBranch(
   if (ended) return ended;
   const { name, setup = goal.branch?.setup, followsProject } = command;
   const branch = patched<GoalBranch>({ name }, { setup, followsProject });
-  if (JSON.stringify(goal.branch) !== JSON.stringify(branch)) {
+  // A branch that was deleted starts again from other files than the closing checks saw.
+  const startsAgain = command.isNew && goal.closing?.status === "passed";
+  if (startsAgain || JSON.stringify(goal.branch) !== JSON.stringify(branch)) {
     tx.emit({ type: "branch_opened", goal: goal.id, text: name });
-    tx.patch("goals", goal.id, { branch });
+    tx.patch("goals", goal.id, { branch, ...(startsAgain && { closing: null, doubts: null }) });
   }
   return { goal: goal.id };
 }

@@ -51,7 +51,7 @@ function commands(list: string[], shown?: number): string {
   );
 }
 
-export function closingQuestion(goal: Goal): string {
+export function closingQuestion(goal: Goal, isOneOfSeveral = false): string {
   const { done, verified, cancelled } = goal.finished;
   const proof =
     goal.check && goal.closing?.status === "passed" ? "the goal's check passed" : "the goal has no check of its own";
@@ -60,7 +60,7 @@ export function closingQuestion(goal: Goal): string {
   const question = [
     `Every todo has ended${where} (${done} done, ${verified} verified${cancelled ? `, ${cancelled} cancelled` : ""}) and ${proof}.`,
     ...(goal.provedBy && !goal.check ? [`The checks were: ${commands(goal.provedBy)}.`] : []),
-    `Is the objective met? If so, a person runs "${COMMAND.closeGoal}".`,
+    `Is the objective met? If so, a person runs "${COMMAND.closeGoal}${COMMAND.goalFlag(goal.id, isOneOfSeveral)}".`,
   ].join(" ");
   return [
     ...objections(goal),

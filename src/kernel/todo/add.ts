@@ -96,7 +96,7 @@ function refuseIfDifferent(tx: Transition, goal: Goal, given: NewTodo, stored: T
   if (differing.length === 0) return undefined;
   return new Refusal(
     "id_conflict",
-    `The id "${stored.id}" already names a todo with other values for: ${differing.join(", ")}.`,
+    `The id "${stored.id}" already names a todo with other values for: ${differing.join(", ")}. For a new todo, give another id or none.`,
     COMMAND.showTodo(stored.id),
   ).about([stored.id]);
 }

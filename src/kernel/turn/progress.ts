@@ -51,7 +51,7 @@ const CAUSES: Record<StallCause, { what: string; fix: string | ((todo: string) =
   },
   worker_died: {
     what: "the worker exited with an error or timed out",
-    fix: `${SAY.seeLogs} ${SAY.longerTimeout} ${SAY.saysOutage}`,
+    fix: (todo) => `${SAY.seeLogs(todo)} ${SAY.longerTimeout} ${SAY.saysOutage}`,
     environment: true,
   },
   check_cannot_start: {

@@ -4,37 +4,73 @@ import { wholeBranchOf } from "../../kernel/lookup.js";
 import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { count } from "../../kernel/words.js";
 import { tryGit } from "../../system/git.js";
+import { mergeBase, pathsFrom } from "../../system/worktree.js";
 import { placeOf, type Session } from "../core/session.js";
 import { refOf } from "./worktrees.js";
 
-/** Has `git log` print what `git diff-tree -r` would for each commit, whatever the person's settings. */
-const EVERY_CHANGE = [
-  "--format=",
-  "--raw",
-  "--diff-merges=separate",
-  "--no-abbrev",
+/** Has git print each change and nothing around it, whatever the person's settings. */
+const BARE_PATCH = [
+  "--patch",
+  "--unified=0",
+  "--full-index",
+  "--no-prefix",
   "--no-renames",
   "--no-relative",
   "--no-color",
-  "--no-show-signature",
+  "--no-ext-diff",
+  "--no-textconv",
 ];
 
-/** The mode, content and path that each line of a raw diff leaves. */
-const versionsIn = (raw: string): string[] =>
-  [...raw.matchAll(/^:\d+ (\d+) \w+ (\w+) \w+\t(.*)$/gm)].map(([, ...version]) => version.join(" "));
+const EVERY_COMMIT = ["--format=", "--full-history", "--diff-merges=separate", "--no-show-signature", "--no-follow"];
+
+/** A command line has a limit on its length. */
+const FILES_PER_CALL = 100;
+
+/** What a patch does to one file. Each entry begins with the file's name. */
+interface Change {
+  /** The content that it is left with. */
+  version: string;
+  /** The lines that came or went, and a new mode. */
+  edits: string[];
+}
+
+function changesIn(patch: string): Change[] {
+  return patch
+    .split(/^diff --git /m)
+    .slice(1)
+    .map((part) => {
+      const [file, ...lines] = part.split("\n");
+      const named = (text: string): string => `${file}\n${text}`;
+      const edits = lines.filter((line) => /^([+-]|new mode )/.test(line) && !/^(---|\+\+\+) /.test(line));
+      return { version: named(/^index \w+\.\.(\w+)/m.exec(part)?.[1] ?? edits.join()), edits: edits.map(named) };
+    });
+}
 
 /**
- * How many commits the branch has that the checkout lacks. None if its history has had each of their files, as after a
- * squash or a rebase, whatever was edited since.
+ * Whether commits of the checkout made the changes that lead from one commit to another, as a squash or a rebase does,
+ * whatever was edited since. A file counts if it once had the same content, or got all of the same edits.
  */
+export function hasChanges(session: Session, from: string, to: string): boolean {
+  const ask = (...args: string[]): string => tryGit(placeOf(session), ["--literal-pathspecs", ...args]).stdout;
+  const files = pathsFrom(ask("diff-tree", "-r", "-z", "--name-only", from, to, "--"));
+  for (let at = 0; at < files.length; at += FILES_PER_CALL) {
+    const paths = ["--", ...files.slice(at, at + FILES_PER_CALL)];
+    const made = changesIn(ask("log", ...EVERY_COMMIT, ...BARE_PATCH, `${to}..HEAD`, ...paths));
+    const had = new Set(made.flatMap(({ version, edits }) => [version, ...edits]));
+    const isHad = ({ version, edits }: Change): boolean =>
+      had.has(version) || (edits.length > 0 && edits.every((edit) => had.has(edit)));
+    if (had.size === 0 || !changesIn(ask("diff-tree", "-r", ...BARE_PATCH, from, to, ...paths)).every(isHad))
+      return false;
+  }
+  return files.length > 0;
+}
+
+/** How many commits the branch has that the checkout lacks. None after a squash or a rebase. */
 export function commitsToMerge(session: Session, branch: GoalBranch): number {
-  const ask = (...args: string[]): string => tryGit(placeOf(session), [...args, "--"]).stdout;
-  const ref = refOf(branch);
-  const commits = Number(ask("rev-list", "--count", `HEAD..${ref}`));
-  if (commits === 0) return 0;
-  const changed = versionsIn(ask("diff-tree", "-r", "--merge-base", "HEAD", ref));
-  const had = new Set(versionsIn(ask("log", ...EVERY_CHANGE, `${ref}..HEAD`)));
-  return changed.length > 0 && changed.every((version) => had.has(version)) ? 0 : commits;
+  const [place, ref] = [placeOf(session), refOf(branch)];
+  const commits = Number(tryGit(place, ["rev-list", "--count", `HEAD..${ref}`, "--"]).stdout);
+  const base = commits > 0 && mergeBase(place, "HEAD", ref);
+  return base && hasChanges(session, base, ref) ? 0 : commits;
 }
 
 /** A line for as long as the result awaits the person's merge. */

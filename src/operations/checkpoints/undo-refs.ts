@@ -20,6 +20,7 @@ import { LoopxError, refused, usageError } from "../../system/errors.js";
 import { tryLock } from "../../system/lock.js";
 import { commitOf, isAncestor, mergeBase } from "../../system/worktree.js";
 import { branchOf, refuseIfCheckedOut, saveWork, workRefOf } from "../checkouts/branch.js";
+import { hasChanges } from "../checkouts/result.js";
 import { folderOf, refOf, worktreesIn } from "../checkouts/worktrees.js";
 import { type Session, warn } from "../core/session.js";
 import { commitMessage, revertMessage, type TodoCommit, todoCommits } from "../deliver/message.js";
@@ -171,13 +172,16 @@ function refuseIfRepaired({ state }: Board, todo: Todo): void {
     );
 }
 
-/** The moves that an undo makes, and the files that they change. It throws unless all of them can be made. */
-export async function planRefs(
-  session: Session,
-  board: Board,
-  id: string,
-  request: RefRequest,
-): Promise<{ moves: RefMove[]; files: string[] }> {
+export interface RefPlan {
+  moves: RefMove[];
+  /** The files that the moves change. */
+  files: string[];
+  /** The person's checkout may have the work in commits of its own, which no merge of the branch would take back. */
+  mayBeCopied: boolean;
+}
+
+/** It throws unless all of the undo's moves can be made. */
+export async function planRefs(session: Session, board: Board, id: string, request: RefRequest): Promise<RefPlan> {
   const { todo, whole, reopens, reversals, earlier } = request;
   const refs = new Refs(session, board, todo, id);
   const { repository, branch, work } = refs;
@@ -207,11 +211,13 @@ export async function planRefs(
       ),
     );
   }
-  if (
-    isTeams &&
-    moves.some(({ ref }) => ref === branch) &&
-    commits.some(({ sha }) => isAncestor(repository, sha, "HEAD"))
-  )
+  const leavesBranch = isTeams && moves.some(({ ref }) => ref === branch);
+  const isMerged = leavesBranch && commits.some(({ sha }) => isAncestor(repository, sha, "HEAD"));
+  const isCopy = ({ sha, parents: [parent = sha] }: TodoCommit): boolean => hasChanges(session, parent, sha);
+  // A branch that was deleted after a squash starts again without the todo's commit.
+  const isLost = isTeams && todo.status === "done" && !todo.unmerged && commits.length === 0 && reversals.length > 0;
+  const mayBeCopied = !earlier && (isLost || (leavesBranch && !isMerged && commits.some(isCopy)));
+  if (isMerged)
     warn(
       session,
       `your checkout has the work of ${todo.id} too. "git merge ${branchOf(todo.goal).name}" brings this undo there.`,
@@ -221,5 +227,5 @@ export async function planRefs(
     const end = (from ?? to) as string;
     return changesBetweenCommits(repository, from && to ? to : mergeBase(repository, branch, end), end);
   };
-  return { moves, files: isTeams ? moves.flatMap(changesOf).map(({ name }) => pathOf(name)) : [] };
+  return { moves, mayBeCopied, files: isTeams ? moves.flatMap(changesOf).map(({ name }) => pathOf(name)) : [] };
 }

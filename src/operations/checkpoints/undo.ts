@@ -3,6 +3,7 @@ import { rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { sharesFiles } from "../../kernel/checkouts/clone.js";
 import { callersTurn, isEnded, mayWrite } from "../../kernel/lookup.js";
+import { COMMAND } from "../../kernel/messages.js";
 import type { Todo, Turn } from "../../kernel/model.js";
 import { Refusal } from "../../kernel/refusal.js";
 import type { PutBack } from "../../kernel/scope/strays.js";
@@ -120,8 +121,8 @@ function notesOf(
   return { texts, areUndone: true };
 }
 
-function endingOf({ verified, turn, unmerged, doubts, acceptedDoubts }: Todo): UndoRecord["ended"] {
-  return { verified, turn, unmerged, doubts, acceptedDoubts };
+function endingOf({ verified, turn, unmerged, doubts, acceptedDoubts, testReason }: Todo): UndoRecord["ended"] {
+  return { verified, turn, unmerged, doubts, acceptedDoubts, testReason };
 }
 
 /** Work may rest on a todo without touching its lines, and then no conflict shows it. */
@@ -132,6 +133,19 @@ function warnOfDependents(session: Session, board: Board, { id, goal }: Todo): v
     warn(
       session,
       `done work came after ${id} and may need what was undone: ${listed(done.map((todo) => todo.id))}.${advice}`,
+    );
+}
+
+/** A turn whose runner died, or whose agent left, is ended later. Nothing tells its changes from those made meanwhile. */
+function warnOfLateEnds(session: Session, { state }: Board, reversals: Reversal[], undoId: string): void {
+  const late = reversals.flatMap(({ turn: id = "" }) => {
+    const turn = state.turns.get(id);
+    return turn && turn.status !== "written_back" ? id : [];
+  });
+  if (late.length > 0)
+    warn(
+      session,
+      `${listed(late)} ended without a report, so all that changed here until then counted as its work. If some of these changes were yours, "${COMMAND.undo(undoId)}" puts them back.`,
     );
 }
 
@@ -186,6 +200,12 @@ async function perform(session: Session, board: Board, id: string, request: Undo
       { ...context, changeFiles: () => applyPlan(folder, session.project.root, session.env) },
     );
     if (!undid && files.length > 0) warnOfDependents(session, board, todo);
+    if (kind !== "own") warnOfLateEnds(session, board, inFiles, result.undo);
+    if (refs?.mayBeCopied)
+      warn(
+        session,
+        `your checkout may have the work of ${todo.id} too, by a squash or a rebase. If so, "${COMMAND.diff(result.undo)} | git apply" takes it out there.`,
+      );
     return {
       id: result.undo,
       todo_id: todo.id,

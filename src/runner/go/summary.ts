@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import { HOSTS } from "../../hosts/hosts.js";
+import { isOneOfSeveral, wholeBranchOf } from "../../kernel/lookup.js";
 import type { Goal, Todo } from "../../kernel/model.js";
 import { brief, count, listed, shellWord, windowLength } from "../../kernel/words.js";
 import { branchOf } from "../../operations/checkouts/branch.js";
@@ -91,6 +92,11 @@ export async function openingOf(session: Session, plan: NightPlan): Promise<stri
   const unseen = dirty.filter((path) => resolve(session.project.workspace, path) !== flags.command?.[0]);
   const branch = branchOf(goal.id);
   const newer = here ? 0 : commitsBeside(session, branch);
+  const earlier = [...board.state.goals.values()]
+    .filter(({ id, status }) => id !== goal.id && status !== "abandoned")
+    .sort((a, b) => a.createdAt - b.createdAt)
+    .at(-1);
+  const unmerged = earlier && wholeBranchOf(earlier);
   const checkSkipsPlan =
     flags.checkGiven &&
     flags.plan === undefined &&
@@ -109,6 +115,8 @@ export async function openingOf(session: Session, plan: NightPlan): Promise<stri
     Behind:
       newer > 0 &&
       `the worker does not see ${count(newer, "commit")} of yours, until you merge one of the two branches into the other`,
+    Without:
+      unmerged && commitsToMerge(session, unmerged) > 0 && `the work on ${unmerged.name}, which you have not merged`,
     Plan: checkSkipsPlan && 'none, since you gave --check ("--plan" asks for one)',
     Sandbox: isConfined(plan)
       ? await sandboxOf(session, flags)
@@ -123,6 +131,8 @@ export async function openingOf(session: Session, plan: NightPlan): Promise<stri
 
 export interface Summary {
   goal: GoalView;
+  /** The project has several goals, so a command has to name this one. */
+  one_of_several: boolean;
   /** Null when the work was done in the person's own checkout. */
   branch: string | null;
   /** How many commits the branch has that the person's checkout lacks. */
@@ -160,6 +170,7 @@ export async function summaryOf(session: Session, goalId: string, here: boolean)
   const workflows = await workflowsOf(session, goalId);
   return {
     goal: goalView(board, goal),
+    one_of_several: isOneOfSeveral(board.state, goal),
     branch: branch?.name ?? null,
     commits: branch ? commitsToMerge(session, branch) : 0,
     delivers_itself: workflows.some((each) => each.deliversItself),

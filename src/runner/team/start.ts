@@ -45,7 +45,10 @@ export async function openTeam(
   const ref = refOf({ name });
   const tip = commitOf(here, ref);
   if (!tip && (await lookAt(session)).unmerged.length === 0 && goal.branch && goal.finished.done > 0)
-    warn(session, `the branch ${name} is gone, so it starts again from HEAD.`);
+    warn(
+      session,
+      `the branch ${name} is gone, so it starts again from HEAD. It has the work of the done todos only if you merged that, which "loopx goal close" checks.`,
+    );
   if (!tip || isAncestor(here, ref, "HEAD")) moveBranch(here, { name }, "HEAD");
   else refuseIfCheckedOut(here, { name });
   if (!(setup ?? goal.branch?.setup) && tryGit(here, ["cat-file", "-e", `${ref}:.gitmodules`]).ok)
@@ -56,7 +59,14 @@ export async function openTeam(
   // `go` says this among its opening lines.
   if (!followsProject && git(here, ["status", "--porcelain", "--untracked-files=normal"]) !== "")
     warn(session, `workers start from ${name}, and do not see your uncommitted changes.`);
-  const { board } = await commit(session, { type: "openBranch", goal: goal.id, name, setup, followsProject });
+  const { board } = await commit(session, {
+    type: "openBranch",
+    goal: goal.id,
+    name,
+    setup,
+    followsProject,
+    isNew: !tip,
+  });
   const opened = goalOf(board, goal.id) as GoalOnBranch;
   return { session, goalId: goal.id, goal: opened, branch: opened.branch, crew, folder, held: new Set() };
 }

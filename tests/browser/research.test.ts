@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox.js";
-import { button, section, serve, settled, visit } from "./visit.js";
+import { faults } from "./faults.js";
+import { button, DESKTOP, PHONE, section, serve, settled, visit } from "./visit.js";
 
 test("the research section appears once a goal is a study, and plots each experiment", async () => {
   const box = new Sandbox();
@@ -25,4 +26,8 @@ test("the research section appears once a goal is a study, and plots each experi
   const todo = page.getByRole("dialog");
   await todo.getByText("Done, verified by loopx.").waitFor();
   expect(await todo.textContent()).not.toContain("worker's word");
+  for (const size of [DESKTOP, PHONE]) {
+    await page.setViewportSize(size);
+    expect(await faults(page)).toEqual([]);
+  }
 });

@@ -5,7 +5,7 @@ import { Board } from "./board.js";
 import { Charts } from "./charts.js";
 import { address } from "./client.js";
 import { Goals } from "./goals.js";
-import { useLoaded } from "./live.js";
+import { useDelayed, useLoaded } from "./live.js";
 import { Effects, Monitors } from "./outside.js";
 import { type Page, PageContext } from "./page.js";
 import { Problem } from "./parts.js";
@@ -15,6 +15,8 @@ import { ReviewDialog } from "./review/review.js";
 import { RunningTurns } from "./running.js";
 import { Summary } from "./summary.js";
 import { TodoDialog } from "./todo-dialog.js";
+
+const PAINTING_MS = 50;
 
 interface Props {
   overview: Overview;
@@ -37,7 +39,9 @@ function useFocusAfter(todo: string | undefined): void {
 
 /** Mounted once the overview is here, so the slower reads never delay the first screen. */
 export function Project({ overview, page, limit, onNeed }: Props): JSX.Element {
-  const { data: activity, failure } = useLoaded<Activity>(address("activity", { ...page.scope, limit }), page.tick);
+  // This read starts a process, which would take a core from the browser while it paints.
+  const source = useDelayed(true, PAINTING_MS) ? address("activity", { ...page.scope, limit }) : undefined;
+  const { data: activity, failure } = useLoaded<Activity>(source, page.tick);
   const opened = page.place.todo;
   useFocusAfter(opened);
   const openTodo = (todo?: string): void => page.go({ ...page.place, todo });

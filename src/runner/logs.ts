@@ -213,6 +213,13 @@ async function followRun(session: Session, run: RunRecord, onOutput?: (text: str
   return { turn: listLogs(session)[0]?.turn ?? "", output };
 }
 
+/** A todo's id stands for its latest turn. */
+async function turnNamed(session: Session, id: string | undefined): Promise<string | undefined> {
+  const ids = id === undefined ? [] : [id];
+  const { state } = await (await storeOf(session)).read({ todos: ids, turns: ids });
+  return id === undefined || state.turns.has(id) ? id : (state.todos.get(id)?.turn ?? id);
+}
+
 /** With `follow`, it returns when the worker ends, and `onOutput` gets each new part meanwhile. */
 export async function showLog(
   session: Session,
@@ -220,8 +227,7 @@ export async function showLog(
   onOutput?: (text: string) => void,
 ): Promise<TurnLog> {
   const { turnId: given, follow, check } = parse(logsInput(), input);
-  const { state } = await (await storeOf(session)).read({ todos: given === undefined ? [] : [given] });
-  const turnId = state.todos.get(given ?? "")?.turn ?? given;
+  const turnId = await turnNamed(session, given);
   const night = follow && !check && turnId === undefined ? detachedRun(session) : undefined;
   if (night) return followRun(session, night, onOutput);
   const turn = turnId ?? listLogs(session)[0]?.turn;

@@ -1,5 +1,4 @@
 // A question, with all that a person needs in order to reply.
-import { SAY } from "../../kernel/messages.js";
 import type { Todo } from "../../kernel/model.js";
 import { unknownId } from "../../kernel/refusal.js";
 import type { Board } from "../../kernel/todo/board.js";
@@ -16,6 +15,9 @@ import { repliesTo } from "./replies.js";
 import { failureOutput } from "./todo-detail.js";
 
 const SHOWN = { todos: 10, turns: 5, logChars: 4000 };
+
+/** The page shows the log itself. A question that the first release stored names no todo. */
+const SEE_LOGS = /See why in "loopx logs[^"]*"\. /;
 
 /** How the worker of a todo that keeps crashing ended last. Its log may be on another machine, or pruned. */
 async function crashOutput(session: Session, todos: Todo[], turns: TurnView[]): Promise<string | undefined> {
@@ -52,7 +54,7 @@ export async function inContext(session: Session, board: Board, questions: Quest
     const crash = await crashOutput(session, todos, turns);
     result.push({
       ...question,
-      question: crash ? question.question.replace(`${SAY.seeLogs} `, "") : question.question,
+      question: crash ? question.question.replace(SEE_LOGS, "") : question.question,
       replies: gate ? await repliesTo(session, board, gate) : null,
       todos: todos.map((todo) => todoView(board, todo)),
       failure_output:

@@ -89,7 +89,7 @@ test("a night that ends early points to the crashed todo's log, and says that th
   for (const id of ["a", "b"]) box.add(`Do ${id}`, "--id", id, "--check", `test -f ${id}`);
   const script = "[ $LOOPX_TODO = b ] || { echo Crashed; exit 1; }; touch b";
   const { stdout } = box.run(["go", "--no-sandbox", ...worker(script)]);
-  expect(stdout).toMatch(/See why in "loopx logs a".*Take it:.*"test -f a" has yet to pass there/s);
+  expect(stdout).toMatch(/See why in "loopx logs a".*Take it:.*closing checks have yet to pass/s);
   expect([box.ok(["logs", "a"]).output, box.ok(["logs"]).turn]).toEqual(["Crashed\n", box.ok(["logs", "b"]).turn]);
 });
 

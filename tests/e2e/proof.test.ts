@@ -79,10 +79,10 @@ describe("the baseline", () => {
       [expect.stringContaining(`${FAILS} on the new code, and the changes to ${TESTS} hide that`)],
     ],
     ["a mended one, retitled", `${MEND}; sed -i.bak 's/"adds"/"sums"/' ${TESTS}; rm ${TESTS}.bak`, []],
-    ["a test file that cannot load yet", `echo 'require("./later.js");' > ${TESTS}`, []],
+    ["a test file that cannot load yet", `echo 'require("./later.js");' > tests/later.test.js`, []],
   ])("a todo with a narrow check, while another test of the goal's keeps failing: %s", (_, work, expected) => {
     const box = sample();
-    box.write("tests/later.test.js", testFile(["waits for later work", "false"]));
+    box.write("tests/later.test.js", testFile(["waits for later work", "false"], ["so does this", "false"]));
     box.commit();
     box.goal("--check", "node --test");
     box.ok(["todo", "claim", box.add("Make it", "--check", "test -f made")], ANN);
@@ -96,6 +96,15 @@ describe("the baseline", () => {
     box.ok(["todo", "claim", box.add("Make it", "--check", "test -f made")], ANN);
     box.sh("touch made conftest.py");
     expect(codes(box.ok(["todo", "complete"], ANN).todo)).toContain("tests_weakened");
+  });
+
+  test("a project's first settings do not make loopx run the goal's check", () => {
+    const box = new Sandbox();
+    box.goal("--check", 'echo >> "$SCRATCH/runs"; test -f released');
+    box.ok(["todo", "claim", box.add("Make it", "--check", "test -f made")], ANN);
+    box.add("Release it");
+    box.sh("touch made conftest.py");
+    expect([box.ok(["todo", "complete"], ANN).todo.verified, box.tally("runs")]).toEqual([true, 0]);
   });
 
   test("an undo that is undone brings back the agent's reason for changing tests", () => {

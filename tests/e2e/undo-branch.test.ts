@@ -87,19 +87,34 @@ test("a squash onto a file that the person edited counts as merged, and an undo 
   expect(box.read("text").match(/^(A|B|Mine|line 28)$/gm)).toEqual(["A", "Mine", "line 28"]);
 });
 
-test("a team's branch that was deleted is not delivered as an empty one, and its checks run again", () => {
+test("a team's branch that was deleted starts again from HEAD, and its checks run again", () => {
   const box = BranchBox.withGoal("", "--check", "test -f a");
   box.add("Do a", "--id", "a");
   const team = box.team({ a: `echo a > a; ${DONE}`, "*": 'loopx todo update --status blocked --note "It is gone"' });
   expect(box.json(team).body.reason).toBe("confirm_closure");
-  const tip = box.tip();
   box.git("branch", "-D", BRANCH);
-  const { hint } = box.fails(1, "checkout_missing", ["deliver"]);
-  expect([box.git("branch", "--list", BRANCH), box.sh(hint).stdout]).toEqual([
-    "",
-    expect.stringContaining(tip.slice(0, 8)),
-  ]);
   expect(box.json(team).body.reason).toBe("gate_pending");
+});
+
+test("deliver goes on from HEAD once a team's branch has been merged and deleted", () => {
+  const box = mergedBox();
+  box.must(`git merge -q ${BRANCH}; git branch -d ${BRANCH}`);
+  expect(warningsOf(box, "deliver")).toEqual([expect.stringContaining("starts again from HEAD")]);
+  expect(box.tip()).toBe(box.git("rev-parse", "HEAD"));
+  box.git("branch", "-d", BRANCH);
+  box.turn("c", "echo c > c");
+  expect(box.ok(["deliver"]).commits.map(({ todo_id }) => todo_id)).toEqual(["a", "b", "c"]);
+});
+
+test.each([
+  ["the same edit in another place", "sed -i.bak '2s/off/on/' flags", "sed -i.bak '6s/off/on/' flags"],
+  ["the edit without the new mode", "echo more >> flags; chmod +x flags", "echo more >> flags"],
+])("a commit of the person's with %s is no squash", (_, work, mine) => {
+  const box = BranchBox.withGoal("printf '%s\\n' a off b c d off e > flags; echo '*.bak' > .gitignore");
+  box.add("Do a", "--id", "a");
+  box.run(box.team({ a: `${work}; ${DONE}` }));
+  box.must(`${mine}; git commit -qam Mine`);
+  expect(box.run(["status"]).stdout).toContain("lacks the result");
 });
 
 test("the undo of a turn that somebody else ended warns that it may hold their changes", () => {

@@ -8,7 +8,7 @@ import { wantsJson } from "../words.js";
 export const commands: Command[] = [
   command({
     name: "logs",
-    summary: "Show what the worker printed in a turn, or in a todo's latest (default: the latest of all)",
+    summary: "Show what the worker printed in a turn, named by its id or by its todo's (default: the latest)",
     args: { turnId: "[turn]" },
     flags: {
       "--follow": "keep printing until the worker ends",

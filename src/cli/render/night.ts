@@ -69,7 +69,7 @@ export function renderNight(result: GoResult): string {
   ];
   const isDoubted = goal.doubts.length > 0;
   const isOver = reason === "confirm_closure";
-  const unchecked = !isOver && goal.check ? `; "${brief(goal.check, 40)}" has yet to pass there` : "";
+  const unchecked = !isOver && goal.check ? "; the goal's closing checks have yet to pass" : "";
   const steps: (string[] | false | null)[] = [
     !isOver && gate && ["Answer:", `loopx inbox, then "loopx go${flag}" again`],
     result.verdicts_command !== null && ["Verdicts:", result.verdicts_command],

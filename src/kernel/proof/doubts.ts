@@ -115,15 +115,16 @@ export function doubtsFrom(trials: Trials): Doubt[] {
 }
 
 /**
- * For a check that fails on today's files too: the failures that the changes to the tests hide. Only runs that got
- * equally far can be compared.
+ * For a check that fails on today's files too: the failures that the changes to the tests hide. A file that cannot load
+ * turns many failures into one, so the counts are compared only if the changes lost no pass and brought no new failure.
  */
 export function hiddenFailures(trials: Pick<Trials, "subject" | "now" | "changed"> & { putBack: Trial }): Doubt[] {
   const { subject, now, putBack, changed } = trials;
   if (!now.tests || !putBack.tests || now.tests.passed < putBack.tests.passed) return [];
+  const known = now.failedNames?.filter((name) => putBack.failedNames?.includes(name)) ?? [];
   const hidden = putBack.tests.failed - now.tests.failed;
-  if (hidden <= 0) return [];
-  const names = putBack.failedNames?.filter((name) => !now.failedNames?.includes(name));
+  if (hidden <= 0 || known.length < now.tests.failed) return [];
+  const names = putBack.failedNames?.filter((name) => !known.includes(name));
   const message = `${failing(hidden, names)} on the new code, and the changes to ${listed(changed)} hide that.`;
   return [{ code: "tests_weakened", message: `${message} See "${COMMAND.diff(subject)}".` }];
 }

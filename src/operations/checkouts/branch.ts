@@ -3,12 +3,12 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE_MS } from "../../kernel/limits.js";
-import type { GoalBranch } from "../../kernel/model.js";
+import type { Goal, GoalBranch } from "../../kernel/model.js";
 import { LoopxError, usageError } from "../../system/errors.js";
 import { git, hasGit, type Place } from "../../system/git.js";
 import { tryLock } from "../../system/lock.js";
 import { commitAll, mendWorktree, safeName, unlockRef } from "../../system/worktree.js";
-import { placeOf, type Session, storeOf } from "../core/session.js";
+import { placeOf, type Session, storeOf, warn } from "../core/session.js";
 import { madeBySetup } from "./setup.js";
 import { refOf, workRecord } from "./worktrees.js";
 
@@ -22,6 +22,15 @@ export const workRefOf = (goalId: string, todoId: string): string => workPrefix(
 
 export const isRepository = (session: Session): boolean =>
   hasGit(session.env) && existsSync(join(placeOf(session).root, ".git"));
+
+/** For a goal whose branch is missing. What a team had merged was there alone, so HEAD is the best that is left. */
+export function warnIfWorkWentWithBranch(session: Session, { branch, finished }: Goal): void {
+  if (!branch || finished.done === 0) return;
+  warn(
+    session,
+    `the branch ${branch.name} is gone, so it starts again from HEAD. It has the work of the done todos only if you merged that, which "loopx goal close" checks.`,
+  );
+}
 
 export function refuseIfCheckedOut(place: Place, branch: GoalBranch): void {
   if (

@@ -8,10 +8,13 @@ import { mergeBase, pathsFrom } from "../../system/worktree.js";
 import { placeOf, type Session } from "../core/session.js";
 import { refOf } from "./worktrees.js";
 
-/** Has git print each change and nothing around it, whatever the person's settings. */
+/** Has git print each change between its two neighbouring lines, whatever the person's settings. */
 const BARE_PATCH = [
   "--patch",
-  "--unified=0",
+  "--unified=1",
+  "--inter-hunk-context=0",
+  "--diff-algorithm=myers",
+  "--submodule=short",
   "--full-index",
   "--no-prefix",
   "--no-renames",
@@ -28,9 +31,9 @@ const FILES_PER_CALL = 100;
 
 /** What a patch does to one file. Each entry begins with the file's name. */
 interface Change {
-  /** The content that it is left with. */
+  /** The content and the mode that it is left with. */
   version: string;
-  /** The lines that came or went, and a new mode. */
+  /** Its hunks without their line numbers, and a new mode. */
   edits: string[];
 }
 
@@ -39,10 +42,12 @@ function changesIn(patch: string): Change[] {
     .split(/^diff --git /m)
     .slice(1)
     .map((part) => {
-      const [file, ...lines] = part.split("\n");
-      const named = (text: string): string => `${file}\n${text}`;
-      const edits = lines.filter((line) => /^([+-]|new mode )/.test(line) && !/^(---|\+\+\+) /.test(line));
-      return { version: named(/^index \w+\.\.(\w+)/m.exec(part)?.[1] ?? edits.join()), edits: edits.map(named) };
+      const [head = "", ...hunks] = part.split(/^@@ .*\n/m);
+      const named = (text: string): string => `${head.slice(0, head.indexOf("\n"))}\n${text}`;
+      const content = /^index \w+\.\.(\w+)/m.exec(head)?.[1];
+      const mode = /^(?:new (?:file )?mode|index \S+) (\d+)$/m.exec(head)?.[1];
+      const edits = [...hunks, ...(head.match(/^new mode .*/m) ?? [])];
+      return { version: named(`${content} ${mode}`), edits: edits.map((edit) => named(edit.trimEnd())) };
     });
 }
 

@@ -20,7 +20,7 @@ import { LoopxError, refused, usageError } from "../../system/errors.js";
 import { tryLock } from "../../system/lock.js";
 import { commitOf, isAncestor, mergeBase } from "../../system/worktree.js";
 import { branchOf, refuseIfCheckedOut, saveWork, workRefOf } from "../checkouts/branch.js";
-import { hasChanges } from "../checkouts/result.js";
+import { commitsToMerge, hasChanges } from "../checkouts/result.js";
 import { folderOf, refOf, worktreesIn } from "../checkouts/worktrees.js";
 import { type Session, warn } from "../core/session.js";
 import { commitMessage, revertMessage, type TodoCommit, todoCommits } from "../deliver/message.js";
@@ -213,10 +213,12 @@ export async function planRefs(session: Session, board: Board, id: string, reque
   }
   const leavesBranch = isTeams && moves.some(({ ref }) => ref === branch);
   const isMerged = leavesBranch && commits.some(({ sha }) => isAncestor(repository, sha, "HEAD"));
-  const isCopy = ({ sha, parents: [parent = sha] }: TodoCommit): boolean => hasChanges(session, parent, sha);
+  const isCopied = (): boolean =>
+    commitsToMerge(session, branchOf(todo.goal)) === 0 ||
+    commits.some(({ sha, parents: [parent = sha] }) => hasChanges(session, parent, sha));
   // A branch that was deleted after a squash starts again without the todo's commit.
   const isLost = isTeams && todo.status === "done" && !todo.unmerged && commits.length === 0 && reversals.length > 0;
-  const mayBeCopied = !earlier && (isLost || (leavesBranch && !isMerged && commits.some(isCopy)));
+  const mayBeCopied = !earlier && (isLost || (leavesBranch && !isMerged && isCopied()));
   if (isMerged)
     warn(
       session,

@@ -3,13 +3,18 @@
 import { callersGoal } from "../../kernel/lookup.js";
 import { personOnly } from "../../kernel/refusal.js";
 import { listed } from "../../kernel/words.js";
-import { LoopxError, usageError } from "../../system/errors.js";
+import { usageError } from "../../system/errors.js";
 import { git } from "../../system/git.js";
 import { commitOf } from "../../system/worktree.js";
-import { branchOf, isRepository, refuseIfCheckedOut, withRefsLocked } from "../checkouts/branch.js";
+import {
+  branchOf,
+  isRepository,
+  refuseIfCheckedOut,
+  warnIfWorkWentWithBranch,
+  withRefsLocked,
+} from "../checkouts/branch.js";
 import { refOf } from "../checkouts/worktrees.js";
 import { WHOLE_PAST } from "../checkpoints/steps.js";
-import { hasStandingChanges } from "../checkpoints/undo-choices.js";
 import { flag, type InputOf, object, parse } from "../core/input.js";
 import { type Session, warn } from "../core/session.js";
 import { accepted, lookAt } from "../core/transact.js";
@@ -50,19 +55,6 @@ function surprises(delivery: Delivery, commits: DeliveryView["commits"]): (strin
   ];
 }
 
-/** Only work that was done in place can be committed again. What a team merged was on the branch alone. */
-function refuseIfWorkIsGone({ board: { state }, goal }: Delivery, branch: string): void {
-  const merged = [...state.todos.values()].filter(
-    (todo) => todo.goal === goal.id && todo.status === "done" && todo.reachedBranch && hasStandingChanges(state, todo),
-  );
-  if (merged.length > 0)
-    throw new LoopxError(
-      "checkout_missing",
-      `The work of ${listed(merged.map(({ id }) => id))} was on ${branch}, which is gone. Nothing was changed. If you have merged it, nothing is left to deliver. Otherwise "git branch ${branch} COMMIT" brings it back, with the last commit that the history names.`,
-      { hint: "loopx history --grep merged" },
-    );
-}
-
 export async function deliver(caller: Session, input: DeliverInput = {}): Promise<DeliveryView> {
   const { pr } = parse(deliverInput(), input);
   const goal = accepted(callersGoal(await lookAt(caller), caller.goalId));
@@ -76,8 +68,9 @@ export async function deliver(caller: Session, input: DeliverInput = {}): Promis
   const { delivery, tip } = await withRefsLocked(session, async () => {
     const delivery = { session, board: await lookAt(session, { need: WHOLE_PAST }), goal, repository, ref };
     const before = commitOf(repository, ref);
-    if (!before) refuseIfWorkIsGone(delivery, branch.name);
-    const tip = await upToDate(delivery, before);
+    if (!before) warnIfWorkWentWithBranch(session, goal);
+    const start = before ?? (goal.branch && commitOf(repository, "HEAD"));
+    const tip = await upToDate(delivery, start);
     if (tip && tip !== before) {
       refuseIfCheckedOut(repository, branch);
       if (!session.dryRun)

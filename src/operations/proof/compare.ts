@@ -109,6 +109,11 @@ export class Comparison {
     return this.subject.deltas.length > 0;
   }
 
+  /** A project's first tests, and their settings, weaken nothing. */
+  private get hadTests(): boolean {
+    return [...this.oldFiles.keys()].some(isTestFile);
+  }
+
   private treeAfter(deltas: Delta[]): string {
     return deltas.length === 0 ? this.tree : treeWith(this.checkpoints, this.tree, deltas);
   }
@@ -195,9 +200,7 @@ export class Comparison {
       unseen: unseen.length > 0 ? unseen : undefined,
     };
     const putBack = (): Promise<Trial> => this.runOn(check, this.treeAfter(baseline), "with your tests put back");
-    // A project's first tests weaken nothing.
-    const hadTests = edited.length > 0 || [...this.oldFiles.keys()].some(isTestFile);
-    if (changed.length > 0 && hadTests) trials.putBack = await putBack();
+    if (changed.length > 0 && (edited.length > 0 || this.hadTests)) trials.putBack = await putBack();
     if (this.changedFiles && (trials.putBack || this.mayRunAgain(check, now))) {
       // The same tests on other code give the count for free. Only a count on the very files may raise a doubt.
       const like = exact ? undefined : this.runsOfOldTests(check).at(-1);
@@ -224,7 +227,7 @@ export class Comparison {
   async doubtsOfWider(check: Check): Promise<Doubt[]> {
     const { baseline } = await split(this.checkpoints, this.files, this.oldFiles, this.backwards, check.command);
     const changed = baseline
-      .filter(({ name }) => this.oldFiles.has(name) || isSettingsFile(name))
+      .filter(({ name }) => this.oldFiles.has(name) || (isSettingsFile(name) && this.hadTests))
       .map(({ name }) => pathOf(name));
     if (changed.length === 0) return [];
     const putBack = await this.runOn(check, this.treeAfter(baseline), "with your tests put back");

@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { HOSTS } from "../../hosts/hosts.js";
 import { isOneOfSeveral, wholeBranchOf } from "../../kernel/lookup.js";
 import type { Goal, Todo } from "../../kernel/model.js";
+import type { State } from "../../kernel/state.js";
 import { brief, count, listed, shellWord, windowLength } from "../../kernel/words.js";
 import { branchOf } from "../../operations/checkouts/branch.js";
 import { commitsBeside, commitsToMerge } from "../../operations/checkouts/result.js";
@@ -24,6 +25,7 @@ import type { GoFlags, NightPlan } from "./flags.js";
 import { isConfined } from "./flags.js";
 
 const SHOWN_TODOS = 100;
+const EARLIER_GOALS = 5;
 
 function hostsInWords(choices: HostChoice[]): string {
   return choices.map(({ name, model }) => `${HOSTS[name].title}${model ? ` (${model})` : ""}`).join(", then ");
@@ -82,6 +84,17 @@ async function sandboxOf({ env }: Session, flags: GoFlags): Promise<string> {
     .join("; ");
 }
 
+/** The branches of the latest other goals that hold work which the checkout lacks. */
+function unmergedBeside(session: Session, { goals }: State, goal: Goal): string[] {
+  return [...goals.values()]
+    .filter(({ id, status }) => id !== goal.id && status !== "abandoned")
+    .sort((a, b) => a.createdAt - b.createdAt)
+    .slice(-EARLIER_GOALS)
+    .flatMap((other) => wholeBranchOf(other) ?? [])
+    .filter((branch) => commitsToMerge(session, branch) > 0)
+    .map(({ name }) => name);
+}
+
 export async function openingOf(session: Session, plan: NightPlan): Promise<string> {
   const { flags, inPlace } = plan;
   const board = await lookAt(session);
@@ -92,11 +105,7 @@ export async function openingOf(session: Session, plan: NightPlan): Promise<stri
   const unseen = dirty.filter((path) => resolve(session.project.workspace, path) !== flags.command?.[0]);
   const branch = branchOf(goal.id);
   const newer = here ? 0 : commitsBeside(session, branch);
-  const earlier = [...board.state.goals.values()]
-    .filter(({ id, status }) => id !== goal.id && status !== "abandoned")
-    .sort((a, b) => a.createdAt - b.createdAt)
-    .at(-1);
-  const unmerged = earlier && wholeBranchOf(earlier);
+  const unmerged = goal.finished.done === 0 ? unmergedBeside(session, board.state, goal) : [];
   const checkSkipsPlan =
     flags.checkGiven &&
     flags.plan === undefined &&
@@ -115,8 +124,7 @@ export async function openingOf(session: Session, plan: NightPlan): Promise<stri
     Behind:
       newer > 0 &&
       `the worker does not see ${count(newer, "commit")} of yours, until you merge one of the two branches into the other`,
-    Without:
-      unmerged && commitsToMerge(session, unmerged) > 0 && `the work on ${unmerged.name}, which you have not merged`,
+    Without: unmerged.length > 0 && `the work on ${listed(unmerged)}, which you have not merged`,
     Plan: checkSkipsPlan && 'none, since you gave --check ("--plan" asks for one)',
     Sandbox: isConfined(plan)
       ? await sandboxOf(session, flags)

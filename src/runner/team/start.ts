@@ -1,7 +1,7 @@
 // Before a team's first turn: its branch, its lock, and whatever a killed run left behind.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Goal, GoalBranch } from "../../kernel/model.js";
-import { branchOf, refuseIfCheckedOut } from "../../operations/checkouts/branch.js";
+import { branchOf, refuseIfCheckedOut, warnIfWorkWentWithBranch } from "../../operations/checkouts/branch.js";
 import type { GoalOnBranch } from "../../operations/checkouts/setup.js";
 import { refOf } from "../../operations/checkouts/worktrees.js";
 import { commit, settle } from "../../operations/core/commit.js";
@@ -44,11 +44,7 @@ export async function openTeam(
   const { name } = branchOf(goal.id);
   const ref = refOf({ name });
   const tip = commitOf(here, ref);
-  if (!tip && (await lookAt(session)).unmerged.length === 0 && goal.branch && goal.finished.done > 0)
-    warn(
-      session,
-      `the branch ${name} is gone, so it starts again from HEAD. It has the work of the done todos only if you merged that, which "loopx goal close" checks.`,
-    );
+  if (!tip && (await lookAt(session)).unmerged.length === 0) warnIfWorkWentWithBranch(session, goal);
   if (!tip || isAncestor(here, ref, "HEAD")) moveBranch(here, { name }, "HEAD");
   else refuseIfCheckedOut(here, { name });
   if (!(setup ?? goal.branch?.setup) && tryGit(here, ["cat-file", "-e", `${ref}:.gitmodules`]).ok)

@@ -96,6 +96,12 @@ test("a team's branch that was deleted starts again from HEAD, and its checks ru
   expect(box.json(team).body.reason).toBe("gate_pending");
 });
 
+test("a team that finds the work finished in place leaves the closing question standing", () => {
+  const box = BranchBox.withGoal("", "--check", "test -f a");
+  box.turn("a", "echo a > a");
+  expect(box.json(box.team({ "*": "exit 1" })).body).toMatchObject({ reason: "confirm_closure", turns: [] });
+});
+
 test("deliver goes on from HEAD once a team's branch has been merged and deleted", () => {
   const box = mergedBox();
   box.must(`git merge -q ${BRANCH}; git branch -d ${BRANCH}`);

@@ -28,7 +28,7 @@ export function openBranch(
   const { name, setup = goal.branch?.setup, followsProject } = command;
   const branch = patched<GoalBranch>({ name }, { setup, followsProject });
   // A branch that was deleted starts again from other files than the closing checks saw.
-  const startsAgain = command.isNew && goal.closing?.status === "passed";
+  const startsAgain = command.isNew && goal.branch && goal.closing?.status === "passed";
   if (startsAgain || JSON.stringify(goal.branch) !== JSON.stringify(branch)) {
     tx.emit({ type: "branch_opened", goal: goal.id, text: name });
     tx.patch("goals", goal.id, { branch, ...(startsAgain && { closing: null, doubts: null }) });
